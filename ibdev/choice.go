@@ -1,0 +1,162 @@
+package ibdev
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+)
+
+// End is what the choice of GIDs needs to know about one side of a test.
+type End struct {
+	Port Port
+	// Index is a slot that the user forced, or nil.
+	Index *int
+	// Networks are the addresses of this host's interfaces.
+	Networks []Network
+	// Control is this end's address on the control connection. It may be invalid.
+	Control netip.Addr
+}
+
+// Network is one address of a network interface, with its prefix length.
+type Network struct {
+	Netdev string       `json:"netdev"`
+	Prefix netip.Prefix `json:"prefix"`
+}
+
+// Choice is a GID for each end.
+type Choice struct {
+	Local, Peer GID
+	// Score is higher the likelier the ends are to reach each other. It can be compared between
+	// pairs of ports, and its values mean nothing else.
+	Score int
+	// Reason lists what speaks for the pair, such as "same subnet, RoCE v2, IPv4".
+	Reason string
+}
+
+// ChooseGIDs picks the GIDs with which two ports are likeliest to reach each other.
+//
+// On RoCE a pair must agree on version and address family. Pairs then rank by a shared subnet, the
+// control connection's addresses, v2, routable scope and IPv4 (or IPv6 with preferIPv6), in that
+// order, and the lowest indexes win a tie. A port that talks to itself uses one GID at both ends.
+// On InfiniBand each end takes slot 0 unless it forces another.
+//
+// An error gives the cause and what to try, in words meant for the user.
+func ChooseGIDs(local, peer End, preferIPv6 bool) (Choice, error) {
+	if local.isRoCE() != peer.isRoCE() {
+		return Choice{}, fmt.Errorf("the local port's link layer is %s and the peer's is %s; choose ports on the same fabric",
+			local.linkLayer(), peer.linkLayer())
+	}
+	loopback := samePort(local.Port, peer.Port)
+	if loopback && local.Index == nil {
+		local.Index = peer.Index
+	}
+	if loopback && peer.Index == nil {
+		peer.Index = local.Index
+	}
+	ours, err := local.candidates("the local port")
+	if err != nil {
+		return Choice{}, err
+	}
+	theirs, err := peer.candidates("the peer's port")
+	if err != nil {
+		return Choice{}, err
+	}
+	if !local.isRoCE() {
+		return rankInfiniBand(local.Port, peer.Port, ours[0], theirs[0]), nil
+	}
+	choice, found := ranking{local, peer, loopback, preferIPv6}.best(ours, theirs)
+	if !found {
+		return Choice{}, mismatch(ours, theirs)
+	}
+	return choice, nil
+}
+
+func (e End) isRoCE() bool {
+	return e.Port.LinkLayer == Ethernet || slices.ContainsFunc(e.Port.GIDs, func(gid GID) bool {
+		return gid.Type == TypeRoCEv1 || gid.Type == TypeRoCEv2
+	})
+}
+
+func (e End) linkLayer() string {
+	switch {
+	case e.isRoCE():
+		return Ethernet
+	case e.Port.LinkLayer == InfiniBand:
+		return InfiniBand
+	default:
+		return "unknown"
+	}
+}
+
+// samePort relies on a GID table holding the port's hardware address.
+func samePort(a, b Port) bool {
+	return a.Number == b.Number && a.LID == b.LID && slices.Equal(a.GIDs, b.GIDs)
+}
+
+// candidates returns the GIDs that an end may use: at least one, or an error about who.
+func (e End) candidates(who string) ([]GID, error) {
+	if e.isRoCE() && len(e.Port.GIDs) == 0 {
+		netdev := "its network interface"
+		if e.Port.Netdev != "" {
+			netdev = printable(e.Port.Netdev)
+		}
+		return nil, fmt.Errorf("%s has no GIDs; bring %s up and give it an IP address (a container needs an interface of that card)",
+			who, netdev)
+	}
+	if e.isRoCE() && e.Index == nil {
+		return e.Port.GIDs, nil
+	}
+	index := 0
+	if e.Index != nil {
+		index = *e.Index
+	}
+	if at := slices.IndexFunc(e.Port.GIDs, func(gid GID) bool { return gid.Index == index }); at >= 0 {
+		return e.Port.GIDs[at : at+1], nil
+	}
+	// InfiniBand always has slot 0 and is addressed by LID, so an unreadable table stops nothing.
+	if index == 0 && !e.isRoCE() {
+		return []GID{{}}, nil
+	}
+	return nil, fmt.Errorf("GID index %d of %s is empty; leave the index out to have one chosen (in use: %s)",
+		index, who, describeSlots(e.Port.GIDs))
+}
+
+// mismatch explains why no pair agrees on version and family.
+func mismatch(ours, theirs []GID) error {
+	cause := "no GIDs agree on both RoCE version and address family"
+	advice := "give both interfaces an address of one family and use RoCE v2"
+	switch {
+	case !anyPair(ours, theirs, sameVersion):
+		cause = fmt.Sprintf("the local end uses %s and the peer %s", printable(ours[0].Type), printable(theirs[0].Type))
+		advice = "use RoCE v2 at both ends"
+	case !anyPair(ours, theirs, sameFamily):
+		cause = fmt.Sprintf("the local end uses %s and the peer %s", family(ours[0]), family(theirs[0]))
+		advice = "give both interfaces an address of one family"
+	}
+	return errors.New(cause + "; " + advice + ", and leave out any GID index (local: " +
+		describeSlots(ours) + "; peer: " + describeSlots(theirs) + ")")
+}
+
+func anyPair(ours, theirs []GID, agree func(a, b GID) bool) bool {
+	return slices.ContainsFunc(ours, func(a GID) bool {
+		return slices.ContainsFunc(theirs, func(b GID) bool { return agree(a, b) })
+	})
+}
+
+// describeSlots lists the start of a table, which may have hundreds of entries.
+func describeSlots(gids []GID) string {
+	const most = 6
+	if len(gids) == 0 {
+		return "none"
+	}
+	var slots []string
+	for _, gid := range gids[:min(len(gids), most)] {
+		slots = append(slots, printable(fmt.Sprintf("%d = %s %s", gid.Index, gid.Address.Unmap(), gid.Type)))
+	}
+	if len(gids) > most {
+		slots = append(slots, fmt.Sprintf("and %d more", len(gids)-most))
+	}
+	return strings.Join(slots, ", ")
+}

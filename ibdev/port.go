@@ -1,0 +1,80 @@
+package ibdev
+
+import (
+	"encoding/binary"
+	"net/netip"
+	"regexp"
+	"strconv"
+)
+
+// permissiveLID is what some cards report until a subnet manager gives them a LID.
+const permissiveLID = 0xffff
+
+// ratePattern matches "2.5 Gb/sec (1X SDR)" and "10 Gb/sec (4X)".
+var ratePattern = regexp.MustCompile(`^(\d{1,6}(?:\.\d+)?) Gb/sec(?: \((.*)\))?`)
+
+func readPort(home folder, number int) Port {
+	port := Port{
+		Number:        number,
+		State:         home.word("state"),
+		PhysicalState: home.word("phys_state"),
+		LinkLayer:     home.text("link_layer"),
+		LID:           home.number("lid"),
+		SMLID:         home.number("sm_lid"),
+	}
+	if port.LID == permissiveLID {
+		port.LID = 0
+	}
+	if match := ratePattern.FindStringSubmatch(home.text("rate")); match != nil {
+		port.RateGbps, _ = strconv.ParseFloat(match[1], 64) // The pattern admits only numbers.
+		port.Lanes = match[2]
+	}
+	port.GIDs, port.GIDSlots = readGIDs(home, port.LinkLayer)
+	return port
+}
+
+// readGIDs returns the slots in use, and how many could be read. Tables have gaps, so it reads all.
+func readGIDs(port folder, linkLayer string) (gids []GID, slots int) {
+	gids = []GID{}
+	table := port.sub("gids")
+	for _, index := range table.numbered() {
+		slot := strconv.Itoa(index)
+		address, err := netip.ParseAddr(table.text(slot))
+		if err != nil || !address.Is6() || address.Zone() != "" {
+			continue
+		}
+		slots++
+		if isEmpty(address, linkLayer) {
+			continue
+		}
+		gids = append(gids, GID{
+			Index:   index,
+			Address: address,
+			Type:    gidType(port.text("gid_attrs/types/"+slot), linkLayer),
+			Netdev:  port.text("gid_attrs/ndevs/" + slot),
+		})
+	}
+	return gids, slots
+}
+
+// isEmpty knows both forms of an unused slot: all zero, or a subnet prefix with no port id. On
+// Ethernet only fe80:: counts as the second, since 2001:db8:: is an address that a host may have.
+func isEmpty(gid netip.Addr, linkLayer string) bool {
+	bytes := gid.As16()
+	prefix, port := binary.BigEndian.Uint64(bytes[:8]), binary.BigEndian.Uint64(bytes[8:])
+	return port == 0 && (prefix == 0 || prefix == 0xfe80<<48 || linkLayer == InfiniBand)
+}
+
+// gidType tells apart the two things that the kernel labels "IB/RoCE v1".
+func gidType(label, linkLayer string) string {
+	switch {
+	case linkLayer == InfiniBand:
+		return TypeIB
+	case label == TypeRoCEv2:
+		return TypeRoCEv2
+	case label == "IB/RoCE v1" && linkLayer == Ethernet:
+		return TypeRoCEv1
+	default:
+		return ""
+	}
+}

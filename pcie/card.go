@@ -1,0 +1,53 @@
+// Package pcie describes where a card sits on PCI Express: its links up to the root port, its NUMA
+// node, and whether relaxed ordering is enabled and safe. It only reads, through an fs.FS rooted
+// like /sys.
+package pcie
+
+// Card is the PCI function behind a device. A value that could not be read is left at its zero.
+type Card struct {
+	// Address is domain:bus:device.function, such as 0000:82:00.0.
+	Address string `json:"address"`
+	// PhysicalFunction is the address of the function that owns this one. Only a virtual function
+	// has it.
+	PhysicalFunction string `json:"physical_function,omitempty"`
+	// NUMANode is nil when the firmware names none.
+	NUMANode *int `json:"numa_node,omitempty"`
+	// LocalCPUs is the kernel's list of the CPUs near the card, such as "0-15,32-47".
+	LocalCPUs string `json:"local_cpus,omitempty"`
+	// Path leads from the card to its root port, as far as this system shows it. A virtual function
+	// has no link of its own, so its path starts at its physical function.
+	Path            []Hop           `json:"path"`
+	RelaxedOrdering RelaxedOrdering `json:"relaxed_ordering"`
+}
+
+// Hop is one function on a card's path: the card, a port of a switch, or the root port.
+type Hop struct {
+	Address string `json:"address"`
+	// ID is vendor:device in hexadecimal, such as 15b3:101b.
+	ID string `json:"id,omitempty"`
+	// Link is what the link trained to, and MaxLink the best that this end of it can do.
+	Link    Link `json:"link,omitzero"`
+	MaxLink Link `json:"max_link,omitzero"`
+	// Emulated marks a hypervisor's bridge, whose link says nothing about the hardware.
+	Emulated bool `json:"emulated,omitempty"`
+}
+
+// Values of RelaxedOrdering.CardBit.
+const (
+	On      = "on"
+	Off     = "off"
+	Unknown = "unknown"
+)
+
+// RelaxedOrdering holds what the hardware says about relaxed ordering. Whether a test uses it is a
+// further fact, set for each memory region.
+type RelaxedOrdering struct {
+	// CardBit is the enable bit in the card's Device Control register: On, Off or Unknown.
+	CardBit string `json:"card_bit"`
+	// CardBitReason says why CardBit is Unknown.
+	CardBitReason string `json:"card_bit_reason,omitempty"`
+	// RootPort is the vendor:device id of the card's own root port, when that is known.
+	RootPort string `json:"root_port,omitempty"`
+	// RootPortReason says why RootPort is empty.
+	RootPortReason string `json:"root_port_reason,omitempty"`
+}

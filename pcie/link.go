@@ -1,0 +1,60 @@
+package pcie
+
+import (
+	"fmt"
+	"io/fs"
+	"path"
+	"strconv"
+	"strings"
+)
+
+const (
+	// maxWidth is the widest link there is. Functions without a link report 0 or 255 lanes.
+	maxWidth = 32
+	// maxSpeedGTs leaves room for generations to come, and keeps out infinity.
+	maxSpeedGTs = 4096
+)
+
+// Link is the speed and width of a link. A part that is not known is zero.
+type Link struct {
+	// SpeedGTs is the signalling rate of one lane in GT/s.
+	SpeedGTs float64 `json:"speed_gts,omitempty"`
+	Width    int     `json:"width,omitempty"`
+}
+
+// Gbps returns what the link carries in one direction, after line encoding and before packet
+// headers, or 0 when that is not known.
+func (l Link) Gbps() float64 {
+	raw := l.SpeedGTs * float64(l.Width)
+	switch {
+	case l.SpeedGTs <= 5:
+		return raw * 8 / 10
+	case l.SpeedGTs <= 32:
+		return raw * 128 / 130
+	default:
+		return raw
+	}
+}
+
+// String returns a form such as "16 GT/s x8", or "unknown".
+func (l Link) String() string {
+	if l.Gbps() <= 0 {
+		return Unknown
+	}
+	return fmt.Sprintf("%g GT/s x%d", l.SpeedGTs, l.Width)
+}
+
+// readLink reads a function's "current" or "max" link.
+func readLink(sys fs.FS, function, which string) Link {
+	var link Link
+	// The kernel writes "16.0 GT/s PCIe", "8 GT/s" or "Unknown".
+	number, _, _ := strings.Cut(readText(sys, path.Join(function, which+"_link_speed")), " ")
+	if speed, err := strconv.ParseFloat(number, 64); err == nil && 0 < speed && speed <= maxSpeedGTs {
+		link.SpeedGTs = speed
+	}
+	width, err := strconv.Atoi(readText(sys, path.Join(function, which+"_link_width")))
+	if err == nil && 0 < width && width <= maxWidth {
+		link.Width = width
+	}
+	return link
+}
