@@ -1,0 +1,52 @@
+// Package build compiles the bandscope binary for tests that run it as a user would.
+package build
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"testing"
+)
+
+const mainPackage = "github.com/bandscope/bandscope/cmd/bandscope"
+
+// folder holds the binary that a package's tests share, while Main runs.
+var folder string
+
+var shared = sync.OnceValues(func() (string, error) { return Into(folder) })
+
+// Main runs a package's tests and then removes the binary that they built. Call it from TestMain.
+func Main(m *testing.M) int {
+	var err error
+	if folder, err = os.MkdirTemp("", "bandscope-build-"); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	defer os.RemoveAll(folder)
+	return m.Run()
+}
+
+// Binary returns the path of the binary, which the first call builds.
+func Binary(t testing.TB) string {
+	t.Helper()
+	if folder == "" {
+		t.Fatal("build.Binary needs TestMain to call build.Main")
+	}
+	path, err := shared()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// Into builds the binary in a folder that the caller owns, and returns its path.
+func Into(folder string) (string, error) {
+	path := filepath.Join(folder, "bandscope")
+	output, err := exec.Command("go", "build", "-buildvcs=false", "-o", path, mainPackage).CombinedOutput()
+	if err != nil {
+		return "", fmt.Errorf("build bandscope: %w\n%s", err, output)
+	}
+	return path, nil
+}

@@ -1,0 +1,46 @@
+package hosts
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Port is the sysfs folder of each host's RDMA port.
+const Port = "/sys/class/infiniband/rxe0/ports/1"
+
+// CutCable takes the host's link down until the test ends.
+func (h Host) CutCable() {
+	h.t.Helper()
+	h.t.Cleanup(func() { h.waitForPort("ACTIVE") })
+	h.Stage("ip link set eth0 down", "ip link set eth0 up")
+	h.waitForPort("DOWN")
+}
+
+// SetMTU changes the MTU of the host's Ethernet link until the test ends.
+func (h Host) SetMTU(bytes int) {
+	h.t.Helper()
+	h.Stage(fmt.Sprintf("ip link set eth0 mtu %d", bytes), "ip link set eth0 mtu 9000")
+}
+
+// AddAddress gives the host another address, and so another GID, until the test ends.
+func (h Host) AddAddress(prefix string) {
+	h.t.Helper()
+	add := "ip address add " + prefix + " dev eth0"
+	if strings.Contains(prefix, ":") {
+		add += " nodad"
+	}
+	h.Stage(add, "ip address del "+prefix+" dev eth0")
+}
+
+// Drop discards arriving packets that match an nftables expression, until the test ends.
+func (h Host) Drop(match string) {
+	h.t.Helper()
+	h.Stage("load nf_tables; nft 'add table inet lab; "+
+		"add chain inet lab arriving { type filter hook prerouting priority 0; }; "+
+		"add rule inet lab arriving "+match+" drop'", "nft flush ruleset")
+}
+
+func (h Host) waitForPort(state string) {
+	h.t.Helper()
+	h.WaitUntil("the port is "+state, func() bool { return strings.HasSuffix(h.Read(Port+"/state"), state) })
+}

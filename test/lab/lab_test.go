@@ -1,0 +1,19 @@
+// Package lab_test runs bandscope on real verbs, between two virtual hosts with Soft-RoCE.
+package lab_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/bandscope/bandscope/test/internal/hosts"
+)
+
+func TestMain(m *testing.M) { os.Exit(hosts.Main(m)) }
+
+func TestHostsAnswerWithTheCableCut(t *testing.T) {
+	local, peer := hosts.Open(t)
+	peer.CutCable()
+	if names := peer.Shell("uname -n") + local.Shell("uname -n"); names != "host1\nhost2\n" {
+		t.Errorf("the commands ran on %q", names)
+	}
+}
