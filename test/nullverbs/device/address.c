@@ -1,0 +1,94 @@
+/* A port's GID and P_Key tables, address handles, and where a path leads. */
+#include "nullverbs.h"
+
+int ibv_query_gid(struct ibv_context *context, uint8_t port_num, int index, union ibv_gid *gid)
+{
+	if (port_num != 1 || index != 0) {
+		refuse(EINVAL, "no such GID");
+		return -1;
+	}
+	*gid = gid_of((struct device *)context->device);
+	return 0;
+}
+
+int _ibv_query_gid_ex(struct ibv_context *context, uint32_t port_num, uint32_t gid_index,
+		      struct ibv_gid_entry *entry, uint32_t flags, size_t entry_size)
+{
+	if (port_num != 1 || gid_index != 0 || flags || entry_size < sizeof(*entry))
+		return refuse(EINVAL, "no such GID");
+	*entry = (struct ibv_gid_entry){
+		.gid = gid_of((struct device *)context->device),
+		.port_num = 1,
+		.gid_type = IBV_GID_TYPE_IB,
+	};
+	return 0;
+}
+
+ssize_t _ibv_query_gid_table(struct ibv_context *context, struct ibv_gid_entry *entries,
+			     size_t max_entries, uint32_t flags, size_t entry_size)
+{
+	if (!max_entries || _ibv_query_gid_ex(context, 1, 0, entries, flags, entry_size))
+		return -EINVAL;
+	return 1;
+}
+
+int ibv_query_pkey(struct ibv_context *context, uint8_t port_num, int index, __be16 *pkey)
+{
+	(void)context;
+	if (port_num != 1 || index != 0) {
+		refuse(EINVAL, "no such P_Key");
+		return -1;
+	}
+	*pkey = 0xffff;
+	return 0;
+}
+
+/* Checks the local half of a path. A wrong destination shows only when nothing answers. */
+int check_path(const struct ibv_ah_attr *path)
+{
+	if (path->port_num != 1)
+		return refuse(EINVAL, "the path names a port that does not exist");
+	if (path->sl > 15)
+		return refuse(EINVAL, "the service level is above 15");
+	if (path->is_global && path->grh.sgid_index != 0)
+		return refuse(EINVAL, "the source GID index is not in the port's table");
+	return 0;
+}
+
+/* Returns the device at the end of a path, or NULL when packets on it are lost. */
+struct device *follow_path(const struct ibv_ah_attr *path)
+{
+	struct device *device = device_with_lid(path->dlid);
+	if (!device || settings.port_down)
+		return NULL;
+	union ibv_gid gid = gid_of(device);
+	if (path->is_global && memcmp(gid.raw, path->grh.dgid.raw, sizeof(gid.raw)) != 0)
+		return NULL;
+	return device;
+}
+
+struct ibv_ah *ibv_create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attr)
+{
+	LOCKED;
+	if (check_path(attr))
+		return NULL;
+	struct address_handle *handle = allocate(sizeof(*handle));
+	handle->verbs = (struct ibv_ah){.context = pd->context, .pd = pd};
+	handle->path = *attr;
+	((struct domain *)pd)->users++;
+	return &handle->verbs;
+}
+
+int ibv_destroy_ah(struct ibv_ah *ah)
+{
+	LOCKED;
+	((struct domain *)ah->pd)->users--;
+	free(ah);
+	return 0;
+}
+
+int ibv_attach_mcast(struct ibv_qp *qp, const union ibv_gid *gid, uint16_t lid)
+{
+	(void)qp, (void)gid, (void)lid;
+	return refuse(EOPNOTSUPP, "the device has no multicast");
+}

@@ -1,0 +1,185 @@
+/* Listing, opening and querying devices. Each has one 4X NDR InfiniBand port. */
+#include "nullverbs.h"
+
+#include <endian.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#undef ibv_query_port
+
+#define DEVICE(text, number)                                  \
+	{                                                     \
+		.verbs = {.node_type = IBV_NODE_CA,           \
+			  .transport_type = IBV_TRANSPORT_IB, \
+			  .name = {text},                     \
+			  .dev_name = {text}},                \
+		.lid = (number)                               \
+	}
+
+static struct device devices[MAX_DEVICES] = {DEVICE("null0", 1), DEVICE("null1", 2)};
+
+struct context *context_of(struct ibv_context *context)
+{
+	return (struct context *)((char *)context - offsetof(struct context, verbs.context));
+}
+
+union ibv_gid gid_of(const struct device *device)
+{
+	return (union ibv_gid){.raw = {0xfe, 0x80, [15] = (uint8_t)device->lid}};
+}
+
+struct device *device_with_lid(uint16_t lid)
+{
+	return lid >= 1 && lid <= settings.devices ? &devices[lid - 1] : NULL;
+}
+
+struct ibv_device **ibv_get_device_list(int *num_devices)
+{
+	struct ibv_device **list = allocate(sizeof(struct ibv_device * [MAX_DEVICES + 1]));
+	for (int i = 0; i < settings.devices; i++)
+		list[i] = &devices[i].verbs;
+	if (num_devices)
+		*num_devices = settings.devices;
+	return list;
+}
+
+void ibv_free_device_list(struct ibv_device **list)
+{
+	free(list);
+}
+
+const char *ibv_get_device_name(struct ibv_device *device)
+{
+	return device->name;
+}
+
+__be64 ibv_get_device_guid(struct ibv_device *device)
+{
+	return htobe64(((struct device *)device)->lid);
+}
+
+int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *device_attr)
+{
+	*device_attr = (struct ibv_device_attr){
+		.fw_ver = "0",
+		.node_guid = ibv_get_device_guid(context->device),
+		.vendor_part_id = settings.part_id,
+		.max_mr_size = UINT64_MAX,
+		.page_size_cap = 4096,
+		.max_qp = MAX_QUEUE_PAIRS,
+		.max_qp_wr = MAX_DEPTH,
+		.max_sge = MAX_SGE,
+		.max_sge_rd = MAX_SGE,
+		.max_cq = 1 << 17,
+		.max_cqe = MAX_COMPLETIONS,
+		.max_mr = MAX_REGIONS,
+		.max_pd = 1 << 20,
+		.max_ah = 1 << 20,
+		.max_srq = 1 << 17,
+		.max_srq_wr = MAX_DEPTH,
+		.max_srq_sge = MAX_SGE,
+		.max_qp_rd_atom = MAX_READ_DEPTH,
+		.max_qp_init_rd_atom = MAX_READ_DEPTH,
+		.max_res_rd_atom = MAX_READ_DEPTH * MAX_QUEUE_PAIRS,
+		.atomic_cap = IBV_ATOMIC_HCA,
+		.max_pkeys = 1,
+		.phys_port_cnt = 1,
+	};
+	return 0;
+}
+
+static int query_extended(struct ibv_context *context,
+			  const struct ibv_query_device_ex_input *input,
+			  struct ibv_device_attr_ex *attr, size_t size)
+{
+	(void)input;
+	struct ibv_device_attr_ex all = {.phys_port_cnt_ex = 1};
+	ibv_query_device(context, &all.orig_attr);
+	memset(attr, 0, size);
+	memcpy(attr, &all, size < sizeof(all) ? size : sizeof(all));
+	return 0;
+}
+
+static void offer_extended_verbs(struct verbs_context *verbs)
+{
+	verbs->context.abi_compat = __VERBS_ABI_IS_EXTENDED;
+	verbs->sz = sizeof(*verbs);
+	verbs->query_device_ex = query_extended;
+	verbs->create_qp_ex = create_extended_pair;
+	verbs->alloc_td = alloc_thread_domain;
+	verbs->dealloc_td = dealloc_thread_domain;
+	verbs->alloc_parent_domain = alloc_parent_domain;
+}
+
+struct ibv_context *ibv_open_device(struct ibv_device *device)
+{
+	int events = eventfd(0, EFD_CLOEXEC);
+	if (events < 0)
+		return NULL;
+	struct context *context = allocate(sizeof(*context));
+	context->verbs.context = (struct ibv_context){
+		.device = device,
+		.cmd_fd = -1,
+		.async_fd = events,
+		.num_comp_vectors = 1,
+		.ops.post_send = settings.fast ? fast_post_send : strict_post_send,
+		.ops.post_recv = settings.fast ? fast_post_receive : strict_post_receive,
+		.ops.poll_cq = settings.fast ? fast_poll : strict_poll,
+		.ops.post_srq_recv = post_shared_receive,
+		.ops.req_notify_cq = request_notification,
+	};
+	if (settings.extended)
+		offer_extended_verbs(&context->verbs);
+	return &context->verbs.context;
+}
+
+int ibv_close_device(struct ibv_context *context)
+{
+	LOCKED;
+	if (context_of(context)->users) {
+		refuse(EBUSY, "the device still has domains, completion queues or channels");
+		return -1;
+	}
+	close(context->async_fd);
+	free(context_of(context));
+	return 0;
+}
+
+/* The device raises no asynchronous events, so this waits as it would on a quiet card. */
+int ibv_get_async_event(struct ibv_context *context, struct ibv_async_event *event)
+{
+	(void)event;
+	eventfd_t never = 0;
+	eventfd_read(context->async_fd, &never);
+	return -1;
+}
+
+int ibv_query_port(struct ibv_context *context, uint8_t port_num,
+		   struct _compat_ibv_port_attr *port_attr)
+{
+	enum {
+		WIDTH_4X = 2,
+		SPEED_NDR = 128,
+		POLLING = 2,
+		LINK_UP = 5
+	};
+	if (port_num != 1)
+		return refuse(EINVAL, "no such port");
+	struct ibv_port_attr attr = {
+		.state = settings.port_down ? IBV_PORT_DOWN : IBV_PORT_ACTIVE,
+		.phys_state = settings.port_down ? POLLING : LINK_UP,
+		.max_mtu = IBV_MTU_4096,
+		.active_mtu = IBV_MTU_4096,
+		.gid_tbl_len = 1,
+		.pkey_tbl_len = 1,
+		.max_msg_sz = MAX_MESSAGE,
+		.lid = ((struct device *)context->device)->lid,
+		.sm_lid = 1,
+		.active_width = WIDTH_4X,
+		.active_speed = SPEED_NDR,
+		.link_layer = IBV_LINK_LAYER_INFINIBAND,
+	};
+	/* Older callers' structure ends after link_layer. */
+	memcpy(port_attr, &attr, offsetof(struct ibv_port_attr, link_layer) + 1);
+	return 0;
+}

@@ -1,0 +1,55 @@
+/* What each queue pair was asked to do, for NULLVERBS_LOG. */
+#include "nullverbs.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+/* An open-addressed table. Keys are never 0, which marks a free slot. */
+static void insert(struct address_set *set, uint64_t key)
+{
+	size_t at = (key * 0x9e3779b97f4a7c15ULL >> 32) % set->size;
+	while (set->slots[at] && set->slots[at] != key)
+		at = (at + 1) % set->size;
+	set->count += !set->slots[at];
+	set->slots[at] = key;
+}
+
+static void grow(struct address_set *set)
+{
+	struct address_set larger = {.size = set->size * 2 + 64};
+	larger.slots = allocate(larger.size * sizeof(*larger.slots));
+	for (size_t i = 0; i < set->size; i++)
+		if (set->slots[i])
+			insert(&larger, set->slots[i]);
+	free(set->slots);
+	*set = larger;
+}
+
+void remember_address(struct address_set *set, uint64_t address)
+{
+	if (!settings.log)
+		return;
+	if (set->count * 2 >= set->size)
+		grow(set);
+	insert(set, address + 1);
+}
+
+void write_log(const struct queue_pair *pair)
+{
+	if (!settings.log || !*settings.log)
+		return;
+	FILE *log = fopen(settings.log, "ae");
+	if (!log) {
+		perror("nullverbs: NULLVERBS_LOG");
+		return;
+	}
+	const struct counters *count = &pair->count;
+	(void)fprintf(log, "%" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64,
+		      count->posted, count->bytes, count->calls, count->signalled, count->inlined);
+	if (!settings.fast)
+		(void)fprintf(log, " %zu %zu", pair->local_addresses.count,
+			      pair->remote_addresses.count);
+	(void)fputc('\n', log);
+	if (fclose(log))
+		perror("nullverbs: NULLVERBS_LOG");
+}

@@ -1,0 +1,152 @@
+/* Memory regions, and the checks of keys, ranges and access. */
+#include "nullverbs.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#undef ibv_reg_mr
+#undef ibv_reg_mr_iova
+
+/* A region's two keys differ, so that using one for the other fails. */
+enum {
+	LOCAL_KEY = 1 << 28,
+	REMOTE_KEY = 1 << 29,
+	SERIAL_MASK = LOCAL_KEY - 1
+};
+
+struct region {
+	struct ibv_mr verbs;
+	uint64_t iova;
+	unsigned access;
+};
+
+static struct region *regions[MAX_REGIONS];
+static uint32_t last_serial;
+
+static bool is_mapped(void *start, size_t length)
+{
+	size_t into_page = (uintptr_t)start % (size_t)sysconf(_SC_PAGESIZE);
+	return msync((char *)start - into_page, length + into_page, MS_ASYNC) == 0;
+}
+
+static int check_region(void *start, size_t length, unsigned access)
+{
+	const unsigned writes = IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_ATOMIC;
+	const unsigned known = writes | IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_READ |
+			       IBV_ACCESS_HUGETLB | IBV_ACCESS_OPTIONAL_RANGE;
+	if (access & ~known)
+		return refuse(EOPNOTSUPP, "the region asks for access that the device lacks");
+	if ((access & writes) && !(access & IBV_ACCESS_LOCAL_WRITE))
+		return refuse(EINVAL, "remote write or atomic access needs local write access");
+	if (!length)
+		return refuse(EINVAL, "the region is empty");
+	if (!is_mapped(start, length))
+		return refuse(EFAULT, "the region is not mapped");
+	return 0;
+}
+
+/* Serials keep rising, so that the key of a freed region does not fit its successor. */
+static bool find_free_serial(void)
+{
+	for (int tries = 0; tries < MAX_REGIONS; tries++) {
+		last_serial = (last_serial + 1) & SERIAL_MASK;
+		if (!regions[last_serial % MAX_REGIONS])
+			return true;
+	}
+	return false;
+}
+
+struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *addr, size_t length, uint64_t iova,
+				unsigned int access)
+{
+	LOCKED;
+	if (check_region(addr, length, access))
+		return NULL;
+	if (!find_free_serial())
+		return refuse_object(ENOMEM, "too many regions");
+	struct region *region = allocate(sizeof(*region));
+	region->verbs = (struct ibv_mr){
+		.context = pd->context,
+		.pd = pd,
+		.addr = addr,
+		.length = length,
+		.lkey = last_serial | LOCAL_KEY,
+		.rkey = last_serial | REMOTE_KEY,
+	};
+	region->iova = iova;
+	region->access = access;
+	regions[last_serial % MAX_REGIONS] = region;
+	((struct domain *)pd)->users++;
+	return &region->verbs;
+}
+
+struct ibv_mr *ibv_reg_mr_iova(struct ibv_pd *pd, void *addr, size_t length, uint64_t iova,
+			       int access)
+{
+	return ibv_reg_mr_iova2(pd, addr, length, iova, access);
+}
+
+struct ibv_mr *ibv_reg_mr(struct ibv_pd *pd, void *addr, size_t length, int access)
+{
+	return ibv_reg_mr_iova2(pd, addr, length, (uintptr_t)addr, access);
+}
+
+int ibv_dereg_mr(struct ibv_mr *mr)
+{
+	LOCKED;
+	regions[mr->lkey % MAX_REGIONS] = NULL;
+	((struct domain *)mr->pd)->users--;
+	free(mr);
+	return 0;
+}
+
+static const char *find_fault(const struct region *region, struct ibv_pd *pd, struct ibv_sge range,
+			      bool remote, unsigned access)
+{
+	if (!region || range.lkey != (remote ? region->verbs.rkey : region->verbs.lkey))
+		return remote ? "no region has this remote key" : "no region has this local key";
+	if (((struct domain *)region->verbs.pd)->protection != ((struct domain *)pd)->protection)
+		return "the region is in another protection domain";
+	uint64_t offset = range.addr - region->iova;
+	if (offset > region->verbs.length || range.length > region->verbs.length - offset)
+		return "the range is outside its region";
+	if (access & ~region->access)
+		return "the region does not grant this access";
+	return NULL;
+}
+
+static bool append_span(struct ibv_pd *pd, struct ibv_sge range, bool remote, unsigned access,
+			struct spans *spans)
+{
+	/* No byte is touched, so no key is looked at. */
+	if (!range.length)
+		return true;
+	const struct region *region = regions[range.lkey % MAX_REGIONS];
+	const char *fault = find_fault(region, pd, range, remote, access);
+	if (fault) {
+		explain(fault);
+		return false;
+	}
+	uint8_t *start = (uint8_t *)region->verbs.addr + (range.addr - region->iova);
+	spans->items[spans->count++] = (struct span){start, range.length};
+	spans->length += range.length;
+	return true;
+}
+
+bool resolve_local(struct ibv_pd *pd, const struct ibv_sge *sges, int count, unsigned access,
+		   struct spans *spans)
+{
+	spans->count = 0;
+	spans->length = 0;
+	for (int i = 0; i < count; i++)
+		if (!append_span(pd, sges[i], false, access, spans))
+			return false;
+	return true;
+}
+
+bool resolve_remote(struct ibv_pd *pd, struct ibv_sge range, unsigned access, struct spans *spans)
+{
+	spans->count = 0;
+	spans->length = 0;
+	return append_span(pd, range, true, access, spans);
+}

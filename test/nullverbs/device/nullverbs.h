@@ -1,0 +1,319 @@
+/* The objects behind the null device's handles, and what its files need of each other. */
+#ifndef NULLVERBS_H
+#define NULLVERBS_H
+
+#include <errno.h>
+#include <infiniband/verbs.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The device shares a process with the program under test, so only verbs are visible. */
+#pragma GCC visibility push(hidden)
+
+enum {
+	/* Two lines, because processors prefetch the neighbour of a line. */
+	ISOLATION = 128,
+	MAX_DEVICES = 2,
+	MAX_QUEUE_PAIRS = 1 << 14,
+	MAX_REGIONS = 1 << 16,
+	MAX_DEPTH = 1 << 15,
+	MAX_COMPLETIONS = (1 << 22) - 1,
+	MAX_SGE = 16,
+	MAX_INLINE = 512,
+	MAX_READ_DEPTH = 16,
+	MAX_MESSAGE = 1 << 30,
+	PORT_MTU = 4096,
+	NUMBER_MASK = 0xffffff,
+};
+
+#define NEVER UINT64_MAX
+
+struct settings {
+	_Alignas(ISOLATION) double ps_per_byte;
+	uint64_t latency_ns, corrupt, drop;
+	uint32_t part_id;
+	int devices;
+	bool timed, fast, extended, port_down, explain;
+	const char *log;
+};
+
+struct device {
+	struct ibv_device verbs;
+	uint16_t lid;
+	_Alignas(ISOLATION) _Atomic uint64_t link_free_ps;
+};
+
+struct context {
+	struct verbs_context verbs;
+	int users;
+};
+
+struct thread_domain {
+	struct ibv_td verbs;
+	int users;
+};
+
+struct domain {
+	struct ibv_pd verbs;
+	/* A parent domain protects memory as the domain it was made from; others point at
+	 * themselves. */
+	struct domain *protection;
+	struct thread_domain *thread;
+	int users;
+};
+
+struct address_handle {
+	struct ibv_ah verbs;
+	struct ibv_ah_attr path;
+};
+
+struct completion {
+	struct queue_pair *owner;
+	uint64_t wr_id, sequence, due_ns;
+	enum ibv_wc_opcode opcode;
+	uint32_t length;
+	/* Fast mode leaves the rest alone. */
+	enum ibv_wc_status status;
+	uint32_t flags, immediate, source_number;
+	uint16_t source_lid;
+	bool solicited;
+};
+
+struct completion_queue {
+	struct ibv_cq verbs;
+	uint64_t head, tail, mask;
+	/* Requests that would each need an entry if their queue pairs failed now. */
+	int64_t owed;
+	/* Lets a poller see that there is nothing to take without holding the lock. */
+	atomic_bool ready;
+	bool overrun, armed, solicited_only;
+	unsigned events_waiting, events_unacknowledged;
+	int users;
+	struct completion_queue *next_on_channel;
+	_Alignas(ISOLATION) struct completion ring[];
+};
+
+struct receive {
+	uint64_t wr_id;
+	int sge_count;
+	struct ibv_sge sges[MAX_SGE];
+};
+
+/* As on a card, a slot is free again only once its completion has been polled. */
+struct receive_queue {
+	uint64_t posted, consumed, retired;
+	uint32_t depth, max_sge;
+	struct receive *ring;
+};
+
+struct shared_queue {
+	struct ibv_srq verbs;
+	struct receive_queue queue;
+	int users;
+};
+
+/* A posted send request, with copies of all that the caller may change once the post returns. */
+struct request {
+	struct ibv_send_wr wr;
+	struct ibv_ah_attr path;
+	uint64_t length, due_ns, local_address;
+	union {
+		struct ibv_sge sges[MAX_SGE];
+		uint8_t bytes[MAX_INLINE];
+	};
+};
+
+struct address_set {
+	uint64_t *slots;
+	size_t size, count;
+};
+
+struct counters {
+	uint64_t posted, bytes, calls, signalled, inlined;
+};
+
+struct queue_pair {
+	struct ibv_qp_ex verbs;
+	struct ibv_qp_init_attr init;
+	struct device *device;
+	struct counters count;
+	uint64_t retired;
+	/* The operations that ibv_wr_* may build; none on a classic queue pair. */
+	uint64_t operations;
+	int batch_error;
+
+	/* Fast mode: the entry of the request being built, and what to go back to on an abort. */
+	struct completion *open_entry;
+	struct counters count_at_start;
+
+	/* Strict mode. Requests from executed to count.posted wait; staged ones follow them. */
+	struct ibv_qp_attr attr;
+	struct request *requests;
+	struct draft *draft;
+	uint64_t executed, staged, blocked_since_ns;
+	struct receive_queue own_receives, *receives;
+	struct address_set local_addresses, remote_addresses;
+	struct queue_pair *next_waiting;
+	enum ibv_wc_status blocked_by;
+	bool waiting;
+};
+
+/* settings.c */
+extern struct settings settings;
+uint64_t now_ns(void);
+void *allocate(size_t size);
+/* These two report a refusal under NULLVERBS_EXPLAIN, set errno, and return it or NULL. */
+int refuse(int error, const char *reason);
+void *refuse_object(int error, const char *reason);
+void explain(const char *reason);
+
+/* link.c */
+uint64_t transmit(struct device *device, uint64_t length);
+
+/* progress.c. The lock guards every object, except on fast mode's post and poll path. */
+void lock(void);
+void unlock(void);
+void advance(struct queue_pair *pair);
+void advance_waiting(void);
+bool work_is_due(void);
+void stop_waiting(struct queue_pair *pair);
+void fail(struct queue_pair *pair);
+
+/* Holds the lock until the enclosing block ends. */
+static inline void unlock_scope(const int *unused)
+{
+	(void)unused;
+	unlock();
+}
+#define LOCKED __attribute__((cleanup(unlock_scope), unused)) const int locked = (lock(), 0)
+
+/* device.c */
+struct context *context_of(struct ibv_context *context);
+union ibv_gid gid_of(const struct device *device);
+struct device *device_with_lid(uint16_t lid);
+
+/* address.c */
+int check_path(const struct ibv_ah_attr *path);
+struct device *follow_path(const struct ibv_ah_attr *path);
+
+/* domain.c */
+struct ibv_td *alloc_thread_domain(struct ibv_context *context, struct ibv_td_init_attr *init);
+int dealloc_thread_domain(struct ibv_td *td);
+struct ibv_pd *alloc_parent_domain(struct ibv_context *context,
+				   struct ibv_parent_domain_init_attr *init);
+
+/* memory.c */
+struct spans {
+	int count;
+	uint64_t length;
+	struct span {
+		uint8_t *start;
+		uint64_t length;
+	} items[MAX_SGE];
+};
+bool resolve_local(struct ibv_pd *pd, const struct ibv_sge *sges, int count, unsigned access,
+		   struct spans *spans);
+bool resolve_remote(struct ibv_pd *pd, struct ibv_sge range, unsigned access, struct spans *spans);
+
+/* copy.c */
+struct spans single_span(void *start, uint64_t length);
+void copy_spans(const struct spans *to, uint64_t offset, const struct spans *from, uint64_t length);
+void move_message(const struct spans *to, uint64_t offset, const struct spans *from);
+
+/* completion.c */
+void owe_completion(struct ibv_cq *cq);
+void push_completion(struct ibv_cq *cq, struct completion entry);
+void forget_completions(struct queue_pair *pair);
+int strict_poll(struct ibv_cq *cq, int most, struct ibv_wc *wc);
+
+/* channel.c */
+void join_channel(struct completion_queue *queue);
+void leave_channel(struct completion_queue *queue);
+void notify(struct completion_queue *queue, bool solicited);
+int request_notification(struct ibv_cq *cq, int solicited_only);
+
+/* number.c */
+uint32_t assign_number(struct queue_pair *pair);
+void release_number(uint32_t number);
+struct queue_pair *find_pair(uint32_t number);
+bool in_another_process(uint32_t number);
+
+/* queue_pair.c */
+struct ibv_qp *create_extended_pair(struct ibv_context *context, struct ibv_qp_init_attr_ex *init);
+uint64_t operations_of(enum ibv_qp_type type);
+void empty_queues(struct queue_pair *pair);
+
+/* receive.c */
+void open_receive_queue(struct receive_queue *queue, uint32_t depth, uint32_t max_sge);
+int strict_post_receive(struct ibv_qp *qp, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad);
+int post_shared_receive(struct ibv_srq *srq, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad);
+const struct receive *next_receive(const struct queue_pair *pair);
+void complete_receive(struct queue_pair *pair, struct completion entry);
+
+/* post.c */
+int stage(struct queue_pair *pair, const struct ibv_send_wr *wr, uint64_t local_address);
+void commit(struct queue_pair *pair);
+int strict_post_send(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **bad);
+
+/* builder.c */
+void install_strict_builders(struct queue_pair *pair);
+
+/* transfer.c. The two retry statuses mean that the request may be tried again. */
+enum ibv_wc_status execute(struct queue_pair *pair, struct request *request);
+
+/* fast.c */
+int fast_post_send(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **bad);
+int fast_post_receive(struct ibv_qp *qp, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad);
+int fast_poll(struct ibv_cq *cq, int most, struct ibv_wc *wc);
+void install_fast_builders(struct queue_pair *pair);
+
+/* log.c */
+void remember_address(struct address_set *set, uint64_t address);
+void write_log(const struct queue_pair *pair);
+
+static inline bool is_atomic(enum ibv_wr_opcode opcode)
+{
+	return opcode == IBV_WR_ATOMIC_CMP_AND_SWP || opcode == IBV_WR_ATOMIC_FETCH_AND_ADD;
+}
+
+static inline bool is_send(enum ibv_wr_opcode opcode)
+{
+	return opcode == IBV_WR_SEND || opcode == IBV_WR_SEND_WITH_IMM;
+}
+
+/* Reads and atomics bring data back, and count against the read depth. */
+static inline bool fetches(enum ibv_wr_opcode opcode)
+{
+	return opcode == IBV_WR_RDMA_READ || is_atomic(opcode);
+}
+
+static inline bool is_signalled(const struct queue_pair *pair, unsigned flags)
+{
+	return (flags & IBV_SEND_SIGNALED) || pair->init.sq_sig_all;
+}
+
+static inline enum ibv_wc_opcode completion_opcode(enum ibv_wr_opcode opcode)
+{
+	static const enum ibv_wc_opcode opcodes[] = {
+		[IBV_WR_RDMA_WRITE] = IBV_WC_RDMA_WRITE,
+		[IBV_WR_RDMA_WRITE_WITH_IMM] = IBV_WC_RDMA_WRITE,
+		[IBV_WR_SEND] = IBV_WC_SEND,
+		[IBV_WR_SEND_WITH_IMM] = IBV_WC_SEND,
+		[IBV_WR_RDMA_READ] = IBV_WC_RDMA_READ,
+		[IBV_WR_ATOMIC_CMP_AND_SWP] = IBV_WC_COMP_SWAP,
+		[IBV_WR_ATOMIC_FETCH_AND_ADD] = IBV_WC_FETCH_ADD,
+	};
+	return opcodes[opcode];
+}
+
+static inline struct request *request_at(const struct queue_pair *pair, uint64_t sequence)
+{
+	return &pair->requests[sequence % pair->init.cap.max_send_wr];
+}
+
+#pragma GCC visibility pop
+
+#endif

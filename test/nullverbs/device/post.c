@@ -1,0 +1,109 @@
+/* Strict posting: what a driver refuses at once. Keys and ranges are checked on execution. */
+#include "nullverbs.h"
+
+static uint64_t length_of(const struct ibv_send_wr *wr)
+{
+	uint64_t length = 0;
+	for (int i = 0; i < wr->num_sge; i++)
+		length += wr->sg_list[i].length;
+	return length;
+}
+
+static int check_request(const struct queue_pair *pair, const struct ibv_send_wr *wr)
+{
+	const struct ibv_qp *qp = &pair->verbs.qp_base;
+	const struct ibv_qp_cap *cap = &pair->init.cap;
+	bool is_inline = wr->send_flags & IBV_SEND_INLINE;
+	if (qp->state != IBV_QPS_RTS && qp->state != IBV_QPS_ERR)
+		return refuse(EINVAL, "the queue pair is not ready to send");
+	if (wr->opcode > IBV_WR_ATOMIC_FETCH_AND_ADD ||
+	    !(operations_of(qp->qp_type) >> wr->opcode & 1))
+		return refuse(EINVAL, "the transport lacks this operation");
+	if (wr->num_sge < 0 || (!is_inline && (uint32_t)wr->num_sge > cap->max_send_sge))
+		return refuse(EINVAL, "more gather entries than the send queue was made for");
+	if (is_inline && fetches(wr->opcode))
+		return refuse(EINVAL, "reads and atomics cannot be inline");
+	if (is_inline && length_of(wr) > cap->max_inline_data)
+		return refuse(EINVAL, "more inline data than the queue pair was granted");
+	if (qp->qp_type == IBV_QPT_UD && (!wr->wr.ud.ah || wr->wr.ud.ah->context != qp->context))
+		return refuse(EINVAL, "a datagram needs an address handle of its own device");
+	if (pair->count.posted + pair->staged - pair->retired >= cap->max_send_wr)
+		return refuse(ENOMEM, "the send queue is full");
+	return 0;
+}
+
+static void copy_payload(struct request *request, const struct ibv_send_wr *wr)
+{
+	uint8_t *end = request->bytes;
+	for (int i = 0; i < wr->num_sge; i++) {
+		const struct ibv_sge *sge = &wr->sg_list[i];
+		if (!(wr->send_flags & IBV_SEND_INLINE)) {
+			request->sges[i] = *sge;
+		} else if (sge->length) {
+			memcpy(end, (const void *)(uintptr_t)sge->addr, sge->length);
+			end += sge->length;
+		}
+	}
+}
+
+/* Checks a request and writes it to the send queue, where it has no effect until commit. */
+int stage(struct queue_pair *pair, const struct ibv_send_wr *wr, uint64_t local_address)
+{
+	int error = check_request(pair, wr);
+	if (error)
+		return error;
+	struct request *request = request_at(pair, pair->count.posted + pair->staged++);
+	request->wr = *wr;
+	request->length = length_of(wr);
+	request->local_address = local_address;
+	request->path = pair->init.qp_type == IBV_QPT_UD
+				? ((struct address_handle *)wr->wr.ud.ah)->path
+				: pair->attr.ah_attr;
+	copy_payload(request, wr);
+	return 0;
+}
+
+static void count_request(struct queue_pair *pair, const struct request *request)
+{
+	const struct ibv_send_wr *wr = &request->wr;
+	pair->count.posted++;
+	pair->count.bytes += request->length;
+	pair->count.signalled += is_signalled(pair, wr->send_flags);
+	pair->count.inlined += (wr->send_flags & IBV_SEND_INLINE) != 0;
+	if (wr->num_sge)
+		remember_address(&pair->local_addresses, request->local_address);
+	if (!is_send(wr->opcode))
+		remember_address(&pair->remote_addresses, is_atomic(wr->opcode)
+								  ? wr->wr.atomic.remote_addr
+								  : wr->wr.rdma.remote_addr);
+}
+
+/* Hands the staged requests to the device, as ringing a card's doorbell does. */
+void commit(struct queue_pair *pair)
+{
+	pair->count.calls += pair->staged > 0;
+	for (; pair->staged; pair->staged--) {
+		struct request *request = request_at(pair, pair->count.posted);
+		request->due_ns = settings.timed ? transmit(pair->device, request->length) : 0;
+		count_request(pair, request);
+		owe_completion(pair->init.send_cq);
+	}
+	advance(pair);
+}
+
+int strict_post_send(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **bad)
+{
+	struct queue_pair *pair = (struct queue_pair *)qp;
+	int error = 0;
+	/* Another thread may be between ibv_wr_start and ibv_wr_complete. */
+	pthread_mutex_lock(&qp->mutex);
+	LOCKED;
+	for (; wr && !error; wr = wr->next) {
+		error = stage(pair, wr, wr->num_sge > 0 ? wr->sg_list->addr : 0);
+		if (error)
+			*bad = wr;
+	}
+	commit(pair);
+	pthread_mutex_unlock(&qp->mutex);
+	return error;
+}

@@ -1,0 +1,105 @@
+/* Receive queues, a queue pair's own and shared ones. */
+#include "nullverbs.h"
+
+void open_receive_queue(struct receive_queue *queue, uint32_t depth, uint32_t max_sge)
+{
+	*queue = (struct receive_queue){
+		.depth = depth, .max_sge = max_sge, .ring = allocate(depth * sizeof(*queue->ring))};
+}
+
+struct ibv_srq *ibv_create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *srq_init_attr)
+{
+	LOCKED;
+	const struct ibv_srq_attr *attr = &srq_init_attr->attr;
+	if (!attr->max_wr || attr->max_wr > MAX_DEPTH || attr->max_sge > MAX_SGE)
+		return refuse_object(EINVAL, "the shared receive queue's size is out of range");
+	struct shared_queue *shared = allocate(sizeof(*shared));
+	shared->verbs = (struct ibv_srq){
+		.context = pd->context, .srq_context = srq_init_attr->srq_context, .pd = pd};
+	open_receive_queue(&shared->queue, attr->max_wr, attr->max_sge);
+	((struct domain *)pd)->users++;
+	return &shared->verbs;
+}
+
+int ibv_destroy_srq(struct ibv_srq *srq)
+{
+	LOCKED;
+	struct shared_queue *shared = (struct shared_queue *)srq;
+	if (shared->users)
+		return refuse(EBUSY, "a queue pair still uses the shared receive queue");
+	((struct domain *)srq->pd)->users--;
+	free(shared->queue.ring);
+	free(shared);
+	return 0;
+}
+
+static int append(struct receive_queue *queue, const struct ibv_recv_wr *wr)
+{
+	if (wr->num_sge < 0 || (uint32_t)wr->num_sge > queue->max_sge)
+		return refuse(EINVAL, "more scatter entries than the receive queue was made for");
+	if (queue->posted - queue->retired >= queue->depth)
+		return refuse(ENOMEM, "the receive queue is full");
+	struct receive *receive = &queue->ring[queue->posted++ % queue->depth];
+	receive->wr_id = wr->wr_id;
+	receive->sge_count = wr->num_sge;
+	for (int i = 0; i < wr->num_sge; i++)
+		receive->sges[i] = wr->sg_list[i];
+	return 0;
+}
+
+/* A shared queue has no cq: which one a receive completes on is known only when it is used. */
+static int append_list(struct receive_queue *queue, struct ibv_cq *cq, struct ibv_recv_wr *wr,
+		       struct ibv_recv_wr **bad)
+{
+	for (; wr; wr = wr->next) {
+		int error = append(queue, wr);
+		if (error) {
+			*bad = wr;
+			return error;
+		}
+		if (cq)
+			owe_completion(cq);
+	}
+	return 0;
+}
+
+int strict_post_receive(struct ibv_qp *qp, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad)
+{
+	LOCKED;
+	struct queue_pair *pair = (struct queue_pair *)qp;
+	if (qp->srq || qp->state == IBV_QPS_RESET) {
+		*bad = wr;
+		return refuse(EINVAL, "the queue pair is in RESET or receives from a shared queue");
+	}
+	int error = append_list(pair->receives, qp->recv_cq, wr, bad);
+	if (qp->state == IBV_QPS_ERR)
+		fail(pair);
+	advance_waiting();
+	return error;
+}
+
+int post_shared_receive(struct ibv_srq *srq, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad)
+{
+	LOCKED;
+	int error = append_list(&((struct shared_queue *)srq)->queue, NULL, wr, bad);
+	advance_waiting();
+	return error;
+}
+
+/* Returns NULL when no receive is posted. */
+const struct receive *next_receive(const struct queue_pair *pair)
+{
+	const struct receive_queue *queue = pair->receives;
+	return queue->consumed == queue->posted ? NULL
+						: &queue->ring[queue->consumed % queue->depth];
+}
+
+void complete_receive(struct queue_pair *pair, struct completion entry)
+{
+	entry.owner = pair;
+	entry.wr_id = next_receive(pair)->wr_id;
+	pair->receives->consumed++;
+	if (pair->init.srq)
+		owe_completion(pair->init.recv_cq);
+	push_completion(pair->init.recv_cq, entry);
+}

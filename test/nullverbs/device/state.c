@@ -1,0 +1,160 @@
+/* The queue pair state machine: which attributes each change needs and takes, and their ranges. */
+#include "nullverbs.h"
+
+struct masks {
+	int required, optional;
+};
+
+struct transition {
+	enum ibv_qp_state from, to;
+	struct masks rc, uc, ud;
+};
+
+enum {
+	CONNECTED_INIT = IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS,
+	DATAGRAM_INIT = IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_QKEY,
+	UC_RECEIVE = IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN,
+	RC_RECEIVE = UC_RECEIVE | IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER,
+	RECEIVE_EXTRAS = IBV_QP_ACCESS_FLAGS | IBV_QP_PKEY_INDEX,
+	RC_SEND = IBV_QP_SQ_PSN | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY |
+		  IBV_QP_MAX_QP_RD_ATOMIC,
+	UC_EXTRAS = IBV_QP_CUR_STATE | IBV_QP_ACCESS_FLAGS,
+	RC_EXTRAS = UC_EXTRAS | IBV_QP_MIN_RNR_TIMER,
+	UD_EXTRAS = IBV_QP_CUR_STATE | IBV_QP_QKEY,
+	ACCESS_FLAGS = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ |
+		       IBV_ACCESS_REMOTE_ATOMIC,
+};
+
+static const struct transition transitions[] = {
+	{IBV_QPS_RESET, IBV_QPS_INIT, {CONNECTED_INIT, 0}, {CONNECTED_INIT, 0}, {DATAGRAM_INIT, 0}},
+	{IBV_QPS_INIT, IBV_QPS_INIT, {0, CONNECTED_INIT}, {0, CONNECTED_INIT}, {0, DATAGRAM_INIT}},
+	{IBV_QPS_INIT,
+	 IBV_QPS_RTR,
+	 {RC_RECEIVE, RECEIVE_EXTRAS},
+	 {UC_RECEIVE, RECEIVE_EXTRAS},
+	 {0, IBV_QP_PKEY_INDEX | IBV_QP_QKEY}},
+	{IBV_QPS_RTR,
+	 IBV_QPS_RTS,
+	 {RC_SEND, RC_EXTRAS},
+	 {IBV_QP_SQ_PSN, UC_EXTRAS},
+	 {IBV_QP_SQ_PSN, UD_EXTRAS}},
+	{IBV_QPS_RTS, IBV_QPS_RTS, {0, RC_EXTRAS}, {0, UC_EXTRAS}, {0, UD_EXTRAS}},
+};
+
+/* Returns NULL when the change is not allowed. */
+static const struct masks *masks_for(const struct ibv_qp *qp, enum ibv_qp_state to)
+{
+	static const struct masks none;
+	if (to == IBV_QPS_RESET || (to == IBV_QPS_ERR && qp->state != IBV_QPS_RESET))
+		return &none;
+	for (size_t i = 0; i < sizeof(transitions) / sizeof(*transitions); i++) {
+		const struct transition *change = &transitions[i];
+		if (change->from != qp->state || change->to != to)
+			continue;
+		if (qp->qp_type == IBV_QPT_RC)
+			return &change->rc;
+		return qp->qp_type == IBV_QPT_UC ? &change->uc : &change->ud;
+	}
+	return NULL;
+}
+
+static int check_values(const struct ibv_qp_attr *attr, int mask)
+{
+	const struct {
+		int bit;
+		uint32_t value, least, most;
+		const char *reason;
+	} ranges[] = {
+		{IBV_QP_PORT, attr->port_num, 1, 1, "no such port"},
+		{IBV_QP_PKEY_INDEX, attr->pkey_index, 0, 0, "no such P_Key"},
+		{IBV_QP_ACCESS_FLAGS, attr->qp_access_flags, 0, ACCESS_FLAGS,
+		 "unknown access flags"},
+		{IBV_QP_PATH_MTU, attr->path_mtu, IBV_MTU_256, IBV_MTU_4096, "no such path MTU"},
+		{IBV_QP_DEST_QPN, attr->dest_qp_num, 0, NUMBER_MASK, "dest_qp_num is past 24 bits"},
+		{IBV_QP_TIMEOUT, attr->timeout, 0, 31, "timeout is above 31"},
+		{IBV_QP_MIN_RNR_TIMER, attr->min_rnr_timer, 0, 31, "min_rnr_timer is above 31"},
+		{IBV_QP_RETRY_CNT, attr->retry_cnt, 0, 7, "retry_cnt is above 7"},
+		{IBV_QP_RNR_RETRY, attr->rnr_retry, 0, 7, "rnr_retry is above 7"},
+		{IBV_QP_MAX_QP_RD_ATOMIC, attr->max_rd_atomic, 0, MAX_READ_DEPTH,
+		 "max_rd_atomic is past the device's limit"},
+		{IBV_QP_MAX_DEST_RD_ATOMIC, attr->max_dest_rd_atomic, 0, MAX_READ_DEPTH,
+		 "max_dest_rd_atomic is past the device's limit"},
+	};
+	for (size_t i = 0; i < sizeof(ranges) / sizeof(*ranges); i++)
+		if ((mask & ranges[i].bit) &&
+		    (ranges[i].value < ranges[i].least || ranges[i].value > ranges[i].most))
+			return refuse(EINVAL, ranges[i].reason);
+	return mask & IBV_QP_AV ? check_path(&attr->ah_attr) : 0;
+}
+
+static void keep_values(struct ibv_qp_attr *kept, const struct ibv_qp_attr *attr, int mask)
+{
+#define FIELD(bit, name)                                                    \
+	{                                                                   \
+		bit, offsetof(struct ibv_qp_attr, name), sizeof(attr->name) \
+	}
+	static const struct {
+		int bit;
+		size_t offset, size;
+	} fields[] = {
+		FIELD(IBV_QP_ACCESS_FLAGS, qp_access_flags),
+		FIELD(IBV_QP_PKEY_INDEX, pkey_index),
+		FIELD(IBV_QP_PORT, port_num),
+		FIELD(IBV_QP_QKEY, qkey),
+		FIELD(IBV_QP_AV, ah_attr),
+		FIELD(IBV_QP_PATH_MTU, path_mtu),
+		FIELD(IBV_QP_TIMEOUT, timeout),
+		FIELD(IBV_QP_RETRY_CNT, retry_cnt),
+		FIELD(IBV_QP_RNR_RETRY, rnr_retry),
+		FIELD(IBV_QP_RQ_PSN, rq_psn),
+		FIELD(IBV_QP_SQ_PSN, sq_psn),
+		FIELD(IBV_QP_MAX_QP_RD_ATOMIC, max_rd_atomic),
+		FIELD(IBV_QP_MAX_DEST_RD_ATOMIC, max_dest_rd_atomic),
+		FIELD(IBV_QP_MIN_RNR_TIMER, min_rnr_timer),
+		FIELD(IBV_QP_DEST_QPN, dest_qp_num),
+	};
+#undef FIELD
+	for (size_t i = 0; i < sizeof(fields) / sizeof(*fields); i++)
+		if (mask & fields[i].bit)
+			memcpy((char *)kept + fields[i].offset,
+			       (const char *)attr + fields[i].offset, fields[i].size);
+}
+
+int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask)
+{
+	LOCKED;
+	struct queue_pair *pair = (struct queue_pair *)qp;
+	enum ibv_qp_state to = attr_mask & IBV_QP_STATE ? attr->qp_state : qp->state;
+	const struct masks *masks = masks_for(qp, to);
+	if (!masks)
+		return refuse(EINVAL, "the queue pair cannot go from its state to that one");
+	if (masks->required & ~attr_mask)
+		return refuse(EINVAL, "the attribute mask lacks a bit that this change needs");
+	if (attr_mask & ~(masks->required | masks->optional | IBV_QP_STATE))
+		return refuse(EINVAL,
+			      "the attribute mask has a bit that this change does not take");
+	if (check_values(attr, attr_mask))
+		return EINVAL;
+
+	keep_values(&pair->attr, attr, attr_mask);
+	qp->state = to;
+	if (to == IBV_QPS_RESET)
+		empty_queues(pair);
+	if (to == IBV_QPS_ERR && !settings.fast)
+		fail(pair);
+	advance_waiting();
+	return 0;
+}
+
+int ibv_query_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask,
+		 struct ibv_qp_init_attr *init_attr)
+{
+	(void)attr_mask;
+	LOCKED;
+	const struct queue_pair *pair = (struct queue_pair *)qp;
+	*init_attr = pair->init;
+	*attr = pair->attr;
+	attr->qp_state = attr->cur_qp_state = qp->state;
+	attr->cap = pair->init.cap;
+	return 0;
+}
