@@ -1,0 +1,71 @@
+// Package units writes quantities for people. Each kind keeps its number of digits, so that a
+// figure stays still while it changes.
+package units
+
+import (
+	"math"
+	"strconv"
+	"strings"
+)
+
+// Whole is any of the types in which things are counted.
+type Whole interface{ ~int | ~int64 | ~uint64 }
+
+// BitRate writes bits a second in four digits and powers of ten, such as "387.2 Gb/s".
+func BitRate(bitsPerSecond float64) string {
+	return scaled(bitsPerSecond, 4, 1000, " b/s", " kb/s", " Mb/s", " Gb/s", " Tb/s")
+}
+
+// MessageRate writes messages a second in four digits, such as "12.50 Mmsg/s".
+func MessageRate(perSecond float64) string {
+	return scaled(perSecond, 4, 1000, " msg/s", " kmsg/s", " Mmsg/s", " Gmsg/s")
+}
+
+// Duration writes nanoseconds in three digits, such as "84.0 µs".
+func Duration(nanoseconds float64) string {
+	if nanoseconds < 999.5 {
+		return strconv.FormatFloat(nanoseconds, 'f', 0, 64) + " ns"
+	}
+	return scaled(nanoseconds/1000, 3, 1000, " µs", " ms", " s")
+}
+
+// Bytes writes a size in binary units: "64 KiB" when that is exact, and otherwise "1.465 MiB".
+func Bytes[N Whole](n N) string {
+	suffixes := []string{" B", " KiB", " MiB", " GiB", " TiB", " PiB", " EiB"}
+	exact, power := n, 0
+	for exact != 0 && exact%1024 == 0 {
+		exact /= 1024
+		power++
+	}
+	if exact < 1024 {
+		return strconv.FormatInt(int64(exact), 10) + suffixes[power]
+	}
+	return scaled(float64(n), 4, 1024, suffixes...)
+}
+
+// Count writes a number in full below ten thousand, and otherwise in four digits, such as "1.250 M".
+func Count[N Whole](n N) string {
+	if n < 10_000 {
+		return strconv.FormatInt(int64(n), 10)
+	}
+	return scaled(float64(n), 4, 1000, "", " k", " M", " G", " T", " P", " E")
+}
+
+// scaled rounds before it settles on a unit, so that 999.96 becomes 1.000 of the next.
+func scaled(value float64, digits int, base float64, suffixes ...string) string {
+	for len(suffixes) > 1 && rounded(value, digits) >= base {
+		value /= base
+		suffixes = suffixes[1:]
+	}
+	value = rounded(value, digits)
+	if value == 0 {
+		return "0" + suffixes[0]
+	}
+	whole, _, _ := strings.Cut(strconv.FormatFloat(math.Abs(value), 'f', -1, 64), ".")
+	return strconv.FormatFloat(value, 'f', max(0, digits-len(whole)), 64) + suffixes[0]
+}
+
+func rounded(value float64, digits int) float64 {
+	value, _ = strconv.ParseFloat(strconv.FormatFloat(value, 'g', digits, 64), 64) // It reads what it wrote.
+	return value
+}
