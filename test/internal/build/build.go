@@ -29,14 +29,14 @@ func Main(m *testing.M) int {
 }
 
 // Binary returns the path of the binary, which the first call builds.
-func Binary(t testing.TB) string {
-	t.Helper()
+func Binary(tb testing.TB) string {
+	tb.Helper()
 	if folder == "" {
-		t.Fatal("build.Binary needs TestMain to call build.Main")
+		tb.Fatal("build.Binary needs TestMain to call build.Main")
 	}
 	path, err := shared()
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	return path
 }

@@ -31,21 +31,21 @@ type Terminal struct {
 }
 
 // Start runs a command, with this process's environment, on a terminal of the given size.
-func Start(t testing.TB, width, height int, command ...string) *Terminal {
-	t.Helper()
+func Start(tb testing.TB, width, height int, command ...string) *Terminal {
+	tb.Helper()
 	folder, err := os.MkdirTemp("", "tmux") //nolint:usetesting // t.TempDir can be too long for a socket
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
-	t.Cleanup(func() { os.RemoveAll(folder) })
+	tb.Cleanup(func() { os.RemoveAll(folder) })
 
-	terminal := &Terminal{t: t, folder: folder}
+	terminal := &Terminal{t: tb, folder: folder}
 	terminal.tmux(slices.Concat([]string{
 		"set-option", "-g", "status", "off", ";",
 		"new-session", "-d", "-x", strconv.Itoa(width), "-y", strconv.Itoa(height),
 		"sh", "-c", wrapper, terminal.statusFile(),
 	}, command)...)
-	t.Cleanup(func() { terminal.tmux("kill-server") })
+	tb.Cleanup(func() { terminal.tmux("kill-server") })
 	return terminal
 }
 
