@@ -1,0 +1,128 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+
+	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/ibdev"
+	"github.com/bandscope/bandscope/pcie"
+)
+
+// Devices lists a host's devices with their ports and GID tables. What is not known is left out.
+func Devices(w io.Writer, host engine.Host) error {
+	var text listing
+	if len(host.Devices) == 0 {
+		text.line(0, "No RDMA devices on "+cmp.Or(host.Name, "this host")+".")
+		text.line(0, "Load the card's driver, or add a software device:")
+		text.line(1, "rdma link add rxe0 type rxe netdev INTERFACE")
+		text.line(0, "TCP needs no device: bandscope run send_bw -c tcp")
+	}
+	for i, device := range host.Devices {
+		if i > 0 {
+			text.line(0)
+		}
+		text.device(device)
+	}
+	return text.writeTo(w)
+}
+
+// listing collects indented lines. Its text may come from a peer, so only what prints gets in.
+type listing struct {
+	lines strings.Builder
+}
+
+// line adds a line whose cells are aligned with those of the lines next to it.
+func (l *listing) line(depth int, cells ...string) {
+	for i, cell := range cells {
+		cells[i] = printingOnly(cell)
+	}
+	l.lines.WriteString(strings.Repeat("  ", depth) + strings.TrimRight(strings.Join(cells, "\t"), "\t") + "\n")
+}
+
+func (l *listing) writeTo(w io.Writer) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	if _, err := io.WriteString(table, l.lines.String()); err != nil {
+		return err
+	}
+	return table.Flush()
+}
+
+func printingOnly(text string) string {
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsPrint(r) {
+			return -1
+		}
+		return r
+	}, text)
+}
+
+func (l *listing) device(device engine.Device) {
+	l.line(0, joinKnown("  ", device.Name, known("driver %s", device.Driver),
+		known("firmware %s", device.Firmware), known("GUID %s", device.NodeGUID)))
+	if device.Problem != "" {
+		l.line(1, "warning: verbs cannot open it: "+device.Problem)
+	}
+	if device.Card != nil {
+		l.card(device.Card)
+	}
+	for _, port := range device.Ports {
+		l.port(port)
+	}
+}
+
+func (l *listing) card(card *pcie.Card) {
+	var link, node string
+	if len(card.Path) > 0 && card.Path[0].Link.Gbps() > 0 {
+		link = card.Path[0].Link.String()
+	}
+	if card.NUMANode != nil {
+		node = fmt.Sprintf("NUMA node %d", *card.NUMANode)
+	}
+	l.line(1, joinKnown("  ", "PCIe "+card.Address, known("VF of %s", card.PhysicalFunction), link, node,
+		known("CPUs %s", card.LocalCPUs)))
+	l.line(1, joinKnown("  ", "relaxed ordering "+card.RelaxedOrdering.CardBit,
+		"root port "+cmp.Or(card.RelaxedOrdering.RootPort, pcie.Unknown)))
+	if hazard := card.RelaxedOrderingHazard(); hazard != "" {
+		l.line(1, "warning: "+hazard)
+	}
+}
+
+func (l *listing) port(port ibdev.Port) {
+	state := cmp.Or(port.State, "state unknown")
+	if port.State != ibdev.Active {
+		state += known(" (%s)", port.PhysicalState)
+	}
+	// Ethernet borrows InfiniBand's names for its lanes, which mislead more than they tell.
+	lanes := known("(%s)", port.Lanes)
+	if port.LinkLayer == ibdev.Ethernet {
+		lanes = ""
+	}
+	l.line(1, joinKnown("  ", fmt.Sprintf("port %d", port.Number), state, port.LinkLayer,
+		joinKnown(" ", known("%g Gb/s", port.RateGbps), lanes),
+		known("MTU %d", port.MTU), known("LID %#x", port.LID), port.Netdev))
+	if len(port.GIDs) == 0 && port.GIDSlots > 0 {
+		l.line(2, "no GIDs")
+	}
+	for _, gid := range port.GIDs {
+		l.line(2, fmt.Sprintf("GID %d", gid.Index), gid.Address.String(), gid.Type, gid.Netdev)
+	}
+}
+
+// known formats a value unless it is zero, which stands for one that could not be read.
+func known[T comparable](format string, value T) string {
+	var zero T
+	if value == zero {
+		return ""
+	}
+	return fmt.Sprintf(format, value)
+}
+
+func joinKnown(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
+}
