@@ -1,0 +1,2 @@
+// Package report writes results, devices and findings as text for people.
+package report

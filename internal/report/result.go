@@ -1,0 +1,180 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/units"
+)
+
+const (
+	resultLabelWidth = 12
+	resultValueWidth = 80 - resultLabelWidth
+)
+
+// Result writes the table of one run. A figure that was not measured has no row. The run's error
+// and notes are left to the caller, since they belong on standard error.
+func Result(w io.Writer, r engine.Result) error {
+	var table strings.Builder
+	row := func(label string, lines ...string) {
+		for _, line := range lines {
+			if line != "" {
+				fmt.Fprintf(&table, "%-*s%s\n", resultLabelWidth, label, line)
+				label = ""
+			}
+		}
+	}
+	row("Test", testOn(r.Spec)+", "+string(r.Status))
+	row("From", describeEnd(r.Local))
+	row("To", describeEnd(r.Peer))
+	row("Options", usedOptions(r.Spec)...)
+	if r.Messages > 0 {
+		table.WriteString("\n")
+		row("Measured", fmt.Sprintf("%d messages, %s, in %s",
+			r.Messages, units.Bytes(r.Bytes), units.Duration(r.Seconds*1e9)))
+		row("Delivery", delivery(r.Figures))
+		row("Throughput", throughput(r))
+		row("Rate", messageRate(r.Rate))
+		row("Latency", latencyTable(r)...)
+	}
+	_, err := io.WriteString(w, table.String())
+	return err
+}
+
+// Summary is a run in one line, its error included.
+func Summary(r engine.Result) string {
+	what := []string{testOn(r.Spec)}
+	if r.Spec.Size > 0 {
+		what = append(what, units.Bytes(r.Spec.Size))
+	}
+	if r.Spec.QPs > 1 {
+		what = append(what, fmt.Sprintf("qps %d", r.Spec.QPs))
+	}
+	if r.Spec.TxDepth > 0 {
+		what = append(what, fmt.Sprintf("tx-depth %d", r.Spec.TxDepth))
+	}
+	outcome := headline(r)
+	if r.Error != "" {
+		outcome = append(outcome, string(r.Status)+": "+Printable(r.Error))
+	}
+	if len(outcome) == 0 {
+		outcome = []string{string(r.Status) + " before anything was measured"}
+	}
+	return strings.Join(what, ", ") + ": " + strings.Join(outcome, ", ")
+}
+
+func headline(r engine.Result) []string {
+	if r.Messages == 0 {
+		return nil
+	}
+	figures := []string{units.BitRate(r.BitsPerSecond), units.MessageRate(r.MessagesPerSecond)}
+	if r.Latency != nil && r.LatencyKind != engine.Completion {
+		figures = []string{
+			strings.ToLower(LatencyTitle(r.LatencyKind, r.Spec)) + " p50 " + units.Duration(r.Latency.P50),
+			"p99 " + units.Duration(r.Latency.P99),
+		}
+	}
+	figures[len(figures)-1] += " over " + units.Duration(r.Seconds*1e9)
+	if r.Loopback {
+		figures[len(figures)-1] += " (loopback)"
+	}
+	return figures
+}
+
+func testOn(s engine.Spec) string {
+	if s.Transport == "" {
+		return s.Test
+	}
+	return s.Test + " on " + s.Transport
+}
+
+func describeEnd(end engine.End) string {
+	var parts []string
+	if end.Host != "" || end.Device != "" {
+		parts = append(parts, EndName(end))
+	}
+	if end.RateGbps > 0 {
+		parts = append(parts, fmt.Sprintf("%g Gb/s", end.RateGbps))
+	}
+	if end.GID != "" {
+		parts = append(parts, "GID "+Printable(end.GID))
+	}
+	if len(end.CPUs) > 0 {
+		parts = append(parts, "CPU "+strings.Trim(fmt.Sprint(end.CPUs), "[]"))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// usedOptions fills lines with the options that the rows above them do not already show.
+func usedOptions(s engine.Spec) []string {
+	s.Test, s.Transport = "", ""
+	s.Device, s.Port, s.PeerDevice, s.PeerPort = "", 0, "", 0
+	var lines []string
+	for _, option := range engine.Options() {
+		value := option.Get(s)
+		if value == "" {
+			continue
+		}
+		item, last := option.Name+" "+value, len(lines)-1
+		switch {
+		case last < 0:
+			lines = append(lines, item)
+		case ansi.StringWidth(lines[last]+", "+item+",") > resultValueWidth:
+			lines[last] += ","
+			lines = append(lines, item)
+		default:
+			lines[last] += ", " + item
+		}
+	}
+	return lines
+}
+
+func delivery(f engine.Figures) string {
+	var parts []string
+	if f.Sent > 0 {
+		parts = append(parts, fmt.Sprintf("%d sent", f.Sent))
+	}
+	if f.Lost != nil {
+		parts = append(parts, fmt.Sprintf("%d lost", *f.Lost))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func throughput(r engine.Result) string {
+	if r.BitsPerSecond == 0 {
+		return ""
+	}
+	rate := units.BitRate(r.BitsPerSecond)
+	if share := LinkShare(r.Setup, r.BitsPerSecond); share != "" {
+		return rate + " (" + share + ")"
+	}
+	return rate
+}
+
+func messageRate(rate engine.Rate) string {
+	if rate.MessagesPerSecond == 0 {
+		return ""
+	}
+	return units.MessageRate(rate.MessagesPerSecond)
+}
+
+func latencyTable(r engine.Result) []string {
+	if r.Latency == nil {
+		return nil
+	}
+	var names, values string
+	for _, figure := range LatencyFigures(*r.Latency) {
+		names += fmt.Sprintf("%-9s", figure.Name)
+		values += fmt.Sprintf("%-9s", units.Duration(figure.Nanoseconds))
+	}
+	title := cmp.Or(LatencyTitle(r.LatencyKind, r.Spec), "Latency")
+	return []string{
+		fmt.Sprintf("%s (%d samples)", title, r.Latency.Samples),
+		strings.TrimSpace(names), strings.TrimSpace(values),
+	}
+}

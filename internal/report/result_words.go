@@ -1,0 +1,80 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/units"
+)
+
+// ceilingSlack allows for rounding, so that a full link reads 100% and not as beyond its ceiling.
+const ceilingSlack = 1.005
+
+// Printable keeps text from a user, a peer or sysfs on one line and harmless to a terminal.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case unicode.IsSpace(r):
+			return ' '
+		case unicode.IsPrint(r):
+			return r
+		}
+		return -1
+	}, text)
+}
+
+// EndName is "node1 mlx5_0/1", or as much of it as is known.
+func EndName(end engine.End) string {
+	name := end.Host + " " + end.Device
+	if end.Device != "" && end.Port > 0 {
+		name += fmt.Sprintf("/%d", end.Port)
+	}
+	return strings.TrimSpace(Printable(name))
+}
+
+// LinkShare says how much of the link a rate used. It is empty when the ceiling is unknown, or
+// shown to be wrong by a rate above it, as on Soft-RoCE.
+func LinkShare(setup engine.Setup, bitsPerSecond float64) string {
+	switch {
+	case setup.Loopback:
+		return "loopback: cable not tested"
+	case setup.Ceiling <= 0 || bitsPerSecond > setup.Ceiling*ceilingSlack:
+		return ""
+	}
+	percent := 100 * bitsPerSecond / setup.Ceiling
+	if percent > 0 && percent < 1 {
+		return "under 1% of " + units.BitRate(setup.Ceiling)
+	}
+	return fmt.Sprintf("%.0f%% of %s", percent, units.BitRate(setup.Ceiling))
+}
+
+// LatencyTitle says what was timed in a run of s.
+func LatencyTitle(kind engine.LatencyKind, s engine.Spec) string {
+	switch {
+	case kind == engine.HalfRoundTrip:
+		return "Half round trip"
+	case kind == engine.RoundTrip:
+		return "Round trip"
+	case kind == engine.Completion && s.TxDepth > 0:
+		return fmt.Sprintf("Completion time, depth %d", s.TxDepth)
+	case kind == engine.Completion:
+		return "Time in the send call"
+	}
+	return ""
+}
+
+// LatencyFigure is one named figure of a distribution.
+type LatencyFigure struct {
+	Name        string
+	Nanoseconds float64
+}
+
+// LatencyFigures lists a distribution's figures in the order in which they are shown.
+func LatencyFigures(l engine.Latency) []LatencyFigure {
+	return []LatencyFigure{
+		{"min", l.Min}, {"p50", l.P50}, {"p99", l.P99}, {"p99.9", l.P999}, {"max", l.Max},
+		{"mean", l.Mean}, {"stddev", l.Stddev},
+	}
+}
