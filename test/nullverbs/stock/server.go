@@ -1,0 +1,96 @@
+// Package stock runs other programs for tests and benchmarks: servers on free
+// ports, and stock perftest against itself.
+package stock
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"time"
+)
+
+// Loopback is the address at which clients reach their servers.
+const Loopback = "127.0.0.1"
+
+// Command prepares a program with env added to this process's environment.
+func Command(ctx context.Context, env []string, name string, args ...string) *exec.Cmd {
+	command := exec.CommandContext(ctx, name, args...)
+	command.Env = append(os.Environ(), env...)
+	return command
+}
+
+// Output runs a command and returns its standard output. An error holds all that it printed.
+func Output(command *exec.Cmd) (string, error) {
+	var stdout, stderr bytes.Buffer
+	command.Stdout, command.Stderr = &stdout, &stderr
+	if err := command.Run(); err != nil {
+		return "", fmt.Errorf("%s: %w\n%s%s", command, err, &stdout, &stderr)
+	}
+	return stdout.String(), nil
+}
+
+// Server is a program that listens on a TCP port.
+type Server struct {
+	Port string
+
+	command *exec.Cmd
+	output  bytes.Buffer
+	ended   chan struct{}
+}
+
+// Serve starts the command made for a free port, and returns once it listens there.
+func Serve(command func(port string) *exec.Cmd) (*Server, error) {
+	port, err := freePort()
+	if err != nil {
+		return nil, err
+	}
+	server := &Server{Port: strconv.Itoa(port), ended: make(chan struct{})}
+	server.command = command(server.Port)
+	server.command.Stdout, server.command.Stderr = &server.output, &server.output
+	if err := server.command.Start(); err != nil {
+		return nil, err
+	}
+	go func() {
+		_ = server.command.Wait()
+		close(server.ended)
+	}()
+	for !listening(port) {
+		select {
+		case <-server.ended:
+			return nil, fmt.Errorf("%s ended before it listened:\n%s", server.command, &server.output)
+		case <-time.After(5 * time.Millisecond):
+		}
+	}
+	return server, nil
+}
+
+// Stop ends the server and waits until it has gone.
+func (s *Server) Stop() {
+	_ = s.command.Process.Kill()
+	<-s.ended
+}
+
+func freePort() (int, error) {
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.ParseIP(Loopback)})
+	if err != nil {
+		return 0, err
+	}
+	defer listener.Close()
+	return listener.Addr().(*net.TCPAddr).Port, nil
+}
+
+// listening asks the kernel, because perftest would take a trial connection for its one client.
+func listening(port int) bool {
+	listener := regexp.MustCompile(fmt.Sprintf(`:%04X 0+:0000 0A `, port))
+	for _, path := range []string{"/proc/net/tcp", "/proc/net/tcp6"} {
+		if table, err := os.ReadFile(path); err == nil && listener.Match(table) {
+			return true
+		}
+	}
+	return false
+}
