@@ -1,0 +1,115 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/test/nullverbs"
+	"github.com/bandscope/bandscope/test/nullverbs/stock"
+)
+
+// tools is the binary under test and the environment in which every measured program runs.
+type tools struct {
+	binary, folder string
+	env            []string
+}
+
+func newTools(binary string) (*tools, error) {
+	if _, err := exec.LookPath(binary); err != nil {
+		return nil, fmt.Errorf("%w; run make build", err)
+	}
+	// Switches left over in the caller's shell would change what the rows mean.
+	for _, entry := range os.Environ() {
+		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "NULLVERBS_") {
+			return nil, fmt.Errorf("%s is set, but each case sets up the device itself; unset it", name)
+		}
+	}
+	folder, err := os.MkdirTemp("", "bandscope-bench-")
+	if err != nil {
+		return nil, err
+	}
+	t := &tools{binary: binary, folder: folder}
+	device, err := nullverbs.Build(folder)
+	if err != nil {
+		t.remove()
+		return nil, err
+	}
+	t.env = []string{"LD_PRELOAD=" + device, "NULLVERBS_FAST=1", "BANDSCOPE_TOKEN=" + rand.Text()}
+	for _, kind := range []string{"CONFIG", "DATA", "STATE", "CACHE"} {
+		t.env = append(t.env, "XDG_"+kind+"_HOME="+folder)
+	}
+	return t, nil
+}
+
+func (t *tools) remove() { os.RemoveAll(t.folder) }
+
+// with returns tools whose programs also get these NAME=VALUE words.
+func (t *tools) with(switches string) *tools {
+	return &tools{t.binary, t.folder, slices.Concat(t.env, strings.Fields(switches))}
+}
+
+// run runs a test against an agent, so that bandscope has two processes as perftest does.
+func (t *tools) run(ctx context.Context, command string) (engine.Result, error) {
+	var result engine.Result
+	agent, err := stock.Serve(func(port string) *exec.Cmd {
+		return stock.Command(ctx, t.env, t.binary, "serve", "--listen", net.JoinHostPort(stock.Loopback, port))
+	})
+	if err != nil {
+		return result, err
+	}
+	defer agent.Stop()
+	args := slices.Concat([]string{"run", "--json"}, strings.Fields(command), []string{net.JoinHostPort(stock.Loopback, agent.Port)})
+	output, err := stock.Output(stock.Command(ctx, t.env, t.binary, args...))
+	if err != nil {
+		return result, err
+	}
+	if err := json.Unmarshal([]byte(output), &result); err != nil {
+		return result, fmt.Errorf("read bandscope's result: %w\n%s", err, output)
+	}
+	return result, nil
+}
+
+func bandscope(command string, figure func(engine.Result) float64) figureFunc {
+	return func(ctx context.Context, t *tools) (float64, error) {
+		result, err := t.run(ctx, command)
+		return figure(result), err
+	}
+}
+
+func perftest(command string, column stock.Column) figureFunc {
+	words := strings.Fields(command)
+	return func(ctx context.Context, t *tools) (float64, error) {
+		report, err := stock.Perftest(ctx, t.env, words[0], words[1:]...)
+		if err != nil {
+			return 0, err
+		}
+		return report.Figure(column)
+	}
+}
+
+// besideLog holds a run's result against what the device counted in that same run.
+func besideLog(command string, compare func(engine.Result, nullverbs.Counts) round) roundFunc {
+	return func(ctx context.Context, t *tools) (round, error) {
+		path := filepath.Join(t.folder, "device.log")
+		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return round{}, err
+		}
+		result, err := t.with("NULLVERBS_LOG="+path).run(ctx, command)
+		if err != nil {
+			return round{}, err
+		}
+		log, err := nullverbs.ReadLog(path)
+		return compare(result, log.Total()), err
+	}
+}
