@@ -119,6 +119,9 @@ func TestStockPerftest(t *testing.T) {
 				t.Errorf("want the ibv_wr API %s:\n%s", test.extendedAPI, report)
 			}
 			w := test.want
+			if got, err := report.Figure(stock.Iterations); err != nil || got != float64(w[0]) {
+				t.Errorf("perftest counted %v iterations (%v), want %d", got, err, w[0])
+			}
 			expectLog(t, log, nullverbs.Counts{
 				Messages: w[0], Bytes: w[1], PostCalls: w[2], Signalled: w[3], Inline: w[4],
 				LocalAddresses: w[5], RemoteAddresses: w[6],

@@ -12,8 +12,9 @@ import (
 // Column is a place in perftest's row of results.
 type Column int
 
-// The columns of bandwidth tests, then of latency tests.
+// The columns that are read. Only latency tests have a median, and only bandwidth tests have rates.
 const (
+	Iterations         Column = 1
 	AverageGbps        Column = 3
 	MillionsOfMessages Column = 4
 	MedianMicroseconds Column = 4
