@@ -1,6 +1,12 @@
 package hosts
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
+
+// listening matches the kernel's line for a socket in the listen state (0A) on port 18516 (4854).
+var listening = regexp.MustCompile(`:4854 0+:0000 0A `)
 
 // Result is what `bandscope run --json` prints. It is declared apart from the engine's own type,
 // so that a renamed field breaks a test as it would break a user's script.
@@ -42,8 +48,12 @@ func (h Host) Serve() *Process {
 			h.t.Logf("the agent printed:\n%s", agent.Output())
 		}
 	})
-	// The agent ends its start by printing the command to type on the other host.
-	agent.WaitFor("other host")
+	h.WaitUntil("the agent listens", func() bool {
+		return agent.Ended() || listening.MatchString(h.Read("/proc/net/tcp6")+h.Read("/proc/net/tcp"))
+	})
+	if agent.Ended() {
+		h.t.Fatal("the agent ended at once")
+	}
 	return agent
 }
 
