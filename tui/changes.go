@@ -1,0 +1,135 @@
+package tui
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/bandscope/bandscope/engine"
+)
+
+// A target is what a test runs on at one end: a port, or sockets.
+type target struct {
+	side    side
+	device  string
+	port    int
+	sockets bool
+}
+
+func targetOf(s engine.Spec, on side) target {
+	if on == peerSide {
+		return target{side: on, device: s.PeerDevice, port: s.PeerPort}
+	}
+	return target{side: on, device: s.Device, port: s.Port}
+}
+
+// aimed returns s on a target. A GID slot means nothing on another port, so it does not follow.
+func aimed(s engine.Spec, at target) engine.Spec {
+	if at.sockets {
+		return onTCP(s)
+	}
+	if s.Transport == tcp {
+		s.Transport = ""
+	}
+	device, port, gid := &s.Device, &s.Port, &s.GIDIndex
+	if at.side == peerSide {
+		device, port, gid = &s.PeerDevice, &s.PeerPort, &s.PeerGIDIndex
+	}
+	if cmp.Or(*device, at.device) != at.device || cmp.Or(*port, at.port) != at.port {
+		*gid = nil
+	}
+	*device, *port = at.device, at.port
+	return s
+}
+
+// pathOption parts "peer-port" into its side and "port".
+func pathOption(option engine.Option) (on side, name string) {
+	if name, isPeers := strings.CutPrefix(option.Name, "peer-"); isPeers {
+		return peerSide, name
+	}
+	return localSide, option.Name
+}
+
+func without(s engine.Spec, option engine.Option) engine.Spec {
+	_ = option.Set(&s, "auto") // Every option takes it.
+	return s
+}
+
+// withValue sets an option, and makes the others give way where they conflict with it. The remarks
+// say which did.
+func withValue(s engine.Spec, option engine.Option, text string) (next engine.Spec, remarks []string, err error) {
+	next = s
+	if err := option.Set(&next, text); err != nil {
+		return s, nil, err
+	}
+	if next.Transport == tcp && s.Transport != tcp && onTCP(next).Test != next.Test {
+		next = onTCP(next)
+		remarks = append(remarks, fmt.Sprintf("test is now %s: tcp has no %s.", next.Test, s.Test))
+	}
+	for _, other := range engine.Options() {
+		if other.Get(next) != "" && belongsTo(other, option) && option.Get(next) != option.Get(s) {
+			next = without(next, other)
+			remarks = append(remarks, fmt.Sprintf("%s is automatic again.", other.Name))
+		}
+	}
+	for {
+		conflict := next.Applicable().Validate()
+		if conflict == nil {
+			return next, remarks, nil
+		}
+		other, found := party(next, option, conflict)
+		if !found {
+			return s, nil, conflict
+		}
+		remarks = append(remarks, fmt.Sprintf("%s %s does not go with that, and is automatic again.", other.Name, other.Get(next)))
+		next = without(next, other)
+	}
+}
+
+// belongsTo reports whether an option picks something inside what its owner picks.
+func belongsTo(option, owner engine.Option) bool {
+	on, name := pathOption(option)
+	ownerOn, ownerName := pathOption(owner)
+	return on == ownerOn &&
+		(ownerName == "device" && name == "port" || (ownerName == "device" || ownerName == "port") && name == "gid-index")
+}
+
+// party finds the other option in a conflict. The test and the transport never give way to a detail.
+func party(s engine.Spec, changed engine.Option, conflict error) (engine.Option, bool) {
+	for _, other := range engine.Options() {
+		rest := without(s, other)
+		if other.Name == changed.Name || rest.Test != s.Test || rest.Transport != s.Transport {
+			continue
+		}
+		if err := rest.Applicable().Validate(); err == nil || err.Error() != conflict.Error() {
+			return other, true
+		}
+	}
+	return engine.Option{}, false
+}
+
+func sameSpec(a, b engine.Spec) bool {
+	for _, option := range engine.Options() {
+		if option.Get(a) != option.Get(b) {
+			return false
+		}
+	}
+	return true
+}
+
+// settings are what a run was asked for, and what it really used.
+type settings struct{ given, used engine.Spec }
+
+// difference names what a person changed between two runs, such as "qps 1→4". It leaves out the
+// automatic values that followed, and the options that began or ceased to apply.
+func difference(before, after settings) string {
+	var changes []string
+	for _, option := range engine.Options() {
+		from, to := cmp.Or(option.Get(before.used), "none"), cmp.Or(option.Get(after.used), "none")
+		applies := option.Inapplicable(before.used) == "" && option.Inapplicable(after.used) == ""
+		if applies && from != to && option.Get(before.given) != option.Get(after.given) {
+			changes = append(changes, option.Name+" "+from+"→"+to)
+		}
+	}
+	return strings.Join(changes, ", ")
+}

@@ -1,0 +1,125 @@
+package tui
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/report"
+)
+
+const longestValue = 64
+
+// form edits a Spec through engine.Options. Its spec always passes Validate once the options that do
+// not apply are set aside; those keep their values for when they apply again.
+type form struct {
+	hosts   *hosts
+	options []engine.Option
+	spec    engine.Spec
+	// setup is what spec would use on these hosts, unless problem says why it cannot run there.
+	setup   engine.Setup
+	problem error
+	// lastUsed outlives a problem, so that stepping goes on from the values that were showing.
+	lastUsed engine.Spec
+
+	cursor int
+	scroll scroll
+	typing bool
+	typed  []rune
+	// remark says what else the last change did, or why it was refused.
+	remark string
+}
+
+func (f *form) option() engine.Option { return f.options[f.cursor] }
+
+func (f *form) move(lines int) {
+	f.cursor = clamp(f.cursor+lines, 0, len(f.options)-1)
+	f.remark = ""
+}
+
+func (f *form) adopt(s engine.Spec) {
+	f.spec, f.setup, f.problem = s, engine.Setup{}, nil
+	if !f.hosts.ready() {
+		return
+	}
+	if setup, err := f.hosts.resolve(s.Applicable()); err != nil {
+		f.problem = err
+	} else {
+		f.setup, f.lastUsed = setup, setup.Spec
+	}
+}
+
+// inEffect is the value that an option has, whether it was given or chosen.
+func (f *form) inEffect(option engine.Option) string {
+	return cmp.Or(option.Get(f.spec), option.Get(f.lastUsed))
+}
+
+// set gives the selected option a value as typed, and reports whether that was accepted.
+func (f *form) set(text string) bool {
+	next, remarks, err := withValue(f.spec, f.option(), text)
+	if err != nil {
+		f.remark = err.Error()
+		return false
+	}
+	f.remark = strings.Join(remarks, " ")
+	f.adopt(next)
+	return true
+}
+
+// step moves the selected option to the nearest value in a direction that the others allow.
+func (f *form) step(direction int) {
+	option := f.option()
+	steps := f.steps(option)
+	var refusal string
+	for _, value := range beyond(option, steps, f.inEffect(option), direction) {
+		if f.set(value) {
+			return
+		}
+		refusal = cmp.Or(refusal, f.remark)
+	}
+	switch {
+	case refusal != "":
+		f.remark = refusal
+	case direction < 0 && f.isOptional(option):
+		f.set("auto")
+	case len(steps) == 0:
+		f.remark = fmt.Sprintf("%s has no list of values here: press e to type one.", option.Name)
+	default:
+		f.remark = fmt.Sprintf("That is the end of the list for %s: press e to type a value.", option.Name)
+	}
+}
+
+// isOptional reports whether a given option would have no value at all if it were left out.
+func (f *form) isOptional(option engine.Option) bool {
+	setup, err := f.hosts.resolve(without(f.spec, option).Applicable())
+	return option.Get(f.spec) != "" && err == nil && option.Get(setup.Spec) == ""
+}
+
+func (f *form) beginTyping() { f.typing, f.typed, f.remark = true, nil, "" }
+
+func (f *form) cancelTyping() { f.typing, f.remark = false, "" }
+
+// acceptTyping leaves a refused value in place, to be corrected.
+func (f *form) acceptTyping() {
+	if text := strings.TrimSpace(string(f.typed)); text == "" {
+		f.cancelTyping()
+	} else if f.set(text) {
+		f.typing = false
+	}
+}
+
+func (f *form) edit(pressed tea.KeyMsg) {
+	switch pressed.Type {
+	case tea.KeyRunes, tea.KeySpace:
+		f.typed = append(f.typed, []rune(report.Printable(string(pressed.Runes)))...)
+		f.typed = f.typed[:min(len(f.typed), longestValue)]
+	case tea.KeyBackspace, tea.KeyCtrlH:
+		f.typed = f.typed[:max(0, len(f.typed)-1)]
+	case tea.KeyCtrlU:
+		f.typed = nil
+	}
+	f.remark = ""
+}

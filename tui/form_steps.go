@@ -1,0 +1,74 @@
+package tui
+
+import (
+	"reflect"
+	"slices"
+	"strconv"
+
+	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/ibdev"
+)
+
+// steps lists the values that the arrow keys walk. Those of a path come from the hosts.
+func (f *form) steps(option engine.Option) []string {
+	on, name := pathOption(option)
+	given, used := targetOf(f.spec, on), targetOf(f.lastUsed, on)
+	if given.device != "" && given.device != used.device {
+		used = given
+	} else if given.port != 0 {
+		used.port = given.port
+	}
+	ports := f.hosts.device(on, used.device).Ports
+	switch name {
+	case "device":
+		return each(f.hosts.states[on].Devices, func(device engine.Device) string { return device.Name })
+	case "port":
+		return each(ports, func(port ibdev.Port) string { return strconv.Itoa(port.Number) })
+	case "gid-index":
+		at := slices.IndexFunc(ports, func(port ibdev.Port) bool { return used.port == 0 || port.Number == used.port })
+		if at >= 0 {
+			return each(ports[at].GIDs, func(gid ibdev.GID) string { return strconv.Itoa(gid.Index) })
+		}
+	}
+	return option.Steps()
+}
+
+func each[T any](items []T, text func(T) string) []string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = text(item)
+	}
+	return texts
+}
+
+// beyond lists the steps on one side of a value, nearest first. The value need not be a step.
+func beyond(option engine.Option, steps []string, value string, direction int) []string {
+	if value == "" && direction < 0 {
+		return nil
+	}
+	steps = slices.Clone(steps)
+	if direction < 0 {
+		slices.Reverse(steps)
+	}
+	if from, isNumber := magnitude(option, value); isNumber {
+		return slices.DeleteFunc(steps, func(step string) bool {
+			to, _ := magnitude(option, step)
+			return (to-from)*int64(direction) <= 0
+		})
+	}
+	return steps[slices.Index(steps, value)+1:]
+}
+
+// magnitude reads a count, size or time with the option's own parser, so that no unit is known here.
+func magnitude(option engine.Option, text string) (value int64, isNumber bool) {
+	var s engine.Spec
+	if option.Set(&s, text) != nil {
+		return 0, false
+	}
+	for _, field := range reflect.ValueOf(s).Fields() {
+		if number := reflect.Indirect(field); !field.IsZero() && number.CanInt() {
+			return number.Int(), true
+		}
+	}
+	return 0, false
+}

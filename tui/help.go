@@ -1,0 +1,47 @@
+package tui
+
+import "strings"
+
+const helpKeyColumns = 20
+
+// keyBar lists the main keys. One that does nothing now keeps its place, dimmed.
+func keyBar(actions []action, width int) string {
+	var bar string
+	for _, gap := range []string{"   ", "  "} {
+		var entries []string
+		for _, a := range actions {
+			label, _, _ := strings.Cut(a.Help().Key, " ")
+			switch {
+			case a.brief == "":
+			case a.unavailable != "":
+				entries = append(entries, dim.paint(label+" "+a.brief))
+			default:
+				entries = append(entries, selected.paint(label)+" "+a.brief)
+			}
+		}
+		if bar = " " + strings.Join(entries, gap); widthOf(bar) <= width {
+			break
+		}
+	}
+	return bar
+}
+
+func helpView(title string, own, shared []action, width, height int) []string {
+	lines := helpSection(title, own)
+	lines = append(lines, "")
+	lines = append(lines, helpSection("Everywhere", shared)...)
+	return panel{title: "Keys", lines: lines}.render(width, height)
+}
+
+func helpSection(title string, actions []action) []string {
+	lines := []string{strong.paint(title)}
+	for _, a := range actions {
+		label, meaning := fit(a.Help().Key, helpKeyColumns), a.Help().Desc
+		if a.unavailable != "" {
+			lines = append(lines, dim.paint("  "+label+meaning+" ("+a.unavailable+")"))
+		} else {
+			lines = append(lines, "  "+selected.paint(label)+meaning)
+		}
+	}
+	return lines
+}

@@ -1,0 +1,79 @@
+package tui
+
+import (
+	"github.com/charmbracelet/bubbles/key"
+	tea "github.com/charmbracelet/bubbletea"
+)
+
+const (
+	pageLines = 10
+	// allLines is longer than any list.
+	allLines = 1 << 20
+)
+
+func bind(label, meaning string, keys ...string) key.Binding {
+	return key.NewBinding(key.WithKeys(keys...), key.WithHelp(label, meaning))
+}
+
+// Every key of the console.
+var (
+	screenKey = bind("1 2", "switch screens", "1", "2")
+	backKey   = bind("esc", "go back", "esc")
+	helpKey   = bind("?", "show or hide this list", "?")
+	quitKey   = bind("q ctrl+c", "stop the test and quit", "q", "ctrl+c")
+
+	moveKey = bind("↑↓ k j", "move by a line", "up", "down", "k", "j")
+	jumpKey = bind("pgup pgdn home end", "move by ten lines, or to either end", "pgup", "pgdown", "home", "end")
+
+	openKey    = bind("enter", "open the Test screen with this port", "enter")
+	panelKey   = bind("tab", "move to the next panel, to scroll it", "tab")
+	refreshKey = bind("r", "look at the hosts again", "r")
+
+	startKey = bind("enter", "start the test", "enter")
+	stepKey  = bind("←→ h l", "change the option, and a running test with it", "left", "right", "h", "l")
+	typeKey  = bind("e =", "type a value for the option", "e", "=")
+	autoKey  = bind("a backspace", "leave the option to bandscope", "a", "backspace", "delete")
+	stopKey  = bind("s", "stop the test", "s")
+	againKey = bind("r", "run again, with fresh figures", "r")
+
+	acceptKey = bind("enter", "use the typed value", "enter")
+	cancelKey = bind("esc", "keep the old value", "esc")
+)
+
+// distances say how far each key moves, and in which direction.
+var distances = map[string]int{
+	"up": -1, "k": -1, "down": 1, "j": 1, "left": -1, "h": -1, "right": 1, "l": 1,
+	"pgup": -pageLines, "pgdown": pageLines, "home": -allLines, "end": allLines,
+}
+
+// An action ties keys to what they do. Dispatch, the key bar and the help all read the same list.
+type action struct {
+	key.Binding
+	// brief is the action's word in the key bar. Without it, only the help lists the action.
+	brief string
+	// unavailable says why the action cannot be taken now.
+	unavailable string
+	do          func(tea.KeyMsg) tea.Cmd
+}
+
+// always adapts a function that does not care which of its keys was pressed.
+func always(do func() tea.Cmd) func(tea.KeyMsg) tea.Cmd {
+	return func(tea.KeyMsg) tea.Cmd { return do() }
+}
+
+// moves are the actions that walk a list.
+func moves(brief string, move func(lines int)) []action {
+	do := func(pressed tea.KeyMsg) tea.Cmd {
+		move(distances[pressed.String()])
+		return nil
+	}
+	return []action{{Binding: moveKey, brief: brief, do: do}, {Binding: jumpKey, do: do}}
+}
+
+// when returns a reason while its condition holds.
+func when(condition bool, reason string) string {
+	if condition {
+		return reason
+	}
+	return ""
+}

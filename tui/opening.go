@@ -1,0 +1,65 @@
+package tui
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/ibdev"
+	"github.com/bandscope/bandscope/internal/report"
+)
+
+const tcp = "tcp"
+
+// OpeningSpec completes the options that were given into the test that bandscope opens on: write_bw
+// on RDMA. When a host has no usable RDMA port, and neither a transport nor a device was given, it is
+// send_bw on tcp, and the notice says why.
+func OpeningSpec(given engine.Spec, local, peer engine.Host) (spec engine.Spec, notice string) {
+	obstacle := cmp.Or(rdmaObstacle(local), rdmaObstacle(peer))
+	if obstacle == "" || given.Transport != "" || given.Device != "" || given.PeerDevice != "" {
+		return withTest(given), ""
+	}
+	return onTCP(given), obstacle + ", so the test runs on tcp."
+}
+
+func withTest(s engine.Spec) engine.Spec {
+	if s.Test == "" && s.Transport == tcp {
+		return onTCP(s)
+	}
+	s.Test = cmp.Or(s.Test, "write_bw")
+	return s
+}
+
+// onTCP moves s to the test on tcp that measures the same quantity.
+func onTCP(s engine.Spec) engine.Spec {
+	test := "send_bw"
+	if isLatency(s) {
+		test = "send_lat"
+	}
+	s.Test, s.Transport = test, tcp
+	return s
+}
+
+func isLatency(s engine.Spec) bool { return strings.HasSuffix(s.Test, "_lat") }
+
+// rdmaObstacle says why no RDMA test can run on a host, or returns "".
+func rdmaObstacle(host engine.Host) string {
+	name := report.Printable(cmp.Or(host.Name, "This host"))
+	switch {
+	case len(host.Devices) == 0:
+		return name + " has no RDMA device"
+	case host.Captured:
+		return "A captured tree has no devices to open"
+	case !slices.ContainsFunc(host.Devices, func(d engine.Device) bool { return d.Limits != nil }):
+		return name + " has no RDMA device that verbs can open"
+	case !slices.ContainsFunc(host.Devices, isUsable):
+		return name + " has no active RDMA port"
+	}
+	return ""
+}
+
+func isUsable(device engine.Device) bool {
+	return device.Limits != nil &&
+		slices.ContainsFunc(device.Ports, func(port ibdev.Port) bool { return port.State == ibdev.Active })
+}

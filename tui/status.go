@@ -1,0 +1,76 @@
+package tui
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/report"
+)
+
+// state is the header's word for what the console is doing.
+func (t *testScreen) state() string {
+	switch {
+	case t.runner.live != nil && !t.runner.active():
+		return dim.paint("◌ stopping")
+	case t.drawing && !t.runner.stopping:
+		return phaseState(*t.sample)
+	case t.runner.active() || t.waiting:
+		return warning.paint("◌ starting")
+	case t.hosts.err() != nil:
+		return bad.paint("✗ no host")
+	case t.result == nil && !t.hosts.ready():
+		return dim.paint("◌ looking")
+	case t.result == nil:
+		return dim.paint("○ ready")
+	case t.result.Status == engine.Completed:
+		return good.paint("✓ completed")
+	case t.result.Status == engine.Stopped:
+		return "■ stopped"
+	}
+	return bad.paint("✗ " + string(t.result.Status))
+}
+
+func phaseState(sample engine.Sample) string {
+	switch sample.Phase {
+	case engine.WarmingUp:
+		return warning.paint("◐ warm-up " + clock(sample.Elapsed))
+	case engine.Stalled:
+		return bad.paint("! stalled " + clock(sample.Elapsed))
+	}
+	return good.paint("● running " + clock(sample.Elapsed))
+}
+
+func clock(elapsed time.Duration) string {
+	seconds := int(elapsed.Seconds())
+	if elapsed >= time.Hour {
+		return fmt.Sprintf("%d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60)
+	}
+	return fmt.Sprintf("%02d:%02d", seconds/60, seconds%60)
+}
+
+// route says what runs where, as fully as width allows.
+func (t *testScreen) route(width int) string {
+	setup := t.form.setup
+	if t.drawing {
+		setup = t.sample.Setup
+	}
+	spec := cmp.Or(setup.Spec, t.form.spec)
+	test := join(" on ", spec.Test, spec.Transport)
+	local, peer := setup.Local, setup.Peer
+	local.Host, peer.Host = t.hosts.name(localSide), t.hosts.name(peerSide)
+	ends := report.EndName(local) + " → " + report.EndName(peer)
+	local.Host, peer.Host = "", ""
+	ports := join(" → ", report.EndName(local), report.EndName(peer))
+	short := join(" ", "→", t.hosts.name(peerSide))
+	if t.hosts.address == "" {
+		ends, short = join(" ", t.hosts.name(localSide), ports), ports
+	}
+	for _, route := range []string{test + "  " + ends, ends, short} {
+		if widthOf(route) <= width {
+			return route
+		}
+	}
+	return shorten(short, width)
+}

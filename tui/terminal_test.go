@@ -1,0 +1,148 @@
+package tui
+
+import (
+	"context"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/creack/pty"
+	"golang.org/x/sys/unix"
+)
+
+const patience = time.Minute
+
+// terminalQuery matches a request for a colour, the cursor's position or the terminal's attributes.
+var terminalQuery = regexp.MustCompile(`\x1b\]1[01];\?|\x1b\[6n|\x1b\[0?c`)
+
+// silentTerminal runs the binary on a pseudo-terminal that never answers.
+type silentTerminal struct {
+	t          *testing.T
+	command    *exec.Cmd
+	outer, tty *os.File
+	modes      unix.Termios
+
+	lock   sync.Mutex
+	output strings.Builder
+}
+
+func openSilentTerminal(t *testing.T, binary string, environment ...string) *silentTerminal {
+	t.Helper()
+	outer, tty, err := pty.Open()
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := &silentTerminal{t: t, outer: outer, tty: tty}
+	s.modes = s.currentModes()
+	if err := pty.Setsize(outer, &pty.Winsize{Cols: minWidth, Rows: minHeight}); err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	s.command = exec.CommandContext(ctx, binary, "--transport", "tcp")
+	// With CI set, or under tmux, no query would be sent in any case.
+	s.command.Env = append(environment, "TERM=xterm-256color", "HOME="+t.TempDir())
+	s.command.Stdin, s.command.Stdout, s.command.Stderr = tty, tty, tty
+	s.command.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
+	if err := s.command.Start(); err != nil {
+		t.Fatal(err)
+	}
+	var reader sync.WaitGroup
+	reader.Go(func() { _, _ = io.Copy(s, outer) })
+	t.Cleanup(func() {
+		cancel()
+		_ = s.command.Wait()
+		tty.Close()
+		reader.Wait()
+		outer.Close()
+	})
+	return s
+}
+
+func (s *silentTerminal) Write(data []byte) (int, error) {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	return s.output.Write(data)
+}
+
+func (s *silentTerminal) currentModes() unix.Termios {
+	s.t.Helper()
+	modes, err := unix.IoctlGetTermios(int(s.outer.Fd()), unix.TCGETS)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	return *modes
+}
+
+func (s *silentTerminal) press(keys string) {
+	s.t.Helper()
+	if _, err := s.outer.WriteString(keys); err != nil {
+		s.t.Fatal(err)
+	}
+}
+
+// waitFor returns all that has been written, once it matches a pattern.
+func (s *silentTerminal) waitFor(pattern string) string {
+	s.t.Helper()
+	for deadline := time.Now().Add(patience); ; time.Sleep(10 * time.Millisecond) {
+		s.lock.Lock()
+		output := s.output.String()
+		s.lock.Unlock()
+		if regexp.MustCompile(pattern).MatchString(output) {
+			return output
+		}
+		if time.Now().After(deadline) {
+			s.t.Fatalf("no %q in %q", pattern, output)
+		}
+	}
+}
+
+func TestOnAPseudoTerminal(t *testing.T) {
+	binary := filepath.Join(t.TempDir(), "bandscope")
+	if output, err := exec.Command("go", "build", "-buildvcs=false", "-o", binary, "../cmd/bandscope").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	colour := regexp.MustCompile(`\x1b\[(\d+;)*3\d(;\d+)*m`)
+
+	t.Run("starts in colour without a query", func(t *testing.T) {
+		output := openSilentTerminal(t, binary).waitFor("quit")
+		if terminalQuery.MatchString(output) || !colour.MatchString(output) {
+			t.Errorf("it wrote %q", output)
+		}
+	})
+	t.Run("NO_COLOR", func(t *testing.T) {
+		if output := openSilentTerminal(t, binary, "NO_COLOR=1").waitFor("quit"); colour.MatchString(output) {
+			t.Errorf("it wrote %q", output)
+		}
+	})
+	for name, signal := range map[string]syscall.Signal{"q": 0, "SIGTERM": syscall.SIGTERM, "SIGHUP": syscall.SIGHUP} {
+		t.Run("is restored after "+name, func(t *testing.T) {
+			s := openSilentTerminal(t, binary)
+			s.waitFor("quit")
+			if s.currentModes() == s.modes {
+				t.Fatal("the terminal is not in raw mode")
+			}
+			s.press("\r\r")
+			s.waitFor("mean ")
+			if signal == 0 {
+				s.press("q")
+			} else if err := s.command.Process.Signal(signal); err != nil {
+				t.Fatal(err)
+			}
+			if err := s.command.Wait(); err != nil {
+				t.Errorf("it ended with %v", err)
+			}
+			// The ordinary screen, the cursor, and then the summary.
+			s.waitFor(`(?s)\x1b\[\?1049l.*\x1b\[\?25h.*send_bw on tcp.*b/s`)
+			if s.currentModes() != s.modes {
+				t.Error("the terminal's modes were not restored")
+			}
+		})
+	}
+}

@@ -1,0 +1,192 @@
+package tui
+
+import (
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/bandscope/bandscope/engine"
+)
+
+// settleTime is longer than the gap between the repeats of a held key.
+const settleTime = 150 * time.Millisecond
+
+// settledMsg says that settleTime has passed since the change with this number.
+type settledMsg struct{ change int }
+
+// testScreen sets up a test, runs it and draws it.
+type testScreen struct {
+	hosts  *hosts
+	form   form
+	runner runner
+	trace  trace
+
+	// given holds the command line's options until the hosts are known and the opening test is chosen.
+	given  *engine.Spec
+	notice string
+	// waiting means that the test starts as soon as the hosts are known.
+	waiting bool
+	// changes numbers the edits, and settled is the last one that was followed by a pause.
+	changes, settled int
+
+	// sample is the latest of the run on show, and result that run's once it has ended.
+	sample *engine.Sample
+	result *engine.Result
+	// drawing means that the live run has sent a sample.
+	drawing bool
+	// failure stays on show until the next change or start.
+	failure string
+}
+
+func newTestScreen(given engine.Spec, hosts *hosts, backend backend) *testScreen {
+	return &testScreen{
+		hosts:  hosts,
+		form:   form{hosts: hosts, options: engine.Options(), spec: withTest(given)},
+		runner: runner{start: backend.start},
+		given:  &given,
+	}
+}
+
+func (t *testScreen) title() string { return "Test" }
+
+func (t *testScreen) update(msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case hostMsg:
+		return t.meetHosts()
+	case runMsg:
+		return t.watch(msg)
+	case settledMsg:
+		if msg.change == t.changes {
+			t.settled = t.changes
+			return t.catchUp()
+		}
+	}
+	return nil
+}
+
+func (t *testScreen) meetHosts() tea.Cmd {
+	spec := t.form.spec
+	if t.given != nil && t.hosts.ready() {
+		if spec.Test == withTest(*t.given).Test {
+			spec.Test = t.given.Test
+		}
+		spec, t.notice = OpeningSpec(spec, t.hosts.states[localSide].Host, t.hosts.states[peerSide].Host)
+		t.given = nil
+	}
+	t.form.adopt(spec)
+	if !t.waiting || t.hosts.looking() {
+		return nil
+	}
+	t.waiting = false
+	if !t.hosts.ready() {
+		return nil
+	}
+	return t.start()
+}
+
+func (t *testScreen) watch(msg runMsg) tea.Cmd {
+	for _, sample := range msg.samples {
+		if !t.drawing {
+			t.drawing, t.result = true, nil
+			t.trace.begin(settings{t.runner.spec, sample.Setup.Spec})
+			// A run knows more than Resolve does, such as the route to the peer.
+			if sameSpec(t.runner.spec, t.form.spec.Applicable()) {
+				t.form.setup, t.form.lastUsed, t.form.problem = sample.Setup, sample.Setup.Spec, nil
+			}
+		}
+		t.sample = &sample
+		t.trace.add(sample)
+	}
+	if msg.result != nil {
+		if t.drawing {
+			t.trace.end(msg.result.Figures)
+		} else {
+			t.sample = nil
+		}
+		t.result, t.drawing = msg.result, false
+		if t.runner.queued == nil {
+			t.failure = msg.result.Error
+		}
+	}
+	return t.runner.advance(msg)
+}
+
+func (t *testScreen) actions() []action {
+	f := &t.form
+	if f.typing {
+		return []action{
+			{Binding: acceptKey, brief: "use the value", do: t.editing(f.acceptTyping)},
+			{Binding: cancelKey, brief: "cancel", do: t.editing(f.cancelTyping)},
+		}
+	}
+	fixed := f.option().Inapplicable(f.spec)
+	return append(moves("", f.move),
+		action{Binding: startKey, brief: "start", unavailable: when(t.runner.active(), "the test is running"), do: always(t.start)},
+		action{Binding: stepKey, brief: "change", unavailable: fixed, do: func(pressed tea.KeyMsg) tea.Cmd {
+			return t.change(func() { f.step(distances[pressed.String()]) })
+		}},
+		action{Binding: typeKey, brief: "type", unavailable: fixed, do: t.editing(f.beginTyping)},
+		action{Binding: autoKey, brief: "auto", do: t.editing(func() { f.set("auto") })},
+		action{Binding: stopKey, brief: "stop", unavailable: when(!t.runner.active() && !t.waiting, "nothing is running"), do: always(t.stop)},
+		action{Binding: againKey, brief: "run again", do: always(t.start)},
+	)
+}
+
+func (t *testScreen) editing(edit func()) func(tea.KeyMsg) tea.Cmd {
+	return func(tea.KeyMsg) tea.Cmd { return t.change(edit) }
+}
+
+func (t *testScreen) aim(at target) tea.Cmd {
+	if at.device == "" && !at.sockets {
+		return nil
+	}
+	return t.change(func() { t.form.adopt(aimed(t.form.spec, at)) })
+}
+
+// change makes an edit, and moves a running test to the new settings: at once after a pause, and
+// otherwise when the edits stop coming, so that a held key does not start a run for each repeat.
+func (t *testScreen) change(edit func()) tea.Cmd {
+	before := t.form.spec
+	if edit(); sameSpec(before, t.form.spec) {
+		return nil
+	}
+	t.failure = ""
+	if !t.runner.active() {
+		return nil
+	}
+	var restart tea.Cmd
+	if t.settled == t.changes {
+		restart = t.catchUp()
+	}
+	t.changes++
+	settled := settledMsg{t.changes}
+	return tea.Batch(restart, tea.Tick(settleTime, func(time.Time) tea.Msg { return settled }))
+}
+
+// catchUp leaves a running test alone while the form holds settings that cannot run.
+func (t *testScreen) catchUp() tea.Cmd {
+	spec := t.form.spec.Applicable()
+	if !t.runner.active() || t.form.problem != nil || !t.runner.stopping && sameSpec(spec, t.runner.spec) {
+		return nil
+	}
+	return t.runner.run(spec)
+}
+
+// start tries even when the form has a problem, since the hosts may have changed since they were read.
+func (t *testScreen) start() tea.Cmd {
+	t.failure, t.form.remark = "", ""
+	if !t.hosts.ready() {
+		t.waiting = true
+		if t.hosts.looking() {
+			return nil
+		}
+		return t.hosts.discover()
+	}
+	return t.runner.run(t.form.spec.Applicable())
+}
+
+func (t *testScreen) stop() tea.Cmd {
+	t.waiting = false
+	t.runner.stop()
+	return nil
+}

@@ -1,0 +1,158 @@
+package tui
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/bandscope/bandscope/engine"
+)
+
+func TestKeysChangeTheSpec(t *testing.T) {
+	for _, c := range []struct {
+		name, option string
+		given        engine.Spec
+		keys         []string
+		want         engine.Spec
+		shows        string
+	}{
+		{"from the automatic value", "size", engine.Spec{}, []string{"right"}, withTest(engine.Spec{Size: 128 << 10}), "◂128 KiB▸"},
+		{"from between steps", "size", engine.Spec{Size: 3000}, []string{"left"}, withTest(engine.Spec{Size: 2048}), "◂2 KiB▸"},
+		{"from zero", "inline", engine.Spec{}, []string{"right", "left"}, withTest(engine.Spec{Inline: new(0)}), "◂0 B▸"},
+		{"past the end", "qps", engine.Spec{}, []string{"left"}, withTest(engine.Spec{}), "end of the list"},
+		{"back to none", "duration", engine.Spec{}, []string{"right", "left"}, withTest(engine.Spec{}), "◂(none)▸"},
+		{"back to automatic", "qps", engine.Spec{QPs: 8}, []string{"a"}, withTest(engine.Spec{}), "◂(1)▸"},
+		{"typed", "size", engine.Spec{}, []string{"e12 k", "enter"}, withTest(engine.Spec{Size: 12 << 10}), "◂12 KiB▸"},
+		{"mistyped", "size", engine.Spec{}, []string{"e", "q", "enter"}, withTest(engine.Spec{}), `"q" is not a size`},
+		{"not applicable", "rx-depth", engine.Spec{}, []string{"right"}, withTest(engine.Spec{}), "write_bw posts no receives"},
+		{"GID slots", "gid-index", engine.Spec{}, []string{"left"}, withTest(engine.Spec{GIDIndex: new(1)}), "◂1▸"},
+		{
+			"devices", "device", engine.Spec{Device: "mlx5_0", GIDIndex: new(3)}, []string{"right"},
+			withTest(engine.Spec{Device: "mlx5_1"}), "gid-index is automatic again",
+		},
+		{
+			"tcp has no write", "transport", engine.Spec{Test: "write_lat"}, []string{"right"},
+			engine.Spec{Test: "send_lat", Transport: tcp}, "test is now send_lat",
+		},
+		{
+			"tests that tcp lacks", "test", engine.Spec{Transport: tcp}, []string{"right"},
+			engine.Spec{Test: "send_lat", Transport: tcp}, "◂send_lat▸",
+		},
+		{
+			"atomics have one size", "test", engine.Spec{Test: "send_bw", Size: 4096}, []string{"right"},
+			engine.Spec{Test: "atomic_bw"}, "size 4 KiB does not go with that",
+		},
+		{
+			"no other size for an atomic", "size", engine.Spec{Test: "atomic_bw"}, []string{"right"},
+			engine.Spec{Test: "atomic_bw"}, "always 8 bytes",
+		},
+		{
+			"one ending", "iterations", engine.Spec{Duration: time.Second}, []string{"right"},
+			withTest(engine.Spec{Iterations: 100}), "duration 1s does not go with that",
+		},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			r := newRig(t, c.given, 80, 24).meetRoCE().pick(c.option).keys(c.keys...)
+			if !sameSpec(r.test.form.spec, c.want) {
+				t.Errorf("got %+v, want %+v", r.test.form.spec, c.want)
+			}
+			r.shows(c.shows)
+		})
+	}
+}
+
+func TestEnterOnAPortAimsTheTest(t *testing.T) {
+	r := newRig(t, engine.Spec{}, 80, 24).meetRoCE().keys("down", "down", "enter", "esc", "down", "down", "enter", "enter")
+	want := engine.Spec{Test: "write_bw", Device: "mlx5_1", Port: 1, PeerDevice: "mlx5_0", PeerPort: 1}
+	if got := r.run().spec; !sameSpec(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestEnterDoesNotReplaceAnUnknownDevice(t *testing.T) {
+	r := newRig(t, engine.Spec{Device: "mlx9"}, 80, 24).meetRoCE().keys("enter")
+	r.shows("These settings cannot run", "mlx9")
+}
+
+func TestKeysTypedAheadOfDiscoveryStartTheOpeningTest(t *testing.T) {
+	r := newRig(t, engine.Spec{TxDepth: 4}, 80, 24).keys("enter", "enter").meetPlain()
+	if want := (engine.Spec{Test: "send_bw", Transport: tcp}); len(r.runs) != 1 || !sameSpec(r.run().spec, want) {
+		t.Errorf("%d runs; the form holds %+v", len(r.runs), r.test.form.spec)
+	}
+	r.shows("node1 has no RDMA device")
+}
+
+func TestPeerIsTriedAgain(t *testing.T) {
+	r := newRig(t, engine.Spec{}, 80, 24)
+	r.Update(hostMsg{side: localSide, host: roceHost("node1", 1, 1, "")})
+	r.Update(hostMsg{side: peerSide, err: errors.New("refused")})
+	r.keys("2").shows("Cannot start", "refused")
+	if r.keys("r"); !r.hosts.looking() {
+		t.Fatal("r did not look again")
+	}
+	if r.meetRoCE(); len(r.runs) != 1 {
+		t.Errorf("%d runs started once the peer answered", len(r.runs))
+	}
+}
+
+func TestHeldKeyRestartsTwiceAndNeverOverlaps(t *testing.T) {
+	r := newRig(t, engine.Spec{}, 80, 24).meetRoCE().pick("qps").keys("enter").feed(5, 100e9).keys("right")
+	if len(r.runs) != 1 || !r.run().stopped {
+		t.Fatalf("the first change must stop the run and wait for its end; there are %d runs", len(r.runs))
+	}
+	r.end(engine.Stopped, "").keys("right", "right", "right")
+	if len(r.runs) != 2 || r.run().stopped {
+		t.Fatalf("repeats must leave the second run alone; there are %d runs", len(r.runs))
+	}
+	r.settle().end(engine.Stopped, "").feed(2, 150e9).shows("qps 1→16 +50%")
+	if results := r.test.runner.finish(); len(r.runs) != 3 || len(results) != 2 {
+		t.Errorf("%d runs and %d results, want 3 and the 2 that measured", len(r.runs), len(results))
+	}
+}
+
+func TestStopCancelsARestart(t *testing.T) {
+	r := newRig(t, engine.Spec{}, 80, 24).meetRoCE().pick("qps").keys("enter").feed(2, 1e9)
+	r.keys("right", "right", "s").end(engine.Stopped, "").settle().shows("■ stopped")
+	if len(r.runs) != 1 {
+		t.Errorf("%d runs", len(r.runs))
+	}
+}
+
+func TestSettingsThatCannotRunLeaveTheTestRunning(t *testing.T) {
+	r := newRig(t, engine.Spec{}, 80, 24).meetRoCE().pick("port").keys("enter").feed(2, 1e9).keys("right").settle()
+	r.shows("cannot run", "still running")
+	if r.run().stopped {
+		t.Error("the run was stopped")
+	}
+}
+
+func TestResultsAreBounded(t *testing.T) {
+	r := newRig(t, engine.Spec{}, 80, 24).meetRoCE().keys("enter")
+	for i := range 3 * keptResults {
+		r.keys("r").feed(1, float64(i+1)).end(engine.Completed, "")
+	}
+	if results := r.test.runner.finish(); len(results) != keptResults || results[keptResults-1].BitsPerSecond != 3*keptResults {
+		t.Errorf("%d results, want the last %d", len(results), keptResults)
+	}
+}
+
+func TestOpeningSpec(t *testing.T) {
+	up, none, down := roceHost("up", 1, 1, ""), engine.Host{Name: "bare"}, roceHost("down", 2, 1, "")
+	down.Devices[0].Ports = down.Devices[0].Ports[1:]
+	for _, c := range []struct {
+		given                   engine.Spec
+		local, peer             engine.Host
+		test, transport, notice string
+	}{
+		{engine.Spec{}, up, up, "write_bw", "", ""},
+		{engine.Spec{}, none, up, "send_bw", tcp, "bare has no RDMA device, so the test runs on tcp."},
+		{engine.Spec{Test: "read_lat"}, up, down, "send_lat", tcp, "down has no active RDMA port, so the test runs on tcp."},
+		{engine.Spec{Transport: tcp}, up, up, "send_bw", tcp, ""},
+		{engine.Spec{Transport: "rc"}, none, none, "write_bw", "rc", ""},
+		{engine.Spec{Device: "mlx5_0"}, none, none, "write_bw", "", ""},
+	} {
+		if got, notice := OpeningSpec(c.given, c.local, c.peer); got.Test != c.test || got.Transport != c.transport || notice != c.notice {
+			t.Errorf("%+v: got %s on %q, %q", c.given, got.Test, got.Transport, notice)
+		}
+	}
+}

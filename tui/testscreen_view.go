@@ -1,0 +1,189 @@
+package tui
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/report"
+	"github.com/bandscope/bandscope/internal/units"
+)
+
+const (
+	narrowFormWidth, wideFormWidth = 29, 36
+	// The least heights at which a panel is worth drawing.
+	leastMainHeight, leastSecondHeight = 8, 6
+	progressColumns                    = 14
+)
+
+// view gives an error all the room that it needs, and notes what the panels can spare.
+func (t *testScreen) view(width, height int) []string {
+	formWidth, hintHeight := narrowFormWidth, 2
+	if width >= wideWidth {
+		formWidth, hintHeight = wideFormWidth, 1
+	}
+	hint := t.form.hint(width - 1)
+	below := slices.Concat(t.errorPanel(width), exactly(hint, max(hintHeight, len(hint))))
+	notes := t.notes(width - 1)
+	notes = notes[:clamp(height-len(below)-leastMainHeight, 0, len(notes))]
+	below = slices.Insert(below, len(below)-max(hintHeight, len(hint)), notes...)
+
+	rest := height - len(below)
+	if rest <= panelRows {
+		return exactly(below, height)
+	}
+	return append(beside(t.form.view(formWidth, rest), t.graphs(width-formWidth, rest)), below...)
+}
+
+// graphs gives most of the room to what the test is there to measure.
+func (t *testScreen) graphs(width, height int) []string {
+	main, second := t.throughputPanel, t.latencyPanel
+	if isLatency(t.onShow().Spec) {
+		main, second = t.latencyPanel, t.messageRatePanel
+	}
+	secondHeight := max(leastSecondHeight, height*3/8)
+	if height-secondHeight < leastMainHeight {
+		secondHeight = 0
+	}
+	top := main(width-panelColumns, height-secondHeight-panelRows)
+	top.bottomLeft = t.progress()
+	lines := top.render(width, height-secondHeight)
+	if secondHeight > 0 {
+		lines = append(lines, second(width-panelColumns, secondHeight-panelRows).render(width, secondHeight)...)
+	}
+	return lines
+}
+
+// onShow is the run whose figures are drawn, or before the first run the one that the form describes.
+func (t *testScreen) onShow() engine.Result {
+	switch {
+	case t.sample == nil:
+		return engine.Result{Setup: engine.Setup{Spec: cmp.Or(t.form.setup.Spec, t.form.spec)}}
+	case t.result != nil:
+		return *t.result
+	}
+	return engine.Result{Setup: t.sample.Setup, Figures: t.sample.Total}
+}
+
+// rates returns the rate to headline, and a caption with the live and the mean value of it.
+func (t *testScreen) rates(spell func(engine.Rate) string) (rate *engine.Rate, caption string) {
+	var live, mean string
+	if run := t.onShow(); run.Messages > 0 {
+		rate, mean = &run.Rate, dim.paint("mean ")+spell(run.Rate)
+	}
+	if now := t.trace.live(); now != nil && t.drawing {
+		rate, live = now, selected.paint(spell(*now))
+	}
+	return rate, join("  ", live, mean)
+}
+
+func (t *testScreen) throughputPanel(width, height int) panel {
+	setup := t.onShow().Setup
+	rate, caption := t.rates(func(rate engine.Rate) string { return units.BitRate(rate.BitsPerSecond) })
+	var figures string
+	if rate != nil {
+		figures = spread(units.MessageRate(rate.MessagesPerSecond), report.LinkShare(setup, rate.BitsPerSecond), width)
+	}
+	box := t.chartPanel(chart{value: bits, link: setup.Ceiling}, width, height-1)
+	box.title, box.topRight, box.lines = "Throughput", caption, append([]string{figures}, box.lines...)
+	return box
+}
+
+func (t *testScreen) messageRatePanel(width, height int) panel {
+	box := t.chartPanel(chart{value: messages}, width, height)
+	box.title = "Rate"
+	_, box.topRight = t.rates(func(rate engine.Rate) string { return units.MessageRate(rate.MessagesPerSecond) })
+	if t.onShow().Loopback {
+		box.bottomLeft = dim.paint(report.LinkShare(t.onShow().Setup, 0))
+	}
+	return box
+}
+
+func (t *testScreen) chartPanel(c chart, width, height int) panel {
+	if len(t.trace.points) == 0 {
+		return panel{lines: centred(t.awaited(), width, height)}
+	}
+	c.points, c.latest = t.trace.points, t.trace.latest
+	lines, span := c.render(width, height)
+	return panel{lines: lines, bottomRight: dim.paint("last " + units.Duration(float64(span)))}
+}
+
+func (t *testScreen) latencyPanel(width, height int) panel {
+	run := t.onShow()
+	box := panel{title: cmp.Or(report.LatencyTitle(run.LatencyKind, run.Spec), "Latency")}
+	if run.Latency == nil {
+		box.lines = centred(when(isLatency(run.Spec) || t.drawing, t.awaited()), width, height)
+		return box
+	}
+	box.topRight = dim.paint(units.Count(run.Latency.Samples) + " samples")
+	box.lines = histogram(*run.Latency, width, height)
+	return box
+}
+
+// awaited says why there is nothing to draw yet.
+func (t *testScreen) awaited() string {
+	switch {
+	case t.drawing && t.sample.Phase == engine.WarmingUp:
+		return "Warming up…"
+	case t.drawing:
+		return "Waiting for the first completion…"
+	case t.runner.active() || t.waiting:
+		return "Connecting to " + t.hosts.name(peerSide) + "…"
+	}
+	return "Press enter to start " + t.form.spec.Test + "."
+}
+
+func (t *testScreen) progress() string {
+	spec := t.onShow().Spec
+	if t.sample == nil || spec.Duration == 0 && spec.Iterations == 0 {
+		return ""
+	}
+	share := t.sample.Progress
+	if t.result != nil && t.result.Status == engine.Completed {
+		share = 1
+	}
+	done := clamp(int(share*progressColumns), 0, progressColumns)
+	return accent.paint(strings.Repeat("█", done)) + dim.paint(strings.Repeat("░", progressColumns-done)) +
+		fmt.Sprintf(" %3d%%", int(share*100))
+}
+
+func (t *testScreen) errorPanel(width int) []string {
+	box := panel{border: bad}
+	var text string
+	switch {
+	case t.failure != "":
+		box.title, box.bottomRight, text = "The test failed", "r runs it again", t.failure
+	case t.hosts.err() != nil:
+		box.title, box.bottomRight, text = "Cannot start", "r tries again", t.hosts.err().Error()
+	case t.form.problem != nil:
+		box.title, text = "These settings cannot run", t.form.problem.Error()
+		box.bottomRight = when(t.runner.active(), "the earlier ones are still running")
+	default:
+		return nil
+	}
+	box.lines = wrap(plain, "", text, width-panelColumns)
+	return box.render(width, len(box.lines)+panelRows)
+}
+
+// notes are what may colour the figures, the most pressing first.
+func (t *testScreen) notes(width int) []string {
+	var notes []string
+	if t.drawing && t.sample.Phase == engine.Stalled {
+		notes = append(notes, fmt.Sprintf("Stalled: nothing is completing. The test fails after %v of this.",
+			t.sample.Setup.Spec.StallTimeout))
+	}
+	if t.form.spec.Transport == tcp && t.notice != "" {
+		notes = append(notes, t.notice)
+	}
+	setup := t.form.setup
+	if t.sample != nil && (t.runner.live != nil || sameSpec(t.runner.spec, t.form.spec.Applicable())) {
+		setup = t.onShow().Setup
+	}
+	var lines []string
+	for _, note := range slices.Concat(notes, setup.Notes) {
+		lines = append(lines, wrap(warning, " ⚠ ", note, width)...)
+	}
+	return lines
+}

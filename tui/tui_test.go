@@ -1,0 +1,68 @@
+package tui
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+	"testing"
+
+	tea "github.com/charmbracelet/bubbletea"
+	"go.uber.org/goleak"
+
+	"github.com/bandscope/bandscope/engine"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+// faultyScreen panics at the first sample.
+type faultyScreen struct{ screen }
+
+func (faultyScreen) update(msg tea.Msg) tea.Cmd {
+	if _, isRun := msg.(runMsg); isRun {
+		panic("a fault staged by the test")
+	}
+	return nil
+}
+
+func TestEveryEndingStopsTheRunAndLeavesTheScreen(t *testing.T) {
+	for _, ending := range []string{"q", "\x03", "cancel", "panic"} {
+		t.Run(ending, func(t *testing.T) {
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			keyboard, keys := io.Pipe()
+			defer keys.Close()
+			run := &scriptedRun{samples: make(chan engine.Sample)}
+			c := newConsole(Config{}, backend{
+				localHost: func() (engine.Host, error) { return engine.Host{}, nil },
+				resolve:   engine.Resolve,
+				start:     func(engine.Spec) liveRun { return run },
+			})
+			if ending == "panic" {
+				c.screens[0] = faultyScreen{c.screens[0]}
+			}
+			go func() {
+				_, _ = io.WriteString(keys, "\r\r")
+				run.samples <- engine.Sample{}
+				switch ending {
+				case "cancel":
+					cancel()
+				case "q", "\x03":
+					_, _ = io.WriteString(keys, ending)
+				}
+			}()
+
+			var output strings.Builder
+			results, err := show(ctx, c, tea.WithInput(keyboard), tea.WithOutput(&output))
+			if (ending == "panic") != errors.Is(err, tea.ErrProgramPanic) || ending != "panic" && err != nil {
+				t.Errorf("the error is %v", err)
+			}
+			if !run.stopped || len(results) != 1 {
+				t.Errorf("stopped: %v, with %d results", run.stopped, len(results))
+			}
+			if !strings.Contains(output.String(), "\x1b[?1049l") {
+				t.Error("the alternate screen was not left")
+			}
+		})
+	}
+}
