@@ -1,0 +1,97 @@
+// Package endpoint defines one side of a test, and the values that pass between the two sides.
+// Those values are the agent's protocol, so their JSON names never change.
+package endpoint
+
+import (
+	"context"
+	"net/netip"
+
+	"github.com/bandscope/bandscope/engine/internal/facts"
+	"github.com/bandscope/bandscope/engine/internal/spec"
+)
+
+// Endpoint is one side of one run. Its methods are called in the order below, from one goroutine.
+// Close may come at any point.
+type Endpoint interface {
+	// Describe tells the host's facts; given names, it opens only those devices.
+	Describe(ctx context.Context, devices []string) (facts.Host, error)
+	Open(ctx context.Context, plan Plan) (Address, error)
+	// Connect runs on both ends at once, since one may wait for the other.
+	Connect(ctx context.Context, peer Address) error
+	Start(ctx context.Context) error
+	// Report returns the latest figures without waiting.
+	Report() Report
+	// Changed signals that a worker has finished or that the endpoint has failed.
+	Changed() <-chan struct{}
+	// Halt ends the workers that make traffic, and leaves those that receive it.
+	Halt(ctx context.Context) (Report, error)
+	// Stop waits for what the peer has sent, ends all workers and shuts the device out of memory.
+	Stop(ctx context.Context, expect Expectation) (Report, error)
+	// Close releases everything. cause is why the run failed, if it did.
+	Close(cause string)
+}
+
+// Plan is what one end needs to know of a run.
+type Plan struct {
+	// Spec is resolved, and turned so that its Device and Port are this end's.
+	Spec      spec.Spec `json:"spec"`
+	Initiator bool      `json:"initiator"`
+	// Avoid lists the CPUs that the other end has taken on the same machine.
+	Avoid []int `json:"avoid_cpus,omitempty"`
+}
+
+// Address is what the other end needs in order to connect.
+type Address struct {
+	Boot string `json:"boot_id"`
+	CPUs []int  `json:"cpus,omitempty"`
+	// Crowded means that a poller found no core of its own.
+	Crowded bool          `json:"crowded,omitempty"`
+	Lanes   []LaneAddress `json:"lanes"`
+}
+
+// From puts the sockets on the host that sent the address, so that no peer can aim a test's
+// sockets at a third host, and so that one behind address translation is still reached.
+func (a Address) From(host netip.Addr) Address {
+	for _, lane := range a.Lanes {
+		for i, socket := range lane.Sockets {
+			lane.Sockets[i] = netip.AddrPortFrom(host, socket.Port())
+		}
+	}
+	return a
+}
+
+// LaneAddress locates the queue pairs or sockets that one poller serves.
+type LaneAddress struct {
+	LID        uint16      `json:"lid,omitzero"`
+	GID        netip.Addr  `json:"gid,omitzero"`
+	QueuePairs []QueuePair `json:"qps,omitzero"`
+	// Global means that packets must carry a global route header.
+	Global bool `json:"global,omitzero"`
+	// Inline is the threshold that the device granted.
+	Inline int `json:"inline,omitzero"`
+
+	Sockets []netip.AddrPort `json:"sockets,omitzero"`
+	// Secret admits the run's peer, and nobody else, to a listening socket.
+	Secret string `json:"secret,omitzero"`
+}
+
+// QueuePair is a queue pair's number, its first packet's, and the memory that it offers.
+type QueuePair struct {
+	Number   uint32 `json:"qpn"`
+	Sequence uint32 `json:"psn"`
+	Memory   uint64 `json:"address,omitzero"`
+	Key      uint32 `json:"rkey,omitzero"`
+}
+
+// Route holds the two ends' addresses on the control connection.
+type Route struct {
+	Local, Peer netip.Addr
+	// Unverified means that the peer admits anyone, and so has proved nothing about itself.
+	Unverified bool
+}
+
+// Loopback is the route between two ends in one process.
+func Loopback() Route {
+	address := netip.AddrFrom4([4]byte{127, 0, 0, 1})
+	return Route{Local: address, Peer: address}
+}

@@ -1,0 +1,60 @@
+package endpoint
+
+import "errors"
+
+// Failure is an error that can travel between hosts.
+type Failure struct {
+	Message string `json:"message"`
+	Kind    Kind   `json:"kind,omitzero"`
+}
+
+// Kind ranks failures, so that of several the first real cause is the one reported.
+type Kind string
+
+// The kinds of failure. An ordinary one has none.
+const (
+	// Consequence is what an end sees when the other has failed first.
+	Consequence Kind = "consequence"
+	// PeerLost means that the control connection is gone, which explains any other failure.
+	PeerLost Kind = "peer_lost"
+	// LinkLost means that a port went down, which explains even the loss of the peer.
+	LinkLost Kind = "link_lost"
+	// Unsupported means that a device lacks what the test asks for.
+	Unsupported Kind = "unsupported"
+)
+
+func (f *Failure) Error() string { return f.Message }
+
+// AsFailure turns any error into a Failure, keeping the kind of one that it wraps.
+func AsFailure(err error) *Failure {
+	if err == nil {
+		return nil
+	}
+	failure := &Failure{Message: err.Error()}
+	if inner, found := errors.AsType[*Failure](err); found {
+		failure.Kind = inner.Kind
+	}
+	return failure
+}
+
+// Cause picks the failure that best explains the other; on a tie, the first.
+func Cause(first, second *Failure) *Failure {
+	if weight(second) > weight(first) {
+		return second
+	}
+	return first
+}
+
+func weight(f *Failure) int {
+	switch {
+	case f == nil:
+		return 0
+	case f.Kind == Consequence:
+		return 1
+	case f.Kind == PeerLost:
+		return 3
+	case f.Kind == LinkLost:
+		return 4
+	}
+	return 2
+}

@@ -1,0 +1,131 @@
+package spec
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Option is the one declaration of a field of Spec, from which flags, forms and documents are made.
+type Option struct {
+	// Name is the long flag, and Short its letter if it has one.
+	Name, Short string
+	// Group is the heading that the option is listed under.
+	Group string
+	Help  string
+	// Default says in words what happens when the option is not given.
+	Default string
+
+	field field
+	needs []need
+}
+
+// A need returns the reason why an option has no meaning for a Spec, or "".
+type need func(Spec) string
+
+// Options lists every option, in the order in which they are shown.
+func Options() []Option { return slices.Clone(options) }
+
+// Get returns the option's value as a person would type it, or "" when s does not give it.
+func (o Option) Get(s Spec) string { return o.field.get(s) }
+
+// Set reads a value as a person typed it. "auto" leaves the option to bandscope again.
+func (o Option) Set(s *Spec, text string) error {
+	text = strings.TrimSpace(text)
+	if strings.EqualFold(text, "auto") {
+		o.field.clear(s)
+		return nil
+	}
+	return o.field.set(s, text)
+}
+
+// Steps lists the usual values in rising order; it is empty when they depend on the host.
+func (o Option) Steps() []string { return slices.Clone(o.field.steps) }
+
+// Accepts says in words which values Set takes.
+func (o Option) Accepts() string { return o.field.accepts }
+
+// IsSwitch reports whether the option is on or off, so that its flag needs no value.
+func (o Option) IsSwitch() bool { return o.field.accepts == switchValues }
+
+// Inapplicable says why the option has no meaning for s, or returns "".
+func (o Option) Inapplicable(s Spec) string {
+	for _, need := range o.needs {
+		if reason := need(s); reason != "" {
+			return reason
+		}
+	}
+	return ""
+}
+
+// check holds values that were set in Go, or sent by a peer, to the same limits as typed ones.
+func (o Option) check(s Spec) error {
+	text := o.Get(s)
+	if text == "" {
+		return nil
+	}
+	var scratch Spec
+	if err := o.field.set(&scratch, text); err != nil {
+		return fmt.Errorf("--%s: %w", o.Name, err)
+	}
+	if clean := o.Get(scratch); clean != text {
+		return fmt.Errorf("--%s: write %q as %q", o.Name, text, clean)
+	}
+	if reason := o.Inapplicable(s); reason != "" {
+		return fmt.Errorf("--%s does not apply: %s", o.Name, reason)
+	}
+	return nil
+}
+
+// A kind is a type of value with its spellings and limits.
+type kind[T any] struct {
+	parse   func(string) (T, error)
+	format  func(T) string
+	accepts string
+	steps   []string
+}
+
+// A field ties a kind to its place in a Spec.
+type field struct {
+	get     func(Spec) string
+	set     func(*Spec, string) error
+	clear   func(*Spec)
+	accepts string
+	steps   []string
+}
+
+// plain declares a field whose zero means "not given".
+func plain[T comparable](of kind[T], place func(*Spec) *T) field {
+	var zero T
+	return field{
+		get: func(s Spec) string {
+			if *place(&s) == zero {
+				return ""
+			}
+			return of.format(*place(&s))
+		},
+		set: func(s *Spec, text string) error {
+			value, err := of.parse(text)
+			if err == nil {
+				*place(s) = value
+			}
+			return err
+		},
+		clear:   func(s *Spec) { *place(s) = zero },
+		accepts: of.accepts,
+		steps:   of.steps,
+	}
+}
+
+// optional declares a field for which zero is a value like any other.
+func optional[T any](of kind[T], place func(*Spec) **T) field {
+	return plain(kind[*T]{
+		parse: func(text string) (*T, error) {
+			value, err := of.parse(text)
+			return &value, err
+		},
+		format:  func(value *T) string { return of.format(*value) },
+		accepts: of.accepts,
+		steps:   of.steps,
+	}, place)
+}
