@@ -1,0 +1,152 @@
+#include "meter.h"
+
+#include <sys/eventfd.h>
+
+/* Often enough for any sampler, and rarely enough to cost a fast loop nothing. */
+static const uint64_t PUBLISH_EVERY_NS = 50000;
+static const uint64_t LONGEST_SLEEP_NS = 500000000;
+
+enum { WORDS = sizeof(union snapshot) / sizeof(uint64_t) };
+
+static void open_figures(struct meter *meter, uint64_t since_ns, uint64_t now_ns)
+{
+	struct totals *own = &meter->own.totals;
+
+	own->began_ns = own->since_ns = since_ns;
+	own->at_ns = now_ns;
+	meter->phase = MEASURING;
+	meter->boundary_ns = meter->duration_ns ? now_ns + meter->duration_ns : NEVER;
+}
+
+/* Begins a loop that makes traffic. */
+void meter_start(struct meter *meter)
+{
+	uint64_t now_ns = clock_ns();
+
+	if (!meter->warmup_ns) {
+		open_figures(meter, now_ns, now_ns);
+		return;
+	}
+	meter->phase = meter->rehearses ? REHEARSING : WARMING;
+	meter->boundary_ns = now_ns + meter->warmup_ns;
+}
+
+/* Begins a loop that receives traffic. */
+void meter_await(struct meter *meter)
+{
+	meter->phase = AWAITING;
+	meter->duration_ns = 0;
+}
+
+/* If the loop that has just ended was the rehearsal, opens the figures and returns true. */
+bool meter_rehearsed(struct meter *meter)
+{
+	if (meter->phase != REHEARSING || meter_stopped(meter) || meter_failed(meter))
+		return false;
+	uint64_t now_ns = clock_ns();
+
+	open_figures(meter, now_ns, now_ns);
+	return true;
+}
+
+void meter_change_phase(struct meter *meter, uint64_t messages, uint64_t since_ns, uint64_t now_ns)
+{
+	struct totals *own = &meter->own.totals;
+
+	switch (meter->phase) {
+	case WARMING:
+		if (now_ns >= meter->boundary_ns)
+			open_figures(meter, since_ns, now_ns);
+		break;
+	case REHEARSING:
+		break;
+	case AWAITING:
+		open_figures(meter, since_ns, now_ns);
+		own->count = own->untimed = messages;
+		break;
+	case MEASURING:
+		meter->phase = FROZEN;
+		meter->publish_ns = 0;
+		break;
+	case FROZEN:
+		own->tail += messages;
+		break;
+	}
+}
+
+void meter_publish(struct meter *meter, uint64_t watched_ns)
+{
+	uint64_t version = meter->version + 1;
+	union snapshot *copy = &meter->published[version & 1];
+
+	if (meter_stopped(meter) && meter->phase == MEASURING)
+		meter->phase = FROZEN;
+	meter->own.totals.watched_ns = watched_ns;
+	meter->publish_ns = watched_ns + PUBLISH_EVERY_NS;
+	/* A reader that sees any new word must also see that its version has passed. */
+	__atomic_thread_fence(__ATOMIC_RELEASE);
+	for (int i = 0; i < WORDS; i++)
+		__atomic_store_n(&copy->words[i], meter->own.words[i], __ATOMIC_RELAXED);
+	__atomic_store_n(&meter->version, version, __ATOMIC_RELEASE);
+}
+
+void meter_snapshot(const struct meter *meter, struct totals *totals)
+{
+	union snapshot copy;
+	uint64_t version;
+
+	do {
+		version = __atomic_load_n(&meter->version, __ATOMIC_ACQUIRE);
+		for (int i = 0; i < WORDS; i++)
+			copy.words[i] = __atomic_load_n(&meter->published[version & 1].words[i],
+							__ATOMIC_RELAXED);
+		__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	} while (version != __atomic_load_n(&meter->version, __ATOMIC_RELAXED));
+	*totals = copy.totals;
+}
+
+void meter_add_counts(const struct meter *meter, int64_t *counts)
+{
+	for (int i = 0; i < BUCKETS; i++)
+		counts[i] += (int64_t)__atomic_load_n(&meter->counts[i], __ATOMIC_RELAXED);
+}
+
+/*
+ * Blocks until one of the descriptors is ready, the meter is stopped, or until_ns. waits has room
+ * for one entry past count. The caller looks at its descriptors again, whatever the outcome.
+ */
+void meter_sleep(struct meter *meter, struct pollfd *waits, unsigned int count, uint64_t until_ns)
+{
+	uint64_t now_ns = clock_ns();
+
+	if (until_ns <= now_ns)
+		return;
+	struct timespec timeout = {.tv_nsec = (long)least(until_ns - now_ns, LONGEST_SLEEP_NS)};
+
+	meter_publish(meter, 0);
+	waits[count] = (struct pollfd){.fd = meter->wake_fd, .events = POLLIN};
+	ppoll(waits, count + 1, &timeout, NULL);
+}
+
+/* Keeps the first failure. Returns false, for its caller to return. */
+bool meter_fail(struct meter *meter, enum failure_kind kind, int code)
+{
+	if (!meter_failed(meter))
+		meter->failure = (struct failure){.kind = kind, .code = code};
+	return false;
+}
+
+void meter_stop(struct meter *meter)
+{
+	__atomic_store_n(&meter->stop, 1, __ATOMIC_RELAXED);
+	eventfd_write(meter->wake_fd, 1);
+}
+
+/* Records times that were taken elsewhere. */
+void meter_replay(struct meter *meter, const uint64_t *times_ns, uint64_t count)
+{
+	meter_start(meter);
+	for (uint64_t i = 0; i < count; i++)
+		meter_record(meter, times_ns[i]);
+	meter_publish(meter, clock_ns());
+}

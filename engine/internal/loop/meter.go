@@ -1,0 +1,130 @@
+// Package loop holds the polling loops, which are C, and the meters that they count on. A loop is
+// entered once per run, and makes no allocation, lock or call into Go.
+package loop
+
+/*
+#cgo CFLAGS: -std=gnu11 -O2 -Wall -Wextra -Wno-unused-parameter -D_GNU_SOURCE
+#cgo LDFLAGS: -libverbs
+#include "meter.h"
+*/
+import "C"
+
+import (
+	"fmt"
+	"math"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/bandscope/bandscope/engine/internal/endpoint"
+)
+
+// The C side and the protocol must agree on the histogram; this does not compile otherwise.
+var _ [endpoint.HistogramBuckets]int64 = [C.BUCKETS]int64{}
+
+// A Loop polls until its meter tells it to end.
+type Loop func(*Meter)
+
+// Bounds say when a loop warms up, measures and ends. Zero means no bound.
+type Bounds struct {
+	Warmup, Duration time.Duration
+	// Iterations counts messages per queue pair or socket.
+	Iterations int
+	// Separate keeps warm-up messages from being in flight when the figures open.
+	Separate bool
+}
+
+// Meter is one poller's counters and histogram.
+type Meter struct {
+	c     *C.struct_meter
+	arena arena
+	epoch C.uint64_t
+}
+
+// NewMeter makes a meter. Call it on the poller's thread, so that its memory is near.
+func NewMeter(bounds Bounds) (*Meter, error) {
+	wake, err := unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK)
+	if err != nil {
+		return nil, fmt.Errorf("cannot make a poller's wake-up descriptor: %w", err)
+	}
+	m := &Meter{}
+	m.c = &allocate[C.struct_meter](&m.arena, 1)[0]
+	m.c.wake_fd = C.int(wake)
+	m.c.warmup_ns, m.c.duration_ns = C.uint64_t(bounds.Warmup), C.uint64_t(bounds.Duration)
+	m.c.rehearses = C.bool(bounds.Separate || bounds.Iterations != 0)
+	m.c.limit = math.MaxUint64
+	if bounds.Iterations != 0 {
+		m.c.limit = C.uint64_t(bounds.Iterations)
+	}
+	return m, nil
+}
+
+// Epoch is a reading of the pollers' clock.
+type Epoch uint64
+
+// Now reads the pollers' clock.
+func Now() Epoch { return Epoch(C.clock_ns()) }
+
+// Arm sets the time from which Totals counts, and whether busy waits give their core away.
+func (m *Meter) Arm(epoch Epoch, yields bool) {
+	m.epoch = C.uint64_t(epoch)
+	m.c.yields = C.bool(yields)
+}
+
+// Run runs a loop on the calling thread and returns its failure, if it had one.
+func (m *Meter) Run(loop Loop) error {
+	loop(m)
+	C.meter_publish(m.c, C.clock_ns())
+	return failure(&m.c.failure)
+}
+
+// Stop makes the loop end soon. Any goroutine may call it.
+func (m *Meter) Stop() { C.meter_stop(m.c) }
+
+// Totals takes a snapshot, without holding up the poller.
+func (m *Meter) Totals() endpoint.Totals {
+	var c C.struct_totals
+	C.meter_snapshot(m.c, &c)
+	return endpoint.Totals{
+		Activity: uint64(c.activity), Measuring: c.began_ns != 0,
+		Began: m.since(c.began_ns), Untimed: uint64(c.untimed),
+		Count: uint64(c.count), At: m.since(c.at_ns), Since: m.since(c.since_ns),
+		Watched: m.since(c.watched_ns), Tail: uint64(c.tail), Times: times(&c),
+	}
+}
+
+func (m *Meter) since(reading C.uint64_t) time.Duration {
+	return time.Duration(max(reading, m.epoch) - m.epoch)
+}
+
+func times(c *C.struct_totals) endpoint.Times {
+	if c.samples == 0 {
+		return endpoint.Times{}
+	}
+	count := float64(c.samples)
+	mean := float64(c.sum_ns) / count
+	offset := mean - float64(c.pivot_ns)
+	return endpoint.Times{
+		Count: uint64(c.samples), Min: uint64(c.min_ns), Max: uint64(c.max_ns), Mean: mean,
+		Squares: max(0, float64(c.squares)-count*offset*offset),
+	}
+}
+
+// AddCounts adds the histogram to counts. While the loop runs it may be a little ahead of Totals.
+func (m *Meter) AddCounts(counts *[endpoint.HistogramBuckets]int64) {
+	C.meter_add_counts(m.c, (*C.int64_t)(&counts[0]))
+}
+
+// Replay is the Loop that records given times, by which the histogram is held to exact figures.
+func Replay(nanoseconds []uint64) Loop {
+	return func(m *Meter) {
+		C.meter_replay(m.c, (*C.uint64_t)(unsafe.SliceData(nanoseconds)), C.uint64_t(len(nanoseconds)))
+	}
+}
+
+// Close frees the meter, once its loop has ended.
+func (m *Meter) Close() {
+	_ = unix.Close(int(m.c.wake_fd))
+	m.arena.free()
+}

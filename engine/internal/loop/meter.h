@@ -1,0 +1,159 @@
+/* A poller's clock, counters and histogram. One thread writes; any thread may take a snapshot. */
+#ifndef BANDSCOPE_METER_H
+#define BANDSCOPE_METER_H
+
+#include <poll.h>
+#include <sched.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <time.h>
+
+#define INLINE static inline __attribute__((always_inline))
+#define OWN_LINE __attribute__((aligned(128)))
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+#define NEVER UINT64_MAX
+
+/* HdrHistogram's layout for two digits: 128 linear buckets to each power of two. */
+enum { BUCKET_BITS = 7, BUCKETS = 36 << BUCKET_BITS };
+
+enum phase {
+	WARMING,    /* the figures open at the first completion after the warm-up */
+	REHEARSING, /* the loop winds down after the warm-up, and is run again for the figures */
+	AWAITING,   /* the figures open at the first message that arrives */
+	MEASURING,
+	FROZEN,
+};
+
+/* endpoint.Totals describes these. Every field is one word, so that each is copied atomically. */
+struct totals {
+	uint64_t activity, began_ns, untimed, count, at_ns, since_ns, watched_ns, tail;
+	uint64_t samples, min_ns, max_ns, sum_ns;
+	/* Squares are taken around the first sample; around zero they would cancel. */
+	uint64_t pivot_ns;
+	double squares;
+};
+
+union snapshot {
+	struct totals totals;
+	uint64_t words[sizeof(struct totals) / sizeof(uint64_t)];
+};
+
+enum failure_kind { NO_FAILURE, FAILED_COMPLETION, FAILED_POST, FAILED_POLL, FAILED_SOCKET };
+
+struct failure {
+	enum failure_kind kind;
+	int code;
+	uint32_t vendor_code;
+};
+
+struct meter {
+	uint64_t warmup_ns, duration_ns;
+	uint64_t limit; /* messages per queue pair or socket, or NEVER */
+	bool rehearses; /* no warm-up message may be in flight when the figures open */
+	bool yields;	/* the core is shared with the poller that this one waits for */
+	int wake_fd;
+
+	enum phase phase;
+	uint64_t boundary_ns, publish_ns;
+	union snapshot own;
+	struct failure failure;
+
+	int stop OWN_LINE;
+	/* Two copies, so that a writer that is preempted halfway never holds up a reader. */
+	uint64_t version OWN_LINE;
+	union snapshot published[2];
+	uint64_t counts[BUCKETS] OWN_LINE;
+};
+
+void meter_start(struct meter *meter);
+void meter_await(struct meter *meter);
+bool meter_rehearsed(struct meter *meter);
+void meter_change_phase(struct meter *meter, uint64_t messages, uint64_t since_ns, uint64_t now_ns);
+void meter_publish(struct meter *meter, uint64_t watched_ns);
+void meter_sleep(struct meter *meter, struct pollfd *waits, unsigned int count, uint64_t until_ns);
+bool meter_fail(struct meter *meter, enum failure_kind kind, int code);
+
+void meter_stop(struct meter *meter);
+void meter_snapshot(const struct meter *meter, struct totals *totals);
+void meter_add_counts(const struct meter *meter, int64_t *counts);
+void meter_replay(struct meter *meter, const uint64_t *times_ns, uint64_t count);
+
+INLINE uint64_t least(uint64_t a, uint64_t b)
+{
+	return a < b ? a : b;
+}
+
+INLINE uint64_t clock_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+INLINE bool meter_stopped(const struct meter *meter)
+{
+	return __atomic_load_n(&meter->stop, __ATOMIC_RELAXED);
+}
+
+INLINE bool meter_failed(const struct meter *meter)
+{
+	return meter->failure.kind != NO_FAILURE;
+}
+
+/* Adds messages whose last one completed between since_ns and now_ns. */
+INLINE void meter_count(struct meter *meter, uint64_t messages, uint64_t since_ns, uint64_t now_ns)
+{
+	struct totals *own = &meter->own.totals;
+
+	own->activity += messages;
+	if (likely(meter->phase == MEASURING)) {
+		own->count += messages;
+		own->since_ns = since_ns;
+		own->at_ns = now_ns;
+		if (likely(now_ns < meter->boundary_ns))
+			return;
+	}
+	meter_change_phase(meter, messages, since_ns, now_ns);
+}
+
+INLINE void meter_record(struct meter *meter, uint64_t time_ns)
+{
+	struct totals *own = &meter->own.totals;
+
+	if (unlikely(meter->phase != MEASURING))
+		return;
+	if (unlikely(!own->samples++))
+		own->min_ns = own->pivot_ns = time_ns;
+	own->min_ns = least(own->min_ns, time_ns);
+	own->max_ns = own->max_ns > time_ns ? own->max_ns : time_ns;
+	own->sum_ns += time_ns;
+	double distance = (double)(int64_t)(time_ns - own->pivot_ns);
+	own->squares += distance * distance;
+
+	uint64_t shift = 63 - BUCKET_BITS - __builtin_clzll(time_ns | ((2U << BUCKET_BITS) - 1));
+	uint64_t bucket = least((shift << BUCKET_BITS) + (time_ns >> shift), BUCKETS - 1);
+	__atomic_store_n(&meter->counts[bucket], meter->counts[bucket] + 1, __ATOMIC_RELAXED);
+}
+
+/* Publishes now and then. Returns false once the loop should wind down. */
+INLINE bool meter_tick(struct meter *meter, uint64_t now_ns)
+{
+	if (likely(now_ns < meter->publish_ns))
+		return true;
+	meter_publish(meter, now_ns);
+	if (meter_stopped(meter) || meter->phase == FROZEN)
+		return false;
+	return meter->phase != REHEARSING || now_ns < meter->boundary_ns;
+}
+
+/* One turn of a busy wait. Returns false once the loop should stop waiting. */
+INLINE bool meter_spin(const struct meter *meter)
+{
+	if (unlikely(meter->yields))
+		sched_yield();
+	return !meter_stopped(meter);
+}
+
+#endif

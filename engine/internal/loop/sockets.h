@@ -1,0 +1,28 @@
+/* What the socket loops know of their connections, which never block. */
+#ifndef BANDSCOPE_SOCKETS_H
+#define BANDSCOPE_SOCKETS_H
+
+#include "meter.h"
+
+struct connection {
+	int fd;
+	bool counting;	   /* the warm-up's messages have all been received */
+	uint64_t position; /* bytes of the current message that have been moved */
+	uint64_t messages, limit, begun_ns;
+};
+
+/* One poller's view of a lane's connections. */
+struct sockets {
+	struct connection *connections;
+	struct pollfd *waits; /* one more than there are connections */
+	uint32_t count;
+	uint8_t *buffer;
+	uint64_t size, capacity;
+};
+
+void socket_stream(struct sockets *sockets, struct meter *meter);
+void socket_receive(struct sockets *sockets, struct meter *meter);
+void socket_ping(struct sockets *sockets, struct meter *meter);
+void socket_echo(struct sockets *sockets, struct meter *meter);
+
+#endif

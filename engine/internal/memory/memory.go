@@ -1,0 +1,47 @@
+// Package memory is the one source of the buffers that tests move.
+package memory
+
+import (
+	"fmt"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// Buffer is page-aligned memory outside Go's heap, so C and devices may keep its address.
+type Buffer []byte
+
+// Allocate returns zeroed memory whose pages exist, on the calling thread's NUMA node.
+func Allocate(size int) (Buffer, error) {
+	buffer, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE,
+		unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_POPULATE)
+	if err != nil {
+		return nil, fmt.Errorf("cannot allocate %d bytes of buffers (%w); lower --size or --qps", size, err)
+	}
+	return buffer, nil
+}
+
+// Limit is the most that one end may allocate: a quarter of the host's memory, so that two ends on
+// one host never bring the out-of-memory killer down on someone's job.
+func Limit() int {
+	var system unix.Sysinfo_t
+	_ = unix.Sysinfo(&system) // It fails only for a bad pointer.
+	return int(system.Totalram) * int(system.Unit) / 4
+}
+
+// Address is where the buffer starts.
+func (b Buffer) Address() uint64 { return uint64(uintptr(unsafe.Pointer(unsafe.SliceData(b)))) }
+
+// Fill gives the buffer a payload with no zero in it, which a capture tells from untouched memory.
+func (b Buffer) Fill() {
+	for filled := copy(b, "bandscope payload "); filled < len(b); {
+		filled += copy(b[filled:], b[:filled])
+	}
+}
+
+// Free releases the buffer, which may be nil.
+func (b Buffer) Free() {
+	if b != nil {
+		_ = unix.Munmap(b)
+	}
+}

@@ -1,0 +1,51 @@
+package placement
+
+import (
+	"fmt"
+	"io/fs"
+	"net"
+	"slices"
+)
+
+// Wish says where a poller should run.
+type Wish struct {
+	Sys fs.FS
+	// Near are the CPUs to prefer, and Avoid those that another poller is known to have.
+	Near, Avoid []int
+}
+
+// A claim holds a physical core against every bandscope on the host. It is a name in the abstract
+// socket namespace, which the kernel frees however its holder ends.
+type claim struct {
+	cpu  int
+	core []int
+	name net.PacketConn
+}
+
+// claimCore returns nil when every allowed core is taken.
+func claimCore(wish Wish) *claim {
+	for _, cpu := range preferred(allowed, wish.Near) {
+		core := siblings(wish.Sys, cpu)
+		if slices.ContainsFunc(core, func(cpu int) bool { return slices.Contains(wish.Avoid, cpu) }) {
+			continue
+		}
+		if name, err := net.ListenPacket("unixgram", fmt.Sprintf("@bandscope/core/%d", slices.Min(core))); err == nil {
+			return &claim{cpu, core, name}
+		}
+	}
+	return nil
+}
+
+// preferred orders CPUs near ones first, and from the top, since the kernel's own work and most
+// interrupts gather on the lowest.
+func preferred(cpus, near []int) []int {
+	var nearby, far []int
+	for _, cpu := range slices.Backward(cpus) {
+		if slices.Contains(near, cpu) {
+			nearby = append(nearby, cpu)
+		} else {
+			far = append(far, cpu)
+		}
+	}
+	return append(nearby, far...)
+}
