@@ -1,0 +1,109 @@
+package local
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"math"
+	"net"
+	"net/netip"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/bandscope/bandscope/engine/internal/facts"
+	"github.com/bandscope/bandscope/engine/internal/verbs"
+	"github.com/bandscope/bandscope/ibdev"
+)
+
+// Sysfs is this machine's /sys.
+func Sysfs() fs.FS { return os.DirFS("/sys") }
+
+// Describe tells this machine's facts. Given names, it looks closely only at those devices.
+func Describe(sys fs.FS, names []string) facts.Host {
+	name, _ := os.Hostname() // A host without a name is still described.
+	host := facts.Host{Name: name, Boot: bootID(), Networks: networks(), LockedMemory: lockedMemory()}
+	listed, _ := ibdev.List(sys) // Verbs is enough to run a test.
+	opened := verbs.Devices(names)
+	host.Devices = make([]facts.Device, 0, len(listed))
+	for _, device := range listed {
+		index := slices.IndexFunc(opened, func(other facts.Device) bool { return other.Name == device.Name })
+		if index < 0 {
+			host.Devices = append(host.Devices, facts.Device{Device: device, Problem: unlisted})
+			continue
+		}
+		host.Devices = append(host.Devices, merge(device, opened[index]))
+		opened = slices.Delete(opened, index, index+1)
+	}
+	host.Devices = append(host.Devices, opened...)
+	return host
+}
+
+const unlisted = "the kernel has the device but libibverbs does not list it; install ibverbs-providers " +
+	"(libibverbs on RHEL), and check that /dev/infiniband has its uverbs node"
+
+// merge adds to what sysfs says of a device. Where both speak, verbs is what a test will meet.
+func merge(listed ibdev.Device, opened facts.Device) facts.Device {
+	for _, port := range opened.Ports {
+		index := slices.IndexFunc(listed.Ports, func(other ibdev.Port) bool { return other.Number == port.Number })
+		if index < 0 {
+			listed.Ports = append(listed.Ports, port)
+			continue
+		}
+		known := &listed.Ports[index]
+		known.State, known.LinkLayer, known.MTU = port.State, port.LinkLayer, port.MTU
+		known.Netdev = cmp.Or(known.Netdev, port.Netdev)
+		if len(known.GIDs) == 0 {
+			known.GIDs = port.GIDs
+		}
+	}
+	opened.Device = listed
+	return opened
+}
+
+// DescribeCapture tells what a copy of some machine's /sys holds.
+func DescribeCapture(sys fs.FS) (facts.Host, error) {
+	listed, err := ibdev.List(sys)
+	if err != nil {
+		return facts.Host{}, fmt.Errorf("cannot read the captured tree: %w", err)
+	}
+	host := facts.Host{Captured: true, Devices: make([]facts.Device, len(listed))}
+	for i, device := range listed {
+		host.Devices[i].Device = device
+	}
+	return host, nil
+}
+
+func bootID() string {
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id") // Empty is taken as unknown.
+	return strings.TrimSpace(string(id))
+}
+
+func networks() []ibdev.Network {
+	var found []ibdev.Network
+	netdevs, _ := net.Interfaces() // Without them GIDs are chosen on their own merits.
+	for _, netdev := range netdevs {
+		addresses, _ := netdev.Addrs()
+		for _, address := range addresses {
+			if prefix, err := netip.ParsePrefix(address.String()); err == nil {
+				found = append(found, ibdev.Network{Netdev: netdev.Name, Prefix: prefix})
+			}
+		}
+	}
+	return found
+}
+
+func lockedMemory() *uint64 {
+	var capabilities [2]unix.CapUserData
+	err := unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &capabilities[0])
+	if err == nil && capabilities[0].Effective&(1<<unix.CAP_IPC_LOCK) != 0 {
+		return new(uint64(math.MaxUint64))
+	}
+	var limit unix.Rlimit
+	if unix.Getrlimit(unix.RLIMIT_MEMLOCK, &limit) != nil {
+		return nil
+	}
+	return &limit.Cur
+}

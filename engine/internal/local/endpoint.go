@@ -1,0 +1,142 @@
+// Package local is the Endpoint that runs in this process.
+package local
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"net/netip"
+	"slices"
+	"sync"
+
+	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/facts"
+	"github.com/bandscope/bandscope/engine/internal/loop"
+	"github.com/bandscope/bandscope/engine/internal/memory"
+	"github.com/bandscope/bandscope/engine/internal/placement"
+	"github.com/bandscope/bandscope/engine/internal/socket"
+	"github.com/bandscope/bandscope/engine/internal/spec"
+	"github.com/bandscope/bandscope/engine/internal/verbs"
+)
+
+// A lane is a transport's share of a test that one poller, or one for each direction, serves.
+type lane interface {
+	Address() endpoint.LaneAddress
+	Connect(ctx context.Context, peer endpoint.LaneAddress) error
+	Loop(job endpoint.Job) loop.Loop
+	Explain(err error) error
+	Quiesce()
+	Close()
+}
+
+// Endpoint is one side of a test in this process.
+type Endpoint struct {
+	sys fs.FS
+	// control is where the other end reaches this host.
+	control netip.Addr
+
+	plan    endpoint.Plan
+	address endpoint.Address
+	lanes   []lane
+	workers []*worker
+	yields  bool
+	changed chan struct{}
+
+	mutex   sync.Mutex
+	failure *endpoint.Failure
+}
+
+// New returns an endpoint that holds nothing yet.
+func New(sys fs.FS, control netip.Addr) *Endpoint {
+	return &Endpoint{sys: sys, control: control, changed: make(chan struct{}, 1)}
+}
+
+// Describe implements endpoint.Endpoint.
+func (e *Endpoint) Describe(_ context.Context, devices []string) (facts.Host, error) {
+	return Describe(e.sys, devices), nil
+}
+
+// Open implements endpoint.Endpoint.
+func (e *Endpoint) Open(_ context.Context, plan endpoint.Plan) (endpoint.Address, error) {
+	e.plan, e.address.Boot = plan, bootID()
+	if err := checkMemory(plan); err != nil {
+		return e.address, err
+	}
+	err := e.openLane(plan, plan.Spec.QPs)
+	return e.address, err
+}
+
+func checkMemory(plan endpoint.Plan) error {
+	needed := verbs.MemoryNeeded
+	if spec.OnSockets(plan.Spec) {
+		needed = socket.MemoryNeeded
+	}
+	if need, limit := needed(plan), memory.Limit(); need > limit {
+		return fmt.Errorf("the test needs %d MiB of buffers, and the limit is %d MiB, a quarter of the host's memory; "+
+			"lower --size or --qps", need>>20, limit>>20)
+	}
+	return nil
+}
+
+// openLane allocates on the lane's own thread, once pinned, so that its memory is near its core.
+func (e *Endpoint) openLane(plan endpoint.Plan, count int) error {
+	wish := placement.Wish{Sys: e.sys, Near: placement.Near(e.sys, plan.Spec.Device), Avoid: plan.Avoid}
+	open := func() error { return e.addLane(plan, count) }
+	jobs := plan.Jobs()
+	if len(jobs) == 0 {
+		thread := placement.NewThread(wish)
+		defer thread.Close()
+		return thread.Do(open)
+	}
+	first := len(e.workers)
+	for _, job := range jobs {
+		if err := e.addWorker(job, wish); err != nil {
+			return err
+		}
+	}
+	return e.workers[first].thread.Do(open)
+}
+
+func (e *Endpoint) addLane(plan endpoint.Plan, count int) (err error) {
+	var opened lane
+	if spec.OnSockets(plan.Spec) {
+		opened, err = socket.Open(plan, count, netip.AddrPortFrom(e.control, uint16(plan.Spec.DataPort)))
+	} else {
+		opened, err = verbs.Open(plan, count)
+	}
+	if err != nil {
+		return err
+	}
+	e.lanes = append(e.lanes, opened)
+	e.address.Lanes = append(e.address.Lanes, opened.Address())
+	return nil
+}
+
+// Connect implements endpoint.Endpoint.
+func (e *Endpoint) Connect(ctx context.Context, peer endpoint.Address) error {
+	if len(peer.Lanes) != len(e.lanes) {
+		return fmt.Errorf("the peer has %d lanes and this end has %d", len(peer.Lanes), len(e.lanes))
+	}
+	e.yields = e.address.Crowded || peer.Crowded && peer.Boot == e.address.Boot
+	for i, lane := range e.lanes {
+		if err := lane.Connect(ctx, peer.Lanes[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Changed implements endpoint.Endpoint.
+func (e *Endpoint) Changed() <-chan struct{} { return e.changed }
+
+// Close implements endpoint.Endpoint.
+func (e *Endpoint) Close(string) {
+	e.stopWorkers(func(*worker) bool { return true })
+	for _, lane := range slices.Backward(e.lanes) {
+		lane.Close()
+	}
+	for _, w := range e.workers {
+		w.close()
+	}
+	e.lanes, e.workers = nil, nil
+}

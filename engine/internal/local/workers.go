@@ -1,0 +1,161 @@
+package local
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/loop"
+	"github.com/bandscope/bandscope/engine/internal/placement"
+	"github.com/bandscope/bandscope/engine/internal/spec"
+)
+
+// A worker is one poller: a job, its thread and its meter.
+type worker struct {
+	job    endpoint.Job
+	lane   int
+	thread *placement.Thread
+	meter  *loop.Meter
+	// ended is nil until the worker starts.
+	ended chan struct{}
+}
+
+func (e *Endpoint) addWorker(job endpoint.Job, wish placement.Wish) error {
+	s := e.plan.Spec
+	bounds := loop.Bounds{
+		Warmup: spec.Value(s.Warmup), Duration: s.Duration, Iterations: s.Iterations, Separate: spec.CountsAtReceiver(s),
+	}
+	w := &worker{job: job, lane: len(e.lanes), thread: placement.NewThread(wish)}
+	if err := w.thread.Do(func() (err error) { w.meter, err = loop.NewMeter(bounds); return err }); err != nil {
+		w.thread.Close()
+		return err
+	}
+	e.workers = append(e.workers, w)
+	if cpu, pinned := w.thread.CPU(); pinned {
+		e.address.CPUs = append(e.address.CPUs, cpu)
+	} else {
+		e.address.Crowded = true
+	}
+	return nil
+}
+
+func (w *worker) finished() bool {
+	select {
+	case <-w.ended:
+		return true
+	default:
+		return false
+	}
+}
+
+func (w *worker) close() {
+	w.thread.Close()
+	w.meter.Close()
+}
+
+// Start implements endpoint.Endpoint.
+func (e *Endpoint) Start(context.Context) error {
+	epoch := loop.Now()
+	var running sync.WaitGroup
+	defer running.Wait()
+	for _, w := range e.workers {
+		lane := e.lanes[w.lane]
+		job := lane.Loop(w.job)
+		w.meter.Arm(epoch, e.yields)
+		w.ended = make(chan struct{})
+		running.Add(1)
+		w.thread.Go(func() {
+			running.Done()
+			if err := w.meter.Run(job); err != nil {
+				e.fail(lane.Explain(err))
+			}
+			close(w.ended)
+			select {
+			case e.changed <- struct{}{}:
+			default:
+			}
+		})
+	}
+	return nil
+}
+
+func (e *Endpoint) fail(err error) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	e.failure = endpoint.Cause(e.failure, endpoint.AsFailure(err))
+}
+
+// Report implements endpoint.Endpoint.
+func (e *Endpoint) Report() endpoint.Report {
+	var report endpoint.Report
+	var counts [endpoint.HistogramBuckets]int64
+	for _, w := range e.workers {
+		// Read first: a worker that has finished has published all it will.
+		finished := w.finished()
+		report.Workers = append(report.Workers, endpoint.Worker{Job: w.job, Lane: w.lane, Finished: finished, Totals: w.meter.Totals()})
+		if w.job.Drives() {
+			w.meter.AddCounts(&counts)
+		}
+	}
+	for bucket, count := range &counts {
+		if count != 0 {
+			report.Counts = append(report.Counts, [2]int64{int64(bucket), count})
+		}
+	}
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	report.Failure = e.failure
+	return report
+}
+
+func (e *Endpoint) stopWorkers(chosen func(*worker) bool) {
+	for _, w := range e.workers {
+		if chosen(w) {
+			w.meter.Stop()
+		}
+	}
+	for _, w := range e.workers {
+		if chosen(w) && w.ended != nil {
+			<-w.ended
+		}
+	}
+}
+
+// Halt implements endpoint.Endpoint.
+func (e *Endpoint) Halt(context.Context) (endpoint.Report, error) {
+	e.stopWorkers(func(w *worker) bool { return w.job.Drives() })
+	return e.Report(), nil
+}
+
+// Stop implements endpoint.Endpoint.
+func (e *Endpoint) Stop(ctx context.Context, expect endpoint.Expectation) (endpoint.Report, error) {
+	e.settle(ctx, expect)
+	e.stopWorkers(func(*worker) bool { return true })
+	for _, lane := range e.lanes {
+		lane.Quiesce()
+	}
+	return e.Report(), nil
+}
+
+// settle waits for messages that are still on their way, for as long as some keep arriving.
+func (e *Endpoint) settle(ctx context.Context, expect endpoint.Expectation) {
+	var seen uint64
+	for changed := time.Now(); ctx.Err() == nil && time.Since(changed) < expect.Patience; time.Sleep(time.Millisecond) {
+		var activity uint64
+		missing := false
+		for _, w := range e.workers {
+			if w.job == endpoint.Receive && w.lane < len(expect.Messages) && !w.finished() {
+				totals := w.meter.Totals()
+				activity += totals.Activity
+				missing = missing || totals.Count < expect.Messages[w.lane]
+			}
+		}
+		if !missing {
+			return
+		}
+		if activity != seen {
+			seen, changed = activity, time.Now()
+		}
+	}
+}

@@ -1,0 +1,80 @@
+package remote
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"sync"
+	"time"
+)
+
+// A client that has just died still holds the agent while its run is taken down.
+const busyGrace = time.Second
+
+// An agent runs the far end of tests, one at a time, so that none disturbs another's figures.
+type agent struct {
+	log  func(string)
+	turn chan struct{}
+
+	mutex sync.Mutex
+	user  string
+	since time.Time
+}
+
+// Serve admits holders of the token, or with none anyone, until ctx ends. It closes the listener.
+func Serve(ctx context.Context, listener net.Listener, token string, log func(string)) error {
+	config, err := trust(token, token)
+	if err != nil {
+		return err
+	}
+	if token == "" {
+		config.ClientAuth, config.VerifyConnection = tls.NoClientCert, nil
+	}
+	a := &agent{log: log, turn: make(chan struct{}, 1)}
+	var sessions sync.WaitGroup
+	defer sessions.Wait()
+	defer context.AfterFunc(ctx, func() { _ = listener.Close() })()
+	for {
+		connection, err := listener.Accept()
+		switch {
+		case err == nil:
+			sessions.Go(func() { a.admit(ctx, tls.Server(connection, config)) })
+		case errors.Is(err, net.ErrClosed):
+			return nil
+		default:
+			// Descriptors have run out; handshakes that time out will free some.
+			time.Sleep(heartbeatEvery)
+		}
+	}
+}
+
+func (a *agent) admit(ctx context.Context, connection *tls.Conn) {
+	handshake, cancel := context.WithTimeout(ctx, longestSilence)
+	defer cancel()
+	if err := connection.HandshakeContext(handshake); err != nil {
+		a.log(fmt.Sprintf("refused %s: it did not show the token", addressOf(connection.RemoteAddr())))
+		_ = connection.NetConn().Close()
+		return
+	}
+	a.converse(ctx, newLink(connection))
+}
+
+// reserve takes the agent for a user, or says who has it.
+func (a *agent) reserve(ctx context.Context, user string) (release func(), err error) {
+	select {
+	case a.turn <- struct{}{}:
+		a.mutex.Lock()
+		defer a.mutex.Unlock()
+		a.user, a.since = user, time.Now()
+		return func() { <-a.turn }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case <-time.After(busyGrace):
+		a.mutex.Lock()
+		defer a.mutex.Unlock()
+		return nil, fmt.Errorf("the agent is busy with %s, started %s ago; wait for that to end, "+
+			"or start a second agent with `bandscope serve --listen :PORT`", a.user, time.Since(a.since).Round(time.Second))
+	}
+}

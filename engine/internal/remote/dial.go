@@ -1,0 +1,77 @@
+package remote
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+	"syscall"
+
+	"github.com/bandscope/bandscope/engine/internal/endpoint"
+)
+
+// Dial connects to the agent at name[:port], for the run with the given id.
+func Dial(ctx context.Context, host, token, run string) (*Client, error) {
+	address, err := ParseHost(host)
+	if err != nil {
+		return nil, err
+	}
+	var tokenErr error
+	if token == "" {
+		// An agent that admits anyone needs none, so trouble with it can wait.
+		token, _, tokenErr = LoadToken()
+	}
+	config, err := trust(token, token, "")
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, longestSilence)
+	defer cancel()
+	raw, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	if err != nil {
+		return nil, explainDial(address, err)
+	}
+	connection := tls.Client(raw, config)
+	if err := connection.HandshakeContext(ctx); err != nil {
+		_ = raw.Close()
+		return nil, explainHandshake(address, token, tokenErr, err)
+	}
+	route := endpoint.Route{
+		Local: addressOf(raw.LocalAddr()), Peer: addressOf(raw.RemoteAddr()),
+		Unverified: token != "" && !holds(connection.ConnectionState(), token),
+	}
+	return newClient(newLink(connection), strings.TrimSpace(host), run, route), nil
+}
+
+func explainDial(address string, err error) error {
+	name, port, _ := net.SplitHostPort(address)
+	if _, unknown := errors.AsType[*net.DNSError](err); unknown {
+		return fmt.Errorf("cannot find the host %q; check the name, or give its address", name)
+	}
+	if errors.Is(err, syscall.ECONNREFUSED) {
+		return fmt.Errorf("no agent listens at %s (connection refused); start `bandscope serve` there", address)
+	}
+	if inner, found := errors.AsType[*net.OpError](err); found {
+		err = inner.Err
+	}
+	return fmt.Errorf("cannot reach %s (%w); check that the host is up and that no firewall blocks TCP port %s",
+		address, err, port)
+}
+
+func explainHandshake(address, token string, tokenErr, err error) error {
+	const advice = "set " + TokenVariable + " to the one that `bandscope serve` printed there"
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return fmt.Errorf("%s took the connection but did not answer; check that `bandscope serve` runs there "+
+			"and is not suspended", address)
+	case !errors.Is(err, errOtherToken):
+		return fmt.Errorf("what listens at %s is not a bandscope agent (%s); check the port", address, plain(err.Error()))
+	case tokenErr != nil:
+		return fmt.Errorf("the agent at %s needs a token, but %w", address, tokenErr)
+	case token == "":
+		return fmt.Errorf("the agent at %s needs a token and this end has none; %s", address, advice)
+	}
+	return fmt.Errorf("wrong token for the agent at %s; %s", address, advice)
+}

@@ -1,0 +1,108 @@
+// Package remote is the agent's protocol: an Endpoint on another host, and the agent that serves it.
+package remote
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"net/netip"
+	"reflect"
+	"strings"
+	"unicode"
+
+	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/facts"
+)
+
+const (
+	protocolVersion = 1
+	// Room for 64 devices with full GID tables, several times over.
+	largestFrame = 8 << 20
+)
+
+// The calls, which are Endpoint's methods.
+const (
+	callDescribe = "describe"
+	callOpen     = "open"
+	callConnect  = "connect"
+	callStart    = "start"
+	callHalt     = "halt"
+	callStop     = "stop"
+	callClose    = "close"
+)
+
+// A frame is one line of JSON. With a Call it is a request, and with only its ID the reply.
+// Without an ID it is a report that the agent sends unasked or, with nothing else, a heartbeat.
+type frame struct {
+	Version int    `json:"v"`
+	ID      int    `json:"id,omitzero"`
+	Call    string `json:"call,omitzero"`
+	Run     string `json:"run,omitzero"`
+
+	// Who asks, for others to be told while the agent is busy.
+	Who     string               `json:"who,omitzero"`
+	Devices []string             `json:"devices,omitzero"`
+	Plan    json.RawMessage      `json:"plan,omitzero"`
+	Expect  endpoint.Expectation `json:"expect,omitzero"`
+
+	Host    facts.Host        `json:"host,omitzero"`
+	Address endpoint.Address  `json:"address,omitzero"`
+	Report  *endpoint.Report  `json:"report,omitzero"`
+	Failure *endpoint.Failure `json:"failure,omitzero"`
+}
+
+func decodeFrame(line []byte) (frame, error) {
+	var f frame
+	if err := json.Unmarshal(line, &f); err != nil {
+		return frame{}, fmt.Errorf("it sent a message that makes no sense (%s)", plain(err.Error()))
+	}
+	if f.Version != protocolVersion {
+		return frame{}, fmt.Errorf("it speaks protocol %d and this end speaks %d; upgrade the older bandscope",
+			f.Version, protocolVersion)
+	}
+	makePlain(reflect.ValueOf(&f))
+	return f, nil
+}
+
+// decodePlan refuses an option that this version lacks, where ignoring it would run another test.
+func decodePlan(text []byte) (plan endpoint.Plan, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&plan); err != nil {
+		return plan, fmt.Errorf("the agent does not understand the test (%w); upgrade bandscope there", err)
+	}
+	return plan, plan.Spec.Validate()
+}
+
+// plain drops all that a terminal would act on rather than show.
+func plain(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsPrint(r) {
+			return r
+		}
+		return -1
+	}, text)
+}
+
+// makePlain cleans every string that a peer sent, so that no later code has to remember to.
+func makePlain(value reflect.Value) {
+	switch value.Kind() {
+	case reflect.String:
+		value.SetString(plain(value.String()))
+	case reflect.Pointer:
+		makePlain(value.Elem())
+	case reflect.Slice:
+		for i := range value.Len() {
+			makePlain(value.Index(i))
+		}
+	case reflect.Struct:
+		if address, isAddress := value.Addr().Interface().(*netip.Addr); isAddress {
+			*address = address.WithZone(plain(address.Zone()))
+		}
+		for _, field := range value.Fields() {
+			if field.CanSet() {
+				makePlain(field)
+			}
+		}
+	}
+}

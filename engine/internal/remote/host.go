@@ -1,0 +1,39 @@
+package remote
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"net/netip"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// DefaultPort is where an agent listens unless told otherwise.
+const DefaultPort = "18516"
+
+var namePattern = regexp.MustCompile(`^\w[\w.-]{0,252}$`)
+
+// ParseHost turns name[:port] into an address to dial.
+func ParseHost(text string) (string, error) {
+	text = strings.TrimSpace(text)
+	name, port, err := net.SplitHostPort(text)
+	if err != nil {
+		name, port = strings.TrimSuffix(strings.TrimPrefix(text, "["), "]"), ""
+	}
+	port = cmp.Or(port, DefaultPort)
+	if _, err := netip.ParseAddr(name); err != nil && !namePattern.MatchString(name) || text != plain(text) ||
+		strings.Contains(text, "/") {
+		return "", fmt.Errorf("%q is not a host: write name, name:port or [IPv6 address]:port", text)
+	}
+	if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 {
+		return "", fmt.Errorf("%q has no valid port: give one from 1 to 65535", text)
+	}
+	return net.JoinHostPort(name, port), nil
+}
+
+func addressOf(address net.Addr) netip.Addr {
+	parsed, _ := netip.ParseAddrPort(address.String()) // Invalid on anything but an IP network.
+	return parsed.Addr().Unmap()
+}

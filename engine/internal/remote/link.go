@@ -1,0 +1,86 @@
+package remote
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"sync"
+	"time"
+)
+
+const (
+	heartbeatEvery = 250 * time.Millisecond
+	// Long enough for heartbeats that queue behind a test's own traffic, and short enough to name
+	// a dead peer within five seconds.
+	longestSilence = 4 * time.Second
+)
+
+// A link carries frames both ways, and finds out when the other end has gone.
+type link struct {
+	connection net.Conn
+	lines      *bufio.Scanner
+	writing    sync.Mutex
+	closed     chan struct{}
+	close      func()
+}
+
+func newLink(connection net.Conn) *link {
+	l := &link{connection: connection, closed: make(chan struct{})}
+	l.lines = bufio.NewScanner(l)
+	l.lines.Buffer(nil, largestFrame)
+	l.close = sync.OnceFunc(func() {
+		close(l.closed)
+		// TLS would wait for a dead peer to take its farewell.
+		if wrapper, wraps := connection.(interface{ NetConn() net.Conn }); wraps {
+			connection = wrapper.NetConn()
+		}
+		_ = connection.Close()
+	})
+	go l.beat()
+	return l
+}
+
+func (l *link) beat() {
+	for ticks := time.Tick(heartbeatEvery); ; {
+		select {
+		case <-ticks:
+			l.send(frame{})
+		case <-l.closed:
+			return
+		}
+	}
+}
+
+// Read takes any byte as a sign of life, so that a long frame on a slow link is not a silence.
+func (l *link) Read(into []byte) (int, error) {
+	_ = l.connection.SetReadDeadline(time.Now().Add(longestSilence))
+	return l.connection.Read(into)
+}
+
+// send reports no error: a connection that cannot be written to is found dead by receive.
+func (l *link) send(f frame) {
+	f.Version = protocolVersion
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	_ = l.connection.SetWriteDeadline(time.Now().Add(longestCall))
+	if err := json.NewEncoder(l.connection).Encode(f); errors.Is(err, os.ErrDeadlineExceeded) {
+		l.close()
+	}
+}
+
+// receive returns the next frame, or a clause that says what became of the other end.
+func (l *link) receive() (frame, error) {
+	whole := l.lines.Scan() && l.lines.Err() == nil
+	switch err := l.lines.Err(); {
+	case whole:
+		return decodeFrame(l.lines.Bytes())
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return frame{}, fmt.Errorf("it has been silent for %s, so its host, its process or the network has stopped", longestSilence)
+	case errors.Is(err, bufio.ErrTooLong):
+		return frame{}, fmt.Errorf("it sent a message past the limit of %d MiB", largestFrame>>20)
+	}
+	return frame{}, errors.New("it closed the connection, so its process has ended")
+}

@@ -1,0 +1,75 @@
+package remote
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// TokenVariable names the environment variable that takes the place of the token file.
+const TokenVariable = "BANDSCOPE_TOKEN"
+
+func tokenPath() (string, error) {
+	folder, err := os.UserConfigDir()
+	if err != nil {
+		return "", fmt.Errorf("there is no place for the token (%w); set %s", err, TokenVariable)
+	}
+	return filepath.Join(folder, "bandscope", "token"), nil
+}
+
+// LoadToken returns this user's token, which is empty if there is none, and the file that holds
+// it, which is empty if the environment does.
+func LoadToken() (token, path string, err error) {
+	if token := strings.TrimSpace(os.Getenv(TokenVariable)); token != "" {
+		return token, "", nil
+	}
+	if path, err = tokenPath(); err != nil {
+		return "", "", err
+	}
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", path, nil
+	}
+	if err != nil {
+		return "", path, fmt.Errorf("cannot read the token: %w", err)
+	}
+	if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o077 != 0 {
+		return "", path, fmt.Errorf("other users can open the token file; run: chmod 600 %s", path)
+	}
+	if token = strings.TrimSpace(strings.TrimPrefix(string(text), "\uFEFF")); token == "" {
+		return "", path, fmt.Errorf("the token file %s is empty; delete it, or put the agent's token in it", path)
+	}
+	return token, path, nil
+}
+
+// EnsureToken is LoadToken, but first makes a token if there is none.
+func EnsureToken() (token, path string, err error) {
+	if token, path, err = LoadToken(); token != "" || err != nil {
+		return token, path, err
+	}
+	if err := createToken(path); err != nil {
+		return "", path, fmt.Errorf("cannot make a token (%w); set %s instead", err, TokenVariable)
+	}
+	return LoadToken()
+}
+
+// createToken links a finished file into place, so that agents that start together on a shared
+// home folder all end up with the first one's token.
+func createToken(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	draft := path + "." + rand.Text()
+	defer os.Remove(draft)
+	if err := os.WriteFile(draft, []byte(rand.Text()+"\n"), 0o600); err != nil {
+		return err
+	}
+	if err := os.Link(draft, path); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}

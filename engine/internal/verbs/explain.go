@@ -1,0 +1,92 @@
+package verbs
+
+// #include "shim.h"
+import "C"
+
+import (
+	"errors"
+	"fmt"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/loop"
+)
+
+func errno(code C.int) error { return syscall.Errno(max(code, -code)) }
+
+// check turns the result of a verb that returns an error number into an error.
+func check(action string, code C.int) error {
+	if code == 0 {
+		return nil
+	}
+	return callError(action, errno(code))
+}
+
+func callError(action string, err error) error {
+	switch {
+	case err == nil:
+		return fmt.Errorf("cannot %s, and the driver gave no reason; see dmesg", action)
+	case errors.Is(err, syscall.EACCES), errors.Is(err, syscall.EPERM):
+		return fmt.Errorf("cannot %s (%w); this user needs read and write access to /dev/infiniband/uverbs*", action, err)
+	case errors.Is(err, syscall.EMFILE):
+		return fmt.Errorf("cannot %s (%w); raise `ulimit -n`", action, err)
+	}
+	return fmt.Errorf("cannot %s: %w", action, err)
+}
+
+// lockingError explains the failure of a verb that pins memory.
+func (l *Lane) lockingError(action string, err error) error {
+	var limit unix.Rlimit
+	short := errors.Is(err, syscall.ENOMEM) || errors.Is(err, syscall.EPERM)
+	if !short || unix.Getrlimit(unix.RLIMIT_MEMLOCK, &limit) != nil || limit.Cur == unix.RLIM_INFINITY {
+		return callError(action, err)
+	}
+	return fmt.Errorf("cannot %s: the test locks %d KiB of buffers, and its queues besides, and the locked-memory "+
+		"limit is %d KiB; raise it with `ulimit -l unlimited`, in /etc/security/limits.conf, or with "+
+		"LimitMEMLOCK=infinity in a systemd unit", action, MemoryNeeded(l.plan)>>10, limit.Cur>>10)
+}
+
+func (l *Lane) pathError(peer endpoint.LaneAddress, err error) error {
+	if l.port.link_layer != C.IBV_LINK_LAYER_ETHERNET {
+		return fmt.Errorf("cannot connect a queue pair to LID %d (%w); check that both ports are on one subnet", peer.LID, err)
+	}
+	from, to := l.address.GID.Unmap(), peer.GID.Unmap()
+	return fmt.Errorf("cannot find a path from %s to %s (%w); try `ping -I %s %s`, or pick other GIDs with "+
+		"--gid-index and --peer-gid-index", from, to, err, from, to)
+}
+
+var completionCauses = map[int]endpoint.Failure{
+	C.IBV_WC_RETRY_EXC_ERR: {Message: "the peer's port did not acknowledge; check the cable, the GIDs, " +
+		"that the path carries the MTU (try --mtu 1024), and on RoCE that UDP port 4791 is open"},
+	C.IBV_WC_RNR_RETRY_EXC_ERR: {Message: "the peer had no receive posted; raise --rx-depth"},
+	C.IBV_WC_LOC_LEN_ERR:       {Message: "a message did not fit its buffer; try a smaller --mtu or --size"},
+	C.IBV_WC_LOC_PROT_ERR:      {Message: "the device was refused access to the buffers; check dmesg for IOMMU faults"},
+	C.IBV_WC_LOC_QP_OP_ERR:     {Message: "the device could not send; check the port's address and route, and dmesg"},
+	C.IBV_WC_REM_INV_REQ_ERR: {Kind: endpoint.Consequence,
+		Message: "the peer's device rejected a request; try a smaller --mtu or --outstanding"},
+	C.IBV_WC_REM_ACCESS_ERR: {Kind: endpoint.Consequence, Message: "the peer's buffers are no longer registered"},
+	C.IBV_WC_REM_OP_ERR:     {Kind: endpoint.Consequence, Message: "the peer's device failed; see dmesg there"},
+	C.IBV_WC_WR_FLUSH_ERR:   {Kind: endpoint.Consequence, Message: "the queue pair was shut down; see dmesg"},
+}
+
+// Explain gives the likely cause of a loop's failure, and what to try.
+func (l *Lane) Explain(err error) error {
+	s := l.plan.Spec
+	var port C.struct_ibv_port_attr
+	if C.query_port(l.context, C.uint8_t(s.Port), &port) == 0 && port.state != C.IBV_PORT_ACTIVE {
+		return &endpoint.Failure{Kind: endpoint.LinkLost, Message: fmt.Sprintf(
+			"%s port %d went down during the run (%v); check its cable and its interface", s.Device, s.Port, err)}
+	}
+	completion, found := errors.AsType[*loop.CompletionError](err)
+	if !found {
+		return err
+	}
+	cause, known := completionCauses[completion.Status]
+	if !known {
+		cause.Message = "a request failed; see dmesg"
+	}
+	cause.Message += " (" + err.Error() + ")"
+	return &cause
+}
