@@ -1,0 +1,57 @@
+package engine
+
+import (
+	"strings"
+
+	"github.com/bandscope/bandscope/ibdev"
+)
+
+// Bytes that each packet takes on the wire besides its payload.
+const (
+	transportHeaders  = 12 + 4      // base transport header and invariant CRC
+	infiniBandFraming = 8 + 2       // local route header and variant CRC
+	ethernetFraming   = 14 + 4 + 20 // header, checksum, preamble and gap
+	globalRouteHeader = 40
+	ipv4Header        = 20
+	udpHeader         = 8
+)
+
+// ceiling is the payload rate of the slower port, in bits a second, or zero if a rate is unknown.
+func ceiling(s Spec, p path) float64 {
+	if s.MTU == 0 {
+		return 0
+	}
+	packets := (s.Size + s.MTU - 1) / s.MTU
+	share := float64(s.Size) / float64(s.Size+packets*packetOverhead(s, p))
+	return min(dataRate(p.local.port), dataRate(p.peer.port)) * share
+}
+
+func packetOverhead(s Spec, p path) int {
+	gid := p.gids.Local
+	switch {
+	case p.local.port.LinkLayer != ibdev.Ethernet && s.GIDIndex == nil:
+		return infiniBandFraming + transportHeaders
+	case p.local.port.LinkLayer != ibdev.Ethernet:
+		return infiniBandFraming + globalRouteHeader + transportHeaders
+	case gid.Type != ibdev.TypeRoCEv2:
+		return ethernetFraming + globalRouteHeader + transportHeaders
+	case gid.Address.Is4In6():
+		return ethernetFraming + ipv4Header + udpHeader + transportHeaders
+	}
+	return ethernetFraming + globalRouteHeader + udpHeader + transportHeaders
+}
+
+// dataRate takes line coding off the rates that InfiniBand's older speeds state with it.
+func dataRate(port ibdev.Port) float64 {
+	rate := port.RateGbps * 1e9
+	if port.LinkLayer != ibdev.InfiniBand {
+		return rate
+	}
+	switch _, speed, _ := strings.Cut(port.Lanes, " "); speed {
+	case "SDR", "DDR", "QDR":
+		return rate * 8 / 10
+	case "FDR":
+		return rate * 14.0625 / 14 * 64 / 66
+	}
+	return rate
+}

@@ -1,0 +1,77 @@
+package engine
+
+import (
+	"context"
+	"io/fs"
+
+	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/facts"
+	"github.com/bandscope/bandscope/engine/internal/local"
+	"github.com/bandscope/bandscope/engine/internal/remote"
+)
+
+// Host is one machine's devices and the limits that bear on a test.
+type Host = facts.Host
+
+// Device is what sysfs and verbs together say of a device.
+type Device = facts.Device
+
+// Limits are the most that a device allows.
+type Limits = facts.Limits
+
+// Pair says where the two ends of a test are. Its zero value puts both on this machine.
+type Pair struct {
+	// Peer is an agent's name[:port].
+	Peer string
+	// Token admits this end to the agent. Empty means BANDSCOPE_TOKEN, or else the token file.
+	Token string
+	// Sysfs stands in for /sys on this host.
+	Sysfs fs.FS
+}
+
+// Validate says why Peer cannot name a host.
+func (p Pair) Validate() error {
+	if p.Peer == "" {
+		return nil
+	}
+	_, err := remote.ParseHost(p.Peer)
+	return err
+}
+
+// LocalHost describes this machine, or the tree in Sysfs.
+func (p Pair) LocalHost() (Host, error) {
+	if p.Sysfs != nil {
+		return local.DescribeCapture(p.Sysfs)
+	}
+	return local.Describe(local.Sysfs(), nil), nil
+}
+
+// PeerHost describes the peer, which without Peer is this machine.
+func (p Pair) PeerHost(ctx context.Context) (Host, error) {
+	if p.Peer == "" {
+		return p.LocalHost()
+	}
+	peer, err := remote.Dial(ctx, p.Peer, p.Token, "")
+	if err != nil {
+		return Host{}, err
+	}
+	defer peer.Close("")
+	return peer.Describe(ctx, nil)
+}
+
+// ends returns the initiator and the target of a run.
+func (p Pair) ends(ctx context.Context, id string) ([2]endpoint.Endpoint, endpoint.Route, error) {
+	sys := p.Sysfs
+	if sys == nil {
+		sys = local.Sysfs()
+	}
+	if p.Peer == "" {
+		route := endpoint.Loopback()
+		return [2]endpoint.Endpoint{local.New(sys, route.Local), local.New(sys, route.Peer)}, route, nil
+	}
+	peer, err := remote.Dial(ctx, p.Peer, p.Token, id)
+	if err != nil {
+		return [2]endpoint.Endpoint{}, endpoint.Route{}, err
+	}
+	return [2]endpoint.Endpoint{local.New(sys, peer.Route().Local), peer}, peer.Route(), nil
+}

@@ -1,0 +1,164 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/ibdev"
+)
+
+var errNoDevice = errors.New("has no RDMA device")
+
+// A site is one port of a host.
+type site struct {
+	host   Host
+	device Device
+	port   ibdev.Port
+}
+
+func hostName(host Host) string { return cmp.Or(host.Name, "this host") }
+
+func (s site) String() string {
+	return fmt.Sprintf("%s port %d on %s", s.device.Name, s.port.Number, hostName(s.host))
+}
+
+func (s site) is(other site) bool {
+	return s.host.Boot == other.host.Boot && s.host.Name == other.host.Name &&
+		s.device.Name == other.device.Name && s.port.Number == other.port.Number
+}
+
+// A path is a port at each end, and the GIDs that join them.
+type path struct {
+	local, peer site
+	gids        ibdev.Choice
+}
+
+// choosePath picks, among the ports that s allows, the pair likeliest to reach each other.
+func choosePath(s Spec, local, peer Host, route endpoint.Route) (best path, err error) {
+	ours, err := usableSites(local, s.Device, s.Port)
+	if err != nil {
+		return best, err
+	}
+	theirs, err := usableSites(peer, s.PeerDevice, s.PeerPort)
+	if err != nil {
+		return best, err
+	}
+	var paths []path
+	for _, from := range ours {
+		for _, to := range counterparts(from, theirs) {
+			gids, pairErr := ibdev.ChooseGIDs(from.end(s.GIDIndex, route.Local), to.end(s.PeerGIDIndex, route.Peer), false)
+			if pairErr == nil {
+				paths = append(paths, path{from, to, gids})
+			} else if err == nil {
+				err = fmt.Errorf("%s cannot reach %s: %w", from, to, pairErr)
+			}
+		}
+	}
+	if len(paths) == 0 {
+		return best, err
+	}
+	return slices.MaxFunc(paths, func(a, b path) int { return cmp.Compare(a.gids.Score, b.gids.Score) }), nil
+}
+
+func (s site) end(index *int, control netip.Addr) ibdev.End {
+	return ibdev.End{Port: s.port, Index: index, Networks: s.host.Networks, Control: control}
+}
+
+// counterparts orders the peer's ports for a tie: rails of a cluster go by the same name on every
+// host. Within one host a port talks to itself, which needs no cable.
+func counterparts(from site, theirs []site) []site {
+	if slices.ContainsFunc(theirs, from.is) {
+		return []site{from}
+	}
+	var same, others []site
+	for _, to := range theirs {
+		if to.device.Name == from.device.Name && to.port.Number == from.port.Number {
+			same = append(same, to)
+		} else {
+			others = append(others, to)
+		}
+	}
+	return append(same, others...)
+}
+
+// usableSites lists a host's active ports that match, or says what is wrong with the first.
+func usableSites(host Host, name string, number int) (sites []site, err error) {
+	devices, err := namedDevices(host, name)
+	for _, device := range devices {
+		for _, port := range device.Ports {
+			if number != 0 && port.Number != number {
+				continue
+			}
+			candidate := site{host, device, port}
+			if problem := candidate.problem(); problem != nil {
+				err = cmp.Or(err, problem)
+			} else {
+				sites = append(sites, candidate)
+			}
+		}
+	}
+	if len(sites) > 0 {
+		return sites, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return nil, noSuchPort(host, devices[0], number)
+}
+
+func namedDevices(host Host, name string) ([]Device, error) {
+	if len(host.Devices) == 0 {
+		return nil, fmt.Errorf("%s %w", hostName(host), errNoDevice)
+	}
+	if name == "" {
+		return host.Devices, nil
+	}
+	var names []string
+	var alike []Device
+	for _, device := range host.Devices {
+		if device.Name == name {
+			return []Device{device}, nil
+		}
+		if strings.EqualFold(device.Name, name) {
+			alike = append(alike, device)
+		}
+		names = append(names, device.Name)
+	}
+	if len(alike) == 1 {
+		return alike, nil
+	}
+	return nil, fmt.Errorf("%s has no device named %s; choose from %s", hostName(host), name, strings.Join(names, ", "))
+}
+
+func noSuchPort(host Host, device Device, number int) error {
+	if len(device.Ports) == 0 {
+		return fmt.Errorf("%s on %s cannot be used: %s", device.Name, hostName(host), cmp.Or(device.Problem, "it has no ports"))
+	}
+	var numbers []string
+	for _, port := range device.Ports {
+		numbers = append(numbers, strconv.Itoa(port.Number))
+	}
+	return fmt.Errorf("%s on %s has no port %d; choose from %s", device.Name, hostName(host), number, strings.Join(numbers, ", "))
+}
+
+func (s site) problem() error {
+	switch {
+	case s.host.Captured:
+		return fmt.Errorf("%s is only in a captured tree, so no test can run on it", s.device.Name)
+	case s.device.Limits == nil:
+		return fmt.Errorf("%s on %s cannot be used: %s", s.device.Name, hostName(s.host), s.device.Problem)
+	case s.port.State == ibdev.Active:
+		return nil
+	case s.port.State == "INIT" && s.port.LinkLayer == ibdev.InfiniBand:
+		return fmt.Errorf("%s has a link but no subnet manager; start opensm, or the switch's manager", s)
+	case s.port.LinkLayer == ibdev.Ethernet && s.port.Netdev != "":
+		return fmt.Errorf("%s is down; check its cable, and run `ip link set %s up` there", s, s.port.Netdev)
+	}
+	return fmt.Errorf("%s is %s; check its cable and the switch's port", s, strings.ToLower(cmp.Or(s.port.State, "not active")))
+}

@@ -1,0 +1,128 @@
+package engine
+
+import "time"
+
+// Status says how a run ended.
+type Status string
+
+// The ways in which a run ends.
+const (
+	Completed Status = "completed"
+	Stopped   Status = "stopped"
+	Failed    Status = "failed"
+	// Unsupported means that a device lacks what the Spec asks for, so nothing ran.
+	Unsupported Status = "unsupported"
+)
+
+// LatencyKind says what a run's Latency timed. Different kinds cannot be compared.
+type LatencyKind string
+
+// The kinds of latency.
+const (
+	HalfRoundTrip LatencyKind = "half_round_trip"
+	RoundTrip     LatencyKind = "round_trip"
+	// Completion is a bandwidth test's time from post to completion, or in the send call of a
+	// socket. It is mostly queueing.
+	Completion LatencyKind = "completion"
+)
+
+// Result is the record of a run. A run that failed or was stopped keeps what it had measured.
+type Result struct {
+	Schema  int       `json:"schema"`
+	ID      string    `json:"id"`
+	Started time.Time `json:"started"`
+	Status  Status    `json:"status"`
+	Error   string    `json:"error,omitzero"`
+	Setup
+	Figures
+}
+
+// Setup is what a run really used.
+type Setup struct {
+	Spec  Spec `json:"spec"`
+	Local End  `json:"local,omitzero"`
+	Peer  End  `json:"peer,omitzero"`
+	// Loopback means that the traffic stayed within one port, so that no cable was tested.
+	Loopback bool `json:"loopback,omitzero"`
+	// Ceiling is the payload that the link can carry, in bits a second. It is zero when unknown.
+	Ceiling float64 `json:"ceiling_bits_per_second,omitzero"`
+	// Notes are sentences about what may have coloured the figures.
+	Notes []string `json:"notes,omitzero"`
+}
+
+// End is one side of a run.
+type End struct {
+	Host     string  `json:"host,omitzero"`
+	Device   string  `json:"device,omitzero"`
+	Port     int     `json:"port,omitzero"`
+	GID      string  `json:"gid,omitzero"`
+	RateGbps float64 `json:"rate_gbps,omitzero"`
+	// CPUs are those that the end's pollers were pinned to.
+	CPUs []int `json:"cpus,omitzero"`
+}
+
+// Figures cover a run from the end of its warm-up. Nothing was measured while Messages is zero.
+type Figures struct {
+	Messages uint64 `json:"messages,omitzero"`
+	Bytes    uint64 `json:"bytes,omitzero"`
+	// Sent is given where Messages is counted at the receiver, once both ends have finished.
+	Sent uint64 `json:"sent,omitzero"`
+	// Lost is nil when it could not be measured.
+	Lost    *uint64 `json:"lost,omitzero"`
+	Seconds float64 `json:"seconds,omitzero"`
+	Rate
+	LatencyKind LatencyKind `json:"latency_kind,omitzero"`
+	Latency     *Latency    `json:"latency_ns,omitzero"`
+}
+
+// Rate is payload throughput. A latency test's messages are its round trips.
+type Rate struct {
+	BitsPerSecond     float64 `json:"bits_per_second,omitzero"`
+	MessagesPerSecond float64 `json:"messages_per_second,omitzero"`
+}
+
+// Latency is a distribution of times in nanoseconds. Percentiles are within 1%; the rest is exact.
+type Latency struct {
+	Samples uint64  `json:"samples"`
+	Min     float64 `json:"min"`
+	P50     float64 `json:"p50"`
+	P99     float64 `json:"p99"`
+	P999    float64 `json:"p999"`
+	Max     float64 `json:"max"`
+	Mean    float64 `json:"mean"`
+	Stddev  float64 `json:"stddev"`
+	// Buckets are those that hold a sample, by rising time.
+	Buckets []Bucket `json:"-"`
+}
+
+// Bucket counts the samples from Low up to High nanoseconds.
+type Bucket struct {
+	Low, High float64
+	Count     uint64
+}
+
+// Phase says what a run is doing.
+type Phase string
+
+// The phases of a run.
+const (
+	WarmingUp Phase = "warming_up"
+	Measuring Phase = "measuring"
+	// Stalled means that nothing has completed for much longer than is usual for this run.
+	Stalled Phase = "stalled"
+)
+
+// Sample is a run's state at one moment. The first comes as soon as traffic starts.
+type Sample struct {
+	Setup Setup
+	Phase Phase
+	// Elapsed is the time since traffic started, warm-up included.
+	Elapsed time.Duration
+	// Progress goes from 0 to 1 in a run with a Duration or Iterations, and is otherwise 0.
+	Progress float64
+	// Live is the rate since the last sample that had one. It is zero when Stalled, and nil when
+	// nothing has completed since then, as happens between large messages on a slow link.
+	Live *Rate
+	// Total covers the whole run so far.
+	Total Figures
+}

@@ -1,0 +1,89 @@
+package engine
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/bandscope/bandscope/engine/internal/endpoint"
+)
+
+// Run is a test in progress.
+type Run struct {
+	stop    func()
+	samples chan Sample
+	ended   chan struct{}
+	result  Result
+}
+
+// Start begins a test and returns at once. Any failure, even to set up, is in the Result. The end
+// of ctx stops the run.
+func Start(ctx context.Context, s Spec, pair Pair) *Run {
+	ctx, stop := context.WithCancel(ctx)
+	r := &Run{stop: stop, samples: make(chan Sample, 16), ended: make(chan struct{})}
+	now := time.Now()
+	id := now.UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6])
+	r.result = Result{Schema: 1, ID: id, Started: now, Setup: Setup{Spec: s}}
+	go func() {
+		defer close(r.samples)
+		defer close(r.ended)
+		defer stop()
+		r.conclude(r.perform(ctx, pair))
+	}()
+	return r
+}
+
+// Samples gives the run's state at each interval, and is closed once the run has released
+// everything. Nobody has to read it: a slow reader gets fewer samples, which span more time.
+func (r *Run) Samples() <-chan Sample { return r.samples }
+
+// Stop asks the run to end, and returns at once.
+func (r *Run) Stop() { r.stop() }
+
+// Wait returns the result once the run has ended.
+func (r *Run) Wait() Result {
+	<-r.ended
+	return r.result
+}
+
+func (r *Run) perform(ctx context.Context, pair Pair) (err error) {
+	if err := r.result.Spec.Validate(); err != nil {
+		return err
+	}
+	ends, route, err := pair.ends(ctx, r.result.ID)
+	if err != nil {
+		return stoppedOr(ctx, err)
+	}
+	t := &trial{ends: ends, route: route, setup: &r.result.Setup}
+	defer func() { t.close(err) }()
+	if err := t.prepare(ctx); err != nil {
+		return stoppedOr(ctx, suggestTCP(err, r.result.Spec, pair))
+	}
+	r.result.Figures, err = t.finish(context.WithoutCancel(ctx), t.watch(ctx, r.samples))
+	return err
+}
+
+// errStopped is how a run ends when it is asked to.
+var errStopped = errors.New("stopped")
+
+func stoppedOr(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return errStopped
+	}
+	return err
+}
+
+func (r *Run) conclude(err error) {
+	switch failure := endpoint.AsFailure(err); {
+	case err == nil:
+		r.result.Status = Completed
+	case errors.Is(err, errStopped):
+		r.result.Status = Stopped
+	case failure.Kind == endpoint.Unsupported:
+		r.result.Status, r.result.Error = Unsupported, failure.Message
+	default:
+		r.result.Status, r.result.Error = Failed, failure.Message
+	}
+}

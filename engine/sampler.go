@@ -1,0 +1,105 @@
+package engine
+
+import (
+	"slices"
+	"time"
+
+	"github.com/bandscope/bandscope/engine/internal/endpoint"
+)
+
+// A sampler follows a run's flows from report to report.
+type sampler struct {
+	setup   Setup
+	started time.Time
+	tracks  []*track
+}
+
+type track struct {
+	flow
+	gauge gauge
+	pulse pulse
+	// rate is the flow's latest, in messages a second.
+	rate float64
+	done bool
+}
+
+func newSampler(setup Setup) *sampler {
+	s := &sampler{setup: setup, started: time.Now()}
+	for _, f := range flows(setup.Spec) {
+		s.tracks = append(s.tracks, &track{flow: f})
+	}
+	return s
+}
+
+// finished reports whether every worker that makes traffic has come to its end.
+func (s *sampler) finished(r reports) bool {
+	for _, t := range s.tracks {
+		drivers := t.drivers(r)
+		t.done = len(drivers) > 0 && !slices.ContainsFunc(drivers, func(w endpoint.Worker) bool { return !w.Finished })
+	}
+	return !slices.ContainsFunc(s.tracks, func(t *track) bool { return !t.done })
+}
+
+// observe returns the longest time for which some flow has been still.
+func (s *sampler) observe(r reports) (still time.Duration) {
+	now := time.Since(s.started)
+	for _, t := range s.tracks {
+		if !t.done {
+			still = max(still, t.pulse.observe(combine(t.counters(s.setup.Spec, r)).Activity, now))
+		}
+	}
+	return still
+}
+
+// moved reports whether every flow has ever moved.
+func (s *sampler) moved() bool {
+	return !slices.ContainsFunc(s.tracks, func(t *track) bool { return t.pulse.activity == 0 })
+}
+
+// offer sends a sample unless the reader is behind, in which case the next one covers its time.
+func (s *sampler) offer(samples chan<- Sample, r reports) {
+	if len(samples) < cap(samples) {
+		samples <- s.sample(r)
+	}
+}
+
+func (s *sampler) sample(r reports) Sample {
+	test := s.setup.Spec
+	sample := Sample{Setup: s.setup, Phase: WarmingUp, Elapsed: time.Since(s.started), Total: measure(test, r, false)}
+	var sum float64
+	fresh, stalled := false, false
+	for _, t := range s.tracks {
+		counted := combine(t.counters(test, r))
+		if rate, moved := t.gauge.read(counted); moved {
+			t.rate, fresh = rate, true
+		} else if t.done {
+			t.rate = 0
+		} else if t.pulse.stalled(sample.Elapsed) {
+			t.rate, fresh, stalled = 0, true, true
+		}
+		if counted.Measuring || *test.Warmup == 0 {
+			sample.Phase = Measuring
+		}
+		sum += t.rate
+		sample.Progress += progress(test, combine(t.drivers(r)), sample.Elapsed) / float64(len(s.tracks))
+	}
+	if fresh {
+		sample.Live = new(rateOf(test, sum))
+	}
+	if stalled {
+		sample.Phase = Stalled
+	}
+	return sample
+}
+
+func progress(s Spec, driven endpoint.Totals, elapsed time.Duration) float64 {
+	switch {
+	case !driven.Measuring:
+		return 0
+	case s.Iterations != 0:
+		return min(1, float64(driven.Count)/float64(s.Iterations)/float64(s.QPs))
+	case s.Duration != 0:
+		return min(1, max(0, float64(elapsed-driven.Began)/float64(s.Duration)))
+	}
+	return 0
+}
