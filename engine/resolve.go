@@ -122,7 +122,7 @@ func (s site) allows(test Spec) error {
 		{"--rx-depth", test.RxDepth, limits.QueueDepth},
 		{"--outstanding", test.Outstanding, s.reads()},
 		{"--qps times --tx-depth, the completion queue's size", test.QPs * test.TxDepth, limits.Completions},
-		{"--qps times --rx-depth, the completion queue's size", test.QPs * test.RxDepth, limits.Completions},
+		{"--qps times --rx-depth, the completion queue's size", spec.Connections(test) * test.RxDepth, limits.Completions},
 	} {
 		if bound.asked > bound.limit {
 			return unsupported("%s: %d is past the limit of %d at %s; give that or less", bound.what, bound.asked, bound.limit, s)

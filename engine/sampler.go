@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/spec"
 )
 
 // A sampler follows a run's flows from report to report.
@@ -97,7 +98,7 @@ func progress(s Spec, driven endpoint.Totals, elapsed time.Duration) float64 {
 	case !driven.Measuring:
 		return 0
 	case s.Iterations != 0:
-		return min(1, float64(driven.Count)/float64(s.Iterations)/float64(s.QPs))
+		return min(1, float64(driven.Count)/float64(s.Iterations)/float64(spec.Connections(s)))
 	case s.Duration != 0:
 		return min(1, max(0, float64(elapsed-driven.Began)/float64(s.Duration)))
 	}

@@ -126,7 +126,7 @@ func (f *fabricScreen) list() {
 // likeliest is the entry that the opening test would use, so that enter keeps to the command line.
 func (f *fabricScreen) likeliest() int {
 	local, peer := f.hosts.states[localSide], f.hosts.states[peerSide]
-	spec := withTest(f.given)
+	spec := WithTest(f.given)
 	if f.hosts.ready() && !local.Captured {
 		spec, _ = OpeningSpec(f.given, local.Host, peer.Host)
 	}

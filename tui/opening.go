@@ -18,12 +18,13 @@ const tcp = "tcp"
 func OpeningSpec(given engine.Spec, local, peer engine.Host) (spec engine.Spec, notice string) {
 	obstacle := cmp.Or(rdmaObstacle(local), rdmaObstacle(peer))
 	if obstacle == "" || given.Transport != "" || given.Device != "" || given.PeerDevice != "" {
-		return withTest(given), ""
+		return WithTest(given), ""
 	}
 	return onTCP(given), obstacle + ", so the test runs on tcp."
 }
 
-func withTest(s engine.Spec) engine.Spec {
+// WithTest gives s the test that its transport opens on, unless it names one.
+func WithTest(s engine.Spec) engine.Spec {
 	if s.Test == "" && s.Transport == tcp {
 		return onTCP(s)
 	}

@@ -41,7 +41,7 @@ type testScreen struct {
 func newTestScreen(given engine.Spec, hosts *hosts, backend backend) *testScreen {
 	return &testScreen{
 		hosts:  hosts,
-		form:   form{hosts: hosts, options: engine.Options(), spec: withTest(given)},
+		form:   form{hosts: hosts, options: engine.Options(), spec: WithTest(given)},
 		runner: runner{start: backend.start},
 		given:  &given,
 	}
@@ -67,7 +67,7 @@ func (t *testScreen) update(msg tea.Msg) tea.Cmd {
 func (t *testScreen) meetHosts() tea.Cmd {
 	spec := t.form.spec
 	if t.given != nil && t.hosts.ready() {
-		if spec.Test == withTest(*t.given).Test {
+		if spec.Test == WithTest(*t.given).Test {
 			spec.Test = t.given.Test
 		}
 		spec, t.notice = OpeningSpec(spec, t.hosts.states[localSide].Host, t.hosts.states[peerSide].Host)

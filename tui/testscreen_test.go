@@ -16,19 +16,19 @@ func TestKeysChangeTheSpec(t *testing.T) {
 		want         engine.Spec
 		shows        string
 	}{
-		{"from the automatic value", "size", engine.Spec{}, []string{"right"}, withTest(engine.Spec{Size: 128 << 10}), "◂128 KiB▸"},
-		{"from between steps", "size", engine.Spec{Size: 3000}, []string{"left"}, withTest(engine.Spec{Size: 2048}), "◂2 KiB▸"},
-		{"from zero", "inline", engine.Spec{}, []string{"right", "left"}, withTest(engine.Spec{Inline: new(0)}), "◂0 B▸"},
-		{"past the end", "qps", engine.Spec{}, []string{"left"}, withTest(engine.Spec{}), "end of the list"},
-		{"back to none", "duration", engine.Spec{}, []string{"right", "left"}, withTest(engine.Spec{}), "◂(none)▸"},
-		{"back to automatic", "qps", engine.Spec{QPs: 8}, []string{"a"}, withTest(engine.Spec{}), "◂(1)▸"},
-		{"typed", "size", engine.Spec{}, []string{"e12 k", "enter"}, withTest(engine.Spec{Size: 12 << 10}), "◂12 KiB▸"},
-		{"mistyped", "size", engine.Spec{}, []string{"e", "q", "enter"}, withTest(engine.Spec{}), `"q" is not a size`},
-		{"not applicable", "rx-depth", engine.Spec{}, []string{"right"}, withTest(engine.Spec{}), "write_bw posts no receives"},
-		{"GID slots", "gid-index", engine.Spec{}, []string{"left"}, withTest(engine.Spec{GIDIndex: new(1)}), "◂1▸"},
+		{"from the automatic value", "size", engine.Spec{}, []string{"right"}, WithTest(engine.Spec{Size: 128 << 10}), "◂128 KiB▸"},
+		{"from between steps", "size", engine.Spec{Size: 3000}, []string{"left"}, WithTest(engine.Spec{Size: 2048}), "◂2 KiB▸"},
+		{"from zero", "inline", engine.Spec{}, []string{"right", "left"}, WithTest(engine.Spec{Inline: new(0)}), "◂0 B▸"},
+		{"past the end", "qps", engine.Spec{}, []string{"left"}, WithTest(engine.Spec{}), "end of the list"},
+		{"back to none", "duration", engine.Spec{}, []string{"right", "left"}, WithTest(engine.Spec{}), "◂(none)▸"},
+		{"back to automatic", "qps", engine.Spec{QPs: 8}, []string{"a"}, WithTest(engine.Spec{}), "◂(1)▸"},
+		{"typed", "size", engine.Spec{}, []string{"e12 k", "enter"}, WithTest(engine.Spec{Size: 12 << 10}), "◂12 KiB▸"},
+		{"mistyped", "size", engine.Spec{}, []string{"e", "q", "enter"}, WithTest(engine.Spec{}), `"q" is not a size`},
+		{"not applicable", "rx-depth", engine.Spec{}, []string{"right"}, WithTest(engine.Spec{}), "write_bw posts no receives"},
+		{"GID slots", "gid-index", engine.Spec{}, []string{"left"}, WithTest(engine.Spec{GIDIndex: new(1)}), "◂1▸"},
 		{
 			"devices", "device", engine.Spec{Device: "mlx5_0", GIDIndex: new(3)}, []string{"right"},
-			withTest(engine.Spec{Device: "mlx5_1"}), "gid-index is automatic again",
+			WithTest(engine.Spec{Device: "mlx5_1"}), "gid-index is automatic again",
 		},
 		{
 			"tcp has no write", "transport", engine.Spec{Test: "write_lat"}, []string{"right"},
@@ -48,7 +48,7 @@ func TestKeysChangeTheSpec(t *testing.T) {
 		},
 		{
 			"one ending", "iterations", engine.Spec{Duration: time.Second}, []string{"right"},
-			withTest(engine.Spec{Iterations: 100}), "duration 1s does not go with that",
+			WithTest(engine.Spec{Iterations: 100}), "duration 1s does not go with that",
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {

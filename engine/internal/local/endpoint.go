@@ -62,7 +62,7 @@ func (e *Endpoint) Open(_ context.Context, plan endpoint.Plan) (endpoint.Address
 	if err := checkMemory(plan); err != nil {
 		return e.address, err
 	}
-	err := e.openLane(plan, plan.Spec.QPs)
+	err := e.openLane(plan, spec.Connections(plan.Spec))
 	return e.address, err
 }
 

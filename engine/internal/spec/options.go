@@ -15,7 +15,7 @@ const (
 )
 
 var options = slices.Concat(
-	group("Test", testOptions), group("Queues", queueOptions), group("Path", pathOptions),
+	group("Test", testOptions), group("Queue", queueOptions), group("Path", pathOptions),
 	group("Measurement", measurementOptions),
 )
 

@@ -75,6 +75,9 @@ func Consumes(s Spec) bool { return Verb(s) == Send }
 // CountsAtReceiver reports whether a completed send is no proof that the message arrived.
 func CountsAtReceiver(s Spec) bool { return !IsLatency(s) && OnSockets(s) }
 
+// Connections counts the queue pairs or sockets of a test, also where --qps does not apply.
+func Connections(s Spec) int { return max(1, s.QPs) }
+
 // Value reads an optional field, which is zero when absent.
 func Value[T any](field *T) (value T) {
 	if field != nil {

@@ -50,7 +50,7 @@ func answers(plan endpoint.Plan) bool {
 
 // MemoryNeeded is the size of all of an end's buffers.
 func MemoryNeeded(plan endpoint.Plan) int {
-	size := roundUp(shareSize(plan.Spec)*plan.Spec.QPs, os.Getpagesize())
+	size := roundUp(shareSize(plan.Spec)*spec.Connections(plan.Spec), os.Getpagesize())
 	if posts(plan) && answers(plan) {
 		return 2 * size
 	}

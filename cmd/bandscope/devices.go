@@ -1,0 +1,31 @@
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bandscope/bandscope/internal/report"
+)
+
+func newDevices(shared *globals) *cobra.Command {
+	return &cobra.Command{
+		Use:   "devices [HOST]",
+		Short: "List the RDMA devices, ports and GIDs of this host, or of HOST",
+		Args:  arguments(0, 1),
+		RunE: func(command *cobra.Command, args []string) error {
+			pair, err := shared.pair(args)
+			if err != nil {
+				return err
+			}
+			host, err := pair.PeerHost(command.Context())
+			if err != nil {
+				return err
+			}
+			if shared.json {
+				return printJSON(host)
+			}
+			return report.Devices(os.Stdout, host)
+		},
+	}
+}

@@ -1,0 +1,61 @@
+// Command bandscope is an RDMA benchmark console.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bandscope/bandscope/internal/report"
+)
+
+// Exit statuses, which scripts rely on.
+const (
+	exitFailed = 1
+	exitUsage  = 2
+	exitCheck  = 3
+)
+
+// An exitError ends the program with a status. Without a cause, all has been said already.
+type exitError struct {
+	status int
+	cause  error
+}
+
+func (e *exitError) Error() string { return fmt.Sprint(e.cause) }
+
+func usageError(cause error) error { return &exitError{exitUsage, cause} }
+
+func main() { os.Exit(execute(newRoot())) }
+
+func execute(root *cobra.Command) int {
+	ctx, release := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	defer release()
+	// The first signal ends the work in good order; a second one ends the process.
+	context.AfterFunc(ctx, release)
+
+	command, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	exit, known := errors.AsType[*exitError](err)
+	if !known {
+		exit = &exitError{exitFailed, err}
+	}
+	if exit.cause != nil {
+		warn("%v", exit.cause)
+	}
+	if exit.status == exitUsage {
+		fmt.Fprintf(os.Stderr, "See `%s --help`.\n", command.CommandPath())
+	}
+	return exit.status
+}
+
+func warn(format string, arguments ...any) {
+	fmt.Fprintln(os.Stderr, "bandscope: "+report.Printable(fmt.Sprintf(format, arguments...)))
+}

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/term"
+	"github.com/spf13/cobra"
+
+	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/report"
+	"github.com/bandscope/bandscope/tui"
+)
+
+// version is set by the Makefile.
+var version string
+
+func buildVersion() string {
+	if info, found := debug.ReadBuildInfo(); found {
+		return cmp.Or(version, info.Main.Version)
+	}
+	return version
+}
+
+func newRoot() *cobra.Command {
+	shared, options := &globals{}, &testFlags{}
+	root := &cobra.Command{
+		Use:   "bandscope [HOST]",
+		Short: "An RDMA benchmark console",
+		Long: "Opens the console, which shows the RDMA ports, runs tests and draws them live.\n\n" +
+			"HOST is name[:port] of a host that runs `bandscope serve`. Without it, both ends\n" +
+			"run on this machine. With no terminal, the opening test runs once.\n" +
+			"Test options are those of `bandscope run`, and --test names the test.",
+		Version: buildVersion(), Args: arguments(0, 1),
+		SilenceErrors: true, SilenceUsage: true, SuggestionsMinimumDistance: 2,
+		RunE: func(command *cobra.Command, args []string) error {
+			return explainStray(command, args, openConsole(command.Context(), shared, options, args))
+		},
+	}
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError(err) })
+	shared.register(root.PersistentFlags())
+	options.register(root.Flags())
+	root.AddCommand(newRun(shared), newServe(shared), newDevices(shared), newDoctor(shared))
+	return root
+}
+
+func openConsole(ctx context.Context, shared *globals, options *testFlags, args []string) error {
+	pair, err := shared.pair(args)
+	if err != nil {
+		return err
+	}
+	given, err := options.spec()
+	if err != nil {
+		return err
+	}
+	if err := tui.WithTest(given).Validate(); err != nil {
+		return usageError(err)
+	}
+	if shared.json || !hasTerminal() {
+		return runOpeningTest(ctx, shared, given, pair)
+	}
+	results, err := tui.Run(ctx, tui.Config{Pair: pair, Spec: given})
+	for _, result := range results {
+		fmt.Println(report.Summary(result))
+	}
+	return err
+}
+
+func hasTerminal() bool {
+	return term.IsTerminal(os.Stdin.Fd()) && term.IsTerminal(os.Stdout.Fd()) && os.Getenv("TERM") != "dumb"
+}
+
+func runOpeningTest(ctx context.Context, shared *globals, given engine.Spec, pair engine.Pair) error {
+	local, err := pair.LocalHost()
+	if err != nil {
+		return err
+	}
+	peer, err := pair.PeerHost(ctx)
+	if err != nil {
+		return err
+	}
+	spec, notice := tui.OpeningSpec(given, local, peer)
+	if notice != "" {
+		warn("%s", notice)
+	}
+	return runTest(ctx, shared, spec.Applicable(), pair)
+}
+
+// explainStray adds what may have been meant when the word that was taken for a host led nowhere.
+func explainStray(root *cobra.Command, args []string, err error) error {
+	if err == nil || len(args) == 0 {
+		return err
+	}
+	if similar := root.SuggestionsFor(args[0]); len(similar) > 0 && strings.Contains(err.Error(), args[0]) {
+		return fmt.Errorf("%w (or did you mean `bandscope %s`?)", err, similar[0])
+	}
+	return err
+}
+
+// arguments bounds the number of a command's arguments.
+func arguments(least, most int) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		switch {
+		case !command.HasParent() && len(args) > 0 && slices.Contains(testOption().Steps(), args[0]):
+			return usageError(fmt.Errorf("%s is a test, not a host: write `bandscope run %s`", args[0], strings.Join(args, " ")))
+		case len(args) > most:
+			return usageError(fmt.Errorf("%q is one argument too many for `%s`%s", args[most], command.UseLine(), switchAdvice(args[most])))
+		case len(args) < least:
+			return usageError(fmt.Errorf("an argument is missing from `%s`", command.UseLine()))
+		}
+		return nil
+	}
+}

@@ -1,0 +1,54 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/bandscope/bandscope/engine"
+)
+
+const flagColumns, helpColumns = 26, 54
+
+// OptionsHelp lists the test options under their headings, for --help.
+func OptionsHelp() string {
+	var text strings.Builder
+	var group string
+	for _, option := range engine.Options()[1:] {
+		if option.Group != group {
+			group = option.Group
+			fmt.Fprintf(&text, "\n%s options:\n", group)
+		}
+		flag, help := "      --"+option.Name, option.Help
+		if option.Short != "" {
+			flag = "  -" + option.Short + ", --" + option.Name
+		}
+		if option.Default != "" {
+			help += " (default: " + option.Default + ")"
+		}
+		for line := range strings.SplitSeq(ansi.Wordwrap(help, helpColumns, ""), "\n") {
+			fmt.Fprintf(&text, "%-*s%s\n", flagColumns, flag, line)
+			flag = ""
+		}
+	}
+	return text.String()
+}
+
+// OptionsMarkdown is the reference page's tables of the test options.
+func OptionsMarkdown() string {
+	var text strings.Builder
+	var group string
+	for _, option := range engine.Options() {
+		if option.Group != group {
+			group = option.Group
+			fmt.Fprintf(&text, "\n## %s\n\n| Option | Meaning | Values | Default |\n|---|---|---|---|\n", group)
+		}
+		flag := "`--" + option.Name + "`"
+		if option.Short != "" {
+			flag = "`-" + option.Short + "` " + flag
+		}
+		fmt.Fprintf(&text, "| %s | %s | %s | %s |\n", flag, option.Help, option.Accepts(), option.Default)
+	}
+	return text.String()
+}
