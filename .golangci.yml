@@ -9,7 +9,6 @@ linters:
     - bidichk
     - copyloopvar
     - durationcheck
-    - errname
     - errorlint
     - gocognit
     - gocritic
@@ -40,9 +39,15 @@ linters:
     thelper:
       test:
         begin: false
+      tb:
+        name: false
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # Here it is the plural of QP, a queue pair, and not queries per second.
+      - linters: [revive]
+        text: QPs should be QPS
 
 formatters:
   enable:

@@ -89,7 +89,7 @@ func beside(left, right []string) []string {
 // centred sets a sentence in the middle of an empty area.
 func centred(text string, width, height int) []string {
 	wrapped := wrap(dim, "", text, width)
-	lines := make([]string, max(0, (height-len(wrapped))/2))
+	lines := exactly(nil, (height-len(wrapped))/2)
 	for _, line := range wrapped {
 		lines = append(lines, spaces((width-widthOf(line))/2)+line)
 	}

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -47,7 +48,7 @@ func openSilentTerminal(t *testing.T, binary string, environment ...string) *sil
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	s.command = exec.CommandContext(ctx, binary, "--transport", "tcp")
 	// With CI set, or under tmux, no query would be sent in any case.
-	s.command.Env = append(environment, "TERM=xterm-256color", "HOME="+t.TempDir())
+	s.command.Env = slices.Concat(environment, []string{"TERM=xterm-256color", "HOME=" + t.TempDir()})
 	s.command.Stdin, s.command.Stdout, s.command.Stderr = tty, tty, tty
 	s.command.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	if err := s.command.Start(); err != nil {

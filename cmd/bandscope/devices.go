@@ -12,7 +12,7 @@ func newDevices(shared *globals) *cobra.Command {
 	return &cobra.Command{
 		Use:   "devices [HOST]",
 		Short: "List the RDMA devices, ports and GIDs of this host, or of HOST",
-		Args:  arguments(0, 1),
+		Args:  arguments(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			pair, err := shared.pair(args)
 			if err != nil {

@@ -15,7 +15,7 @@ func newDoctor(shared *globals) *cobra.Command {
 		Use:   "doctor [HOST]",
 		Short: "Check this host, and HOST, for what would break or slow a test",
 		Long:  "Checks this host, and HOST, and changes nothing. The exit status is 3 if a check fails.",
-		Args:  arguments(0, 1),
+		Args:  arguments(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			pair, err := shared.pair(args)
 			if err != nil {

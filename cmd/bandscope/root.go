@@ -36,7 +36,7 @@ func newRoot() *cobra.Command {
 			"HOST is name[:port] of a host that runs `bandscope serve`. Without it, both ends\n" +
 			"run on this machine. With no terminal, the opening test runs once.\n" +
 			"Test options are those of `bandscope run`, and --test names the test.",
-		Version: buildVersion(), Args: arguments(0, 1),
+		Version: buildVersion(), Args: arguments(1),
 		SilenceErrors: true, SilenceUsage: true, SuggestionsMinimumDistance: 2,
 		RunE: func(command *cobra.Command, args []string) error {
 			return explainStray(command, args, openConsole(command.Context(), shared, options, args))
@@ -103,15 +103,13 @@ func explainStray(root *cobra.Command, args []string, err error) error {
 }
 
 // arguments bounds the number of a command's arguments.
-func arguments(least, most int) cobra.PositionalArgs {
+func arguments(most int) cobra.PositionalArgs {
 	return func(command *cobra.Command, args []string) error {
 		switch {
 		case !command.HasParent() && len(args) > 0 && slices.Contains(testOption().Steps(), args[0]):
 			return usageError(fmt.Errorf("%s is a test, not a host: write `bandscope run %s`", args[0], strings.Join(args, " ")))
 		case len(args) > most:
 			return usageError(fmt.Errorf("%q is one argument too many for `%s`%s", args[most], command.UseLine(), switchAdvice(args[most])))
-		case len(args) < least:
-			return usageError(fmt.Errorf("an argument is missing from `%s`", command.UseLine()))
 		}
 		return nil
 	}

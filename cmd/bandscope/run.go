@@ -27,7 +27,7 @@ func newRun(shared *globals) *cobra.Command {
 			"TEST is send, write, read or atomic, and then _bw or _lat. HOST is name[:port] of\n" +
 			"a host that runs `bandscope serve`; without it, both ends run on this machine.",
 		Example:   "  bandscope run write_bw node2 -s 1M -q 4\n  bandscope run send_lat -c tcp --json",
-		ValidArgs: testOption().Steps(), Args: arguments(0, 2),
+		ValidArgs: testOption().Steps(), Args: arguments(2),
 		RunE: func(command *cobra.Command, args []string) error {
 			if len(args) > 0 && options.given["test"] == "" {
 				options.given["test"], args = args[0], args[1:]

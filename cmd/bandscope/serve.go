@@ -27,7 +27,7 @@ func newServe(shared *globals) *cobra.Command {
 		Long: "Runs the agent, which stays up and is configured wholly by its clients.\n\n" +
 			"It admits those who hold its token: BANDSCOPE_TOKEN, or else the file bandscope/token\n" +
 			"in the config folder, which it creates.",
-		Args: arguments(0, 0),
+		Args: arguments(0),
 		RunE: func(command *cobra.Command, _ []string) (err error) {
 			var tokenFile string
 			if !agent.NoAuth {

@@ -10,10 +10,10 @@ import (
 // Progress is a live run in one line.
 func Progress(sample engine.Sample) string {
 	line, total := testOn(sample.Setup.Spec)+": ", sample.Total
-	switch {
-	case sample.Phase == engine.Stalled:
+	switch sample.Phase {
+	case engine.Stalled:
 		return line + fmt.Sprintf("nothing is completing; the run fails after %v of this", sample.Setup.Spec.StallTimeout)
-	case sample.Phase == engine.WarmingUp:
+	case engine.WarmingUp:
 		return line + "warming up"
 	}
 	line += fmt.Sprintf("%3.0f%%", 100*sample.Progress)

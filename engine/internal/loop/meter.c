@@ -6,7 +6,9 @@
 static const uint64_t PUBLISH_EVERY_NS = 50000;
 static const uint64_t LONGEST_SLEEP_NS = 500000000;
 
-enum { WORDS = sizeof(union snapshot) / sizeof(uint64_t) };
+enum {
+	WORDS = sizeof(union snapshot) / sizeof(uint64_t)
+};
 
 static void open_figures(struct meter *meter, uint64_t since_ns, uint64_t now_ns)
 {

@@ -15,7 +15,10 @@
 #define NEVER UINT64_MAX
 
 /* HdrHistogram's layout for two digits: 128 linear buckets to each power of two. */
-enum { BUCKET_BITS = 7, BUCKETS = 36 << BUCKET_BITS };
+enum {
+	BUCKET_BITS = 7,
+	BUCKETS = 36 << BUCKET_BITS
+};
 
 enum phase {
 	WARMING,    /* the figures open at the first completion after the warm-up */
@@ -39,7 +42,13 @@ union snapshot {
 	uint64_t words[sizeof(struct totals) / sizeof(uint64_t)];
 };
 
-enum failure_kind { NO_FAILURE, FAILED_COMPLETION, FAILED_POST, FAILED_POLL, FAILED_SOCKET };
+enum failure_kind {
+	NO_FAILURE,
+	FAILED_COMPLETION,
+	FAILED_POST,
+	FAILED_POLL,
+	FAILED_SOCKET
+};
 
 struct failure {
 	enum failure_kind kind;

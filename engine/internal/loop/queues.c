@@ -57,7 +57,8 @@ bool inbox_fill(struct inbox *inbox, struct meter *meter)
 		struct pool *pool = &inbox->pools[index];
 
 		for (uint32_t i = 0; i < inbox->list; i++) {
-			pool->pieces[i] = (struct ibv_sge){.length = inbox->size, .lkey = pool->lkey};
+			pool->pieces[i] =
+				(struct ibv_sge){.length = inbox->size, .lkey = pool->lkey};
 			pool->requests[i] = (struct ibv_recv_wr){
 				.wr_id = index,
 				.next = i + 1 < inbox->list ? &pool->requests[i + 1] : NULL,

@@ -1,4 +1,5 @@
-/* What the verbs loops know of their queues. Go fills these in; the loops own them while they run. */
+/* What the verbs loops know of their queues. Go fills these in; the loops own them while they run.
+ */
 #ifndef BANDSCOPE_QUEUES_H
 #define BANDSCOPE_QUEUES_H
 
@@ -6,7 +7,10 @@
 
 #include "meter.h"
 
-enum { POLL_BATCH = 64, PROBES = 256 };
+enum {
+	POLL_BATCH = 64,
+	PROBES = 256
+};
 
 /* Messages step through a buffer by stride, and start again at span. */
 struct cycle {

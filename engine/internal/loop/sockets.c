@@ -7,7 +7,10 @@
 #include "pingpong.h"
 
 /* A message's first byte tells the receiver whether it belongs to the warm-up. */
-enum { MEASURED, WARM_UP };
+enum {
+	MEASURED,
+	WARM_UP
+};
 
 /* Returns the bytes moved, 0 when the call would block, or -1 after recording the failure. */
 INLINE ssize_t outcome(struct meter *meter, ssize_t moved)
@@ -76,7 +79,8 @@ static void stream(struct sockets *sockets, struct meter *meter)
 			struct connection *connection = &sockets->connections[i];
 
 			if (ending)
-				connection->limit = connection->messages + (connection->position > 0);
+				connection->limit =
+					connection->messages + (connection->position > 0);
 			if (connection->messages == connection->limit)
 				continue;
 			busy = true;
@@ -95,9 +99,9 @@ void socket_stream(struct sockets *sockets, struct meter *meter)
 
 		sockets->buffer[0] = rehearsing ? WARM_UP : MEASURED;
 		for (uint32_t i = 0; i < sockets->count; i++)
-			sockets->connections[i] = (struct connection){
-				.fd = sockets->connections[i].fd,
-				.limit = rehearsing ? NEVER : meter->limit};
+			sockets->connections[i] =
+				(struct connection){.fd = sockets->connections[i].fd,
+						    .limit = rehearsing ? NEVER : meter->limit};
 		stream(sockets, meter);
 	} while (meter_rehearsed(meter));
 }
@@ -160,8 +164,8 @@ INLINE bool move_whole(const struct sockets *sockets, struct meter *meter, const
 	for (uint64_t position = 0; position < sockets->size;) {
 		uint8_t *rest = sockets->buffer + position;
 		uint64_t length = sockets->size - position;
-		ssize_t moved = sending ? transmit(meter, fd, rest, length) :
-					  collect(meter, fd, rest, length);
+		ssize_t moved = sending ? transmit(meter, fd, rest, length)
+					: collect(meter, fd, rest, length);
 
 		if (moved < 0 || (!moved && !meter_spin(meter)))
 			return false;

@@ -2,7 +2,9 @@
 #include "queues.h"
 
 /* What a copy of the loop is compiled for. */
-enum trait { LISTS = 1 };
+enum trait {
+	LISTS = 1
+};
 
 /* Timed requests come this far apart, give or take a factor of four. */
 static const uint64_t PROBE_GAP_NS = 50000;
@@ -55,7 +57,8 @@ INLINE int post_singly(struct outbox *outbox, struct channel *channel, uint64_t 
 		if (++channel->unsignalled == outbox->signal_every ||
 		    channel->posted == channel->limit) {
 			request->send_flags |= IBV_SEND_SIGNALED;
-			request->wr_id = ticket(index, channel->unsignalled) | sometimes_probe(outbox);
+			request->wr_id =
+				ticket(index, channel->unsignalled) | sometimes_probe(outbox);
 			channel->unsignalled = 0;
 		}
 		int error = ibv_post_send(channel->qp, request, &refused);
@@ -95,13 +98,14 @@ INLINE bool fill(struct outbox *outbox, struct meter *meter, const unsigned int 
 
 	for (uint32_t i = 0; i < outbox->channel_count; i++) {
 		struct channel *channel = &outbox->channels[i];
-		uint64_t room = least(channel->completed + outbox->depth, channel->limit) - channel->posted;
+		uint64_t room =
+			least(channel->completed + outbox->depth, channel->limit) - channel->posted;
 
 		busy |= channel->completed != channel->limit;
 		if (!room)
 			continue;
-		int error = traits & LISTS ? post_lists(outbox, channel, room) :
-					     post_singly(outbox, channel, room);
+		int error = traits & LISTS ? post_lists(outbox, channel, room)
+					   : post_singly(outbox, channel, room);
 
 		if (unlikely(error))
 			return meter_fail(meter, FAILED_POST, error);
@@ -141,7 +145,8 @@ static bool wind_down(struct outbox *outbox, struct meter *meter, uint64_t now_n
 	for (uint32_t i = 0; i < outbox->channel_count; i++) {
 		struct channel *channel = &outbox->channels[i];
 
-		channel->limit = least(channel->limit, channel->posted + (channel->unsignalled > 0));
+		channel->limit =
+			least(channel->limit, channel->posted + (channel->unsignalled > 0));
 	}
 	if (meter->phase != REHEARSING || meter_stopped(meter))
 		*deadline_ns = least(*deadline_ns, now_ns + DRAIN_NS);

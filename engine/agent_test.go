@@ -1,0 +1,80 @@
+package engine
+
+import (
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const shortTest = "send_bw transport=tcp iterations=10"
+
+func TestWrongTokenIsRefused(t *testing.T) {
+	pair, _ := serve(t, Agent{Token: "right"})
+	expectFailure(t, start(t, shortTest, Pair{Peer: pair.Peer, Token: "wrong"}).Wait(), Failed, "wrong token", "BANDSCOPE_TOKEN")
+	complete(t, shortTest, pair)
+}
+
+func TestOpenAgentIsNamedAsUnverified(t *testing.T) {
+	pair, _ := serve(t, Agent{NoAuth: true})
+	pair.Token = "any"
+	notes := complete(t, shortTest, pair).Notes
+	if !slices.ContainsFunc(notes, func(note string) bool { return strings.Contains(note, "admits anyone") }) {
+		t.Errorf("notes: %q", notes)
+	}
+}
+
+func TestAgentIsClosedByDefault(t *testing.T) {
+	if err := (Agent{}).Serve(t.Context(), listen(t)); err == nil {
+		t.Error("an agent without a token served")
+	}
+}
+
+func TestBusyAgentSaysWho(t *testing.T) {
+	t.Setenv("USER", "operator")
+	pair, _ := serve(t, Agent{Token: "secret"})
+	first := underWay(t, start(t, "write_bw warmup=0", pair))
+	host, _ := os.Hostname()
+
+	expectFailure(t, start(t, shortTest, pair).Wait(), Failed, "busy", "write_bw", "operator@"+host)
+
+	if _, err := pair.PeerHost(t.Context()); err != nil {
+		t.Errorf("a busy agent does not describe its host: %v", err)
+	}
+	first.Stop()
+	first.Wait()
+	complete(t, shortTest, pair)
+}
+
+func TestAgentEndsMidRun(t *testing.T) {
+	for _, test := range []string{"write_bw", "write_lat", "send_lat transport=tcp", "send_bw transport=tcp"} {
+		pair, stop := serve(t, Agent{Token: "secret"})
+		run := underWay(t, start(t, test+" warmup=0 interval=10ms", pair))
+		stop()
+		expectFailure(t, run.Wait(), Failed, "lost the agent")
+		if run.Wait().Messages == 0 {
+			t.Errorf("%s lost its figures", test)
+		}
+	}
+}
+
+func TestClosedPort(t *testing.T) {
+	listener := listen(t)
+	listener.Close()
+	expectFailure(t, start(t, shortTest, Pair{Peer: listener.Addr().String()}).Wait(), Failed, "refused", "bandscope serve")
+}
+
+func TestOtherServerIsNamed(t *testing.T) {
+	for greeting, words := range map[string]string{"SSH-2.0-server\r\n": "not a bandscope agent", "": "did not answer"} {
+		listener := listen(t)
+		go func() {
+			if connection, err := listener.Accept(); err == nil {
+				defer connection.Close()
+				_, _ = io.WriteString(connection, greeting)
+				_, _ = io.Copy(io.Discard, connection)
+			}
+		}()
+		expectFailure(t, start(t, shortTest, Pair{Peer: listener.Addr().String(), Token: "any"}).Wait(), Failed, words)
+	}
+}

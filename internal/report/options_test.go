@@ -1,0 +1,26 @@
+package report
+
+import (
+	"flag"
+	"os"
+	"strings"
+	"testing"
+)
+
+var update = flag.Bool("update", false, "rewrite the options page")
+
+func TestOptionsPageIsCurrent(t *testing.T) {
+	const path = "../../docs/options.md"
+	page, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	introduction, _, _ := strings.Cut(string(page), "\n## ")
+	if want := introduction + OptionsMarkdown(); *update {
+		if err := os.WriteFile(path, []byte(want), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	} else if string(page) != want {
+		t.Error("docs/options.md is out of date; run: go test ./internal/report -update")
+	}
+}
