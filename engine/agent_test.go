@@ -32,12 +32,11 @@ func TestAgentIsClosedByDefault(t *testing.T) {
 }
 
 func TestBusyAgentSaysWho(t *testing.T) {
-	t.Setenv("USER", "operator")
 	pair, _ := serve(t, Agent{Token: "secret"})
 	first := underWay(t, start(t, "write_bw warmup=0", pair))
 	host, _ := os.Hostname()
 
-	expectFailure(t, start(t, shortTest, pair).Wait(), Failed, "busy", "write_bw", "operator@"+host)
+	expectFailure(t, start(t, shortTest, pair).Wait(), Failed, "busy", "write_bw", host)
 
 	if _, err := pair.PeerHost(t.Context()); err != nil {
 		t.Errorf("a busy agent does not describe its host: %v", err)
@@ -53,6 +52,9 @@ func TestAgentEndsMidRun(t *testing.T) {
 		run := underWay(t, start(t, test+" warmup=0 interval=10ms", pair))
 		stop()
 		expectFailure(t, run.Wait(), Failed, "lost the agent")
+		if result := run.Wait(); result.Spec.Transport == "tcp" && result.LatencyKind == Completion && result.Lost != nil {
+			t.Errorf("%d lost, though nobody could count them", *result.Lost)
+		}
 		if run.Wait().Messages == 0 {
 			t.Errorf("%s lost its figures", test)
 		}

@@ -76,10 +76,15 @@ func measure(s Spec, r reports, settled bool) Figures {
 	if counted.Count == 0 {
 		return Figures{}
 	}
-	figures := Figures{Messages: counted.Count, Bytes: counted.Count * uint64(s.Size), Lost: new(uint64(0))}
+	figures := Figures{Messages: counted.Count, Bytes: counted.Count * uint64(s.Size)}
+	// A sender counts only what was acknowledged.
+	if !spec.CountsAtReceiver(s) {
+		figures.Lost = new(uint64(0))
+	}
 	took := span(counted, counted.Count)
 	if settled && spec.CountsAtReceiver(s) {
 		figures.Sent = driven.Count + driven.Tail
+		figures.Lost = new(figures.Sent - min(figures.Sent, counted.Count+counted.Tail))
 		// A receiver that starts late finds a backlog, and reads it faster than it was sent.
 		if took > 0 {
 			took = max(took, span(driven, figures.Sent))

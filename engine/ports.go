@@ -56,7 +56,7 @@ func choosePath(s Spec, local, peer Host, route endpoint.Route) (best path, err 
 			if pairErr == nil {
 				paths = append(paths, path{from, to, gids})
 			} else if err == nil {
-				err = fmt.Errorf("%s cannot reach %s: %w", from, to, pairErr)
+				err = fmt.Errorf("%w (from %s to %s)", pairErr, from, to)
 			}
 		}
 	}

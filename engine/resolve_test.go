@@ -89,7 +89,7 @@ func TestResolveRefuses(t *testing.T) {
 		{"write_bw size=16M", "limit of 8 MiB", func(d *Device) { d.Limits.MessageSize = 8 << 20 }},
 		{"atomic_bw", "no atomic", func(d *Device) { d.Limits.Atomics = false }},
 		{"write_bw qps=16", "completion queue", func(d *Device) { d.Limits.Completions = 2047 }},
-		{"write_bw", "cannot reach", func(d *Device) { d.Ports[0].LinkLayer, d.Ports[0].GIDs = ibdev.InfiniBand, nil }},
+		{"write_bw", "link layer", func(d *Device) { d.Ports[0].LinkLayer, d.Ports[0].GIDs = ibdev.InfiniBand, nil }},
 	} {
 		if _, err := resolveAgainst(t, c.given, c.peer); err == nil || !strings.Contains(err.Error(), c.words) {
 			t.Errorf("%s: error %v, want %q", c.given, err, c.words)

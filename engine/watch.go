@@ -10,7 +10,11 @@ import (
 	"github.com/bandscope/bandscope/engine/internal/spec"
 )
 
-const watchdogEvery = 100 * time.Millisecond
+const (
+	watchdogEvery = 100 * time.Millisecond
+	// Any link carries less than this within a stall timeout.
+	largeBatch = 1 << 20
+)
 
 // reports are the two ends' reports at one moment.
 type reports [2]endpoint.Report
@@ -47,7 +51,7 @@ func (t *trial) watch(ctx context.Context, samples chan<- Sample) error {
 			return nil
 		}
 		if sampler.observe(current) >= s.StallTimeout {
-			return stallError(s, sampler.moved())
+			return stallError(*t.setup, sampler.moved())
 		}
 		if due {
 			sampler.offer(samples, current)
@@ -55,14 +59,33 @@ func (t *trial) watch(ctx context.Context, samples chan<- Sample) error {
 	}
 }
 
-func stallError(s Spec, moved bool) error {
-	advice := "the path may have failed, or one completion takes longer than --stall-timeout on this link"
+func stallError(setup Setup, moved bool) error {
+	s := setup.Spec
+	advice := "the path may have failed"
 	if !moved && !spec.OnSockets(s) {
-		advice = "nothing ever did, so check that the path carries the MTU (try --mtu 1024), the GIDs, " +
-			"and on RoCE that UDP port 4791 is open"
+		advice = "none ever did, so check that the path carries the MTU (try --mtu 1024)"
+		if setup.Local.GID != "" {
+			advice += ", the GIDs, and on RoCE that UDP port 4791 is open"
+		}
+	}
+	if batch := s.Size * max(1, s.CQMod); batch >= largeBatch {
+		advice += fmt.Sprintf("; or, if the link needs that long for the %s behind each completion, "+
+			"lower --size or --cq-mod, or raise --stall-timeout", spec.FormatSize(batch))
 	}
 	return &endpoint.Failure{Kind: endpoint.Consequence, Message: fmt.Sprintf(
 		"stalled: both ends are alive, but no message completed for %s; %s", s.StallTimeout, advice)}
+}
+
+// caveats are the notes that a finished run's figures call for.
+func caveats(s Spec, figures Figures) (notes []string) {
+	if figures.Messages > 0 && figures.Seconds == 0 {
+		notes = append(notes, "A receiver's clock starts at the first arrival and none came later, so there is no rate; send more messages.")
+	}
+	if s.Duration != 0 && figures.Seconds > 1.5*s.Duration.Seconds()+0.5 {
+		notes = append(notes, "The run outlasted --duration, since it starts and ends at a completion and those were "+
+			"far apart; lower --size or --cq-mod for a shorter one.")
+	}
+	return notes
 }
 
 // finish winds both ends down, and returns the figures and the best explanation of the ending.
@@ -90,9 +113,7 @@ func (t *trial) finish(ctx context.Context, ending error) (Figures, error) {
 	if failure != nil {
 		return figures, failure
 	}
-	if figures.Messages > 0 && figures.Seconds == 0 {
-		t.setup.Notes = append(t.setup.Notes, "All messages arrived at once, so there is no rate; send more of them.")
-	}
+	t.setup.Notes = append(t.setup.Notes, caveats(t.setup.Spec, figures)...)
 	return figures, ending
 }
 

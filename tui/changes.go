@@ -6,7 +6,10 @@ import (
 	"strings"
 
 	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/plan"
 )
+
+const tcp = "tcp"
 
 // A target is what a test runs on at one end: a port, or sockets.
 type target struct {
@@ -26,7 +29,7 @@ func targetOf(s engine.Spec, on side) target {
 // aimed returns s on a target. A GID slot means nothing on another port, so it does not follow.
 func aimed(s engine.Spec, at target) engine.Spec {
 	if at.sockets {
-		return onTCP(s)
+		return plan.OnTCP(s)
 	}
 	if s.Transport == tcp {
 		s.Transport = ""
@@ -62,8 +65,8 @@ func withValue(s engine.Spec, option engine.Option, text string) (next engine.Sp
 	if err := option.Set(&next, text); err != nil {
 		return s, nil, err
 	}
-	if next.Transport == tcp && s.Transport != tcp && onTCP(next).Test != next.Test {
-		next = onTCP(next)
+	if next.Transport == tcp && s.Transport != tcp && plan.OnTCP(next).Test != next.Test {
+		next = plan.OnTCP(next)
 		remarks = append(remarks, fmt.Sprintf("test is now %s: tcp has no %s.", next.Test, s.Test))
 	}
 	for _, other := range engine.Options() {

@@ -9,6 +9,7 @@ import (
 	"github.com/bandscope/bandscope/engine"
 	"github.com/bandscope/bandscope/ibdev"
 	"github.com/bandscope/bandscope/internal/doctor"
+	"github.com/bandscope/bandscope/internal/plan"
 )
 
 // The panels of the Fabric screen, in the order in which tab visits them.
@@ -126,9 +127,9 @@ func (f *fabricScreen) list() {
 // likeliest is the entry that the opening test would use, so that enter keeps to the command line.
 func (f *fabricScreen) likeliest() int {
 	local, peer := f.hosts.states[localSide], f.hosts.states[peerSide]
-	spec := WithTest(f.given)
+	spec := plan.WithTest(f.given)
 	if f.hosts.ready() && !local.Captured {
-		spec, _ = OpeningSpec(f.given, local.Host, peer.Host)
+		spec, _ = plan.Opening(f.given, local.Host, peer.Host)
 	}
 	if spec.Transport == tcp {
 		return len(f.entries) - 1
@@ -165,7 +166,7 @@ func (f *fabricScreen) actions() []action {
 // the ports are known, or when none of them is the one that was asked for.
 func (f *fabricScreen) choose() tea.Cmd {
 	e := f.entries[f.cursor]
-	if !f.moved && (!f.hosts.ready() || !e.suits(f.given)) {
+	if !f.moved && (f.hosts.looking() || !e.suits(f.given)) {
 		return f.open(target{})
 	}
 	return f.open(e.target)

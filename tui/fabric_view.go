@@ -7,6 +7,7 @@ import (
 
 	"github.com/bandscope/bandscope/ibdev"
 	"github.com/bandscope/bandscope/internal/doctor"
+	"github.com/bandscope/bandscope/internal/plan"
 	"github.com/bandscope/bandscope/internal/report"
 	"github.com/bandscope/bandscope/pcie"
 )
@@ -195,11 +196,11 @@ func (f *fabricScreen) detail(width int) panel {
 }
 
 func (f *fabricScreen) aboutSockets() string {
-	const offer = "Press enter to measure throughput and latency over TCP."
+	const offer = "Press enter to set up a throughput or latency test over TCP."
 	if !f.hosts.ready() {
-		return when(f.hosts.err() == nil, "Looking for RDMA devices…")
+		return cmp.Or(when(f.hosts.err() == nil, "Looking for RDMA devices…"), offer)
 	}
-	obstacle := cmp.Or(rdmaObstacle(f.hosts.states[localSide].Host), rdmaObstacle(f.hosts.states[peerSide].Host))
+	obstacle := cmp.Or(plan.Obstacle(f.hosts.states[localSide].Host), plan.Obstacle(f.hosts.states[peerSide].Host))
 	return join(". ", obstacle, offer)
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/bandscope/bandscope/engine"
 	"github.com/bandscope/bandscope/ibdev"
+	"github.com/bandscope/bandscope/internal/plan"
 	"github.com/bandscope/bandscope/pcie"
 )
 
@@ -146,7 +147,7 @@ func (r *rig) feed(count int, bitsPerSecond float64) *rig {
 		setup.Spec = run.spec
 	}
 	kind, median := engine.Completion, 84_000.0
-	if isLatency(run.spec) {
+	if plan.IsLatency(run.spec) {
 		kind, median = engine.HalfRoundTrip, 1400
 	}
 	rate := engine.Rate{BitsPerSecond: bitsPerSecond, MessagesPerSecond: bitsPerSecond / 8 / float64(max(1, setup.Spec.Size))}

@@ -6,6 +6,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/plan"
 )
 
 // settleTime is longer than the gap between the repeats of a held key.
@@ -41,7 +42,7 @@ type testScreen struct {
 func newTestScreen(given engine.Spec, hosts *hosts, backend backend) *testScreen {
 	return &testScreen{
 		hosts:  hosts,
-		form:   form{hosts: hosts, options: engine.Options(), spec: WithTest(given)},
+		form:   form{hosts: hosts, options: engine.Options(), spec: plan.WithTest(given)},
 		runner: runner{start: backend.start},
 		given:  &given,
 	}
@@ -67,10 +68,10 @@ func (t *testScreen) update(msg tea.Msg) tea.Cmd {
 func (t *testScreen) meetHosts() tea.Cmd {
 	spec := t.form.spec
 	if t.given != nil && t.hosts.ready() {
-		if spec.Test == WithTest(*t.given).Test {
+		if spec.Test == plan.WithTest(*t.given).Test {
 			spec.Test = t.given.Test
 		}
-		spec, t.notice = OpeningSpec(spec, t.hosts.states[localSide].Host, t.hosts.states[peerSide].Host)
+		spec, t.notice = plan.Opening(spec, t.hosts.states[localSide].Host, t.hosts.states[peerSide].Host)
 		t.given = nil
 	}
 	t.form.adopt(spec)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/plan"
 )
 
 func TestKeysChangeTheSpec(t *testing.T) {
@@ -16,19 +17,19 @@ func TestKeysChangeTheSpec(t *testing.T) {
 		want         engine.Spec
 		shows        string
 	}{
-		{"from the automatic value", "size", engine.Spec{}, []string{"right"}, WithTest(engine.Spec{Size: 128 << 10}), "◂128 KiB▸"},
-		{"from between steps", "size", engine.Spec{Size: 3000}, []string{"left"}, WithTest(engine.Spec{Size: 2048}), "◂2 KiB▸"},
-		{"from zero", "inline", engine.Spec{}, []string{"right", "left"}, WithTest(engine.Spec{Inline: new(0)}), "◂0 B▸"},
-		{"past the end", "qps", engine.Spec{}, []string{"left"}, WithTest(engine.Spec{}), "end of the list"},
-		{"back to none", "duration", engine.Spec{}, []string{"right", "left"}, WithTest(engine.Spec{}), "◂(none)▸"},
-		{"back to automatic", "qps", engine.Spec{QPs: 8}, []string{"a"}, WithTest(engine.Spec{}), "◂(1)▸"},
-		{"typed", "size", engine.Spec{}, []string{"e12 k", "enter"}, WithTest(engine.Spec{Size: 12 << 10}), "◂12 KiB▸"},
-		{"mistyped", "size", engine.Spec{}, []string{"e", "q", "enter"}, WithTest(engine.Spec{}), `"q" is not a size`},
-		{"not applicable", "rx-depth", engine.Spec{}, []string{"right"}, WithTest(engine.Spec{}), "write_bw posts no receives"},
-		{"GID slots", "gid-index", engine.Spec{}, []string{"left"}, WithTest(engine.Spec{GIDIndex: new(1)}), "◂1▸"},
+		{"from the automatic value", "size", engine.Spec{}, []string{"right"}, plan.WithTest(engine.Spec{Size: 128 << 10}), "◂128 KiB▸"},
+		{"from between steps", "size", engine.Spec{Size: 3000}, []string{"left"}, plan.WithTest(engine.Spec{Size: 2048}), "◂2 KiB▸"},
+		{"from zero", "inline", engine.Spec{}, []string{"right", "left"}, plan.WithTest(engine.Spec{Inline: new(0)}), "◂0 B▸"},
+		{"past the end", "qps", engine.Spec{}, []string{"left"}, plan.WithTest(engine.Spec{}), "end of the list"},
+		{"back to none", "duration", engine.Spec{}, []string{"right", "left"}, plan.WithTest(engine.Spec{}), "◂(none)▸"},
+		{"back to automatic", "qps", engine.Spec{QPs: 8}, []string{"a"}, plan.WithTest(engine.Spec{}), "◂(1)▸"},
+		{"typed", "size", engine.Spec{}, []string{"e12 k", "enter"}, plan.WithTest(engine.Spec{Size: 12 << 10}), "◂12 KiB▸"},
+		{"mistyped", "size", engine.Spec{}, []string{"e", "q", "enter"}, plan.WithTest(engine.Spec{}), `"q" is not a size`},
+		{"not applicable", "rx-depth", engine.Spec{}, []string{"right"}, plan.WithTest(engine.Spec{}), "write_bw posts no receives"},
+		{"GID slots", "gid-index", engine.Spec{}, []string{"left"}, plan.WithTest(engine.Spec{GIDIndex: new(1)}), "◂1▸"},
 		{
 			"devices", "device", engine.Spec{Device: "mlx5_0", GIDIndex: new(3)}, []string{"right"},
-			WithTest(engine.Spec{Device: "mlx5_1"}), "gid-index is automatic again",
+			plan.WithTest(engine.Spec{Device: "mlx5_1"}), "gid-index is automatic again",
 		},
 		{
 			"tcp has no write", "transport", engine.Spec{Test: "write_lat"}, []string{"right"},
@@ -48,7 +49,7 @@ func TestKeysChangeTheSpec(t *testing.T) {
 		},
 		{
 			"one ending", "iterations", engine.Spec{Duration: time.Second}, []string{"right"},
-			WithTest(engine.Spec{Iterations: 100}), "duration 1s does not go with that",
+			plan.WithTest(engine.Spec{Iterations: 100}), "duration 1s does not go with that",
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -151,7 +152,7 @@ func TestOpeningSpec(t *testing.T) {
 		{engine.Spec{Transport: "rc"}, none, none, "write_bw", "rc", ""},
 		{engine.Spec{Device: "mlx5_0"}, none, none, "write_bw", "", ""},
 	} {
-		if got, notice := OpeningSpec(c.given, c.local, c.peer); got.Test != c.test || got.Transport != c.transport || notice != c.notice {
+		if got, notice := plan.Opening(c.given, c.local, c.peer); got.Test != c.test || got.Transport != c.transport || notice != c.notice {
 			t.Errorf("%+v: got %s on %q, %q", c.given, got.Test, got.Transport, notice)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/plan"
 	"github.com/bandscope/bandscope/internal/report"
 	"github.com/bandscope/bandscope/internal/units"
 )
@@ -40,7 +41,7 @@ func (t *testScreen) view(width, height int) []string {
 // graphs gives most of the room to what the test is there to measure.
 func (t *testScreen) graphs(width, height int) []string {
 	main, second := t.throughputPanel, t.latencyPanel
-	if isLatency(t.onShow().Spec) {
+	if plan.IsLatency(t.onShow().Spec) {
 		main, second = t.latencyPanel, t.messageRatePanel
 	}
 	secondHeight := max(leastSecondHeight, height*3/8)
@@ -114,7 +115,7 @@ func (t *testScreen) latencyPanel(width, height int) panel {
 	run := t.onShow()
 	box := panel{title: cmp.Or(report.LatencyTitle(run.LatencyKind, run.Spec), "Latency")}
 	if run.Latency == nil {
-		box.lines = centred(when(isLatency(run.Spec) || t.drawing, t.awaited()), width, height)
+		box.lines = centred(when(plan.IsLatency(run.Spec) || t.drawing, t.awaited()), width, height)
 		return box
 	}
 	box.topRight = dim.paint(units.Count(run.Latency.Samples) + " samples")

@@ -12,6 +12,9 @@ import (
 // keptPoints is more than any terminal has columns.
 const keptPoints = 2048
 
+// A shorter run was only passed through on the way to other settings, and is no yardstick.
+const shortestReference = 500 * time.Millisecond
+
 // A point is one sample on the chart.
 type point struct {
 	// rate is nil while no completion has told what it was.
@@ -44,7 +47,7 @@ type trace struct {
 }
 
 func (t *trace) begin(run settings) {
-	if t.total.Messages > 0 {
+	if t.total.Messages > 0 && (t.elapsed >= shortestReference || t.referenceTotal.Messages == 0) {
 		t.reference, t.referenceTotal = t.current, t.total
 	}
 	t.current, t.total, t.elapsed, t.unmarked, t.latest = run, engine.Figures{}, 0, true, nil

@@ -31,6 +31,9 @@ func newDoctor(shared *globals) *cobra.Command {
 				if err != nil {
 					return err
 				}
+				if peer.Name == local.Name {
+					peer.Name += " (" + pair.Peer + ")"
+				}
 				findings = append(findings, doctor.Examine(peer)...)
 			}
 			return printFindings(shared, findings)

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/plan"
 	"github.com/bandscope/bandscope/internal/report"
 	"github.com/bandscope/bandscope/tui"
 )
@@ -58,7 +59,7 @@ func openConsole(ctx context.Context, shared *globals, options *testFlags, args 
 	if err != nil {
 		return err
 	}
-	if err := tui.WithTest(given).Validate(); err != nil {
+	if err := plan.WithTest(given).Validate(); err != nil {
 		return usageError(err)
 	}
 	if shared.json || !hasTerminal() {
@@ -67,6 +68,9 @@ func openConsole(ctx context.Context, shared *globals, options *testFlags, args 
 	results, err := tui.Run(ctx, tui.Config{Pair: pair, Spec: given})
 	for _, result := range results {
 		fmt.Println(report.Summary(result))
+	}
+	if err == nil && len(results) > 0 && results[len(results)-1].Error != "" {
+		return &exitError{status: exitFailed}
 	}
 	return err
 }
@@ -84,7 +88,7 @@ func runOpeningTest(ctx context.Context, shared *globals, given engine.Spec, pai
 	if err != nil {
 		return err
 	}
-	spec, notice := tui.OpeningSpec(given, local, peer)
+	spec, notice := plan.Opening(given, local, peer)
 	if notice != "" {
 		warn("%s", notice)
 	}
@@ -96,7 +100,7 @@ func explainStray(root *cobra.Command, args []string, err error) error {
 	if err == nil || len(args) == 0 {
 		return err
 	}
-	if similar := root.SuggestionsFor(args[0]); len(similar) > 0 && strings.Contains(err.Error(), args[0]) {
+	if similar := root.SuggestionsFor(args[0]); len(similar) > 0 {
 		return fmt.Errorf("%w (or did you mean `bandscope %s`?)", err, similar[0])
 	}
 	return err

@@ -68,7 +68,7 @@ func runTest(ctx context.Context, shared *globals, spec engine.Spec, pair engine
 	case result.Error != "":
 		return errors.New(result.Error)
 	case result.Messages == 0:
-		return errors.New("stopped before anything was measured")
+		return errors.New("interrupted before the first message after the warm-up, so nothing was measured")
 	}
 	return nil
 }

@@ -35,8 +35,7 @@ func Result(w io.Writer, r engine.Result) error {
 	row("Options", usedOptions(r.Spec)...)
 	if r.Messages > 0 {
 		table.WriteString("\n")
-		row("Measured", fmt.Sprintf("%d messages, %s, in %s",
-			r.Messages, units.Bytes(r.Bytes), units.Duration(r.Seconds*1e9)))
+		row("Measured", units.Several(r.Messages, "message")+", "+units.Bytes(r.Bytes)+lasting(", in ", r.Figures))
 		row("Delivery", delivery(r.Figures))
 		row("Throughput", throughput(r))
 		row("Rate", messageRate(r.Rate))
@@ -73,17 +72,27 @@ func headline(r engine.Result) []string {
 		return nil
 	}
 	figures := []string{units.BitRate(r.BitsPerSecond), units.MessageRate(r.MessagesPerSecond)}
+	if r.Seconds == 0 {
+		figures = []string{units.Several(r.Messages, "message")}
+	}
 	if r.Latency != nil && r.LatencyKind != engine.Completion {
 		figures = []string{
 			strings.ToLower(LatencyTitle(r.LatencyKind, r.Spec)) + " p50 " + units.Duration(r.Latency.P50),
 			"p99 " + units.Duration(r.Latency.P99),
 		}
 	}
-	figures[len(figures)-1] += " over " + units.Duration(r.Seconds*1e9)
+	figures[len(figures)-1] += lasting(" over ", r.Figures)
 	if r.Loopback {
 		figures[len(figures)-1] += " (loopback)"
 	}
 	return figures
+}
+
+func lasting(prefix string, f engine.Figures) string {
+	if f.Seconds == 0 {
+		return ""
+	}
+	return prefix + units.Duration(f.Seconds*1e9)
 }
 
 func testOn(s engine.Spec) string {
@@ -174,7 +183,7 @@ func latencyTable(r engine.Result) []string {
 	}
 	title := cmp.Or(LatencyTitle(r.LatencyKind, r.Spec), "Latency")
 	return []string{
-		fmt.Sprintf("%s (%d samples)", title, r.Latency.Samples),
+		title + " (" + units.Several(r.Latency.Samples, "sample") + ")",
 		strings.TrimSpace(names), strings.TrimSpace(values),
 	}
 }

@@ -51,6 +51,14 @@ func Count[N Whole](n N) string {
 	return scaled(float64(n), 4, 1000, "", " k", " M", " G", " T", " P", " E")
 }
 
+// Several writes an exact count with its noun, such as "1 message" or "12 messages".
+func Several[N Whole](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.FormatInt(int64(n), 10) + " " + noun
+}
+
 // scaled rounds before it settles on a unit, so that 999.96 becomes 1.000 of the next.
 func scaled(value float64, digits int, base float64, suffixes ...string) string {
 	for len(suffixes) > 1 && rounded(value, digits) >= base {

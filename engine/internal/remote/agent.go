@@ -54,7 +54,8 @@ func (a *agent) admit(ctx context.Context, connection *tls.Conn) {
 	handshake, cancel := context.WithTimeout(ctx, longestSilence)
 	defer cancel()
 	if err := connection.HandshakeContext(handshake); err != nil {
-		a.log(fmt.Sprintf("refused %s: it did not show the token", addressOf(connection.RemoteAddr())))
+		// A client with another token finds that out first, and hangs up with an alert.
+		a.log(fmt.Sprintf("refused %s: no handshake with this agent's token (%s)", addressOf(connection.RemoteAddr()), plain(err.Error())))
 		_ = connection.NetConn().Close()
 		return
 	}

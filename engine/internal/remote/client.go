@@ -1,13 +1,12 @@
 package remote
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/user"
 	"slices"
-	"strconv"
 	"sync"
 	"time"
 
@@ -68,7 +67,7 @@ func (c *Client) lose(err error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.lost = &endpoint.Failure{Kind: endpoint.PeerLost, Message: fmt.Sprintf(
-		"lost the agent at %s: %v; check the link, and that `bandscope serve` still runs there", c.host, err)}
+		"lost the agent at %s: %v; check that `bandscope serve` still runs there, and then the link", c.host, err)}
 	c.signal()
 }
 
@@ -143,7 +142,10 @@ func (c *Client) Open(ctx context.Context, plan endpoint.Plan) (endpoint.Address
 
 func who() string {
 	host, _ := os.Hostname() // The agent adds the address in any case.
-	return cmp.Or(os.Getenv("USER"), "uid "+strconv.Itoa(os.Getuid())) + "@" + host
+	if account, err := user.Current(); err == nil {
+		return account.Username + "@" + host
+	}
+	return host
 }
 
 // Connect implements endpoint.Endpoint.

@@ -51,7 +51,7 @@ func oneEnding(s Spec) error {
 
 func atomicSize(s Spec) error {
 	if Verb(s) == Atomic && s.Size != 0 && s.Size != atomicBytes {
-		return fmt.Errorf("an atomic is always 8 bytes, not %s: leave --size out", FormatSize(s.Size))
+		return fmt.Errorf("an atomic is always 8 bytes, not %s", FormatSize(s.Size))
 	}
 	return nil
 }

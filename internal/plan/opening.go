@@ -1,4 +1,5 @@
-package tui
+// Package plan decides which tests to run.
+package plan
 
 import (
 	"cmp"
@@ -12,40 +13,41 @@ import (
 
 const tcp = "tcp"
 
-// OpeningSpec completes the options that were given into the test that bandscope opens on: write_bw
+// Opening completes the options that were given into the test that bandscope opens on: write_bw
 // on RDMA. When a host has no usable RDMA port, and neither a transport nor a device was given, it is
 // send_bw on tcp, and the notice says why.
-func OpeningSpec(given engine.Spec, local, peer engine.Host) (spec engine.Spec, notice string) {
-	obstacle := cmp.Or(rdmaObstacle(local), rdmaObstacle(peer))
+func Opening(given engine.Spec, local, peer engine.Host) (spec engine.Spec, notice string) {
+	obstacle := cmp.Or(Obstacle(local), Obstacle(peer))
 	if obstacle == "" || given.Transport != "" || given.Device != "" || given.PeerDevice != "" {
 		return WithTest(given), ""
 	}
-	return onTCP(given), obstacle + ", so the test runs on tcp."
+	return OnTCP(given), obstacle + ", so the test runs on tcp."
 }
 
 // WithTest gives s the test that its transport opens on, unless it names one.
 func WithTest(s engine.Spec) engine.Spec {
 	if s.Test == "" && s.Transport == tcp {
-		return onTCP(s)
+		return OnTCP(s)
 	}
 	s.Test = cmp.Or(s.Test, "write_bw")
 	return s
 }
 
-// onTCP moves s to the test on tcp that measures the same quantity.
-func onTCP(s engine.Spec) engine.Spec {
+// OnTCP moves s to the test on tcp that measures the same quantity.
+func OnTCP(s engine.Spec) engine.Spec {
 	test := "send_bw"
-	if isLatency(s) {
+	if IsLatency(s) {
 		test = "send_lat"
 	}
 	s.Test, s.Transport = test, tcp
 	return s
 }
 
-func isLatency(s engine.Spec) bool { return strings.HasSuffix(s.Test, "_lat") }
+// IsLatency tells a _lat test from a _bw test.
+func IsLatency(s engine.Spec) bool { return strings.HasSuffix(s.Test, "_lat") }
 
-// rdmaObstacle says why no RDMA test can run on a host, or returns "".
-func rdmaObstacle(host engine.Host) string {
+// Obstacle says why no RDMA test can run on a host, or returns "".
+func Obstacle(host engine.Host) string {
 	name := report.Printable(cmp.Or(host.Name, "This host"))
 	switch {
 	case len(host.Devices) == 0:
