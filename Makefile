@@ -3,7 +3,7 @@
 PREFIX ?= /usr/local
 VERSION ?= $(shell git describe --always --dirty 2>/dev/null || echo unknown)
 
-.PHONY: build run install test test-host test-lab lint lab bench clean
+.PHONY: build run install test test-host test-sanitized test-lab lint lab bench bench-lab clean
 .NOTPARALLEL:
 
 build:
@@ -16,13 +16,20 @@ run: build
 install: build
 	@scripts/install bin/bandscope '$(DESTDIR)$(PREFIX)/bin'
 
-test: test-host test-lab
+test: test-host test-sanitized test-lab
 
 # One package at a time, because pollers spin and would starve each other. Never from the cache,
 # which cannot see the binaries and C libraries that tests build.
 test-host:
 	@scripts/provide build test
-	go test -race -p 1 -count 1 $(ARGS) $$(go list ./... | grep -v '/test/lab$$')
+	go test -race -p 1 -count 1 $(ARGS) $$(go list ./... | grep -v '/lab$$')
+
+# The null device is preloaded ahead of the sanitizers' library, which they must be told to allow.
+test-sanitized: SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all
+test-sanitized:
+	@scripts/provide build test
+	CGO_CFLAGS='-g $(SANITIZE)' CGO_LDFLAGS='$(SANITIZE)' ASAN_OPTIONS=verify_asan_link_order=0:quarantine_size_mb=8 \
+		go test -count 1 $(ARGS) ./engine
 
 test-lab:
 	@scripts/provide build test lab
@@ -39,6 +46,10 @@ lab: build
 bench: build
 	@scripts/provide bench
 	go run ./test/bench $(ARGS)
+
+bench-lab:
+	@scripts/provide build test lab
+	go test -count 1 -v $(ARGS) ./test/bench/lab
 
 clean:
 	rm -rf bin build

@@ -29,7 +29,7 @@ func ceiling(s Spec, p path) float64 {
 func packetOverhead(s Spec, p path) int {
 	gid := p.gids.Local
 	switch {
-	case p.local.port.LinkLayer != ibdev.Ethernet && s.GIDIndex == nil:
+	case p.local.port.LinkLayer != ibdev.Ethernet && !needsRouteHeader(s):
 		return infiniBandFraming + transportHeaders
 	case p.local.port.LinkLayer != ibdev.Ethernet:
 		return infiniBandFraming + globalRouteHeader + transportHeaders

@@ -8,31 +8,40 @@ import (
 	"github.com/bandscope/bandscope/engine/internal/spec"
 )
 
-// A flow is the traffic that one end drives.
-type flow struct{ from int }
+// A flow is the traffic that one end drives through one port.
+type flow struct {
+	spec       Spec
+	from, rail int
+}
 
-func flows(Spec) []flow { return []flow{{initiator}} }
+func flows(s Spec) (all []flow) {
+	for _, from := range []int{initiator, target} {
+		for rail := range spec.Rails(s) {
+			if (endpoint.Plan{Spec: s, Initiator: from == initiator}).Sends() {
+				all = append(all, flow{s, from, rail})
+			}
+		}
+	}
+	return all
+}
 
-func (f flow) drivers(r reports) (workers []endpoint.Worker) {
-	for _, worker := range r[f.from].Workers {
-		if worker.Job.Drives() {
+func (f flow) workers(report endpoint.Report, driving bool) (workers []endpoint.Worker) {
+	for _, worker := range report.Workers {
+		if worker.Job.Drives() == driving && worker.Lane/max(1, f.spec.Threads) == f.rail {
 			workers = append(workers, worker)
 		}
 	}
 	return workers
 }
 
+func (f flow) drivers(r reports) []endpoint.Worker { return f.workers(r[f.from], true) }
+
 // counters are the workers whose word it takes that a message got through.
-func (f flow) counters(s Spec, r reports) (workers []endpoint.Worker) {
-	if !spec.CountsAtReceiver(s) {
-		return f.drivers(r)
+func (f flow) counters(r reports) []endpoint.Worker {
+	if spec.CountsAtReceiver(f.spec) {
+		return f.workers(r[1-f.from], false)
 	}
-	for _, worker := range r[1-f.from].Workers {
-		if worker.Job == endpoint.Receive {
-			workers = append(workers, worker)
-		}
-	}
-	return workers
+	return f.drivers(r)
 }
 
 // combine adds workers up as if they were one, over the window that covers them all.
@@ -45,6 +54,7 @@ func combine(workers []endpoint.Worker) (sum endpoint.Totals) {
 		}
 		sum.Measuring = true
 		sum.Count, sum.Untimed, sum.Tail = sum.Count+worker.Count, sum.Untimed+worker.Untimed, sum.Tail+worker.Tail
+		sum.Lost, sum.Verified = sum.Lost+worker.Lost, sum.Verified+worker.Verified
 		sum.Began, sum.At, sum.Since = min(sum.Began, worker.Began), max(sum.At, worker.At), max(sum.Since, worker.Since)
 		if !worker.Finished && worker.Watched != 0 {
 			sum.Watched = min(sum.Watched, worker.Watched)
@@ -66,33 +76,73 @@ func rateOf(s Spec, messagesPerSecond float64) Rate {
 	return Rate{MessagesPerSecond: messagesPerSecond, BitsPerSecond: messagesPerSecond * float64(s.Size) * 8}
 }
 
-// measure turns reports into figures. settled says that all that was sent has had time to arrive.
-func measure(s Spec, r reports, settled bool) Figures {
-	var counters, drivers []endpoint.Worker
-	for _, f := range flows(s) {
-		counters, drivers = append(counters, f.counters(s, r)...), append(drivers, f.drivers(r)...)
+// rateOver is zero when no time was measured.
+func rateOver(s Spec, messages uint64, took time.Duration) Rate {
+	if took <= 0 {
+		return Rate{}
 	}
-	counted, driven := combine(counters), combine(drivers)
-	if counted.Count == 0 {
-		return Figures{}
+	return rateOf(s, float64(messages)/took.Seconds())
+}
+
+// A tally is what one flow has done.
+type tally struct {
+	Flow
+	took           time.Duration
+	sent, verified uint64
+}
+
+func (f flow) tally(r reports, settled bool) tally {
+	s, counters := f.spec, f.counters(r)
+	counted, driven := combine(counters), combine(f.drivers(r))
+	t := tally{
+		Flow: Flow{FromPeer: f.from == target, Second: f.rail == 1, Messages: counted.Count},
+		took: span(counted, counted.Count), verified: counted.Verified,
 	}
-	figures := Figures{Messages: counted.Count, Bytes: counted.Count * uint64(s.Size)}
-	// A sender counts only what was acknowledged.
-	if !spec.CountsAtReceiver(s) {
-		figures.Lost = new(uint64(0))
-	}
-	took := span(counted, counted.Count)
-	if settled && spec.CountsAtReceiver(s) {
-		figures.Sent = driven.Count + driven.Tail
-		figures.Lost = new(figures.Sent - min(figures.Sent, counted.Count+counted.Tail))
+	switch {
+	case spec.Unconfirmed(s):
+	case spec.IsLatency(s) && spec.Lossy(s):
+		t.sent, t.Lost = driven.Count+driven.Lost, &driven.Lost
+	case !spec.CountsAtReceiver(s):
+		t.Lost = new(uint64(0)) // Only what was acknowledged has been counted.
+	case settled:
+		t.sent = max(driven.Count+driven.Tail, counted.Count)
+		t.Lost = new(t.sent - counted.Count)
 		// A receiver that starts late finds a backlog, and reads it faster than it was sent.
-		if took > 0 {
-			took = max(took, span(driven, figures.Sent))
+		if t.took > 0 {
+			t.took = max(t.took, span(driven, t.sent))
 		}
 	}
-	if figures.Seconds = took.Seconds(); took > 0 {
-		figures.Rate = rateOf(s, float64(figures.Messages)/figures.Seconds)
+	t.Rate = rateOver(s, t.Messages, t.took)
+	if len(counters) > 1 {
+		for _, worker := range counters {
+			t.Threads = append(t.Threads, rateOver(s, worker.Count, span(worker.Totals, worker.Count)))
+		}
 	}
+	return t
+}
+
+// measure turns reports into figures. settled says that all that was sent has had time to arrive.
+// The flows start together, so the longest of their windows holds them all.
+func measure(s Spec, r reports, settled bool) Figures {
+	figures := Figures{Unconfirmed: spec.Unconfirmed(s)}
+	var took time.Duration
+	var drivers []endpoint.Worker
+	for _, f := range flows(s) {
+		t := f.tally(r, settled)
+		figures.Messages, figures.Sent, figures.Verified = figures.Messages+t.Messages, figures.Sent+t.sent, figures.Verified+t.verified
+		if t.Lost != nil {
+			figures.Lost = new(spec.Value(figures.Lost) + *t.Lost)
+		}
+		figures.Flows = append(figures.Flows, t.Flow)
+		took, drivers = max(took, t.took), append(drivers, f.drivers(r)...)
+	}
+	if figures.Messages == 0 && figures.Sent == 0 {
+		return Figures{}
+	}
+	if len(drivers) == 1 {
+		figures.Flows = nil
+	}
+	figures.Bytes, figures.Seconds, figures.Rate = figures.Messages*uint64(s.Size), took.Seconds(), rateOver(s, figures.Messages, took)
 	if figures.Latency = distribution(r, drivers, latencyKind(s)); figures.Latency != nil {
 		figures.LatencyKind = latencyKind(s)
 	}

@@ -40,6 +40,8 @@ type pulse struct {
 	activity uint64
 	// moved is when activity last grew, and gap is about how long that has lately taken.
 	moved, gap time.Duration
+	// pause is how long a paced flow is meant to be still.
+	pause time.Duration
 }
 
 // observe returns how long the flow has been still.
@@ -47,7 +49,9 @@ func (p *pulse) observe(activity uint64, now time.Duration) time.Duration {
 	if activity != p.activity {
 		p.activity, p.gap, p.moved = activity, max(now-p.moved, p.gap/2), now
 	}
-	return now - p.moved
+	return now - p.moved - p.pause
 }
 
-func (p *pulse) stalled(now time.Duration) bool { return now-p.moved > max(shortestStall, 3*p.gap) }
+func (p *pulse) stalled(now time.Duration) bool {
+	return now-p.moved-p.pause > max(shortestStall, 3*p.gap)
+}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/spec"
 	"github.com/bandscope/bandscope/ibdev"
 )
 
@@ -39,20 +40,43 @@ type path struct {
 	gids        ibdev.Choice
 }
 
-// choosePath picks, among the ports that s allows, the pair likeliest to reach each other.
-func choosePath(s Spec, local, peer Host, route endpoint.Route) (best path, err error) {
-	ours, err := usableSites(local, s.Device, s.Port)
+// choosePaths picks a path for each of the test's ports.
+func choosePaths(s Spec, local, peer Host, route endpoint.Route) ([]path, error) {
+	second := Spec{Device: s.SecondDevice, Port: s.SecondPort, PeerDevice: s.PeerSecondDevice, PeerPort: s.PeerSecondPort, IPv6: s.IPv6}
+	var reserved path
+	if second.Device != "" || second.Port != 0 || second.PeerDevice != "" || second.PeerPort != 0 {
+		// The first port must not take what was named for the second, if it has a choice.
+		reserved, _ = choosePath(second, local, peer, route, path{})
+	}
+	first, err := choosePath(s, local, peer, route, reserved)
+	if err != nil {
+		first, err = choosePath(s, local, peer, route, path{})
+	}
+	if err != nil || spec.Rails(s) == 1 {
+		return []path{first}, err
+	}
+	other, err := choosePath(second, local, peer, route, first)
+	if err != nil {
+		return nil, fmt.Errorf("no second port: %w", err)
+	}
+	return []path{first, other}, nil
+}
+
+// choosePath picks, among the ports that s allows and that are not taken, the pair likeliest to
+// reach each other.
+func choosePath(s Spec, local, peer Host, route endpoint.Route, taken path) (best path, err error) {
+	ours, err := freeSites(local, s.Device, s.Port, taken.local)
 	if err != nil {
 		return best, err
 	}
-	theirs, err := usableSites(peer, s.PeerDevice, s.PeerPort)
+	theirs, err := freeSites(peer, s.PeerDevice, s.PeerPort, taken.peer)
 	if err != nil {
 		return best, err
 	}
 	var paths []path
 	for _, from := range ours {
 		for _, to := range counterparts(from, theirs) {
-			gids, pairErr := ibdev.ChooseGIDs(from.end(s.GIDIndex, route.Local), to.end(s.PeerGIDIndex, route.Peer), false)
+			gids, pairErr := chooseGIDs(s, from, to, route)
 			if pairErr == nil {
 				paths = append(paths, path{from, to, gids})
 			} else if err == nil {
@@ -64,6 +88,30 @@ func choosePath(s Spec, local, peer Host, route endpoint.Route) (best path, err 
 		return best, err
 	}
 	return slices.MaxFunc(paths, func(a, b path) int { return cmp.Compare(a.gids.Score, b.gids.Score) }), nil
+}
+
+func chooseGIDs(s Spec, from, to site, route endpoint.Route) (ibdev.Choice, error) {
+	if from.isIWARP() != to.isIWARP() {
+		return ibdev.Choice{}, errors.New("only one of the ports is iWARP; choose ports on the same fabric")
+	}
+	if from.isIWARP() {
+		return ibdev.Choice{Reason: "iWARP goes by IP address"}, nil
+	}
+	ours, theirs := from.end(s.GIDIndex, route.Local), to.end(s.PeerGIDIndex, route.Peer)
+	if s.IPv6 {
+		for _, end := range []*ibdev.End{&ours, &theirs} {
+			end.Port.GIDs = slices.DeleteFunc(slices.Clone(end.Port.GIDs), func(gid ibdev.GID) bool { return gid.Address.Is4In6() })
+		}
+	}
+	return ibdev.ChooseGIDs(ours, theirs, s.IPv6)
+}
+
+func freeSites(host Host, name string, number int, taken site) ([]site, error) {
+	sites, err := usableSites(host, name, number)
+	if sites = slices.DeleteFunc(sites, taken.is); len(sites) == 0 && err == nil {
+		err = fmt.Errorf("%s is the only active port there that fits", taken)
+	}
+	return sites, err
 }
 
 func (s site) end(index *int, control netip.Addr) ibdev.End {

@@ -2,7 +2,10 @@ package engine
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"net/netip"
+	"slices"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
 	"github.com/bandscope/bandscope/engine/internal/spec"
@@ -11,78 +14,140 @@ import (
 
 // Resolve returns the values that a run of s would use on two hosts, or why it cannot run there.
 func Resolve(s Spec, local, peer Host) (Setup, error) {
-	return resolve(s, local, peer, endpoint.Route{})
+	r, err := resolve(s, local, peer, endpoint.Route{})
+	return r.Setup, err
 }
 
-func resolve(given Spec, local, peer Host, route endpoint.Route) (Setup, error) {
+// A resolution is a Setup with the ports behind it.
+type resolution struct {
+	Setup
+	given Spec
+	paths []path
+	rails [2][]endpoint.Rail
+}
+
+func resolve(given Spec, local, peer Host, route endpoint.Route) (resolution, error) {
+	r := resolution{Setup: Setup{Spec: given, Local: End{Host: local.Name}, Peer: End{Host: peer.Name}}, given: given}
 	if err := given.Validate(); err != nil {
-		return Setup{Spec: given}, err
+		return r, err
 	}
-	setup := Setup{Spec: spec.WithDefaults(given), Local: End{Host: local.Name}, Peer: End{Host: peer.Name}}
 	if route.Unverified {
-		setup.Notes = append(setup.Notes, "The agent admits anyone, so its identity was not checked.")
+		r.Notes = append(r.Notes, "The agent admits anyone, so its identity was not checked.")
 	}
-	if spec.OnSockets(setup.Spec) {
-		setup.Loopback = local.Boot == peer.Boot && (!route.Peer.IsValid() || route.Peer.IsLoopback() || route.Local == route.Peer)
-		return setup, nil
+	r.Spec = spec.WithDefaults(given)
+	if spec.OnSockets(given) {
+		r.Loopback = local.Boot == peer.Boot && (!route.Peer.IsValid() || route.Peer.IsLoopback() || route.Local == route.Peer)
+		r.rails = [2][]endpoint.Rail{{{}}, {{}}}
+		return r, socketsAllow(r.Spec)
 	}
-	chosen, err := choosePath(setup.Spec, local, peer, route)
-	if err != nil {
-		return setup, err
+	var err error
+	if r.paths, err = choosePaths(given, local, peer, route); err != nil {
+		return r, err
 	}
-	setup.takePath(chosen)
-	setup.takeLimits(chosen)
-	setup.takeOrdering(chosen)
-	for _, end := range []site{chosen.local, chosen.peer} {
-		if err := end.allows(setup.Spec); err != nil {
-			return setup, err
+	r.takeLimits()
+	r.takePaths()
+	r.takeOrdering()
+	if err := r.check(); err != nil {
+		return r, err
+	}
+	for _, p := range r.paths {
+		if !r.Loopback {
+			r.Ceiling += ceiling(r.Spec, p) * float64(len(flows(r.Spec))/len(r.paths))
 		}
 	}
-	if !setup.Loopback {
-		setup.Ceiling = ceiling(setup.Spec, chosen)
+	return r, nil
+}
+
+func (r *resolution) sites() (sites []site) {
+	for _, p := range r.paths {
+		sites = append(sites, p.local, p.peer)
 	}
-	return setup, nil
+	return sites
 }
 
-func (setup *Setup) takePath(p path) {
-	s := &setup.Spec
-	s.Device, s.Port = p.local.device.Name, p.local.port.Number
-	s.PeerDevice, s.PeerPort = p.peer.device.Name, p.peer.port.Number
-	setup.Local, setup.Peer, setup.Loopback = p.local.describe(), p.peer.describe(), p.local.is(p.peer)
-	// InfiniBand routes by LID unless a GID is asked for.
-	if p.local.port.LinkLayer == ibdev.Ethernet || s.GIDIndex != nil || s.PeerGIDIndex != nil {
-		s.GIDIndex, s.PeerGIDIndex = &p.gids.Local.Index, &p.gids.Peer.Index
-		setup.Local.GID, setup.Peer.GID = p.gids.Local.Address.String(), p.gids.Peer.Address.String()
+// takeLimits fills in the defaults that depend on the devices, and then the others.
+func (r *resolution) takeLimits() {
+	s, sites := r.given, r.sites()
+	narrowest := slices.MinFunc(sites, func(a, b site) int { return a.port.MTU - b.port.MTU })
+	if widest := slices.MaxFunc(sites, func(a, b site) int { return a.port.MTU - b.port.MTU }); s.MTU == 0 && widest.port.MTU != narrowest.port.MTU {
+		r.Notes = append(r.Notes, fmt.Sprintf("The MTU is %d at %s and %d at %s; the smaller is used.",
+			widest.port.MTU, widest, narrowest.port.MTU, narrowest))
 	}
-}
-
-func (s site) describe() End {
-	return End{Host: s.host.Name, Device: s.device.Name, Port: s.port.Number, RateGbps: s.port.RateGbps}
-}
-
-func (setup *Setup) takeLimits(p path) {
-	s := &setup.Spec
-	if s.MTU == 0 && p.local.port.MTU != p.peer.port.MTU {
-		setup.Notes = append(setup.Notes, fmt.Sprintf("The MTU is %d at %s and %d at %s; the smaller is used.",
-			p.local.port.MTU, p.local, p.peer.port.MTU, p.peer))
+	s.MTU = cmp.Or(s.MTU, narrowest.port.MTU)
+	if slices.ContainsFunc(sites, site.isIWARP) {
+		s.RDMACM, s.Credits = cmp.Or(s.RDMACM, new(true)), cmp.Or(s.Credits, new(!s.SRQ))
 	}
-	s.MTU = cmp.Or(s.MTU, min(p.local.port.MTU, p.peer.port.MTU))
-	s.Outstanding = cmp.Or(s.Outstanding, min(p.local.reads(), p.peer.reads()))
-	s.Inline = cmp.Or(s.Inline, new(spec.DefaultInline(*s)))
-	*s = s.Applicable()
+	s = spec.WithDefaults(s)
+	s.Outstanding = cmp.Or(s.Outstanding, slices.MinFunc(sites, func(a, b site) int { return a.reads() - b.reads() }).reads())
+	s.Inline = cmp.Or(s.Inline, new(spec.DefaultInline(s)))
+	for _, end := range sites {
+		if limits := end.device.Limits; r.given.RxDepth == 0 {
+			s.RxDepth = min(s.RxDepth, limits.QueueDepth, max(1, limits.Completions/perThread(s)))
+		}
+	}
+	r.Spec = s.Applicable()
 }
 
-// reads is a queue pair's read depth. Both ends use one number, which verbs holds in a byte.
-func (s site) reads() int { return min(s.device.Limits.ReadsOut, s.device.Limits.ReadsIn, 255) }
+func (r *resolution) takePaths() {
+	s, first := &r.Spec, r.paths[0]
+	r.Local, r.Peer = r.takePath(first)
+	s.Device, s.Port, s.PeerDevice, s.PeerPort = r.Local.Device, r.Local.Port, r.Peer.Device, r.Peer.Port
+	r.Loopback = first.local.is(first.peer)
+	if len(r.paths) > 1 {
+		r.SecondLocal, r.SecondPeer = r.takePath(r.paths[1])
+		s.SecondDevice, s.SecondPort = r.SecondLocal.Device, r.SecondLocal.Port
+		s.PeerSecondDevice, s.PeerSecondPort, s.DualPort = r.SecondPeer.Device, r.SecondPeer.Port, true
+	}
+	s.GIDIndex, s.PeerGIDIndex = r.rails[initiator][0].GIDIndex, r.rails[target][0].GIDIndex
+}
 
-func (setup *Setup) takeOrdering(p path) {
-	s := &setup.Spec
+func (r *resolution) takePath(p path) (local, peer End) {
+	var ends [2]End
+	for side, at := range []site{p.local, p.peer} {
+		gid := [2]ibdev.GID{p.gids.Local, p.gids.Peer}[side]
+		rail := endpoint.Rail{Device: at.device.Name, Port: at.port.Number}
+		ends[side] = End{Host: at.host.Name, Device: rail.Device, Port: rail.Port, RateGbps: at.port.RateGbps}
+		if p.local.port.LinkLayer == ibdev.Ethernet || needsRouteHeader(r.given) {
+			rail.GIDIndex, ends[side].GID = &gid.Index, gid.Address.String()
+		}
+		if spec.Value(r.Spec.RDMACM) {
+			rail.Address = at.address(gid, r.Spec.IPv6)
+		}
+		r.rails[side] = append(r.rails[side], rail)
+	}
+	return ends[initiator], ends[target]
+}
+
+// needsRouteHeader reports whether s asks for what InfiniBand leaves out when it routes by LID.
+func needsRouteHeader(s Spec) bool {
+	return s.GIDIndex != nil || s.PeerGIDIndex != nil || s.TrafficClass != nil || s.FlowLabels != "" || s.HopLimit != 0
+}
+
+// address is the port's IP address. On RoCE that is its GID, and elsewhere its interface's.
+func (s site) address(gid ibdev.GID, wantIPv6 bool) (found netip.Addr) {
+	if s.port.LinkLayer == ibdev.Ethernet && !s.isIWARP() {
+		if found = gid.Address.Unmap(); found.IsLinkLocalUnicast() {
+			return found.WithZone(gid.Netdev)
+		}
+		return found
+	}
+	for _, network := range s.host.Networks {
+		address := network.Prefix.Addr()
+		if network.Netdev == s.port.Netdev && address.IsGlobalUnicast() && (!found.IsValid() || found.Is6() != wantIPv6 && address.Is6() == wantIPv6) {
+			found = address
+		}
+	}
+	return found
+}
+
+func (r *resolution) takeOrdering() {
+	s := &r.Spec
 	given := s.RelaxedOrdering
 	s.RelaxedOrdering = cmp.Or(given, new(true))
 	if *s = s.Applicable(); !spec.Value(s.RelaxedOrdering) {
 		return
 	}
-	for _, end := range []site{p.local, p.peer} {
+	for _, end := range r.sites() {
 		hazard := end.device.Card.RelaxedOrderingHazard()
 		if hazard == "" {
 			continue
@@ -91,41 +156,32 @@ func (setup *Setup) takeOrdering(p path) {
 		if given == nil {
 			s.RelaxedOrdering, advice = new(false), "It is off for this run."
 		}
-		setup.Notes = append(setup.Notes, fmt.Sprintf("%s: %s. %s", hostName(end.host), hazard, advice))
-		if setup.Loopback {
-			return
+		r.note(fmt.Sprintf("%s: %s. %s", hostName(end.host), hazard, advice))
+	}
+}
+
+func (setup *Setup) note(sentence string) {
+	if !slices.Contains(setup.Notes, sentence) {
+		setup.Notes = append(setup.Notes, sentence)
+	}
+}
+
+// check holds the resolved Spec to its own rules again, and to every device.
+func (r *resolution) check() error {
+	managed := r.given
+	managed.RDMACM = r.Spec.RDMACM
+	if err := cmp.Or(managed.Validate(), r.Spec.Validate()); err != nil {
+		return err
+	}
+	if r.Spec.ToS != nil && !spec.Value(r.Spec.RDMACM) {
+		return errors.New("--tos is for rdma_cm and sockets; add --rdma-cm, or give --traffic-class")
+	}
+	for i, end := range r.sites() {
+		if err := end.allows(r.Spec); err != nil {
+			return err
 		}
-	}
-}
-
-func unsupported(format string, arguments ...any) error {
-	return &endpoint.Failure{Kind: endpoint.Unsupported, Message: fmt.Sprintf(format, arguments...)}
-}
-
-// allows holds a resolved Spec to the limits of one end.
-func (s site) allows(test Spec) error {
-	limits := s.device.Limits
-	if spec.Verb(test) == spec.Atomic && !limits.Atomics || spec.Fetches(test) && s.reads() == 0 {
-		return unsupported("%s has no %s operation; try write_bw or send_bw", s, spec.Verb(test))
-	}
-	if test.Size > limits.MessageSize {
-		return unsupported("--size %s is past the limit of %s at %s; give that or less",
-			spec.FormatSize(test.Size), spec.FormatSize(limits.MessageSize), s)
-	}
-	for _, bound := range []struct {
-		what         string
-		asked, limit int
-	}{
-		{"--mtu", test.MTU, s.port.MTU},
-		{"--qps", test.QPs, limits.QPs},
-		{"--tx-depth", test.TxDepth, limits.QueueDepth},
-		{"--rx-depth", test.RxDepth, limits.QueueDepth},
-		{"--outstanding", test.Outstanding, s.reads()},
-		{"--qps times --tx-depth, the completion queue's size", test.QPs * test.TxDepth, limits.Completions},
-		{"--qps times --rx-depth, the completion queue's size", spec.Connections(test) * test.RxDepth, limits.Completions},
-	} {
-		if bound.asked > bound.limit {
-			return unsupported("%s: %d is past the limit of %d at %s; give that or less", bound.what, bound.asked, bound.limit, s)
+		if spec.Value(r.Spec.RDMACM) && !r.rails[i%2][i/2].Address.IsValid() {
+			return endpoint.Refusal("rdma-cm", "rdma_cm needs an IP address on %s; give one to its interface, which on InfiniBand is IPoIB's", end)
 		}
 	}
 	return nil

@@ -24,7 +24,8 @@ func roceHost(name, address string, change ...func(*Device)) Host {
 	for _, apply := range change {
 		apply(&device)
 	}
-	return Host{Name: name, Boot: name, Devices: []Device{device}}
+	return Host{Name: name, Boot: name, Devices: []Device{device},
+		Networks: []ibdev.Network{{Netdev: "eth0", Prefix: netip.MustParsePrefix(address + "/24")}}}
 }
 
 func resolveAgainst(t *testing.T, text string, change ...func(*Device)) (Setup, error) {

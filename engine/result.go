@@ -1,6 +1,11 @@
 package engine
 
-import "time"
+import (
+	"time"
+
+	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/spec"
+)
 
 // Status says how a run ended.
 type Status string
@@ -10,7 +15,7 @@ const (
 	Completed Status = "completed"
 	Stopped   Status = "stopped"
 	Failed    Status = "failed"
-	// Unsupported means that a device lacks what the Spec asks for, so nothing ran.
+	// Unsupported means that the Spec is invalid or a device lacks what it asks for, so nothing ran.
 	Unsupported Status = "unsupported"
 )
 
@@ -33,6 +38,10 @@ type Result struct {
 	Started time.Time `json:"started"`
 	Status  Status    `json:"status"`
 	Error   string    `json:"error,omitzero"`
+	// Refused names the option whose value made the run Unsupported, if one did.
+	Refused string `json:"refused_option,omitzero"`
+	// Missed has a sentence for each of the Spec's thresholds that the figures did not meet.
+	Missed []string `json:"missed,omitzero"`
 	Setup
 	Figures
 }
@@ -42,9 +51,12 @@ type Setup struct {
 	Spec  Spec `json:"spec"`
 	Local End  `json:"local,omitzero"`
 	Peer  End  `json:"peer,omitzero"`
+	// SecondLocal and SecondPeer are the other ports of a run on two.
+	SecondLocal End `json:"second_local,omitzero"`
+	SecondPeer  End `json:"second_peer,omitzero"`
 	// Loopback means that the traffic stayed within one port, so that no cable was tested.
 	Loopback bool `json:"loopback,omitzero"`
-	// Ceiling is the payload that the link can carry, in bits a second. It is zero when unknown.
+	// Ceiling is the payload that the links can carry in all, in bits a second. It is zero when unknown.
 	Ceiling float64 `json:"ceiling_bits_per_second,omitzero"`
 	// Notes are sentences about what may have coloured the figures.
 	Notes []string `json:"notes,omitzero"`
@@ -59,7 +71,15 @@ type End struct {
 	RateGbps float64 `json:"rate_gbps,omitzero"`
 	// CPUs are those that the end's pollers were pinned to.
 	CPUs []int `json:"cpus,omitzero"`
+	// Usage is known once the run has ended. When one process holds both ends, Local has it all.
+	Usage Usage `json:"cpu_use,omitzero"`
 }
+
+// Usage is the processor time that an end took while traffic flowed, in cores kept busy.
+type Usage = endpoint.Usage
+
+// HostUsage is the processor time of everything on a host, in cores kept busy.
+type HostUsage = endpoint.HostUsage
 
 // Figures cover a run from the end of its warm-up. Nothing was measured while Messages is zero.
 type Figures struct {
@@ -68,18 +88,33 @@ type Figures struct {
 	// Sent is given where Messages is counted at the receiver, once both ends have finished.
 	Sent uint64 `json:"sent,omitzero"`
 	// Lost is nil when it could not be measured.
-	Lost    *uint64 `json:"lost,omitzero"`
-	Seconds float64 `json:"seconds,omitzero"`
+	Lost *uint64 `json:"lost,omitzero"`
+	// Unconfirmed means that the figures are of what was sent, since no end can see it arrive.
+	Unconfirmed bool `json:"unconfirmed,omitzero"`
+	// Verified counts the messages whose every byte was checked.
+	Verified uint64  `json:"verified,omitzero"`
+	Seconds  float64 `json:"seconds,omitzero"`
 	Rate
 	LatencyKind LatencyKind `json:"latency_kind,omitzero"`
 	Latency     *Latency    `json:"latency_ns,omitzero"`
+	// Flows part the figures by direction and port, when there are several of those or of threads.
+	Flows []Flow `json:"flows,omitzero"`
+}
+
+// Flow is the traffic that one end drives through one port, over its own window.
+type Flow struct {
+	// FromPeer tells the direction, and Second the port.
+	FromPeer bool    `json:"from_peer"`
+	Second   bool    `json:"second_port"`
+	Messages uint64  `json:"messages"`
+	Lost     *uint64 `json:"lost,omitzero"`
+	Rate
+	// Threads has each poller's rate, when there are several.
+	Threads []Rate `json:"threads,omitzero"`
 }
 
 // Rate is payload throughput. A latency test's messages are its round trips.
-type Rate struct {
-	BitsPerSecond     float64 `json:"bits_per_second,omitzero"`
-	MessagesPerSecond float64 `json:"messages_per_second,omitzero"`
-}
+type Rate = spec.Rate
 
 // Latency is a distribution of times in nanoseconds. Percentiles are within 1%; the rest is exact.
 type Latency struct {
@@ -123,6 +158,10 @@ type Sample struct {
 	// Live is the rate since the last sample that had one. It is zero when Stalled, and nil when
 	// nothing has completed since then, as happens between large messages on a slow link.
 	Live *Rate
+	// Flows part Live as Total.Flows part the total.
+	Flows []Rate
+	// Offered is the senders' own live rate in a test that may lose messages, and otherwise nil.
+	Offered *Rate
 	// Total covers the whole run so far.
 	Total Figures
 }

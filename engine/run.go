@@ -50,13 +50,13 @@ func (r *Run) Wait() Result {
 
 func (r *Run) perform(ctx context.Context, pair Pair) (err error) {
 	if err := r.result.Spec.Validate(); err != nil {
-		return err
+		return endpoint.Refusal("", "%v", err)
 	}
 	ends, route, err := pair.ends(ctx, r.result.ID)
 	if err != nil {
 		return stoppedOr(ctx, err)
 	}
-	t := &trial{ends: ends, route: route, setup: &r.result.Setup}
+	t := &trial{ends: ends, route: route, setup: &r.result.Setup, oneProcess: pair.Peer == ""}
 	defer func() { t.close(err) }()
 	if err := t.prepare(ctx); err != nil {
 		return stoppedOr(ctx, suggestTCP(err, r.result.Spec, pair))
@@ -82,8 +82,11 @@ func (r *Run) conclude(err error) {
 	case errors.Is(err, errStopped):
 		r.result.Status = Stopped
 	case failure.Kind == endpoint.Unsupported:
-		r.result.Status, r.result.Error = Unsupported, failure.Message
+		r.result.Status, r.result.Error, r.result.Refused = Unsupported, failure.Message, failure.Option
 	default:
 		r.result.Status, r.result.Error = Failed, failure.Message
+	}
+	if r.result.Error == "" && r.result.Messages > 0 {
+		r.result.Missed = missed(r.result.Spec, r.result.Figures)
 	}
 }

@@ -94,8 +94,16 @@ func TestRefusals(t *testing.T) {
 		{"write_bw port=3", Failed, []string{"no port 3"}},
 		{"write_bw inline=4096", Unsupported, []string{"--inline", "limit"}},
 		{"read_bw outstanding=255", Unsupported, []string{"--outstanding", "limit"}},
-		{"write_bw size=1G qps=16384", Failed, []string{"MiB", "lower --size or --qps"}},
-		{"write_bw transport=tcp", Failed, []string{"send_bw"}},
+		{"write_bw size=1G qps=16384", Unsupported, []string{"MiB", "lower --size"}},
+		{"write_bw transport=tcp", Unsupported, []string{"send_bw"}},
+		{"send_bw transport=ud size=4097", Unsupported, []string{"4096", "MTU"}},
+		{"send_bw transport=udp size=64K", Unsupported, []string{"65507"}},
+		{"send_bw transport=ud on-demand-paging", Unsupported, []string{"no on-demand paging for send on ud"}},
+		{"write_bw pkey-index=1", Unsupported, []string{"P_Key table"}},
+		{"write_bw rdma-cm", Unsupported, []string{"IP address", "IPoIB"}},
+		{"write_bw tos=4", Failed, []string{"--traffic-class"}},
+		{"write_bw cpus=1023", Failed, []string{"CPU 1023"}},
+		{"write_bw device=null0 second-device=null0", Failed, []string{"no second port"}},
 	} {
 		expectFailure(t, start(t, c.spec, Pair{}).Wait(), c.status, c.words...)
 	}

@@ -17,19 +17,31 @@ type sampler struct {
 
 type track struct {
 	flow
-	gauge gauge
-	pulse pulse
-	// rate is the flow's latest, in messages a second.
-	rate float64
-	done bool
+	gauge, offering gauge
+	pulse           pulse
+	// rate and offered are the flow's latest, in messages a second.
+	rate, offered float64
+	done          bool
 }
 
 func newSampler(setup Setup) *sampler {
 	s := &sampler{setup: setup, started: time.Now()}
 	for _, f := range flows(setup.Spec) {
-		s.tracks = append(s.tracks, &track{flow: f})
+		s.tracks = append(s.tracks, &track{flow: f, pulse: pulse{pause: pause(setup.Spec)}})
 	}
 	return s
+}
+
+// pause is the time between two completions of a paced flow.
+func pause(s Spec) time.Duration {
+	if !spec.Paced(s) {
+		return 0
+	}
+	batch := spec.Rails(s) * max(1, s.CQMod, s.PostList)
+	if batch > spec.Rails(s) {
+		batch *= spec.Connections(s)
+	}
+	return time.Duration(float64(batch) / spec.MessageRate(s) * float64(time.Second))
 }
 
 // finished reports whether every worker that makes traffic has come to its end.
@@ -46,7 +58,7 @@ func (s *sampler) observe(r reports) (still time.Duration) {
 	now := time.Since(s.started)
 	for _, t := range s.tracks {
 		if !t.done {
-			still = max(still, t.pulse.observe(combine(t.counters(s.setup.Spec, r)).Activity, now))
+			still = max(still, t.pulse.observe(combine(t.counters(r)).Activity, now))
 		}
 	}
 	return still
@@ -67,25 +79,35 @@ func (s *sampler) offer(samples chan<- Sample, r reports) {
 func (s *sampler) sample(r reports) Sample {
 	test := s.setup.Spec
 	sample := Sample{Setup: s.setup, Phase: WarmingUp, Elapsed: time.Since(s.started), Total: measure(test, r, false)}
-	var sum float64
+	var sum, offered float64
+	var parts []Rate
 	fresh, stalled := false, false
 	for _, t := range s.tracks {
-		counted := combine(t.counters(test, r))
+		counted, driven := combine(t.counters(r)), combine(t.drivers(r))
 		if rate, moved := t.gauge.read(counted); moved {
 			t.rate, fresh = rate, true
 		} else if t.done {
-			t.rate = 0
+			t.rate, t.offered = 0, 0
 		} else if t.pulse.stalled(sample.Elapsed) {
 			t.rate, fresh, stalled = 0, true, true
+		}
+		if rate, moved := t.offering.read(driven); moved {
+			t.offered = rate
 		}
 		if counted.Measuring || *test.Warmup == 0 {
 			sample.Phase = Measuring
 		}
-		sum += t.rate
-		sample.Progress += progress(test, combine(t.drivers(r)), sample.Elapsed) / float64(len(s.tracks))
+		sum, offered, parts = sum+t.rate, offered+t.offered, append(parts, rateOf(test, t.rate))
+		sample.Progress += progress(test, driven) / float64(len(s.tracks))
 	}
 	if fresh {
 		sample.Live = new(rateOf(test, sum))
+	}
+	if fresh && len(parts) > 1 {
+		sample.Flows = parts
+	}
+	if offered > 0 && spec.Lossy(test) && spec.CountsAtReceiver(test) {
+		sample.Offered = new(rateOf(test, offered))
 	}
 	if stalled {
 		sample.Phase = Stalled
@@ -93,14 +115,14 @@ func (s *sampler) sample(r reports) Sample {
 	return sample
 }
 
-func progress(s Spec, driven endpoint.Totals, elapsed time.Duration) float64 {
+func progress(s Spec, driven endpoint.Totals) float64 {
 	switch {
 	case !driven.Measuring:
 		return 0
 	case s.Iterations != 0:
-		return min(1, float64(driven.Count)/float64(s.Iterations)/float64(spec.Connections(s)))
+		return min(1, float64(driven.Count+driven.Lost)/float64(s.Iterations)/float64(spec.Connections(s)))
 	case s.Duration != 0:
-		return min(1, max(0, float64(elapsed-driven.Began)/float64(s.Duration)))
+		return min(1, float64(driven.At-driven.Began)/float64(s.Duration))
 	}
 	return 0
 }

@@ -1,10 +1,10 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 
@@ -25,6 +25,8 @@ type trial struct {
 	ends  [2]endpoint.Endpoint
 	route endpoint.Route
 	setup *Setup
+	// oneProcess holds both ends, so their processor time cannot be told apart.
+	oneProcess bool
 }
 
 // both calls the two ends at once. The first failure interrupts the other call.
@@ -43,10 +45,11 @@ func (t *trial) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if *t.setup, err = resolve(given, hosts[initiator], hosts[target], t.route); err != nil {
+	resolved, err := resolve(given, hosts[initiator], hosts[target], t.route)
+	if *t.setup = resolved.Setup; err != nil {
 		return err
 	}
-	addresses, err := t.open(ctx, given, hosts[initiator].Boot == hosts[target].Boot)
+	addresses, err := t.open(ctx, resolved, hosts[initiator].Boot == hosts[target].Boot)
 	if err != nil {
 		return err
 	}
@@ -54,17 +57,24 @@ func (t *trial) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// The target goes first, so that it is listening before anything is sent to it.
-	if err := t.ends[target].Start(ctx); err != nil {
+	// An end that only answers starts first, so that its clock covers all of the traffic.
+	first := target
+	if given.Reversed {
+		first = initiator
+	}
+	if given.Bidirectional {
+		return t.both(ctx, func(ctx context.Context, side int) error { return t.ends[side].Start(ctx) })
+	}
+	if err := t.ends[first].Start(ctx); err != nil {
 		return err
 	}
-	return t.ends[initiator].Start(ctx)
+	return t.ends[1-first].Start(ctx)
 }
 
 func (t *trial) describe(ctx context.Context, s Spec) (hosts [2]Host, err error) {
 	err = t.both(ctx, func(ctx context.Context, side int) (err error) {
 		var only []string
-		if name := [2]string{s.Device, s.PeerDevice}[side]; name != "" || spec.OnSockets(s) {
+		if name := [2]string{s.Device, s.PeerDevice}[side]; name != "" && spec.Rails(s) == 1 || spec.OnSockets(s) {
 			only = []string{name}
 		}
 		hosts[side], err = t.ends[side].Describe(ctx, only)
@@ -73,44 +83,37 @@ func (t *trial) describe(ctx context.Context, s Spec) (hosts [2]Host, err error)
 	return hosts, err
 }
 
-func (t *trial) open(ctx context.Context, given Spec, oneMachine bool) (addresses [2]endpoint.Address, err error) {
-	s := t.setup.Spec
+func (t *trial) open(ctx context.Context, r resolution, oneMachine bool) (addresses [2]endpoint.Address, err error) {
+	s := r.Spec
 	// Only an open device can say how far a default threshold has to be lowered.
-	s.Inline = given.Inline
-	if addresses[target], err = t.ends[target].Open(ctx, endpoint.Plan{Spec: turned(s)}); err != nil {
-		return addresses, err
-	}
-	plan := endpoint.Plan{Spec: s, Initiator: true}
-	if oneMachine {
-		plan.Avoid = addresses[target].CPUs
-	}
-	if addresses[initiator], err = t.ends[initiator].Open(ctx, plan); err != nil {
-		return addresses, err
+	s.Inline = r.given.Inline
+	taken := spec.Numbers(s.CPUs)
+	for _, side := range []int{target, initiator} {
+		plan := endpoint.Plan{Spec: s, Initiator: side == initiator, Rails: r.rails[side]}
+		if oneMachine {
+			plan.Avoid = taken
+		}
+		if addresses[side], err = t.ends[side].Open(ctx, plan); err != nil {
+			return addresses, err
+		}
+		taken = addresses[side].CPUs
 	}
 	t.setup.takeAddresses(addresses)
 	return addresses, nil
-}
-
-// turned is a Spec as the peer sees it.
-func turned(s Spec) Spec {
-	s.Device, s.PeerDevice = s.PeerDevice, s.Device
-	s.Port, s.PeerPort = s.PeerPort, s.Port
-	s.GIDIndex, s.PeerGIDIndex = s.PeerGIDIndex, s.GIDIndex
-	return s
 }
 
 // takeAddresses records what the ends were granted.
 func (setup *Setup) takeAddresses(addresses [2]endpoint.Address) {
 	for side, end := range []*End{&setup.Local, &setup.Peer} {
 		end.CPUs = addresses[side].CPUs
-		note := fmt.Sprintf("Pollers outnumber the free cores on %s, so they share them and the figures suffer.", end.Host)
-		if addresses[side].Crowded && !slices.Contains(setup.Notes, note) {
-			setup.Notes = append(setup.Notes, note)
+		if addresses[side].Crowded {
+			setup.note(fmt.Sprintf("Pollers outnumber the free cores on %s, so they share them and the figures suffer.", end.Host))
 		}
 		for _, lane := range addresses[side].Lanes {
 			if setup.Spec.Inline != nil {
 				setup.Spec.Inline = new(min(*setup.Spec.Inline, lane.Inline))
 			}
+			setup.Spec.PostAPI = cmp.Or(setup.Spec.PostAPI, lane.PostAPI)
 		}
 	}
 }

@@ -14,6 +14,8 @@ const (
 	watchdogEvery = 100 * time.Millisecond
 	// Any link carries less than this within a stall timeout.
 	largeBatch = 1 << 20
+	// What has not come after this long without any arrival is lost.
+	lossPatience = 200 * time.Millisecond
 )
 
 // reports are the two ends' reports at one moment.
@@ -62,11 +64,8 @@ func (t *trial) watch(ctx context.Context, samples chan<- Sample) error {
 func stallError(setup Setup, moved bool) error {
 	s := setup.Spec
 	advice := "the path may have failed"
-	if !moved && !spec.OnSockets(s) {
-		advice = "none ever did, so check that the path carries the MTU (try --mtu 1024)"
-		if setup.Local.GID != "" {
-			advice += ", the GIDs, and on RoCE that UDP port 4791 is open"
-		}
+	if !moved {
+		advice = "none ever did, so " + pathAdvice(setup)
 	}
 	if batch := s.Size * max(1, s.CQMod); batch >= largeBatch {
 		advice += fmt.Sprintf("; or, if the link needs that long for the %s behind each completion, "+
@@ -76,10 +75,25 @@ func stallError(setup Setup, moved bool) error {
 		"stalled: both ends are alive, but no message completed for %s; %s", s.StallTimeout, advice)}
 }
 
+// pathAdvice is for a path that carries nothing at all.
+func pathAdvice(setup Setup) string {
+	switch {
+	case spec.OnSockets(setup.Spec):
+		return "check for a firewall; --data-port names the port to open in it"
+	case setup.Local.GID == "":
+		return "check that the path carries the MTU (try --mtu 1024)"
+	}
+	return "check that the path carries the MTU (try --mtu 1024), the GIDs, and on RoCE that UDP port 4791 is open"
+}
+
 // caveats are the notes that a finished run's figures call for.
 func caveats(s Spec, figures Figures) (notes []string) {
 	if figures.Messages > 0 && figures.Seconds == 0 {
 		notes = append(notes, "A receiver's clock starts at the first arrival and none came later, so there is no rate; send more messages.")
+	}
+	if wanted := spec.MessageRate(s) * float64(len(flows(s))/spec.Rails(s)); figures.Seconds > 0.1 &&
+		float64(max(figures.Sent, figures.Messages))/figures.Seconds < 0.9*wanted && figures.Messages > 20 {
+		notes = append(notes, "The test could not keep up with --rate, so its times include the growing wait to be sent.")
 	}
 	if s.Duration != 0 && figures.Seconds > 1.5*s.Duration.Seconds()+0.5 {
 		notes = append(notes, "The run outlasted --duration, since it starts and ends at a completion and those were "+
@@ -108,8 +122,15 @@ func (t *trial) finish(ctx context.Context, ending error) (Figures, error) {
 	if ending != nil && !errors.Is(ending, errStopped) {
 		failure = endpoint.Cause(endpoint.AsFailure(ending), failure)
 	}
-	settled := failure == nil && ending == nil
-	figures := measure(t.setup.Spec, final, settled)
+	s := t.setup.Spec
+	figures := measure(s, final, failure == nil && (ending == nil || spec.Lossy(s)))
+	t.setup.Local.Usage = costed(final[initiator].Usage, figures)
+	if !t.oneProcess {
+		t.setup.Peer.Usage = costed(final[target].Usage, figures)
+	}
+	if failure == nil && ending == nil && figures.Messages == 0 {
+		failure = &endpoint.Failure{Message: fmt.Sprintf("none of the %d messages arrived; %s", figures.Sent, pathAdvice(*t.setup))}
+	}
 	if failure != nil {
 		return figures, failure
 	}
@@ -117,12 +138,23 @@ func (t *trial) finish(ctx context.Context, ending error) (Figures, error) {
 	return figures, ending
 }
 
+func costed(usage Usage, figures Figures) Usage {
+	if figures.BitsPerSecond > 0 {
+		usage.SecondsPerGB = (usage.User + usage.System) / (figures.BitsPerSecond / 8e9)
+	}
+	return usage
+}
+
 // expectation is what an end should wait for, given what the other has sent.
 func expectation(s Spec, sender endpoint.Report, ending error) (expect endpoint.Expectation) {
-	if ending != nil || !spec.CountsAtReceiver(s) {
+	switch {
+	case !spec.CountsAtReceiver(s):
 		return expect
+	case spec.Lossy(s) && (ending == nil || errors.Is(ending, errStopped)):
+		expect.Patience = lossPatience
+	case ending == nil:
+		expect.Patience = s.StallTimeout
 	}
-	expect.Patience = s.StallTimeout
 	for _, worker := range sender.Workers {
 		if worker.Job == endpoint.Stream {
 			expect.Messages = append(expect.Messages, worker.Count+worker.Tail)

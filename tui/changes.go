@@ -29,9 +29,9 @@ func targetOf(s engine.Spec, on side) target {
 // aimed returns s on a target. A GID slot means nothing on another port, so it does not follow.
 func aimed(s engine.Spec, at target) engine.Spec {
 	if at.sockets {
-		return plan.OnTCP(s)
+		return plan.OnTransport(s, cmp.Or(when(plan.OnSockets(s), s.Transport), tcp))
 	}
-	if s.Transport == tcp {
+	if plan.OnSockets(s) {
 		s.Transport = ""
 	}
 	device, port, gid := &s.Device, &s.Port, &s.GIDIndex
@@ -65,9 +65,9 @@ func withValue(s engine.Spec, option engine.Option, text string) (next engine.Sp
 	if err := option.Set(&next, text); err != nil {
 		return s, nil, err
 	}
-	if next.Transport == tcp && s.Transport != tcp && plan.OnTCP(next).Test != next.Test {
-		next = plan.OnTCP(next)
-		remarks = append(remarks, fmt.Sprintf("test is now %s: tcp has no %s.", next.Test, s.Test))
+	if moved := plan.OnTransport(next, next.Transport); next.Transport != s.Transport && moved.Test != next.Test {
+		next = moved
+		remarks = append(remarks, fmt.Sprintf("test is now %s: %s has no %s.", next.Test, next.Transport, s.Test))
 	}
 	for _, other := range engine.Options() {
 		if other.Get(next) != "" && belongsTo(other, option) && option.Get(next) != option.Get(s) {

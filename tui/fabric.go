@@ -38,7 +38,7 @@ func (e entry) subject() string {
 // suits reports whether s could mean this entry.
 func (e entry) suits(s engine.Spec) bool {
 	if e.sockets {
-		return s.Device == "" && (s.Transport == "" || s.Transport == tcp)
+		return s.Device == "" && (s.Transport == "" || plan.OnSockets(s))
 	}
 	return e.side == localSide && (s.Device == "" || s.Device == e.device.Name) && (s.Port == 0 || s.Port == e.port.Number)
 }
@@ -131,7 +131,7 @@ func (f *fabricScreen) likeliest() int {
 	if f.hosts.ready() && !local.Captured {
 		spec, _ = plan.Opening(f.given, local.Host, peer.Host)
 	}
-	if spec.Transport == tcp {
+	if plan.OnSockets(spec) {
 		return len(f.entries) - 1
 	}
 	if setup, err := f.hosts.resolve(spec.Applicable()); f.hosts.ready() && err == nil {

@@ -1,12 +1,12 @@
 package tui
 
 import (
-	"reflect"
 	"slices"
 	"strconv"
 
 	"github.com/bandscope/bandscope/engine"
 	"github.com/bandscope/bandscope/ibdev"
+	"github.com/bandscope/bandscope/internal/plan"
 )
 
 // steps lists the values that the arrow keys walk. Those of a path come from the hosts.
@@ -20,7 +20,7 @@ func (f *form) steps(option engine.Option) []string {
 	}
 	ports := f.hosts.device(on, used.device).Ports
 	switch name {
-	case "device":
+	case "device", "second-device":
 		return each(f.hosts.states[on].Devices, func(device engine.Device) string { return device.Name })
 	case "port":
 		return each(ports, func(port ibdev.Port) string { return strconv.Itoa(port.Number) })
@@ -50,25 +50,11 @@ func beyond(option engine.Option, steps []string, value string, direction int) [
 	if direction < 0 {
 		slices.Reverse(steps)
 	}
-	if from, isNumber := magnitude(option, value); isNumber {
+	if from, isNumber := plan.Magnitude(option, value); isNumber {
 		return slices.DeleteFunc(steps, func(step string) bool {
-			to, _ := magnitude(option, step)
-			return (to-from)*int64(direction) <= 0
+			to, _ := plan.Magnitude(option, step)
+			return (to-from)*float64(direction) <= 0
 		})
 	}
 	return steps[slices.Index(steps, value)+1:]
-}
-
-// magnitude reads a count, size or time with the option's own parser, so that no unit is known here.
-func magnitude(option engine.Option, text string) (value int64, isNumber bool) {
-	var s engine.Spec
-	if option.Set(&s, text) != nil {
-		return 0, false
-	}
-	for _, field := range reflect.ValueOf(s).Fields() {
-		if number := reflect.Indirect(field); !field.IsZero() && number.CanInt() {
-			return number.Int(), true
-		}
-	}
-	return 0, false
 }

@@ -32,8 +32,8 @@ func TestKeysChangeTheSpec(t *testing.T) {
 			plan.WithTest(engine.Spec{Device: "mlx5_1"}), "gid-index is automatic again",
 		},
 		{
-			"tcp has no write", "transport", engine.Spec{Test: "write_lat"}, []string{"right"},
-			engine.Spec{Test: "send_lat", Transport: tcp}, "test is now send_lat",
+			"ud has no write", "transport", engine.Spec{Test: "write_lat", Transport: "uc"}, []string{"right"},
+			engine.Spec{Test: "send_lat", Transport: "ud"}, "test is now send_lat",
 		},
 		{
 			"tests that tcp lacks", "test", engine.Spec{Transport: tcp}, []string{"right"},

@@ -16,6 +16,7 @@ const (
 	narrowFormWidth, wideFormWidth = 29, 36
 	// The least heights at which a panel is worth drawing.
 	leastMainHeight, leastSecondHeight = 8, 6
+	mostDetailLines                    = 2
 	progressColumns                    = 14
 )
 
@@ -87,19 +88,49 @@ func (t *testScreen) throughputPanel(width, height int) panel {
 	if rate != nil {
 		figures = spread(units.MessageRate(rate.MessagesPerSecond), report.LinkShare(setup, rate.BitsPerSecond), width)
 	}
-	box := t.chartPanel(chart{value: bits, link: setup.Ceiling}, width, height-1)
-	box.title, box.topRight, box.lines = "Throughput", caption, append([]string{figures}, box.lines...)
+	above := append([]string{figures}, t.details(width)...)
+	box := t.chartPanel(chart{value: bits, link: setup.Ceiling}, width, height-len(above))
+	box.title, box.topRight, box.lines = report.ThroughputTitle(t.onShow().Figures), caption, append(above, box.lines...)
 	return box
 }
 
 func (t *testScreen) messageRatePanel(width, height int) panel {
-	box := t.chartPanel(chart{value: messages}, width, height)
-	box.title = "Rate"
+	above := t.details(width)
+	box := t.chartPanel(chart{value: messages}, width, height-len(above))
+	box.title, box.lines = "Rate", append(above, box.lines...)
 	_, box.topRight = t.rates(func(rate engine.Rate) string { return units.MessageRate(rate.MessagesPerSecond) })
 	if t.onShow().Loopback {
 		box.bottomLeft = dim.paint(report.LinkShare(t.onShow().Setup, 0))
 	}
 	return box
+}
+
+// details are the figures that only some runs have: parts, loss, checks and, at the end, CPU use.
+func (t *testScreen) details(width int) []string {
+	run := t.onShow()
+	var parts []string
+	for i, flow := range run.Flows {
+		if t.drawing && len(t.sample.Flows) == len(run.Flows) {
+			flow.Rate = t.sample.Flows[i]
+		}
+		threads := strings.Join(each(flow.Threads, func(rate engine.Rate) string { return units.BitRate(rate.BitsPerSecond) }), " + ")
+		if len(run.Flows) > 1 {
+			parts = append(parts, report.FlowName(run.Setup, flow)+" "+units.BitRate(flow.BitsPerSecond))
+		} else {
+			parts = append(parts, "threads "+threads)
+		}
+	}
+	if t.drawing && t.sample.Offered != nil {
+		parts = append(parts, units.BitRate(t.sample.Offered.BitsPerSecond)+" sent")
+	}
+	if run.Sent > 0 || run.Verified > 0 {
+		parts = append(parts, report.Delivery(run.Figures))
+	}
+	if local, peer := run.Local.Usage, run.Peer.Usage; local != (engine.Usage{}) {
+		parts = append(parts, fmt.Sprintf("CPU %.2f cores", local.User+local.System)+known(", peer %.2f", peer.User+peer.System))
+	}
+	lines := wrap(dim, "", strings.Join(parts, " · "), width)
+	return lines[:min(len(lines), mostDetailLines)]
 }
 
 func (t *testScreen) chartPanel(c chart, width, height int) panel {
@@ -183,7 +214,7 @@ func (t *testScreen) notes(width int) []string {
 		setup = t.onShow().Setup
 	}
 	var lines []string
-	for _, note := range slices.Concat(notes, setup.Notes) {
+	for _, note := range slices.Concat(notes, t.onShow().Missed, setup.Notes) {
 		lines = append(lines, wrap(warning, " ⚠ ", note, width)...)
 	}
 	return lines

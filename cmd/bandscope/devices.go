@@ -23,7 +23,7 @@ func newDevices(shared *globals) *cobra.Command {
 				return err
 			}
 			if shared.json {
-				return printJSON(host)
+				return report.JSON(os.Stdout, host)
 			}
 			return report.Devices(os.Stdout, host)
 		},

@@ -43,7 +43,7 @@ func newDoctor(shared *globals) *cobra.Command {
 
 func printFindings(shared *globals, findings []doctor.Finding) (err error) {
 	if shared.json {
-		err = printJSON(map[string]any{"findings": findings})
+		err = report.JSON(os.Stdout, map[string]any{"findings": findings})
 	} else {
 		err = report.Findings(os.Stdout, findings)
 	}

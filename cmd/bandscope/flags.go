@@ -1,7 +1,7 @@
 package main
 
 import (
-	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/plan"
 )
 
 // globals are the flags that every command takes.
@@ -51,16 +52,13 @@ func switchAdvice(stray string) string {
 	return ""
 }
 
-func printJSON(value any) error {
-	encoder := json.NewEncoder(os.Stdout)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+// testFlags holds the text of each test option that was given, by the option's name.
+type testFlags struct {
+	given    map[string]string
+	allSizes bool
 }
 
-// testFlags holds the text of each test option that was given, by the option's name.
-type testFlags struct{ given map[string]string }
-
-// register hides the flags, which optionsHelp lists under their headings.
+// register hides the flags, which report.OptionsHelp lists under their headings.
 func (t *testFlags) register(flags *pflag.FlagSet) {
 	t.given = map[string]string{}
 	for _, option := range engine.Options() {
@@ -74,20 +72,24 @@ func (t *testFlags) register(flags *pflag.FlagSet) {
 			flag.NoOptDefVal = "on"
 		}
 	}
+	flags.BoolVarP(&t.allSizes, "all", "a", false, "sweep the sizes from 2 B to 8 MiB")
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		return pflag.NormalizedName(strings.ToLower(strings.ReplaceAll(name, "_", "-")))
 	})
 }
 
-func (t *testFlags) spec() (s engine.Spec, err error) {
+func (t *testFlags) sweep() (sweep plan.Sweep, err error) {
+	if _, sized := t.given["size"]; t.allSizes && sized {
+		return sweep, usageError(errors.New("--all and --size both give the sizes: give one"))
+	} else if t.allSizes {
+		t.given["size"] = plan.AllSizes
+	}
 	for _, option := range engine.Options() {
 		if text, given := t.given[option.Name]; given {
-			if err := option.Set(&s, text); err != nil {
-				return s, usageError(fmt.Errorf("--%s: %w", option.Name, err))
+			if err := sweep.Set(option, text); err != nil {
+				return sweep, usageError(fmt.Errorf("--%s: %w", option.Name, err))
 			}
 		}
 	}
-	return s, nil
+	return sweep, nil
 }
-
-func testOption() engine.Option { return engine.Options()[0] }

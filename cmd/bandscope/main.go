@@ -48,14 +48,10 @@ func execute(root *cobra.Command) int {
 		exit = &exitError{exitFailed, err}
 	}
 	if exit.cause != nil {
-		warn("%v", exit.cause)
+		report.Warn("%v", exit.cause)
 	}
 	if exit.status == exitUsage {
 		fmt.Fprintf(os.Stderr, "See `%s --help`.\n", command.CommandPath())
 	}
 	return exit.status
-}
-
-func warn(format string, arguments ...any) {
-	fmt.Fprintln(os.Stderr, "bandscope: "+report.Printable(fmt.Sprintf(format, arguments...)))
 }

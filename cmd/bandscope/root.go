@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"runtime/debug"
@@ -55,10 +56,14 @@ func openConsole(ctx context.Context, shared *globals, options *testFlags, args 
 	if err != nil {
 		return err
 	}
-	given, err := options.spec()
+	sweep, err := options.sweep()
 	if err != nil {
 		return err
 	}
+	if len(sweep.Axes) > 0 {
+		return usageError(errors.New("several values make a sweep, which `bandscope run` does"))
+	}
+	given := sweep.Base
 	if err := plan.WithTest(given).Validate(); err != nil {
 		return usageError(err)
 	}
@@ -90,9 +95,9 @@ func runOpeningTest(ctx context.Context, shared *globals, given engine.Spec, pai
 	}
 	spec, notice := plan.Opening(given, local, peer)
 	if notice != "" {
-		warn("%s", notice)
+		report.Warn("%s", notice)
 	}
-	return runTest(ctx, shared, spec.Applicable(), pair)
+	return runSweep(ctx, shared, plan.Sweep{Base: spec}, pair)
 }
 
 // explainStray adds what may have been meant when the word that was taken for a host led nowhere.
@@ -110,7 +115,7 @@ func explainStray(root *cobra.Command, args []string, err error) error {
 func arguments(most int) cobra.PositionalArgs {
 	return func(command *cobra.Command, args []string) error {
 		switch {
-		case !command.HasParent() && len(args) > 0 && slices.Contains(testOption().Steps(), args[0]):
+		case !command.HasParent() && len(args) > 0 && slices.Contains(plan.Option("test").Steps(), args[0]):
 			return usageError(fmt.Errorf("%s is a test, not a host: write `bandscope run %s`", args[0], strings.Join(args, " ")))
 		case len(args) > most:
 			return usageError(fmt.Errorf("%q is one argument too many for `%s`%s", args[most], command.UseLine(), switchAdvice(args[most])))

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/report"
 )
 
 const agentPort = 18516
@@ -72,7 +73,7 @@ func announce(shared *globals, at *net.TCPAddr, agent engine.Agent, tokenFile st
 	command, advice := "bandscope "+reachableName(at), ""
 	switch {
 	case agent.NoAuth:
-		warn("--no-auth: anyone who can reach port %d can run tests on this host", at.Port)
+		report.Warn("--no-auth: anyone who can reach port %d can run tests on this host", at.Port)
 	case tokenFile == "":
 		advice = "Set the same BANDSCOPE_TOKEN there."
 	case os.Getenv("JOURNAL_STREAM") != "":
@@ -83,7 +84,7 @@ func announce(shared *globals, at *net.TCPAddr, agent engine.Agent, tokenFile st
 		advice = "A host that shares " + tokenFile + " needs no BANDSCOPE_TOKEN."
 	}
 	if shared.json {
-		return printJSON(map[string]string{"listen": at.String(), "command": command})
+		return report.JSON(os.Stdout, map[string]string{"listen": at.String(), "command": command})
 	}
 	_, err := fmt.Printf("Listening on %s. On the other host, run:\n\n  %s\n\n%s\n",
 		at, command, strings.TrimSpace(advice+"\nCtrl-C stops the agent."))

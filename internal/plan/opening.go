@@ -11,8 +11,6 @@ import (
 	"github.com/bandscope/bandscope/internal/report"
 )
 
-const tcp = "tcp"
-
 // Opening completes the options that were given into the test that bandscope opens on: write_bw
 // on RDMA. When a host has no usable RDMA port, and neither a transport nor a device was given, it is
 // send_bw on tcp, and the notice says why.
@@ -21,25 +19,29 @@ func Opening(given engine.Spec, local, peer engine.Host) (spec engine.Spec, noti
 	if obstacle == "" || given.Transport != "" || given.Device != "" || given.PeerDevice != "" {
 		return WithTest(given), ""
 	}
-	return OnTCP(given), obstacle + ", so the test runs on tcp."
+	return OnTransport(WithTest(given), "tcp"), obstacle + ", so the test runs on tcp."
 }
 
 // WithTest gives s the test that its transport opens on, unless it names one.
 func WithTest(s engine.Spec) engine.Spec {
-	if s.Test == "" && s.Transport == tcp {
-		return OnTCP(s)
+	if s.Test != "" {
+		return s
 	}
-	s.Test = cmp.Or(s.Test, "write_bw")
-	return s
+	s.Test = "write_bw"
+	return OnTransport(s, s.Transport)
 }
 
-// OnTCP moves s to the test on tcp that measures the same quantity.
-func OnTCP(s engine.Spec) engine.Spec {
-	test := "send_bw"
-	if IsLatency(s) {
-		test = "send_lat"
+// OnTransport moves s to a transport. Where that lacks the operation, a send test measures the
+// same quantity.
+func OnTransport(s engine.Spec, transport string) engine.Spec {
+	if s.Transport = transport; (engine.Spec{Test: s.Test, Transport: transport}).Validate() == nil {
+		return s
 	}
-	s.Test, s.Transport = test, tcp
+	if IsLatency(s) {
+		s.Test = "send_lat"
+	} else {
+		s.Test = "send_bw"
+	}
 	return s
 }
 

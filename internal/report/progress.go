@@ -20,6 +20,8 @@ func Progress(sample engine.Sample) string {
 	switch {
 	case total.Latency != nil && total.LatencyKind != engine.Completion:
 		return line + "  p50 " + units.Duration(total.Latency.P50) + "  p99 " + units.Duration(total.Latency.P99)
+	case sample.Live != nil && sample.Offered != nil:
+		return line + "  " + units.BitRate(sample.Live.BitsPerSecond) + " of " + units.BitRate(sample.Offered.BitsPerSecond) + " sent"
 	case sample.Live != nil:
 		return line + "  " + units.BitRate(sample.Live.BitsPerSecond) + "  " + units.MessageRate(sample.Live.MessagesPerSecond)
 	}

@@ -30,16 +30,18 @@ func Result(w io.Writer, r engine.Result) error {
 		}
 	}
 	row("Test", testOn(r.Spec)+", "+string(r.Status))
-	row("From", describeEnd(r.Local))
-	row("To", describeEnd(r.Peer))
+	row("Local", describeEnd(r.Local), describeEnd(r.SecondLocal))
+	row("Peer", describeEnd(r.Peer), describeEnd(r.SecondPeer))
 	row("Options", usedOptions(r.Spec)...)
 	if r.Messages > 0 {
 		table.WriteString("\n")
 		row("Measured", units.Several(r.Messages, "message")+", "+units.Bytes(r.Bytes)+lasting(", in ", r.Figures))
-		row("Delivery", delivery(r.Figures))
-		row("Throughput", throughput(r))
+		row("Delivery", Delivery(r.Figures))
+		row(ThroughputTitle(r.Figures), throughput(r))
+		row("", flowLines(r)...)
 		row("Rate", messageRate(r.Rate))
 		row("Latency", latencyTable(r)...)
+		row("CPU", usageLines(r)...)
 	}
 	_, err := io.WriteString(w, table.String())
 	return err
@@ -81,9 +83,15 @@ func headline(r engine.Result) []string {
 			"p99 " + units.Duration(r.Latency.P99),
 		}
 	}
+	if r.Unconfirmed {
+		figures[0] += " sent"
+	}
 	figures[len(figures)-1] += lasting(" over ", r.Figures)
 	if r.Loopback {
 		figures[len(figures)-1] += " (loopback)"
+	}
+	if r.Verified > 0 || r.Lost != nil && *r.Lost > 0 {
+		figures = append(figures, Delivery(r.Figures))
 	}
 	return figures
 }
@@ -123,6 +131,7 @@ func describeEnd(end engine.End) string {
 func usedOptions(s engine.Spec) []string {
 	s.Test, s.Transport = "", ""
 	s.Device, s.Port, s.PeerDevice, s.PeerPort = "", 0, "", 0
+	s.SecondDevice, s.SecondPort, s.PeerSecondDevice, s.PeerSecondPort = "", 0, "", 0
 	var lines []string
 	for _, option := range engine.Options() {
 		value := option.Get(s)
@@ -141,17 +150,6 @@ func usedOptions(s engine.Spec) []string {
 		}
 	}
 	return lines
-}
-
-func delivery(f engine.Figures) string {
-	var parts []string
-	if f.Sent > 0 {
-		parts = append(parts, fmt.Sprintf("%d sent", f.Sent))
-	}
-	if f.Lost != nil {
-		parts = append(parts, fmt.Sprintf("%d lost", *f.Lost))
-	}
-	return strings.Join(parts, ", ")
 }
 
 func throughput(r engine.Result) string {

@@ -37,8 +37,8 @@ func resultText(t *testing.T, r engine.Result) string {
 
 func TestResultTable(t *testing.T) {
 	const want = `Test        write_bw on rc, completed
-From        node1 mlx5_0/1, 400 Gb/s, CPU 2
-To          node2 mlx5_1/1, GID fe80::2
+Local       node1 mlx5_0/1, 400 Gb/s, CPU 2
+Peer        node2 mlx5_1/1, GID fe80::2
 Options     size 64 KiB, qps 4, tx-depth 128
 
 Measured    1048576 messages, 64 GiB, in 2.00 s

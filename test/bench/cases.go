@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/bandscope/bandscope/engine"
@@ -15,7 +17,9 @@ const (
 )
 
 // cases are the rows of the table.
-var cases = []benchCase{
+var cases = slices.Concat(truthCases, postingCases(), costCases)
+
+var truthCases = []benchCase{
 	{
 		name: "write_bw on a 400 Gb/s link", against: "the link", device: fastLink,
 		format: "%.2f Gb/s", target: within(0.5),
@@ -55,16 +59,75 @@ var cases = []benchCase{
 			return round{float64(r.Bytes), float64(c.Bytes)}
 		}),
 	},
+}
+
+var costCases = []benchCase{
 	{
-		name: "write_bw -s 8 -Q 64", against: "ib_write_bw",
-		format: "%.1f M msg/s", target: atLeast(1),
-		round: sameFlags("write_bw -s 8 -Q 64 -n 64000000", millionsOfMessages, stock.MillionsOfMessages),
+		name: "write_bw -s 8 -q 2 --threads 2", against: "one thread", format: "%.1f M msg/s", target: atLeast(1.7),
+		round: inTurn(bandscope("write_bw -s 8 -q 2 --threads 2", millionsOfMessages), bandscope("write_bw -s 8 -q 2", millionsOfMessages)),
 	},
 	{
-		name: "first frame", against: "100 ms",
-		format: "%.0f ms", target: atMost(1),
+		name: "write_bw -s 8 in the console", against: "`run`", format: "%.1f M msg/s", target: atLeast(0.97),
+		round: inTurn(drawing(consoleCost.millionsOfMessages), bandscope("write_bw -s 8 -D 3", millionsOfMessages)),
+	},
+	{
+		name: "the console's own CPU, 160x50", against: "5% of a core", format: "%.1f%%", target: atMost(1),
+		round: inTurn(drawing(consoleCost.percentOfCore), fixed(5)),
+	},
+	{
+		name: "write_bw -n 5000, start to exit", against: "ib_write_bw", format: "%.3f s", target: atMost(0.1),
+		round: processes("write_bw -n 5000", seconds),
+	},
+	{
+		name: "read_lat -a -n 1000, start to exit", against: "ib_read_lat", format: "%.3f s", target: atMost(0.05),
+		round: processes("read_lat -a -n 1000", seconds),
+	},
+	{
+		name: "read_lat -n 20000000, peak memory", against: "ib_read_lat", format: "%.1f MB", target: under(40),
+		round: processes("read_lat -n 20000000", megabytes),
+	},
+	{
+		name: "read_lat -n 200000000, peak memory", against: "40 MB", format: "%.1f MB", target: under(40),
+		round: inTurn(ourProcess("read_lat -n 200000000", megabytes), fixed(40)),
+	},
+	{
+		name: "send_bw -c tcp", against: "the better of iperf3 and qperf", format: "%.1f Gb/s", target: atLeast(1),
+		round: inTurn(bandscope("send_bw -c tcp", gbps), better(iperf3, qperf)),
+	},
+	{
+		name: "send_lat -c tcp -s 14, median", against: "sockperf", format: "%.2f µs", target: atMost(1.05),
+		round: inTurn(bandscope("send_lat -c tcp -s 14", medianMicroseconds), sockperf),
+	},
+	{
+		name: "`r` until the new run's traffic is on screen", against: "50 ms", format: "%.0f ms", target: atMost(1),
+		round: inTurn(rerun, fixed(50)),
+	},
+	{
+		name: "first frame", against: "100 ms", format: "%.0f ms", target: atMost(1),
 		round: inTurn(firstFrame, fixed(100)),
 	},
+}
+
+// postingCases hold each posting interface against perftest's use of the same one.
+func postingCases() (rows []benchCase) {
+	for _, api := range []struct{ name, device string }{{"classic", ""}, {"wr", "NULLVERBS_PART_ID=4123"}} {
+		for _, c := range []struct {
+			flags, count string
+			reach        float64
+		}{
+			{"write_bw -s 8 -Q 64", "64000000", 2}, {"write_bw -s 8 -Q 1", "64000000", 1.5},
+			{"write_bw -s 8 -l 32", "128000000", 1}, {"write_bw -s 8 -Q 64 -q 64", "1024000", 1.5},
+			{"read_bw -s 8 -Q 64", "64000000", 1.5}, {"atomic_bw -Q 64", "64000000", 1.5},
+		} {
+			command := c.flags + " -n " + c.count
+			rows = append(rows, benchCase{
+				name: c.flags + ", " + api.name, against: "ib_" + strings.Fields(command)[0], device: api.device,
+				format: "%.1f M msg/s", target: atLeast(c.reach),
+				round: inTurn(bandscope(command+" --post-api "+api.name, millionsOfMessages), perftest("ib_"+command, stock.MillionsOfMessages)),
+			})
+		}
+	}
+	return rows
 }
 
 type benchCase struct {

@@ -22,6 +22,8 @@ type target struct {
 	holds func(ratio float64) bool
 	// everyRound judges each round instead of the median, for promises that have no exceptions.
 	everyRound bool
+	// absolute judges bandscope's own figure instead of the ratio.
+	absolute bool
 }
 
 var equal = target{text: "equal", holds: func(ratio float64) bool { return ratio == 1 }}
@@ -39,6 +41,10 @@ func atLeast(least float64) target {
 
 func atMost(most float64) target {
 	return target{text: fmt.Sprintf("at most %g", most), holds: func(ratio float64) bool { return ratio <= most }}
+}
+
+func under(limit float64) target {
+	return target{text: fmt.Sprintf("bandscope under %g", limit), holds: func(ours float64) bool { return ours < limit }, absolute: true}
 }
 
 func always(t target) target {
@@ -65,12 +71,16 @@ func row(c benchCase, rounds []round) string {
 	for _, r := range rounds {
 		ours, theirs, ratios = append(ours, r.ours), append(theirs, r.theirs), append(ratios, r.ratio())
 	}
+	judged := ratios
+	if c.target.absolute {
+		judged = ours
+	}
 	return cells(
 		c.name, fmt.Sprintf(c.format, median(ours)),
 		c.against, fmt.Sprintf(c.format, median(theirs)),
 		fmt.Sprintf("%.4f", median(ratios)),
 		fmt.Sprintf("%.4f to %.4f", slices.Min(ratios), slices.Max(ratios)),
-		c.target.text, c.target.verdict(ratios),
+		c.target.text, c.target.verdict(judged),
 	)
 }
 

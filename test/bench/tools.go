@@ -59,25 +59,55 @@ func (t *tools) with(switches string) *tools {
 	return &tools{t.binary, t.folder, slices.Concat(t.env, strings.Fields(switches))}
 }
 
-// run runs a test against an agent, so that bandscope has two processes as perftest does.
-func (t *tools) run(ctx context.Context, command string) (engine.Result, error) {
-	var result engine.Result
+// withAgent lends out an agent's address, so that bandscope has two processes as perftest does.
+func (t *tools) withAgent(ctx context.Context, use func(address string) error) error {
 	agent, err := stock.Serve(func(port string) *exec.Cmd {
 		return stock.Command(ctx, t.env, t.binary, "serve", "--listen", net.JoinHostPort(stock.Loopback, port))
 	})
 	if err != nil {
-		return result, err
+		return err
 	}
 	defer agent.Stop()
-	args := slices.Concat([]string{"run", "--json"}, strings.Fields(command), []string{net.JoinHostPort(stock.Loopback, agent.Port)})
-	output, err := stock.Output(stock.Command(ctx, t.env, t.binary, args...))
+	return use(net.JoinHostPort(stock.Loopback, agent.Port))
+}
+
+func (t *tools) client(ctx context.Context, command string) (client stock.Process, err error) {
+	err = t.withAgent(ctx, func(address string) error {
+		client, err = stock.Run(stock.Command(ctx, t.env, t.binary, strings.Fields("run --json "+command+" "+address)...))
+		return err
+	})
+	return client, err
+}
+
+func (t *tools) run(ctx context.Context, command string) (result engine.Result, err error) {
+	client, err := t.client(ctx, command)
 	if err != nil {
 		return result, err
 	}
-	if err := json.Unmarshal([]byte(output), &result); err != nil {
-		return result, fmt.Errorf("read bandscope's result: %w\n%s", err, output)
+	if err := json.Unmarshal([]byte(client.Output), &result); err != nil {
+		return result, fmt.Errorf("read bandscope's result: %w\n%s", err, client.Output)
 	}
 	return result, nil
+}
+
+func seconds(client stock.Process) float64 { return client.Took.Seconds() }
+
+func megabytes(client stock.Process) float64 { return float64(client.PeakBytes) / 1e6 }
+
+func ourProcess(command string, figure func(stock.Process) float64) figureFunc {
+	return func(ctx context.Context, t *tools) (float64, error) {
+		client, err := t.client(ctx, command)
+		return figure(client), err
+	}
+}
+
+// processes compares the two clients as processes, each with its server already listening.
+func processes(command string, figure func(stock.Process) float64) roundFunc {
+	words := strings.Fields("ib_" + command)
+	return inTurn(ourProcess(command, figure), func(ctx context.Context, t *tools) (float64, error) {
+		client, err := stock.Calibrated(func() (stock.Process, error) { return stock.PerftestClient(ctx, t.env, words[0], words[1:]...) })
+		return figure(client), err
+	})
 }
 
 func bandscope(command string, figure func(engine.Result) float64) figureFunc {
@@ -90,11 +120,13 @@ func bandscope(command string, figure func(engine.Result) float64) figureFunc {
 func perftest(command string, column stock.Column) figureFunc {
 	words := strings.Fields(command)
 	return func(ctx context.Context, t *tools) (float64, error) {
-		report, err := stock.Perftest(ctx, t.env, words[0], words[1:]...)
-		if err != nil {
-			return 0, err
-		}
-		return report.Figure(column)
+		return stock.Calibrated(func() (float64, error) {
+			report, err := stock.Perftest(ctx, t.env, words[0], words[1:]...)
+			if err != nil {
+				return 0, err
+			}
+			return report.Figure(column)
+		})
 	}
 }
 

@@ -73,9 +73,7 @@ func expectFinding(t *testing.T, outcome hosts.Outcome, check, status, subject s
 func TestDoctorReadsThePeer(t *testing.T) {
 	local, peer := hosts.Open(t)
 	// Only the peer has this device, so a finding about it cannot come from this host.
-	peer.Stage(`load macvlan
-		ip link add link eth0 name mv0 up type macvlan mode bridge
-		rdma link add rxe1 type rxe netdev mv0`, "rdma link delete rxe1; ip link delete mv0")
+	peer.AddDevice("198.51.100.1/24")
 	peer.Serve()
 
 	outcome := local.Bandscope("doctor --json " + peer.Address).Wait().Expect(0)

@@ -36,7 +36,7 @@ func restart() error {
 		return err
 	}
 	tests := exec.Command(os.Args[0], os.Args[1:]...)
-	tests.Env = append(os.Environ(), "LD_PRELOAD="+device, "NULLVERBS_EXPLAIN=1", "NULLVERBS_DEVICES=2")
+	tests.Env = append(os.Environ(), "LD_PRELOAD="+device, "NULLVERBS_DEVICES=2")
 	tests.Stdout, tests.Stderr = os.Stdout, os.Stderr
 	return tests.Run()
 }

@@ -7,7 +7,6 @@ import (
 	"net/netip"
 
 	"github.com/bandscope/bandscope/engine/internal/facts"
-	"github.com/bandscope/bandscope/engine/internal/spec"
 )
 
 // Endpoint is one side of one run. Its methods are called in the order below, from one goroutine.
@@ -17,6 +16,7 @@ type Endpoint interface {
 	Describe(ctx context.Context, devices []string) (facts.Host, error)
 	Open(ctx context.Context, plan Plan) (Address, error)
 	// Connect runs on both ends at once, since one may wait for the other.
+	// It starts the workers that answer traffic, and Start those that make it.
 	Connect(ctx context.Context, peer Address) error
 	Start(ctx context.Context) error
 	// Report returns the latest figures without waiting.
@@ -29,15 +29,6 @@ type Endpoint interface {
 	Stop(ctx context.Context, expect Expectation) (Report, error)
 	// Close releases everything. cause is why the run failed, if it did.
 	Close(cause string)
-}
-
-// Plan is what one end needs to know of a run.
-type Plan struct {
-	// Spec is resolved, and turned so that its Device and Port are this end's.
-	Spec      spec.Spec `json:"spec"`
-	Initiator bool      `json:"initiator"`
-	// Avoid lists the CPUs that the other end has taken on the same machine.
-	Avoid []int `json:"avoid_cpus,omitempty"`
 }
 
 // Address is what the other end needs in order to connect.
@@ -69,9 +60,14 @@ type LaneAddress struct {
 	Global bool `json:"global,omitzero"`
 	// Inline is the threshold that the device granted.
 	Inline int `json:"inline,omitzero"`
+	// PostAPI is the interface that the lane posts with, if it posts.
+	PostAPI string `json:"post_api,omitzero"`
+	// Manager is where the lane listens through rdma_cm, and Group the multicast group that it has joined.
+	Manager netip.AddrPort `json:"rdma_cm,omitzero"`
+	Group   netip.Addr     `json:"group,omitzero"`
 
 	Sockets []netip.AddrPort `json:"sockets,omitzero"`
-	// Secret admits the run's peer, and nobody else, to a listening socket.
+	// Secret admits the run's peer, and nobody else, to a listener.
 	Secret string `json:"secret,omitzero"`
 }
 
@@ -81,6 +77,9 @@ type QueuePair struct {
 	Sequence uint32 `json:"psn"`
 	Memory   uint64 `json:"address,omitzero"`
 	Key      uint32 `json:"rkey,omitzero"`
+	// Credit is the address of its count of posted receives.
+	Credit    uint64 `json:"credit_address,omitzero"`
+	CreditKey uint32 `json:"credit_rkey,omitzero"`
 }
 
 // Route holds the two ends' addresses on the control connection.

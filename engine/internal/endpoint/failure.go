@@ -1,11 +1,21 @@
 package endpoint
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+)
 
 // Failure is an error that can travel between hosts.
 type Failure struct {
 	Message string `json:"message"`
 	Kind    Kind   `json:"kind,omitzero"`
+	// Option names the option whose value is past a limit.
+	Option string `json:"option,omitzero"`
+}
+
+// Refusal is the Failure of a test that a device cannot run with the value of an option.
+func Refusal(option, format string, arguments ...any) error {
+	return &Failure{Kind: Unsupported, Option: option, Message: fmt.Sprintf(format, arguments...)}
 }
 
 // Kind ranks failures, so that of several the first real cause is the one reported.
@@ -32,7 +42,7 @@ func AsFailure(err error) *Failure {
 	}
 	failure := &Failure{Message: err.Error()}
 	if inner, found := errors.AsType[*Failure](err); found {
-		failure.Kind = inner.Kind
+		failure.Kind, failure.Option = inner.Kind, inner.Option
 	}
 	return failure
 }

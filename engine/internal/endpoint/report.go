@@ -8,6 +8,27 @@ type Report struct {
 	// Counts is the histogram of all workers: HdrHistogram's bucket index and that bucket's count.
 	Counts  [][2]int64 `json:"counts,omitempty"`
 	Failure *Failure   `json:"failure,omitempty"`
+	// Usage is there once the end has halted.
+	Usage Usage `json:"cpu,omitzero"`
+}
+
+// Usage is the processor time that an end took while traffic flowed, in cores kept busy.
+type Usage struct {
+	// User and System are the whole process's.
+	User   float64 `json:"user"`
+	System float64 `json:"system"`
+	// Host is nil after a run that was too short for the kernel's clock ticks.
+	Host *HostUsage `json:"host,omitzero"`
+	// SecondsPerGB is the process's time for each 10^9 bytes of payload.
+	SecondsPerGB float64 `json:"seconds_per_gb,omitzero"`
+}
+
+// HostUsage is the processor time of everything on a host, in cores kept busy.
+type HostUsage struct {
+	User      float64 `json:"user"`
+	System    float64 `json:"system"`
+	Interrupt float64 `json:"interrupt"`
+	Cores     int     `json:"cores"`
 }
 
 // Worker is one poller's totals.
@@ -36,8 +57,13 @@ type Totals struct {
 	// sleeps until the next.
 	Watched time.Duration `json:"watched_ns"`
 	// Tail counts the messages that completed after the figures were frozen.
-	Tail  uint64 `json:"tail,omitzero"`
-	Times Times  `json:"times,omitzero"`
+	Tail uint64 `json:"tail,omitzero"`
+	// Lost counts the pings that were given up, and Verified the messages that were checked.
+	Lost     uint64 `json:"lost,omitzero"`
+	Verified uint64 `json:"verified,omitzero"`
+	// Idle is the time in which a verbs bandwidth loop found its completion queue empty.
+	Idle  time.Duration `json:"idle_ns,omitzero"`
+	Times Times         `json:"times,omitzero"`
 }
 
 // Times are the exact moments of the values in a histogram, in nanoseconds.

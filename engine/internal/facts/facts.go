@@ -34,4 +34,9 @@ type Limits struct {
 	ReadsOut int  `json:"reads_out"`
 	ReadsIn  int  `json:"reads_in"`
 	Atomics  bool `json:"atomics"`
+	// SharedDepth is that of a shared receive queue, or zero when the device has none.
+	SharedDepth int  `json:"shared_queue_depth"`
+	Multicast   bool `json:"multicast"`
+	// OnDemandPaging lists the pairs of transport and verb that can use it, such as "rc write".
+	OnDemandPaging []string `json:"on_demand_paging,omitempty"`
 }

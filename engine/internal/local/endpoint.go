@@ -2,6 +2,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -40,6 +41,10 @@ type Endpoint struct {
 	lanes   []lane
 	workers []*worker
 	yields  bool
+	epoch   loop.Epoch
+	// began is the processor time at the start, and usage what has been taken by the halt.
+	began   reading
+	usage   endpoint.Usage
 	changed chan struct{}
 
 	mutex   sync.Mutex
@@ -57,13 +62,17 @@ func (e *Endpoint) Describe(_ context.Context, devices []string) (facts.Host, er
 }
 
 // Open implements endpoint.Endpoint.
-func (e *Endpoint) Open(_ context.Context, plan endpoint.Plan) (endpoint.Address, error) {
+func (e *Endpoint) Open(ctx context.Context, plan endpoint.Plan) (endpoint.Address, error) {
 	e.plan, e.address.Boot = plan, bootID()
-	if err := checkMemory(plan); err != nil {
+	if err := cmp.Or(checkMemory(plan), placement.Check(plan.CPUs())); err != nil {
 		return e.address, err
 	}
-	err := e.openLane(plan, spec.Connections(plan.Spec))
-	return e.address, err
+	for _, share := range plan.Shares() {
+		if err := e.openLane(ctx, share); err != nil {
+			return e.address, err
+		}
+	}
+	return e.address, nil
 }
 
 func checkMemory(plan endpoint.Plan) error {
@@ -72,37 +81,45 @@ func checkMemory(plan endpoint.Plan) error {
 		needed = socket.MemoryNeeded
 	}
 	if need, limit := needed(plan), memory.Limit(); need > limit {
-		return fmt.Errorf("the test needs %d MiB of buffers, and the limit is %d MiB, a quarter of the host's memory; "+
-			"lower --size or --qps", need>>20, limit>>20)
+		return endpoint.Refusal("size", "the test needs %d MiB of buffers, and the limit is %d MiB, a quarter of the host's memory; "+
+			"lower --size, --qps or --working-set", need>>20, limit>>20)
 	}
 	return nil
 }
 
 // openLane allocates on the lane's own thread, once pinned, so that its memory is near its core.
-func (e *Endpoint) openLane(plan endpoint.Plan, count int) error {
-	wish := placement.Wish{Sys: e.sys, Near: placement.Near(e.sys, plan.Spec.Device), Avoid: plan.Avoid}
-	open := func() error { return e.addLane(plan, count) }
-	jobs := plan.Jobs()
+func (e *Endpoint) openLane(ctx context.Context, share endpoint.Share) error {
+	wish := placement.Wish{Sys: e.sys, Near: placement.Near(e.sys, share.Device), Avoid: e.plan.Avoid}
+	open := func() error { return e.addLane(ctx, share) }
+	jobs := e.plan.Jobs()
 	if len(jobs) == 0 {
-		thread := placement.NewThread(wish)
+		thread := placement.NewThread(e.chosen(wish, share.Lane))
 		defer thread.Close()
 		return thread.Do(open)
 	}
 	first := len(e.workers)
 	for _, job := range jobs {
-		if err := e.addWorker(job, wish); err != nil {
+		if err := e.addWorker(job, share, e.chosen(wish, len(e.workers))); err != nil {
 			return err
 		}
 	}
 	return e.workers[first].thread.Do(open)
 }
 
-func (e *Endpoint) addLane(plan endpoint.Plan, count int) (err error) {
+// chosen deals the CPUs that the user named to the threads in turn.
+func (e *Endpoint) chosen(wish placement.Wish, thread int) placement.Wish {
+	if cpus := e.plan.CPUs(); len(cpus) > 0 {
+		wish.CPU = &cpus[thread%len(cpus)]
+	}
+	return wish
+}
+
+func (e *Endpoint) addLane(ctx context.Context, share endpoint.Share) (err error) {
 	var opened lane
-	if spec.OnSockets(plan.Spec) {
-		opened, err = socket.Open(plan, count, netip.AddrPortFrom(e.control, uint16(plan.Spec.DataPort)))
+	if spec.OnSockets(e.plan.Spec) {
+		opened, err = socket.Open(e.plan, share, e.control)
 	} else {
-		opened, err = verbs.Open(plan, count)
+		opened, err = verbs.Open(ctx, e.plan, share)
 	}
 	if err != nil {
 		return err
@@ -123,6 +140,8 @@ func (e *Endpoint) Connect(ctx context.Context, peer endpoint.Address) error {
 			return err
 		}
 	}
+	e.epoch = loop.Now()
+	e.startWorkers(false)
 	return nil
 }
 

@@ -21,12 +21,13 @@ type worker struct {
 	ended chan struct{}
 }
 
-func (e *Endpoint) addWorker(job endpoint.Job, wish placement.Wish) error {
+func (e *Endpoint) addWorker(job endpoint.Job, share endpoint.Share, wish placement.Wish) error {
 	s := e.plan.Spec
 	bounds := loop.Bounds{
 		Warmup: spec.Value(s.Warmup), Duration: s.Duration, Iterations: s.Iterations, Separate: spec.CountsAtReceiver(s),
+		Rate: spec.MessageRate(s) * float64(share.Count) / float64(spec.Connections(s)*len(e.plan.Rails)), Sleeps: s.Events,
 	}
-	w := &worker{job: job, lane: len(e.lanes), thread: placement.NewThread(wish)}
+	w := &worker{job: job, lane: share.Lane, thread: placement.NewThread(wish)}
 	if err := w.thread.Do(func() (err error) { w.meter, err = loop.NewMeter(bounds); return err }); err != nil {
 		w.thread.Close()
 		return err
@@ -34,9 +35,8 @@ func (e *Endpoint) addWorker(job endpoint.Job, wish placement.Wish) error {
 	e.workers = append(e.workers, w)
 	if cpu, pinned := w.thread.CPU(); pinned {
 		e.address.CPUs = append(e.address.CPUs, cpu)
-	} else {
-		e.address.Crowded = true
 	}
+	e.address.Crowded = e.address.Crowded || w.thread.Crowded()
 	return nil
 }
 
@@ -56,13 +56,22 @@ func (w *worker) close() {
 
 // Start implements endpoint.Endpoint.
 func (e *Endpoint) Start(context.Context) error {
-	epoch := loop.Now()
+	e.began = readTimes()
+	e.startWorkers(true)
+	return nil
+}
+
+// startWorkers returns once the workers that drive, or the others, are running.
+func (e *Endpoint) startWorkers(driving bool) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	for _, w := range e.workers {
+		if w.job.Drives() != driving {
+			continue
+		}
 		lane := e.lanes[w.lane]
 		job := lane.Loop(w.job)
-		w.meter.Arm(epoch, e.yields)
+		w.meter.Arm(e.epoch, e.yields)
 		w.ended = make(chan struct{})
 		running.Add(1)
 		w.thread.Go(func() {
@@ -77,7 +86,6 @@ func (e *Endpoint) Start(context.Context) error {
 			}
 		})
 	}
-	return nil
 }
 
 func (e *Endpoint) fail(err error) {
@@ -88,7 +96,7 @@ func (e *Endpoint) fail(err error) {
 
 // Report implements endpoint.Endpoint.
 func (e *Endpoint) Report() endpoint.Report {
-	var report endpoint.Report
+	report := endpoint.Report{Usage: e.usage}
 	var counts [endpoint.HistogramBuckets]int64
 	for _, w := range e.workers {
 		// Read first: a worker that has finished has published all it will.
@@ -125,6 +133,7 @@ func (e *Endpoint) stopWorkers(chosen func(*worker) bool) {
 // Halt implements endpoint.Endpoint.
 func (e *Endpoint) Halt(context.Context) (endpoint.Report, error) {
 	e.stopWorkers(func(w *worker) bool { return w.job.Drives() })
+	e.usage = readTimes().since(e.began)
 	return e.Report(), nil
 }
 

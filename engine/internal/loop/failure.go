@@ -31,6 +31,9 @@ func failure(c *C.struct_failure) error {
 		return fmt.Errorf("the device refused a work request: %w", syscall.Errno(max(c.code, -c.code)))
 	case C.FAILED_POLL:
 		return fmt.Errorf("the device's completion queue cannot be read (code %d); see dmesg", c.code)
+	case C.FAILED_VERIFY:
+		return fmt.Errorf("verification failed: message %d of connection %d has %#02x at offset %d, where %#02x belongs",
+			c.label&(1<<C.LABEL_SEQUENCE_BITS-1)+1, c.label>>C.LABEL_SEQUENCE_BITS+1, c.found, c.offset, c.wanted)
 	case C.FAILED_SOCKET:
 		return fmt.Errorf("the test's socket failed: %w", syscall.Errno(c.code))
 	}

@@ -25,6 +25,7 @@ void meter_start(struct meter *meter)
 {
 	uint64_t now_ns = clock_ns();
 
+	meter->paced_from_ns = now_ns;
 	if (!meter->warmup_ns) {
 		open_figures(meter, now_ns, now_ns);
 		return;
@@ -47,6 +48,7 @@ bool meter_rehearsed(struct meter *meter)
 		return false;
 	uint64_t now_ns = clock_ns();
 
+	meter->paced_from_ns = now_ns;
 	open_figures(meter, now_ns, now_ns);
 	return true;
 }
@@ -128,6 +130,28 @@ void meter_sleep(struct meter *meter, struct pollfd *waits, unsigned int count, 
 	meter_publish(meter, 0);
 	waits[count] = (struct pollfd){.fd = meter->wake_fd, .events = POLLIN};
 	ppoll(waits, count + 1, &timeout, NULL);
+}
+
+/* Waits for a paced message's time. Returns false if the meter is stopped first. */
+bool meter_wait(struct meter *meter, uint64_t until_ns)
+{
+	struct pollfd wake;
+
+	while (meter_in_time(meter, until_ns)) {
+		if (meter->sleeps)
+			meter_sleep(meter, &wake, 0, until_ns);
+		else
+			meter_spin(meter);
+		meter_tick(meter, clock_ns());
+	}
+	return !meter_stopped(meter);
+}
+
+/* Counts a ping that was never answered, which is no progress but does take time. */
+void meter_lose(struct meter *meter)
+{
+	if (meter->phase == MEASURING)
+		meter->own.totals.lost++;
 }
 
 /* Keeps the first failure. Returns false, for its caller to return. */

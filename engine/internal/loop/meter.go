@@ -33,6 +33,9 @@ type Bounds struct {
 	Iterations int
 	// Separate keeps warm-up messages from being in flight when the figures open.
 	Separate bool
+	// Rate is the messages a second of a paced loop, which Sleeps between them or else spins.
+	Rate   float64
+	Sleeps bool
 }
 
 // Meter is one poller's counters and histogram.
@@ -53,7 +56,10 @@ func NewMeter(bounds Bounds) (*Meter, error) {
 	m.c.wake_fd = C.int(wake)
 	m.c.warmup_ns, m.c.duration_ns = C.uint64_t(bounds.Warmup), C.uint64_t(bounds.Duration)
 	m.c.rehearses = C.bool(bounds.Separate || bounds.Iterations != 0)
-	m.c.limit = math.MaxUint64
+	m.c.sleeps, m.c.limit = C.bool(bounds.Sleeps), math.MaxUint64
+	if bounds.Rate > 0 {
+		m.c.gap_ns = C.double(1e9 / bounds.Rate)
+	}
 	if bounds.Iterations != 0 {
 		m.c.limit = C.uint64_t(bounds.Iterations)
 	}
@@ -91,6 +97,7 @@ func (m *Meter) Totals() endpoint.Totals {
 		Began: m.since(c.began_ns), Untimed: uint64(c.untimed),
 		Count: uint64(c.count), At: m.since(c.at_ns), Since: m.since(c.since_ns),
 		Watched: m.since(c.watched_ns), Tail: uint64(c.tail), Times: times(&c),
+		Lost: uint64(c.lost), Verified: uint64(c.verified), Idle: time.Duration(c.idle_ns),
 	}
 }
 

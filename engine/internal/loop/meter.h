@@ -31,6 +31,7 @@ enum phase {
 /* endpoint.Totals describes these. Every field is one word, so that each is copied atomically. */
 struct totals {
 	uint64_t activity, began_ns, untimed, count, at_ns, since_ns, watched_ns, tail;
+	uint64_t lost, verified, idle_ns;
 	uint64_t samples, min_ns, max_ns, sum_ns;
 	/* Squares are taken around the first sample; around zero they would cancel. */
 	uint64_t pivot_ns;
@@ -47,13 +48,16 @@ enum failure_kind {
 	FAILED_COMPLETION,
 	FAILED_POST,
 	FAILED_POLL,
-	FAILED_SOCKET
+	FAILED_SOCKET,
+	FAILED_VERIFY,
 };
 
 struct failure {
 	enum failure_kind kind;
 	int code;
 	uint32_t vendor_code;
+	uint64_t label, offset;
+	uint8_t found, wanted;
 };
 
 struct meter {
@@ -61,10 +65,12 @@ struct meter {
 	uint64_t limit; /* messages per queue pair or socket, or NEVER */
 	bool rehearses; /* no warm-up message may be in flight when the figures open */
 	bool yields;	/* the core is shared with the poller that this one waits for */
+	bool sleeps;	/* waits for a pace do not spin */
 	int wake_fd;
+	double gap_ns; /* between paced messages, or 0 */
 
 	enum phase phase;
-	uint64_t boundary_ns, publish_ns;
+	uint64_t boundary_ns, publish_ns, paced_from_ns;
 	union snapshot own;
 	struct failure failure;
 
@@ -81,6 +87,8 @@ bool meter_rehearsed(struct meter *meter);
 void meter_change_phase(struct meter *meter, uint64_t messages, uint64_t since_ns, uint64_t now_ns);
 void meter_publish(struct meter *meter, uint64_t watched_ns);
 void meter_sleep(struct meter *meter, struct pollfd *waits, unsigned int count, uint64_t until_ns);
+bool meter_wait(struct meter *meter, uint64_t until_ns);
+void meter_lose(struct meter *meter);
 bool meter_fail(struct meter *meter, enum failure_kind kind, int code);
 
 void meter_stop(struct meter *meter);
@@ -91,6 +99,11 @@ void meter_replay(struct meter *meter, const uint64_t *times_ns, uint64_t count)
 INLINE uint64_t least(uint64_t a, uint64_t b)
 {
 	return a < b ? a : b;
+}
+
+INLINE uint64_t most(uint64_t a, uint64_t b)
+{
+	return a > b ? a : b;
 }
 
 INLINE uint64_t clock_ns(void)
@@ -136,7 +149,7 @@ INLINE void meter_record(struct meter *meter, uint64_t time_ns)
 	if (unlikely(!own->samples++))
 		own->min_ns = own->pivot_ns = time_ns;
 	own->min_ns = least(own->min_ns, time_ns);
-	own->max_ns = own->max_ns > time_ns ? own->max_ns : time_ns;
+	own->max_ns = most(own->max_ns, time_ns);
 	own->sum_ns += time_ns;
 	double distance = (double)(int64_t)(time_ns - own->pivot_ns);
 	own->squares += distance * distance;
@@ -163,6 +176,52 @@ INLINE bool meter_spin(const struct meter *meter)
 	if (unlikely(meter->yields))
 		sched_yield();
 	return !meter_stopped(meter);
+}
+
+INLINE bool meter_in_time(const struct meter *meter, uint64_t deadline_ns)
+{
+	return !meter_stopped(meter) && !meter_failed(meter) &&
+	       (deadline_ns == NEVER || clock_ns() < deadline_ns);
+}
+
+INLINE void meter_verified(struct meter *meter)
+{
+	meter->own.totals.verified += meter->phase == MEASURING;
+}
+
+/* Accounts for one turn of a bandwidth loop. A poller that is never idle is the bottleneck. */
+INLINE void meter_turn(struct meter *meter, uint64_t began_ns, uint64_t now_ns, uint64_t found)
+{
+	if (!found && meter->phase == MEASURING)
+		meter->own.totals.idle_ns += now_ns - began_ns;
+}
+
+INLINE bool meter_paced(const struct meter *meter)
+{
+	return meter->gap_ns > 0;
+}
+
+/* Paced messages take turns, counted from zero. The first is due one gap after the start. */
+INLINE uint64_t meter_due(const struct meter *meter, uint64_t turn)
+{
+	return meter->paced_from_ns + (uint64_t)((double)(turn + 1) * meter->gap_ns);
+}
+
+INLINE uint64_t meter_turns_due(const struct meter *meter, uint64_t now_ns)
+{
+	return (uint64_t)((double)(now_ns - meter->paced_from_ns) / meter->gap_ns);
+}
+
+INLINE uint64_t meter_next_due(const struct meter *meter, uint64_t now_ns)
+{
+	return meter_due(meter, meter_turns_due(meter, now_ns));
+}
+
+/* How many messages are due by now on the index-th of count connections. */
+INLINE uint64_t meter_allowance(const struct meter *meter, uint64_t now_ns, uint64_t index,
+				uint64_t count)
+{
+	return (meter_turns_due(meter, now_ns) + count - 1 - index) / count;
 }
 
 #endif

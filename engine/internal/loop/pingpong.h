@@ -2,36 +2,124 @@
 #ifndef BANDSCOPE_PINGPONG_H
 #define BANDSCOPE_PINGPONG_H
 
-#include "meter.h"
+#include "pattern.h"
 
-/* Each step returns false when the meter has been stopped or has failed. */
-typedef bool (*exchange_step)(void *path, struct meter *meter, uint64_t sequence);
+/* The messages of a latency test. */
+struct rally {
+	uint8_t *sent;
+	uint64_t size;
+	bool tagged; /* the last byte is the ping's number, which its answer repeats */
+	bool lossy, verifies;
+};
 
-/* One clock reading ends a round trip and begins the next, so no time goes uncounted. */
-INLINE void ping(void *path, struct meter *meter, exchange_step send, exchange_step await)
+/* Returns false when the meter has been stopped or has failed. */
+typedef bool (*send_step)(void *path, struct meter *meter);
+/* Returns the next message, or NULL at the deadline or when the meter has stopped or failed. */
+typedef uint8_t *(*await_step)(void *path, struct meter *meter, uint64_t deadline_ns);
+
+/* An answer is given up after this long, or after four times the slowest one so far. */
+static const uint64_t LEAST_PATIENCE_NS = 200000000;
+
+INLINE void compose(const struct rally *rally, uint64_t sequence)
 {
+	if (unlikely(rally->verifies))
+		pattern_fill(rally->sent, rally->size, sequence);
+	if (rally->tagged)
+		rally->sent[rally->size - 1] = (uint8_t)(sequence + 1);
+}
+
+INLINE bool inspect(const struct rally *rally, struct meter *meter, uint8_t *message,
+		    uint64_t sequence)
+{
+	uint64_t body = rally->size - rally->tagged;
+	uint8_t tag = (uint8_t)(sequence + 1);
+
+	if (!pattern_check(meter, message, 0, body, sequence) ||
+	    !pattern_compare(meter, message + body, &tag, rally->tagged, body, sequence))
+		return false;
+	pattern_spoil(message, body);
+	meter_verified(meter);
+	return true;
+}
+
+/* Passes over late answers to pings that were given up. */
+INLINE uint8_t *await_answer(const struct rally *rally, void *path, struct meter *meter,
+			     await_step await, uint64_t patience_ns)
+{
+	if (likely(!rally->lossy))
+		return await(path, meter, NEVER);
+	uint64_t deadline_ns = clock_ns() + patience_ns, last = rally->size - 1;
+	uint8_t *answer;
+
+	do
+		answer = await(path, meter, deadline_ns);
+	while (answer && answer[last] != rally->sent[last]);
+	return answer;
+}
+
+/*
+ * One clock reading ends a round trip and begins the next, so no time goes uncounted. A paced one
+ * begins when it was due, so that a stall delays every message that waited behind it.
+ */
+INLINE void ping(const struct rally *rally, void *path, struct meter *meter, send_step send,
+		 await_step await)
+{
+	const struct totals *own = &meter->own.totals;
+	uint64_t slowest_ns = 0, backoff = 0;
+
 	meter->rehearses = false;
 	meter_start(meter);
-	uint64_t begun_ns = clock_ns();
+	for (uint64_t sequence = 0, now_ns = clock_ns();
+	     own->count + own->lost < meter->limit && meter_tick(meter, now_ns); sequence++) {
+		uint64_t begun_ns = now_ns;
 
-	for (uint64_t sequence = 1; meter->own.totals.count < meter->limit; sequence++) {
-		if (!send(path, meter, sequence) || !await(path, meter, sequence))
+		if (unlikely(meter_paced(meter)) &&
+		    !meter_wait(meter, begun_ns = meter_due(meter, sequence)))
 			break;
-		uint64_t now_ns = clock_ns();
+		compose(rally, sequence);
+		if (!send(path, meter))
+			break;
+		uint8_t *answer = await_answer(rally, path, meter, await,
+					       most(LEAST_PATIENCE_NS << backoff, 4 * slowest_ns));
 
+		if (unlikely(!answer)) {
+			if (meter_stopped(meter) || meter_failed(meter))
+				break;
+			meter_lose(meter);
+			/* The path may be slower than the patience rather than broken. */
+			backoff = least(backoff + !slowest_ns, 4);
+			now_ns = clock_ns();
+			continue;
+		}
+		uint64_t waited_from_ns = most(now_ns, begun_ns);
+
+		now_ns = clock_ns();
+		if (unlikely(rally->verifies) && !inspect(rally, meter, answer, sequence))
+			break;
+		slowest_ns = most(slowest_ns, now_ns - waited_from_ns);
+		backoff = 0;
 		meter_record(meter, now_ns - begun_ns);
 		meter_count(meter, 1, now_ns, now_ns);
-		if (!meter_tick(meter, now_ns))
-			break;
-		begun_ns = now_ns;
 	}
 }
 
-INLINE void echo(void *path, struct meter *meter, exchange_step send, exchange_step await)
+INLINE void echo(const struct rally *rally, void *path, struct meter *meter, send_step send,
+		 await_step await)
 {
-	for (uint64_t sequence = 1; !meter_stopped(meter); sequence++)
-		if (!await(path, meter, sequence) || !send(path, meter, sequence))
+	for (uint64_t sequence = 0; !meter_stopped(meter); sequence++) {
+		uint8_t *message = await(path, meter, NEVER);
+
+		if (!message)
 			break;
+		if (unlikely(rally->lossy))
+			sequence = rally->verifies ? pattern_label(message)
+						   : message[rally->size - 1] - 1U;
+		if (unlikely(rally->verifies) && !inspect(rally, meter, message, sequence))
+			break;
+		compose(rally, sequence);
+		if (!send(path, meter))
+			break;
+	}
 }
 
 #endif

@@ -3,7 +3,12 @@ package loop
 // #include "queues.h"
 import "C"
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/spec"
+)
 
 // Cycle is how messages step through a buffer: Slots places, Stride bytes apart.
 type Cycle struct{ Stride, Slots int }
@@ -12,88 +17,140 @@ func (c Cycle) toC() C.struct_cycle {
 	return C.struct_cycle{stride: C.uint64_t(c.Stride), span: C.uint64_t(c.Stride * c.Slots)}
 }
 
-// Region is registered memory as a work request names it.
+// Region is registered memory of this end. It is not Go's.
 type Region struct {
-	Address uint64
-	Key     uint32
+	Memory []byte
+	Key    uint32
 }
 
-// SendQueue is a queue pair (struct ibv_qp *) with the memory that its requests name.
+// Destination is where a datagram goes. Handle is a struct ibv_ah *.
+type Destination struct {
+	Handle      unsafe.Pointer
+	Number, Key uint32
+}
+
+// SendQueue is a queue pair (struct ibv_qp *) with all that its requests name.
 type SendQueue struct {
 	QP            unsafe.Pointer
-	Local, Remote Region
+	Local, Credit Region
+	Peer          endpoint.QueuePair
+	Destination   Destination
 }
 
-// Sending describes send queues that share a completion queue (struct ibv_cq *).
-type Sending struct {
-	CQ     unsafe.Pointer
-	Queues []SendQueue
-	// Opcode is an enum ibv_wr_opcode.
-	Opcode                         uint32
-	Size, Depth, SignalEvery, List int
-	Inline                         bool
-	Cycle                          Cycle
-}
-
-// ReceiveQueue is a queue pair with the memory that it receives into.
+// ReceiveQueue is a queue pair, or a shared queue (struct ibv_srq *), with the memory that it
+// receives into and the word in which it counts its receives.
 type ReceiveQueue struct {
-	QP    unsafe.Pointer
-	Local Region
+	QP, Shared    unsafe.Pointer
+	Local, Credit Region
 }
 
-// Receiving describes receive queues that share a completion queue.
-type Receiving struct {
-	CQ                unsafe.Pointer
-	Queues            []ReceiveQueue
-	Size, Depth, List int
-	Cycle             Cycle
-}
-
-// Queues is the state of the verbs loops of one lane. Its zero value is ready for use.
+// Queues is the state of the verbs loops of one lane.
 type Queues struct {
+	Spec spec.Spec
+	// First is the number of the lane's first queue pair among all of its end's.
+	First int
+
 	arena  arena
 	outbox *C.struct_outbox
 	inbox  *C.struct_inbox
 }
 
-// PrepareSends makes ready for Stream, Ping and Echo.
-func (q *Queues) PrepareSends(s Sending) {
-	channels := allocate[C.struct_channel](&q.arena, len(s.Queues))
-	requests := allocate[C.struct_ibv_send_wr](&q.arena, len(s.Queues)*s.List)
-	pieces := allocate[C.struct_ibv_sge](&q.arena, len(s.Queues)*s.List)
-	for i, queue := range s.Queues {
+// RouteHeader is the room that a device takes before each datagram that it receives.
+const RouteHeader = 40
+
+func label(connection int) C.uint64_t { return C.uint64_t(connection) << C.LABEL_SEQUENCE_BITS }
+
+// Pattern fills the slot-th slot of a connection as a verified read expects to find it.
+func Pattern(message []byte, connection, slot int) {
+	C.pattern_fill(start(message), C.uint64_t(len(message)), label(connection)+C.uint64_t(slot))
+}
+
+// Opcode is the test's enum ibv_wr_opcode.
+func Opcode(s spec.Spec) uint32 {
+	immediate := spec.Value(s.Immediate)
+	switch verb := spec.Verb(s); {
+	case verb == spec.Write && immediate:
+		return C.IBV_WR_RDMA_WRITE_WITH_IMM
+	case verb == spec.Write:
+		return C.IBV_WR_RDMA_WRITE
+	case verb == spec.Send && immediate:
+		return C.IBV_WR_SEND_WITH_IMM
+	case verb == spec.Send:
+		return C.IBV_WR_SEND
+	case verb == spec.Read:
+		return C.IBV_WR_RDMA_READ
+	case s.AtomicOp == spec.CompareSwap:
+		return C.IBV_WR_ATOMIC_CMP_AND_SWP
+	}
+	return C.IBV_WR_ATOMIC_FETCH_AND_ADD
+}
+
+func trait(bit C.uint32_t, holds bool) C.uint32_t {
+	if holds {
+		return bit
+	}
+	return 0
+}
+
+func (q *Queues) sharedTraits() C.uint32_t {
+	s := q.Spec
+	return trait(C.MARKS, spec.CountsAtReceiver(s)) | trait(C.SLEEPS, s.Events) |
+		trait(C.CREDITS, spec.Value(s.Credits)) | trait(C.VERIFIES, s.Verify)
+}
+
+// PrepareSends makes ready for Stream, Ping and Echo on queues that share cq (struct ibv_cq *).
+func (q *Queues) PrepareSends(cq unsafe.Pointer, queues []SendQueue, cycle Cycle, inline, builds bool) {
+	s := q.Spec
+	list := max(1, s.PostList)
+	channels := allocate[C.struct_channel](&q.arena, len(queues))
+	requests := allocate[C.struct_ibv_send_wr](&q.arena, len(queues)*list)
+	pieces := allocate[C.struct_ibv_sge](&q.arena, len(queues)*list)
+	for i, queue := range queues {
 		channels[i] = C.struct_channel{
-			qp: (*C.struct_ibv_qp)(queue.QP), requests: &requests[i*s.List], pieces: &pieces[i*s.List],
-			local: C.uint64_t(queue.Local.Address), lkey: C.uint32_t(queue.Local.Key),
-			remote: C.uint64_t(queue.Remote.Address), rkey: C.uint32_t(queue.Remote.Key),
+			qp: (*C.struct_ibv_qp)(queue.QP), requests: &requests[i*list], pieces: &pieces[i*list],
+			local: start(queue.Local.Memory), lkey: C.uint32_t(queue.Local.Key),
+			remote: C.uint64_t(queue.Peer.Memory), rkey: C.uint32_t(queue.Peer.Key), label: label(q.First + i),
+			destination:    (*C.struct_ibv_ah)(queue.Destination.Handle),
+			destination_qp: C.uint32_t(queue.Destination.Number), qkey: C.uint32_t(queue.Destination.Key),
+			credit: C.struct_credit{
+				granted: word(queue.Credit), lkey: C.uint32_t(queue.Credit.Key),
+				remote: C.uint64_t(queue.Peer.Credit), rkey: C.uint32_t(queue.Peer.CreditKey),
+			},
 		}
 	}
 	q.outbox = &allocate[C.struct_outbox](&q.arena, 1)[0]
 	*q.outbox = C.struct_outbox{
-		cq: (*C.struct_ibv_cq)(s.CQ), channels: &channels[0], channel_count: C.uint32_t(len(channels)),
-		opcode: s.Opcode, size: C.uint32_t(s.Size), depth: C.uint32_t(s.Depth),
-		signal_every: C.uint32_t(s.SignalEvery), list: C.uint32_t(s.List), cycle: s.Cycle.toC(),
-	}
-	if s.Inline {
-		q.outbox.flags = C.IBV_SEND_INLINE
+		completions: C.struct_completions{cq: (*C.struct_ibv_cq)(cq)}, channels: &channels[0], channel_count: C.uint32_t(len(channels)),
+		size: C.uint32_t(s.Size), depth: C.uint32_t(max(1, s.TxDepth)), peer_depth: C.uint32_t(s.RxDepth),
+		signal_every: C.uint32_t(max(1, s.CQMod)), list: C.uint32_t(list), cycle: cycle.toC(),
+		traits: C.uint32_t(Opcode(s)) | q.sharedTraits() | trait(C.BUILDS, builds) | trait(C.INLINES, inline) |
+			trait(C.DATAGRAMS, s.Transport == spec.UD) | trait(C.LISTS, list > 1) | trait(C.PACED, spec.Paced(s)) |
+			trait(C.ROAMS, list > 1 && (s.Verify || s.WorkingSet != 0)),
 	}
 }
 
-// PostReceives fills the receive queues, and makes ready for Receive, Ping and Echo.
-func (q *Queues) PostReceives(r Receiving) error {
-	pools := allocate[C.struct_pool](&q.arena, len(r.Queues))
-	requests := allocate[C.struct_ibv_recv_wr](&q.arena, len(r.Queues)*r.List)
-	pieces := allocate[C.struct_ibv_sge](&q.arena, len(r.Queues)*r.List)
-	for i, queue := range r.Queues {
+func word(region Region) *C.uint64_t { return (*C.uint64_t)(unsafe.Pointer(start(region.Memory))) }
+
+// PostReceives fills receive queues that share cq, and makes ready for Receive, Ping and Echo.
+func (q *Queues) PostReceives(cq unsafe.Pointer, queues []ReceiveQueue, cycle Cycle) error {
+	s := q.Spec
+	list := max(1, s.RecvPostList)
+	pools := allocate[C.struct_pool](&q.arena, len(queues))
+	requests := allocate[C.struct_ibv_recv_wr](&q.arena, len(queues)*list)
+	pieces := allocate[C.struct_ibv_sge](&q.arena, len(queues)*list)
+	for i, queue := range queues {
 		pools[i] = C.struct_pool{
-			qp: (*C.struct_ibv_qp)(queue.QP), requests: &requests[i*r.List], pieces: &pieces[i*r.List],
-			local: C.uint64_t(queue.Local.Address), lkey: C.uint32_t(queue.Local.Key),
+			qp: (*C.struct_ibv_qp)(queue.QP), shared: (*C.struct_ibv_srq)(queue.Shared),
+			requests: &requests[i*list], pieces: &pieces[i*list], label: label(q.First + i),
+			local: start(queue.Local.Memory), lkey: C.uint32_t(queue.Local.Key), granted: word(queue.Credit),
 		}
 	}
 	q.inbox = &allocate[C.struct_inbox](&q.arena, 1)[0]
 	*q.inbox = C.struct_inbox{
-		cq: (*C.struct_ibv_cq)(r.CQ), pools: &pools[0], pool_count: C.uint32_t(len(pools)),
-		size: C.uint32_t(r.Size), depth: C.uint32_t(r.Depth), list: C.uint32_t(r.List), cycle: r.Cycle.toC(),
+		completions: C.struct_completions{cq: (*C.struct_ibv_cq)(cq)}, pools: &pools[0], pool_count: C.uint32_t(len(pools)),
+		size: C.uint32_t(s.Size), depth: C.uint32_t(s.RxDepth), list: C.uint32_t(list), cycle: cycle.toC(),
+		header: trait(RouteHeader, s.Transport == spec.UD),
+		traits: q.sharedTraits() | trait(C.SHARES, s.SRQ) | trait(C.UNORDERED, s.SRQ || spec.Lossy(s)),
 	}
 	scratch := &allocate[C.struct_meter](&q.arena, 1)[0]
 	C.inbox_fill(q.inbox, scratch)
@@ -106,21 +163,18 @@ func (q *Queues) Stream(m *Meter) { C.verbs_stream(q.outbox, m.c) }
 // Receive is the Loop that takes a Stream's messages.
 func (q *Queues) Receive(m *Meter) { C.verbs_receive(q.inbox, m.c) }
 
-// Exchange returns the two Loops of a latency test, whose messages are sent from and received
-// into the given memory, which is not Go's.
-func (q *Queues) Exchange(sent, received []byte) (ping, echo Loop) {
+// Exchange returns the two Loops of a latency test. Plain writes land in received.
+func (q *Queues) Exchange(received []byte) (ping, echo Loop) {
+	s := q.Spec
 	exchange := &allocate[C.struct_exchange](&q.arena, 1)[0]
 	*exchange = C.struct_exchange{
-		outbox: q.outbox, inbox: q.inbox, last_sent: lastByte(sent), last_received: lastByte(received),
+		outbox: q.outbox, inbox: q.inbox, received: start(received),
+		rally: C.struct_rally{
+			sent: q.outbox.channels.local, size: C.uint64_t(s.Size), verifies: C.bool(s.Verify),
+			tagged: C.bool(q.inbox == nil || spec.Lossy(s)), lossy: C.bool(spec.Lossy(s)),
+		},
 	}
 	return func(m *Meter) { C.verbs_ping(exchange, m.c) }, func(m *Meter) { C.verbs_echo(exchange, m.c) }
-}
-
-func lastByte(message []byte) *C.uint8_t {
-	if len(message) == 0 {
-		return nil
-	}
-	return (*C.uint8_t)(&message[len(message)-1])
 }
 
 // Close frees the state, once its loops have ended.

@@ -1,20 +1,51 @@
-/* What the verbs loops know of their queues. Go fills these in; the loops own them while they run.
- */
+/* What the verbs loops know of their queues. Go fills these in, and the loops then own them. */
 #ifndef BANDSCOPE_QUEUES_H
 #define BANDSCOPE_QUEUES_H
 
+#include <endian.h>
 #include <infiniband/verbs.h>
 
-#include "meter.h"
+#include "pingpong.h"
 
 enum {
 	POLL_BATCH = 64,
 	PROBES = 256
 };
 
+/* What a copy of a loop is compiled for. The lowest bits hold an enum ibv_wr_opcode. */
+enum trait {
+	OPCODE = 7,
+	BUILDS = 1 << 3, /* posts with ibv_wr_* */
+	INLINES = 1 << 4,
+	DATAGRAMS = 1 << 5,
+	LISTS = 1 << 6,
+	MARKS = 1 << 7,	 /* a warm-up message is a byte short, so that the receiver can tell it */
+	SHARES = 1 << 8, /* receives come from a shared queue */
+	/* The rest are rare or slow by nature, and share one copy that tests for them. */
+	ROAMS = 1 << 9, /* the addresses of a list move on with each post */
+	PACED = 1 << 10,
+	SLEEPS = 1 << 11,
+	CREDITS = 1 << 12, /* no send may leave before its receive is posted */
+	VERIFIES = 1 << 13,
+	UNORDERED = 1 << 14, /* a message's place in its queue does not tell its number */
+};
+
 /* Messages step through a buffer by stride, and start again at span. */
 struct cycle {
 	uint64_t stride, span;
+};
+
+struct completions {
+	struct ibv_cq *cq;
+	bool armed;
+};
+
+/* The sender's copy of the number of receives that the peer has posted, and its source. */
+struct credit {
+	uint64_t *granted;
+	uint64_t remote, seen;
+	uint32_t lkey, rkey;
+	bool asking;
 };
 
 /* The send queue of one queue pair. */
@@ -23,52 +54,68 @@ struct channel {
 	struct ibv_send_wr *requests; /* one post list */
 	struct ibv_sge *pieces;
 	uint64_t posted, completed, limit, unsignalled;
-	uint64_t local, remote, offset;
+	uint8_t *local;
+	uint64_t remote, offset;
 	uint32_t lkey, rkey;
+
+	struct ibv_ah *destination;
+	uint32_t destination_qp, qkey;
+	/* These count from the run's start, where posted starts again after the warm-up. */
+	uint64_t label, stamped, checked, earlier;
+	struct credit credit;
 };
 
 /* Send queues that share a completion queue. */
 struct outbox {
-	struct ibv_cq *cq;
+	struct completions completions;
 	struct channel *channels;
 	uint32_t channel_count;
-	enum ibv_wr_opcode opcode;
-	uint32_t size, flags, depth, signal_every, list;
+	uint32_t traits, size, length, depth, signal_every, list, peer_depth;
 	struct cycle cycle;
 
 	uint64_t probe_countdown, probe_stride, probed_ns, probe_count;
 	uint64_t probes[PROBES]; /* when each timed request was posted; 0 when the slot is free */
 };
 
-/* The receive queue of one queue pair. */
+/* The receive queue of one queue pair, or a shared one. */
 struct pool {
 	struct ibv_qp *qp;
+	struct ibv_srq *shared;
 	struct ibv_recv_wr *requests; /* one post list */
 	struct ibv_sge *pieces;
-	uint64_t local, offset;
+	uint8_t *local;
+	uint64_t offset, label;
+	uint64_t *granted;
 	uint32_t lkey, pending;
 };
 
 /* Receive queues that share a completion queue. */
 struct inbox {
-	struct ibv_cq *cq;
+	struct completions completions;
 	struct pool *pools;
 	uint32_t pool_count;
-	uint32_t size, depth, list;
+	uint32_t traits, size, depth, list;
+	uint32_t header; /* bytes that the device puts before a datagram */
 	struct cycle cycle;
 };
 
 /* The one queue pair of a latency test. */
 struct exchange {
+	struct rally rally;
 	struct outbox *outbox;
 	struct inbox *inbox; /* NULL when messages need no receive */
-	uint8_t *last_sent, *last_received;
+	uint8_t *received, last_tag;
 };
 
-void outbox_prepare(struct outbox *outbox);
+void outbox_prepare(struct outbox *outbox, uint32_t length);
 void outbox_shape_list(const struct outbox *outbox, struct channel *channel, uint32_t length);
+void outbox_stamp(const struct outbox *outbox, struct channel *channel,
+		  struct ibv_send_wr *request);
+bool outbox_check(const struct outbox *outbox, struct meter *meter, struct channel *channel,
+		  uint64_t messages);
 bool inbox_fill(struct inbox *inbox, struct meter *meter);
 bool fail_completion(struct meter *meter, const struct ibv_wc *completion);
+void await_event(struct completions *completions, struct meter *meter, uint64_t until_ns);
 
 void verbs_stream(struct outbox *outbox, struct meter *meter);
 void verbs_receive(struct inbox *inbox, struct meter *meter);
@@ -83,19 +130,20 @@ INLINE uint64_t cycle_next(struct cycle cycle, uint64_t offset)
 
 /*
  * A signalled request's id holds its channel, the messages that its completion vouches for, and
- * its probe slot plus one. Credits add up in any order, so nothing here relies on ordering.
+ * its probe slot plus one. Messages add up in any order, so nothing here relies on ordering. A
+ * receive's id holds its pool and the offset of its buffer.
  */
-INLINE uint64_t ticket(uint64_t channel, uint64_t credit)
+INLINE uint64_t ticket(uint64_t queue, uint64_t value)
 {
-	return channel | credit << 16;
+	return queue | value << 16;
 }
 
-INLINE uint64_t ticket_channel(uint64_t id)
+INLINE uint64_t ticket_queue(uint64_t id)
 {
 	return id & 0xffff;
 }
 
-INLINE uint64_t ticket_credit(uint64_t id)
+INLINE uint64_t ticket_messages(uint64_t id)
 {
 	return id >> 16 & 0xffff;
 }
@@ -105,10 +153,21 @@ INLINE uint64_t ticket_probe(uint64_t id)
 	return id >> 32;
 }
 
-/* Returns the number of completions, or -1 after recording the failure. */
-INLINE int poll_completions(struct ibv_cq *cq, struct meter *meter, struct ibv_wc *into, int most)
+INLINE uint64_t ticket_offset(uint64_t id)
 {
-	int found = ibv_poll_cq(cq, most, into);
+	return id >> 16;
+}
+
+INLINE bool fetches(unsigned int traits)
+{
+	return (traits & OPCODE) >= IBV_WR_RDMA_READ;
+}
+
+/* Returns the number of completions, or -1 after recording the failure. */
+INLINE int poll_completions(const struct completions *completions, struct meter *meter,
+			    struct ibv_wc *into, int room)
+{
+	int found = ibv_poll_cq(completions->cq, room, into);
 
 	if (unlikely(found < 0)) {
 		meter_fail(meter, FAILED_POLL, found);
@@ -117,23 +176,40 @@ INLINE int poll_completions(struct ibv_cq *cq, struct meter *meter, struct ibv_w
 	return found;
 }
 
+/* Follows a poll that found nothing. The caller polls again, whatever the outcome. */
+INLINE void idle(struct completions *completions, struct meter *meter, uint64_t until_ns,
+		 const unsigned int traits)
+{
+	if (traits & SLEEPS)
+		await_event(completions, meter, until_ns);
+	else
+		meter_spin(meter);
+}
+
 INLINE bool succeeded(struct meter *meter, const struct ibv_wc *completion)
 {
 	return likely(completion->status == IBV_WC_SUCCESS) || fail_completion(meter, completion);
 }
 
 /* Returns one receive to its queue, as soon as there is a whole list of them. */
-INLINE bool repost(const struct inbox *inbox, struct meter *meter, struct pool *pool)
+INLINE bool repost(const struct inbox *inbox, struct meter *meter, uint64_t index,
+		   const unsigned int traits)
 {
+	struct pool *pool = &inbox->pools[index];
 	struct ibv_recv_wr *refused;
 
-	pool->pieces[pool->pending].addr = pool->local + pool->offset;
+	pool->pieces[pool->pending].addr = (uintptr_t)pool->local + pool->offset - inbox->header;
+	pool->requests[pool->pending].wr_id = ticket(index, pool->offset);
 	pool->offset = cycle_next(inbox->cycle, pool->offset);
 	if (++pool->pending < inbox->list)
 		return true;
 	pool->pending = 0;
-	int error = ibv_post_recv(pool->qp, pool->requests, &refused);
+	int error = traits & SHARES ? ibv_post_srq_recv(pool->shared, pool->requests, &refused)
+				    : ibv_post_recv(pool->qp, pool->requests, &refused);
 
+	if (traits & CREDITS)
+		__atomic_store_n(pool->granted, htole64(le64toh(*pool->granted) + inbox->list),
+				 __ATOMIC_RELEASE);
 	return likely(!error) || meter_fail(meter, FAILED_POST, error);
 }
 

@@ -4,67 +4,73 @@
 #include <errno.h>
 #include <sys/socket.h>
 
-#include "pingpong.h"
-
-/* A message's first byte tells the receiver whether it belongs to the warm-up. */
+/* In a stream, a message's first byte tells whether it is measured. A warm-up datagram is short. */
 enum {
 	MEASURED,
 	WARM_UP
 };
 
-/* Returns the bytes moved, 0 when the call would block, or -1 after recording the failure. */
-INLINE ssize_t outcome(struct meter *meter, ssize_t moved)
+/* Returns the bytes moved, or -1 when the call would block or after recording its failure. */
+INLINE ssize_t outcome(const struct sockets *sockets, struct meter *meter, ssize_t moved)
 {
-	if (likely(moved > 0))
+	if (likely(moved > 0) || (!moved && sockets->datagrams))
 		return moved;
-	if (moved < 0 && (errno == EAGAIN || errno == EINTR))
-		return 0;
-	meter_fail(meter, FAILED_SOCKET, moved ? errno : ECONNRESET);
+	if (!moved || (errno != EAGAIN && errno != EINTR && errno != ENOBUFS))
+		meter_fail(meter, FAILED_SOCKET, moved ? errno : ECONNRESET);
 	return -1;
 }
 
-INLINE ssize_t transmit(struct meter *meter, int fd, const uint8_t *from, uint64_t length)
+INLINE ssize_t transmit(const struct sockets *sockets, struct meter *meter, int fd,
+			const uint8_t *from, uint64_t length)
 {
-	return outcome(meter, send(fd, from, length, MSG_DONTWAIT | MSG_NOSIGNAL));
+	return outcome(sockets, meter, send(fd, from, length, MSG_DONTWAIT | MSG_NOSIGNAL));
 }
 
-INLINE ssize_t collect(struct meter *meter, int fd, uint8_t *into, uint64_t length)
+INLINE ssize_t collect(const struct sockets *sockets, struct meter *meter, int fd, uint8_t *into,
+		       uint64_t length)
 {
-	return outcome(meter, recv(fd, into, length, MSG_DONTWAIT));
+	return outcome(sockets, meter, recv(fd, into, length, MSG_DONTWAIT));
 }
 
-static void sleep_until_ready(struct sockets *sockets, struct meter *meter, short events)
+static void begin_message(const struct sockets *sockets, const struct meter *meter, uint32_t index,
+			  bool rehearsing)
 {
-	unsigned int count = 0;
+	struct connection *connection = &sockets->connections[index];
 
-	for (uint32_t i = 0; i < sockets->count; i++) {
-		const struct connection *connection = &sockets->connections[i];
-
-		if (connection->messages < connection->limit)
-			sockets->waits[count++] = (struct pollfd){connection->fd, events, 0};
-	}
-	meter_sleep(meter, sockets->waits, count, NEVER);
+	if (sockets->verifies)
+		pattern_fill(connection->message, sockets->size, connection->label);
+	if (!sockets->datagrams)
+		connection->message[0] = rehearsing ? WARM_UP : MEASURED;
+	connection->begun_ns =
+		meter_paced(meter) ? meter_due(meter, connection->messages * sockets->count + index)
+				   : clock_ns();
 }
 
 /* Offers the rest of the current message. Returns whether any of it was taken. */
-static bool push(struct sockets *sockets, struct meter *meter, struct connection *connection)
+static bool push(struct sockets *sockets, struct meter *meter, uint32_t index)
 {
-	if (!connection->begun_ns)
-		connection->begun_ns = clock_ns();
-	ssize_t moved = transmit(meter, connection->fd, sockets->buffer + connection->position,
-				 sockets->size - connection->position);
+	struct connection *connection = &sockets->connections[index];
+	bool rehearsing = meter->phase == REHEARSING;
+	uint64_t length = sockets->size - (rehearsing && sockets->datagrams);
 
-	if (moved <= 0)
+	if (!connection->begun_ns)
+		begin_message(sockets, meter, index, rehearsing);
+	ssize_t moved =
+		transmit(sockets, meter, connection->fd, connection->message + connection->position,
+			 length - connection->position);
+
+	if (moved < 0)
 		return false;
 	meter->own.totals.activity++;
 	connection->position += moved;
-	if (connection->position == sockets->size) {
+	if (connection->position == length) {
 		uint64_t now_ns = clock_ns();
 
 		meter_record(meter, now_ns - connection->begun_ns);
 		meter_count(meter, 1, now_ns, now_ns);
 		connection->position = connection->begun_ns = 0;
 		connection->messages++;
+		connection->label++;
 	}
 	return true;
 }
@@ -72,7 +78,9 @@ static bool push(struct sockets *sockets, struct meter *meter, struct connection
 static void stream(struct sockets *sockets, struct meter *meter)
 {
 	for (bool busy = true; busy && !meter_failed(meter) && !meter_stopped(meter);) {
-		bool ending = !meter_tick(meter, clock_ns()), moved = false;
+		uint64_t now_ns = clock_ns();
+		bool ending = !meter_tick(meter, now_ns), moved = false;
+		unsigned int blocked = 0;
 
 		busy = false;
 		for (uint32_t i = 0; i < sockets->count; i++) {
@@ -84,10 +92,21 @@ static void stream(struct sockets *sockets, struct meter *meter)
 			if (connection->messages == connection->limit)
 				continue;
 			busy = true;
-			moved |= push(sockets, meter, connection);
+			if (meter_paced(meter) &&
+			    connection->messages >=
+				    meter_allowance(meter, now_ns, i, sockets->count))
+				continue;
+			if (push(sockets, meter, i))
+				moved = true;
+			else
+				sockets->waits[blocked++] =
+					(struct pollfd){connection->fd, POLLOUT, 0};
 		}
 		if (busy && !moved)
-			sleep_until_ready(sockets, meter, POLLOUT);
+			meter_sleep(meter, sockets->waits, blocked,
+				    meter_paced(meter) && blocked < sockets->count
+					    ? meter_next_due(meter, now_ns)
+					    : NEVER);
 	}
 }
 
@@ -95,37 +114,80 @@ void socket_stream(struct sockets *sockets, struct meter *meter)
 {
 	meter_start(meter);
 	do {
-		bool rehearsing = meter->phase == REHEARSING;
+		for (uint32_t i = 0; i < sockets->count; i++) {
+			struct connection *connection = &sockets->connections[i];
 
-		sockets->buffer[0] = rehearsing ? WARM_UP : MEASURED;
-		for (uint32_t i = 0; i < sockets->count; i++)
-			sockets->connections[i] =
-				(struct connection){.fd = sockets->connections[i].fd,
-						    .limit = rehearsing ? NEVER : meter->limit};
+			connection->messages = connection->begun_ns = 0;
+			connection->limit = meter->phase == REHEARSING ? NEVER : meter->limit;
+		}
 		stream(sockets, meter);
 	} while (meter_rehearsed(meter));
 }
 
-/* Returns how many measured messages end in the length bytes that have just been received. */
-static uint64_t tally(const struct sockets *sockets, struct connection *connection, uint64_t length)
+/* Checks one piece of a stream's message, whose first byte is the mark and not the pattern's. */
+static bool check_piece(struct meter *meter, const struct connection *connection,
+			const uint8_t *bytes, uint64_t length)
 {
-	uint64_t start = 0;
+	uint8_t mark = connection->counting ? MEASURED : WARM_UP;
+	uint64_t marks = !connection->position;
 
-	if (unlikely(!connection->counting)) {
-		start = (sockets->size - connection->position) % sockets->size;
-		while (start < length && sockets->buffer[start] == WARM_UP)
-			start += sockets->size;
-		if (start >= length) {
-			connection->position = (connection->position + length) % sockets->size;
-			return 0;
-		}
-		connection->counting = true;
-		connection->position = 0;
+	return pattern_compare(meter, bytes, &mark, marks, 0, connection->label) &&
+	       pattern_check(meter, bytes + marks, connection->position + marks, length - marks,
+			     connection->label);
+}
+
+/* Returns how many measured messages end in the length bytes that have just been received. */
+static uint64_t tally_stream(const struct sockets *sockets, struct meter *meter,
+			     struct connection *connection, uint64_t length)
+{
+	const uint8_t *bytes = sockets->received;
+	uint64_t messages = 0;
+
+	while (unlikely(!connection->counting || sockets->verifies) && length) {
+		uint64_t piece = least(length, sockets->size - connection->position);
+
+		connection->counting |= !connection->position && *bytes == MEASURED;
+		if (sockets->verifies && !check_piece(meter, connection, bytes, piece))
+			return messages;
+		bytes += piece;
+		length -= piece;
+		connection->position = (connection->position + piece) % sockets->size;
+		connection->label += !connection->position;
+		messages += !connection->position && connection->counting;
 	}
-	uint64_t bytes = connection->position + length - start;
+	length += connection->position;
+	connection->position = length % sockets->size;
+	return messages + length / sockets->size;
+}
 
-	connection->position = bytes % sockets->size;
-	return bytes / sockets->size;
+static uint64_t tally_datagram(const struct sockets *sockets, struct meter *meter, uint64_t length)
+{
+	const uint8_t *bytes = sockets->received;
+
+	if (sockets->verifies && !pattern_check(meter, bytes, 0, length, pattern_label(bytes)))
+		return 0;
+	return length == sockets->size;
+}
+
+/* Takes what each connection holds. Returns whether there was anything. */
+static bool pull(struct sockets *sockets, struct meter *meter, uint64_t *messages)
+{
+	bool moved = false;
+
+	for (uint32_t i = 0; i < sockets->count; i++) {
+		struct connection *connection = &sockets->connections[i];
+		ssize_t length = collect(sockets, meter, connection->fd, sockets->received,
+					 sockets->capacity);
+
+		sockets->waits[i] = (struct pollfd){connection->fd, POLLIN, 0};
+		if (length < 0)
+			continue;
+		moved = true;
+		meter->own.totals.activity++;
+		*messages += sockets->datagrams ? tally_datagram(sockets, meter, length)
+						: tally_stream(sockets, meter, connection, length);
+	}
+	return moved;
 }
 
 void socket_receive(struct sockets *sockets, struct meter *meter)
@@ -135,63 +197,67 @@ void socket_receive(struct sockets *sockets, struct meter *meter)
 	meter_await(meter);
 	while (!meter_failed(meter) && meter_tick(meter, now_ns)) {
 		uint64_t messages = 0, since_ns = now_ns;
-		bool moved = false;
 
-		for (uint32_t i = 0; i < sockets->count; i++) {
-			struct connection *connection = &sockets->connections[i];
-			ssize_t length =
-				collect(meter, connection->fd, sockets->buffer, sockets->capacity);
-
-			if (length <= 0)
-				continue;
-			moved = true;
-			meter->own.totals.activity++;
-			messages += tally(sockets, connection, length);
-		}
-		if (!moved)
-			sleep_until_ready(sockets, meter, POLLIN);
+		if (!pull(sockets, meter, &messages))
+			meter_sleep(meter, sockets->waits, sockets->count, NEVER);
 		now_ns = clock_ns();
+		if (sockets->verifies && meter->phase != FROZEN)
+			meter->own.totals.verified += messages;
 		if (messages)
 			meter_count(meter, messages, since_ns, now_ns);
 	}
 }
 
 /* Latency tests spin: waking a sleeping thread would be most of what they measure. */
-INLINE bool move_whole(const struct sockets *sockets, struct meter *meter, const bool sending)
+INLINE bool move_whole(const struct sockets *sockets, struct meter *meter, uint64_t deadline_ns,
+		       const bool sending)
 {
 	int fd = sockets->connections->fd;
 
 	for (uint64_t position = 0; position < sockets->size;) {
-		uint8_t *rest = sockets->buffer + position;
-		uint64_t length = sockets->size - position;
-		ssize_t moved = sending ? transmit(meter, fd, rest, length)
-					: collect(meter, fd, rest, length);
+		uint64_t rest = sockets->size - position;
+		ssize_t moved =
+			sending ? transmit(sockets, meter, fd, sockets->sent + position, rest)
+				: collect(sockets, meter, fd, sockets->received + position, rest);
 
-		if (moved < 0 || (!moved && !meter_spin(meter)))
+		if (moved >= 0)
+			position += moved;
+		else if (!meter_spin(meter) || !meter_in_time(meter, deadline_ns))
 			return false;
-		position += moved;
 	}
 	return true;
 }
 
-INLINE bool send_message(void *path, struct meter *meter, uint64_t sequence)
+INLINE bool send_message(void *path, struct meter *meter)
 {
-	(void)sequence;
-	return move_whole(path, meter, true);
+	return move_whole(path, meter, NEVER, true);
 }
 
-INLINE bool await_message(void *path, struct meter *meter, uint64_t sequence)
+INLINE uint8_t *await_message(void *path, struct meter *meter, uint64_t deadline_ns)
 {
-	(void)sequence;
-	return move_whole(path, meter, false);
+	return move_whole(path, meter, deadline_ns, false) ? ((struct sockets *)path)->received
+							   : NULL;
+}
+
+static struct rally rally_of(const struct sockets *sockets)
+{
+	return (struct rally){.sent = sockets->sent,
+			      .size = sockets->size,
+			      .tagged = sockets->datagrams,
+			      .lossy = sockets->datagrams,
+			      .verifies = sockets->verifies};
 }
 
 void socket_ping(struct sockets *sockets, struct meter *meter)
 {
-	ping(sockets, meter, send_message, await_message);
+	struct rally rally = rally_of(sockets);
+
+	ping(&rally, sockets, meter, send_message, await_message);
 }
 
 void socket_echo(struct sockets *sockets, struct meter *meter)
 {
-	echo(sockets, meter, send_message, await_message);
+	struct rally rally = rally_of(sockets);
+
+	echo(&rally, sockets, meter, send_message, await_message);
 }

@@ -4,26 +4,41 @@ package loop
 import "C"
 
 import (
-	"math"
+	"unsafe"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
 )
 
+// Connections describes the connected sockets that a loop serves.
+type Connections struct {
+	Descriptors []int
+	// First is the number of the first socket among all of its end's.
+	First             int
+	Size              int
+	Datagrams, Verify bool
+	// Sent holds one message, or with Verify one for each socket. Received holds a whole message,
+	// unless the loop is a stream's Receive. Neither is Go's memory.
+	Sent, Received []byte
+}
+
 // Sockets is the state of the socket loops of one lane. Its zero value is ready for use.
 type Sockets struct{ arena arena }
 
-// Loop returns the loop for a job on connected sockets. buffer is not Go's memory, and holds a
-// whole message unless the job is Receive.
-func (s *Sockets) Loop(job endpoint.Job, descriptors []int, size int, buffer []byte) Loop {
-	connections := allocate[C.struct_connection](&s.arena, len(descriptors))
-	for i, descriptor := range descriptors {
-		connections[i] = C.struct_connection{fd: C.int(descriptor), limit: math.MaxUint64}
+// Loop returns the loop for a job.
+func (s *Sockets) Loop(job endpoint.Job, c Connections) Loop {
+	connections := allocate[C.struct_connection](&s.arena, len(c.Descriptors))
+	for i, descriptor := range c.Descriptors {
+		connections[i] = C.struct_connection{fd: C.int(descriptor), label: label(c.First + i)}
+		if len(c.Sent) > 0 {
+			connections[i].message = start(c.Sent[i*c.Size%len(c.Sent):])
+		}
 	}
 	sockets := &allocate[C.struct_sockets](&s.arena, 1)[0]
 	*sockets = C.struct_sockets{
 		connections: &connections[0], count: C.uint32_t(len(connections)),
-		waits:  &allocate[C.struct_pollfd](&s.arena, len(connections)+1)[0],
-		buffer: (*C.uint8_t)(&buffer[0]), size: C.uint64_t(size), capacity: C.uint64_t(len(buffer)),
+		waits:     &allocate[C.struct_pollfd](&s.arena, len(connections)+1)[0],
+		datagrams: C.bool(c.Datagrams), verifies: C.bool(c.Verify),
+		sent: start(c.Sent), received: start(c.Received), size: C.uint64_t(c.Size), capacity: C.uint64_t(len(c.Received)),
 	}
 	return map[endpoint.Job]Loop{
 		endpoint.Stream:  func(m *Meter) { C.socket_stream(sockets, m.c) },
@@ -32,6 +47,8 @@ func (s *Sockets) Loop(job endpoint.Job, descriptors []int, size int, buffer []b
 		endpoint.Echo:    func(m *Meter) { C.socket_echo(sockets, m.c) },
 	}[job]
 }
+
+func start(memory []byte) *C.uint8_t { return (*C.uint8_t)(unsafe.SliceData(memory)) }
 
 // Close frees the state, once its loops have ended.
 func (s *Sockets) Close() { s.arena.free() }

@@ -2,13 +2,14 @@
 #ifndef BANDSCOPE_SOCKETS_H
 #define BANDSCOPE_SOCKETS_H
 
-#include "meter.h"
+#include "pingpong.h"
 
 struct connection {
 	int fd;
 	bool counting;	   /* the warm-up's messages have all been received */
 	uint64_t position; /* bytes of the current message that have been moved */
-	uint64_t messages, limit, begun_ns;
+	uint64_t messages, limit, begun_ns, label;
+	uint8_t *message;
 };
 
 /* One poller's view of a lane's connections. */
@@ -16,7 +17,8 @@ struct sockets {
 	struct connection *connections;
 	struct pollfd *waits; /* one more than there are connections */
 	uint32_t count;
-	uint8_t *buffer;
+	bool datagrams, verifies;
+	uint8_t *sent, *received;
 	uint64_t size, capacity;
 };
 

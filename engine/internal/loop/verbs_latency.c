@@ -1,89 +1,89 @@
 /* One message at a time over a queue pair. */
-#include "pingpong.h"
-#include "queues.h"
+#include "post.h"
 
-INLINE bool await_completion(struct ibv_cq *cq, struct meter *meter)
+INLINE bool await_completion(struct completions *completions, struct meter *meter,
+			     struct ibv_wc *completion, uint64_t deadline_ns, unsigned int traits)
 {
-	struct ibv_wc completion;
-
 	do {
-		int found = poll_completions(cq, meter, &completion, 1);
+		int found = poll_completions(completions, meter, completion, 1);
 
 		if (found)
-			return found > 0 && succeeded(meter, &completion);
-	} while (meter_spin(meter));
+			return found > 0 && succeeded(meter, completion);
+		idle(completions, meter, deadline_ns, traits);
+	} while (meter_in_time(meter, deadline_ns));
 	return false;
 }
 
-INLINE bool post(void *path, struct meter *meter, uint64_t sequence)
+INLINE bool post_and_complete(void *path, struct meter *meter)
 {
-	const struct exchange *exchange = path;
-	struct channel *channel = exchange->outbox->channels;
-	struct ibv_send_wr *refused;
+	struct outbox *outbox = ((struct exchange *)path)->outbox;
+	struct ibv_wc completion;
+	int error = submit(outbox->channels, outbox->traits);
 
-	(void)sequence;
-	int error = ibv_post_send(channel->qp, channel->requests, &refused);
-
-	return likely(!error) || meter_fail(meter, FAILED_POST, error);
+	if (unlikely(error))
+		return meter_fail(meter, FAILED_POST, error);
+	return await_completion(&outbox->completions, meter, &completion, NEVER, outbox->traits);
 }
 
-INLINE bool await_own(void *path, struct meter *meter, uint64_t sequence)
+INLINE bool fetch(void *path, struct meter *meter)
 {
-	const struct exchange *exchange = path;
+	struct outbox *outbox = ((struct exchange *)path)->outbox;
 
-	(void)sequence;
-	return await_completion(exchange->outbox->cq, meter);
+	if (likely(!(outbox->traits & VERIFIES)))
+		return post_and_complete(path, meter);
+	aim(outbox, outbox->channels, outbox->channels->requests, outbox->traits);
+	return post_and_complete(path, meter) && outbox_check(outbox, meter, outbox->channels, 1);
 }
 
-/* A write announces itself only by changing the last byte. */
-INLINE bool post_write(void *path, struct meter *meter, uint64_t sequence)
+/* A read or an atomic is its own answer. */
+INLINE uint8_t *fetched(void *path, struct meter *meter, uint64_t deadline_ns)
 {
-	const struct exchange *exchange = path;
-
-	*exchange->last_sent = (uint8_t)sequence;
-	return post(path, meter, sequence) && await_own(path, meter, sequence);
+	(void)meter, (void)deadline_ns;
+	return ((struct exchange *)path)->rally.sent;
 }
 
-INLINE bool await_write(void *path, struct meter *meter, uint64_t sequence)
+/* A plain write announces itself only by changing the last byte. */
+INLINE uint8_t *await_write(void *path, struct meter *meter, uint64_t deadline_ns)
 {
-	const struct exchange *exchange = path;
+	struct exchange *exchange = path;
+	const uint8_t *last = exchange->received + exchange->rally.size - 1;
+	uint8_t tag;
 
-	while (__atomic_load_n(exchange->last_received, __ATOMIC_ACQUIRE) != (uint8_t)sequence)
-		if (!meter_spin(meter))
-			return false;
-	return true;
+	while ((tag = __atomic_load_n(last, __ATOMIC_ACQUIRE)) == exchange->last_tag)
+		if (!meter_spin(meter) || !meter_in_time(meter, deadline_ns))
+			return NULL;
+	exchange->last_tag = tag;
+	return exchange->received;
 }
 
-INLINE bool post_send(void *path, struct meter *meter, uint64_t sequence)
+INLINE uint8_t *await_receive(void *path, struct meter *meter, uint64_t deadline_ns)
 {
-	return post(path, meter, sequence) && await_own(path, meter, sequence);
-}
+	struct inbox *inbox = ((struct exchange *)path)->inbox;
+	struct ibv_wc completion;
 
-INLINE bool await_send(void *path, struct meter *meter, uint64_t sequence)
-{
-	const struct exchange *exchange = path;
-
-	(void)sequence;
-	return await_completion(exchange->inbox->cq, meter) &&
-	       repost(exchange->inbox, meter, exchange->inbox->pools);
+	if (!await_completion(&inbox->completions, meter, &completion, deadline_ns,
+			      inbox->traits) ||
+	    !repost(inbox, meter, 0, inbox->traits))
+		return NULL;
+	return inbox->pools->local + ticket_offset(completion.wr_id);
 }
 
 void verbs_ping(struct exchange *exchange, struct meter *meter)
 {
-	outbox_prepare(exchange->outbox);
+	outbox_prepare(exchange->outbox, exchange->outbox->size);
 	if (exchange->inbox)
-		ping(exchange, meter, post_send, await_send);
-	else if (exchange->outbox->opcode == IBV_WR_RDMA_WRITE)
-		ping(exchange, meter, post_write, await_write);
+		ping(&exchange->rally, exchange, meter, post_and_complete, await_receive);
+	else if (fetches(exchange->outbox->traits))
+		ping(&(struct rally){0}, exchange, meter, fetch, fetched);
 	else
-		ping(exchange, meter, post, await_own);
+		ping(&exchange->rally, exchange, meter, post_and_complete, await_write);
 }
 
 void verbs_echo(struct exchange *exchange, struct meter *meter)
 {
-	outbox_prepare(exchange->outbox);
+	outbox_prepare(exchange->outbox, exchange->outbox->size);
 	if (exchange->inbox)
-		echo(exchange, meter, post_send, await_send);
+		echo(&exchange->rally, exchange, meter, post_and_complete, await_receive);
 	else
-		echo(exchange, meter, post_write, await_write);
+		echo(&exchange->rally, exchange, meter, post_and_complete, await_write);
 }

@@ -1,17 +1,12 @@
 /* The bandwidth sender: keeps every send queue full and counts what completes. */
-#include "queues.h"
-
-/* What a copy of the loop is compiled for. */
-enum trait {
-	LISTS = 1
-};
+#include "post.h"
 
 /* Timed requests come this far apart, give or take a factor of four. */
 static const uint64_t PROBE_GAP_NS = 50000;
 static const uint64_t DRAIN_NS = 10000000;
 
 /* Times the request that is about to be posted, and returns the bits for its ticket. */
-static uint64_t probe(struct outbox *outbox)
+static uint64_t probe(struct outbox *outbox, const struct meter *meter, uint64_t turn)
 {
 	uint64_t now_ns = clock_ns(), gap_ns = now_ns - outbox->probed_ns;
 	uint64_t slot = outbox->probe_count % PROBES;
@@ -22,18 +17,26 @@ static uint64_t probe(struct outbox *outbox)
 		outbox->probe_stride = outbox->probe_stride * 2 + 1;
 	else if (gap_ns > 4 * PROBE_GAP_NS)
 		outbox->probe_stride = outbox->probe_stride / 2 | 1;
+	/* A stride that grew while a paced test caught up would skip the messages that waited. */
+	if (meter_paced(meter) && !taken)
+		outbox->probe_stride =
+			(uint64_t)(PROBE_GAP_NS / meter->gap_ns) / outbox->signal_every | 1;
 	outbox->probe_countdown = outbox->probe_stride;
 	outbox->probed_ns = now_ns;
 	if (taken)
 		return 0;
 	outbox->probe_count++;
-	outbox->probes[slot] = now_ns;
+	outbox->probes[slot] = meter_paced(meter) ? least(now_ns, meter_due(meter, turn)) : now_ns;
 	return (slot + 1) << 32;
 }
 
-INLINE uint64_t sometimes_probe(struct outbox *outbox)
+/* number counts the channel's messages, from one, up to the request. */
+INLINE uint64_t sometimes_probe(struct outbox *outbox, const struct meter *meter, uint64_t index,
+				uint64_t number)
 {
-	return unlikely(!--outbox->probe_countdown) ? probe(outbox) : 0;
+	if (likely(--outbox->probe_countdown))
+		return 0;
+	return probe(outbox, meter, (number - 1) * outbox->channel_count + index);
 }
 
 static void finish_probe(struct outbox *outbox, struct meter *meter, uint64_t slot)
@@ -42,94 +45,144 @@ static void finish_probe(struct outbox *outbox, struct meter *meter, uint64_t sl
 	outbox->probes[slot] = 0;
 }
 
-INLINE int post_singly(struct outbox *outbox, struct channel *channel, uint64_t room)
+/* Posts up to the end-th message. Unsignalled ones go in a loop that does nothing else. */
+INLINE int post_singly(struct outbox *outbox, const struct meter *meter, uint64_t index,
+		       uint64_t end, const unsigned int traits)
 {
-	struct ibv_send_wr *request = channel->requests, *refused;
-	uint64_t index = channel - outbox->channels;
+	struct channel *channel = &outbox->channels[index];
+	struct ibv_send_wr *request = channel->requests;
+	const unsigned int flags = request->send_flags & ~IBV_SEND_SIGNALED;
+	uint64_t posted = channel->posted, signalled = posted - channel->unsignalled;
+	int error = 0;
 
-	while (room--) {
-		channel->pieces->addr = channel->local + channel->offset;
-		/* Atomics keep their remote address in the same place, and sends ignore it. */
-		request->wr.rdma.remote_addr = channel->remote + channel->offset;
-		channel->offset = cycle_next(outbox->cycle, channel->offset);
-		request->send_flags = outbox->flags;
-		channel->posted++;
-		if (++channel->unsignalled == outbox->signal_every ||
-		    channel->posted == channel->limit) {
-			request->send_flags |= IBV_SEND_SIGNALED;
-			request->wr_id =
-				ticket(index, channel->unsignalled) | sometimes_probe(outbox);
-			channel->unsignalled = 0;
+	while (posted < end && likely(!error)) {
+		uint64_t signal_at = least(signalled + outbox->signal_every, channel->limit);
+
+		request->send_flags = flags;
+		for (uint64_t quiet = least(signal_at - 1, end); posted < quiet; posted++) {
+			aim(outbox, channel, request, traits);
+			error = submit(channel, traits);
+			if (unlikely(error))
+				return error;
 		}
-		int error = ibv_post_send(channel->qp, request, &refused);
-
-		if (unlikely(error))
-			return error;
+		if (posted == end)
+			break;
+		posted++;
+		request->send_flags = flags | IBV_SEND_SIGNALED;
+		request->wr_id = ticket(index, posted - signalled) |
+				 sometimes_probe(outbox, meter, index, posted);
+		signalled = posted;
+		aim(outbox, channel, request, traits);
+		error = submit(channel, traits);
 	}
-	return 0;
+	channel->posted = posted;
+	channel->unsignalled = posted - signalled;
+	return error;
 }
 
-INLINE int post_lists(struct outbox *outbox, struct channel *channel, uint64_t room)
+INLINE int post_lists(struct outbox *outbox, const struct meter *meter, uint64_t index,
+		      uint64_t end, const unsigned int traits)
 {
+	struct channel *channel = &outbox->channels[index];
+
 	for (;;) {
 		uint64_t length = least(outbox->list, channel->limit - channel->posted);
-		struct ibv_send_wr *refused;
 
-		if (!length || length > room)
+		if (!length || channel->posted + length > end)
 			return 0;
 		if (unlikely(length < outbox->list))
 			outbox_shape_list(outbox, channel, length);
+		for (uint64_t i = 0; traits & ROAMS && i < length; i++)
+			aim(outbox, channel, &channel->requests[i], traits);
 		struct ibv_send_wr *last = &channel->requests[length - 1];
 
-		last->wr_id = (uint32_t)last->wr_id | sometimes_probe(outbox);
-		int error = ibv_post_send(channel->qp, channel->requests, &refused);
+		channel->posted += length;
+		last->wr_id = (uint32_t)last->wr_id |
+			      sometimes_probe(outbox, meter, index, channel->posted);
+		int error = submit(channel, traits);
 
 		if (unlikely(error))
 			return error;
-		channel->posted += length;
-		room -= length;
 	}
 }
 
+/* Reads the peer's count of posted receives when they run low. Its ticket holds no message. */
+static int ask_for_credit(const struct outbox *outbox, struct channel *channel)
+{
+	struct credit *credit = &channel->credit;
+	uint64_t left = credit->seen - channel->earlier - channel->posted;
+	struct ibv_sge piece = {(uintptr_t)credit->granted, sizeof(uint64_t), credit->lkey};
+	struct ibv_send_wr *refused, request = {.wr_id = ticket(channel - outbox->channels, 0),
+						.sg_list = &piece,
+						.num_sge = 1,
+						.opcode = IBV_WR_RDMA_READ,
+						.send_flags = IBV_SEND_SIGNALED,
+						.wr.rdma = {credit->remote, credit->rkey}};
+
+	if (credit->asking || left >= most(outbox->list, outbox->peer_depth / 2) ||
+	    channel->posted + left >= channel->limit)
+		return 0;
+	credit->asking = true;
+	return ibv_post_send(channel->qp, &request, &refused);
+}
+
 /* Returns false when no channel has anything left to post or to complete, or on a failure. */
-INLINE bool fill(struct outbox *outbox, struct meter *meter, const unsigned int traits)
+INLINE bool fill(struct outbox *outbox, struct meter *meter, uint64_t now_ns,
+		 const unsigned int traits)
 {
 	bool busy = false;
 
 	for (uint32_t i = 0; i < outbox->channel_count; i++) {
 		struct channel *channel = &outbox->channels[i];
-		uint64_t room =
-			least(channel->completed + outbox->depth, channel->limit) - channel->posted;
+		uint64_t end = least(channel->completed + outbox->depth, channel->limit);
+		int error = 0;
 
+		if (traits & PACED)
+			end = least(end, meter_allowance(meter, now_ns, i, outbox->channel_count));
+		if (traits & CREDITS)
+			end = least(end, channel->credit.seen - channel->earlier);
 		busy |= channel->completed != channel->limit;
-		if (!room)
-			continue;
-		int error = traits & LISTS ? post_lists(outbox, channel, room)
-					   : post_singly(outbox, channel, room);
-
+		if (end > channel->posted)
+			error = traits & LISTS ? post_lists(outbox, meter, i, end, traits)
+					       : post_singly(outbox, meter, i, end, traits);
+		if (traits & CREDITS && !error)
+			error = ask_for_credit(outbox, channel);
 		if (unlikely(error))
 			return meter_fail(meter, FAILED_POST, error);
 	}
 	return busy;
 }
 
+INLINE bool settle(struct outbox *outbox, struct meter *meter, uint64_t id,
+		   const unsigned int traits)
+{
+	struct channel *channel = &outbox->channels[ticket_queue(id)];
+
+	channel->completed += ticket_messages(id);
+	if (unlikely(ticket_probe(id)))
+		finish_probe(outbox, meter, ticket_probe(id) - 1);
+	if (traits & CREDITS && !ticket_messages(id)) {
+		channel->credit.seen = le64toh(*channel->credit.granted);
+		channel->credit.asking = false;
+	}
+	return !(traits & VERIFIES && fetches(traits)) ||
+	       outbox_check(outbox, meter, channel, ticket_messages(id));
+}
+
 /* Empties the completion queue, so that nothing complete is counted later than it could be. */
-INLINE bool reap(struct outbox *outbox, struct meter *meter, uint64_t *messages)
+INLINE bool reap(struct outbox *outbox, struct meter *meter, uint64_t *messages,
+		 const unsigned int traits)
 {
 	struct ibv_wc completions[POLL_BATCH];
 	int found;
 
 	do {
-		found = poll_completions(outbox->cq, meter, completions, POLL_BATCH);
+		found = poll_completions(&outbox->completions, meter, completions, POLL_BATCH);
 		for (int i = 0; i < found; i++) {
-			uint64_t id = completions[i].wr_id;
-
-			if (!succeeded(meter, &completions[i]))
+			if (!succeeded(meter, &completions[i]) ||
+			    !settle(outbox, meter, completions[i].wr_id, traits))
 				return false;
-			outbox->channels[ticket_channel(id)].completed += ticket_credit(id);
-			*messages += ticket_credit(id);
-			if (unlikely(ticket_probe(id)))
-				finish_probe(outbox, meter, ticket_probe(id) - 1);
+			*messages += ticket_messages(completions[i].wr_id);
 		}
 	} while (found == POLL_BATCH);
 	return found >= 0;
@@ -137,7 +190,7 @@ INLINE bool reap(struct outbox *outbox, struct meter *meter, uint64_t *messages)
 
 /*
  * Ends each channel at its next signalled request. Returns false once the wait for those is over:
- * a rehearsal waits for them all, and anything else only briefly.
+ * it is brief, unless a receiver has to be told exactly what was sent.
  */
 static bool wind_down(struct outbox *outbox, struct meter *meter, uint64_t now_ns,
 		      uint64_t *deadline_ns)
@@ -148,7 +201,7 @@ static bool wind_down(struct outbox *outbox, struct meter *meter, uint64_t now_n
 		channel->limit =
 			least(channel->limit, channel->posted + (channel->unsignalled > 0));
 	}
-	if (meter->phase != REHEARSING || meter_stopped(meter))
+	if (!meter->rehearses || meter_stopped(meter))
 		*deadline_ns = least(*deadline_ns, now_ns + DRAIN_NS);
 	return now_ns < *deadline_ns;
 }
@@ -162,12 +215,17 @@ INLINE void stream(struct outbox *outbox, struct meter *meter, const unsigned in
 	while (busy) {
 		uint64_t messages = 0, before_poll_ns = now_ns;
 
-		busy = reap(outbox, meter, &messages) && fill(outbox, meter, traits);
+		busy = reap(outbox, meter, &messages, traits) &&
+		       fill(outbox, meter, now_ns, traits);
+		if (!messages && busy)
+			idle(&outbox->completions, meter,
+			     least(deadline_ns,
+				   traits & PACED ? meter_next_due(meter, now_ns) : NEVER),
+			     traits);
 		now_ns = clock_ns();
 		if (messages)
 			meter_count(meter, messages, since_ns, now_ns);
-		else
-			meter_spin(meter);
+		meter_turn(meter, before_poll_ns, now_ns, messages);
 		since_ns = before_poll_ns;
 		if (unlikely(!meter_tick(meter, now_ns)))
 			busy &= wind_down(outbox, meter, now_ns, &deadline_ns);
@@ -176,13 +234,46 @@ INLINE void stream(struct outbox *outbox, struct meter *meter, const unsigned in
 
 static void begin_stage(struct outbox *outbox, const struct meter *meter)
 {
-	outbox_prepare(outbox);
+	bool rehearsing = meter->phase == REHEARSING;
+
+	outbox_prepare(outbox, outbox->size - (rehearsing && outbox->traits & MARKS));
 	for (uint32_t i = 0; i < outbox->channel_count; i++) {
 		struct channel *channel = &outbox->channels[i];
 
+		channel->earlier += channel->posted;
 		channel->posted = channel->completed = 0;
-		channel->limit = meter->phase == REHEARSING ? NEVER : meter->limit;
+		channel->limit = rehearsing ? NEVER : meter->limit;
 	}
+}
+
+#define COPY(traits)   \
+	case (traits): \
+		return stream(outbox, meter, (traits));
+#define SINGLY_OR_LISTED(traits) COPY(traits) COPY((traits) | LISTS)
+#define BUILT(traits) SINGLY_OR_LISTED(BUILDS | (traits))
+#define BUILT_WITH_PAYLOAD(traits) BUILT(traits) BUILT((traits) | INLINES)
+
+/* A classic request carries its own opcode and flags, so those need no copies. */
+static void run_copy(struct outbox *outbox, struct meter *meter)
+{
+	unsigned int ignored = outbox->traits & BUILDS ? MARKS : MARKS | OPCODE | INLINES;
+
+	// clang-format off
+	switch (outbox->traits & ~ignored) {
+	SINGLY_OR_LISTED(0)
+	SINGLY_OR_LISTED(DATAGRAMS)
+	BUILT_WITH_PAYLOAD(IBV_WR_RDMA_WRITE)
+	BUILT_WITH_PAYLOAD(IBV_WR_RDMA_WRITE_WITH_IMM)
+	BUILT_WITH_PAYLOAD(IBV_WR_SEND)
+	BUILT_WITH_PAYLOAD(IBV_WR_SEND_WITH_IMM)
+	BUILT_WITH_PAYLOAD(IBV_WR_SEND | DATAGRAMS)
+	BUILT(IBV_WR_RDMA_READ)
+	BUILT(IBV_WR_ATOMIC_CMP_AND_SWP)
+	BUILT(IBV_WR_ATOMIC_FETCH_AND_ADD)
+	default:
+		return stream(outbox, meter, outbox->traits);
+	}
+	// clang-format on
 }
 
 void verbs_stream(struct outbox *outbox, struct meter *meter)
@@ -190,9 +281,6 @@ void verbs_stream(struct outbox *outbox, struct meter *meter)
 	meter_start(meter);
 	do {
 		begin_stage(outbox, meter);
-		if (outbox->list > 1)
-			stream(outbox, meter, LISTS);
-		else
-			stream(outbox, meter, 0);
+		run_copy(outbox, meter);
 	} while (meter_rehearsed(meter));
 }

@@ -12,14 +12,24 @@ import (
 type Buffer []byte
 
 // Allocate returns zeroed memory whose pages exist, on the calling thread's NUMA node.
-func Allocate(size int) (Buffer, error) {
-	buffer, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE,
-		unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_POPULATE)
-	if err != nil {
+func Allocate(size int, huge bool) (Buffer, error) {
+	flags := unix.MAP_PRIVATE | unix.MAP_ANONYMOUS | unix.MAP_POPULATE
+	if huge {
+		flags |= unix.MAP_HUGETLB | hugePageBits<<unix.MAP_HUGE_SHIFT
+		size = (size-1)>>hugePageBits<<hugePageBits + 1<<hugePageBits
+	}
+	buffer, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, flags)
+	switch {
+	case err != nil && huge:
+		return nil, fmt.Errorf("cannot get %d more huge pages of 2 MiB (%w); reserve them with `sysctl vm.nr_hugepages=N`",
+			size>>hugePageBits, err)
+	case err != nil:
 		return nil, fmt.Errorf("cannot allocate %d bytes of buffers (%w); lower --size or --qps", size, err)
 	}
 	return buffer, nil
 }
+
+const hugePageBits = 21
 
 // Limit is the most that one end may allocate: a quarter of the host's memory, so that two ends on
 // one host never bring the out-of-memory killer down on someone's job.

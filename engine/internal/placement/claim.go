@@ -12,6 +12,8 @@ type Wish struct {
 	Sys fs.FS
 	// Near are the CPUs to prefer, and Avoid those that another poller is known to have.
 	Near, Avoid []int
+	// CPU is the one that the user chose, which is taken even if it is not free.
+	CPU *int
 }
 
 // A claim holds a physical core against every bandscope on the host. It is a name in the abstract
@@ -19,21 +21,32 @@ type Wish struct {
 type claim struct {
 	cpu  int
 	core []int
+	// name is nil when the core is shared.
 	name net.PacketConn
 }
 
 // claimCore returns nil when every allowed core is taken.
 func claimCore(wish Wish) *claim {
+	if wish.CPU != nil {
+		return claimCPU(wish, *wish.CPU)
+	}
 	for _, cpu := range preferred(allowed, wish.Near) {
-		core := siblings(wish.Sys, cpu)
-		if slices.ContainsFunc(core, func(cpu int) bool { return slices.Contains(wish.Avoid, cpu) }) {
-			continue
-		}
-		if name, err := net.ListenPacket("unixgram", fmt.Sprintf("@bandscope/core/%d", slices.Min(core))); err == nil {
-			return &claim{cpu, core, name}
+		if held := claimCPU(wish, cpu); held.name != nil {
+			return held
 		}
 	}
 	return nil
+}
+
+func claimCPU(wish Wish, cpu int) *claim {
+	held := &claim{cpu: cpu, core: siblings(wish.Sys, cpu)}
+	if slices.ContainsFunc(held.core, func(cpu int) bool { return slices.Contains(wish.Avoid, cpu) }) {
+		return held
+	}
+	if name, err := net.ListenPacket("unixgram", fmt.Sprintf("@bandscope/core/%d", slices.Min(held.core))); err == nil {
+		held.name = name
+	}
+	return held
 }
 
 // preferred orders CPUs near ones first, and from the top, since the kernel's own work and most

@@ -5,14 +5,10 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"strconv"
-	"strings"
 
+	"github.com/bandscope/bandscope/engine/internal/spec"
 	"golang.org/x/sys/unix"
 )
-
-// MostCPUs is the size of the kernel's default affinity mask.
-const MostCPUs = 1024
 
 // allowed is read before any thread is pinned.
 var allowed = threadCPUs()
@@ -21,7 +17,7 @@ func threadCPUs() []int {
 	var set unix.CPUSet
 	_ = unix.SchedGetaffinity(0, &set) // Without a set nothing is pinned, and results say so.
 	var cpus []int
-	for cpu := range MostCPUs {
+	for cpu := range spec.MostCPUs {
 		if set.IsSet(cpu) {
 			cpus = append(cpus, cpu)
 		}
@@ -37,31 +33,19 @@ func setAffinity(thread int, cpus []int) error {
 	return unix.SchedSetaffinity(thread, &set)
 }
 
-// ParseList reads a list of CPUs as the kernel and taskset write it, such as "0-3,8".
-func ParseList(text string) ([]int, error) {
-	var cpus []int
-	for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(", \n", r) }) {
-		from, to, isRange := strings.Cut(part, "-")
-		if !isRange {
-			to = from
-		}
-		first, firstErr := strconv.Atoi(from)
-		last, lastErr := strconv.Atoi(to)
-		if firstErr != nil || lastErr != nil || first > last || last >= MostCPUs {
-			return nil, fmt.Errorf("%q is not a list of CPUs below %d, such as 2,4-7", text, MostCPUs)
-		}
-		for cpu := first; cpu <= last; cpu++ {
-			if !slices.Contains(cpus, cpu) {
-				cpus = append(cpus, cpu)
-			}
+// Check says why a poller cannot be pinned to one of the CPUs.
+func Check(cpus []int) error {
+	for _, cpu := range cpus {
+		if !slices.Contains(allowed, cpu) {
+			return fmt.Errorf("CPU %d is not among those that this process may use: %s", cpu, spec.FormatList(allowed))
 		}
 	}
-	return cpus, nil
+	return nil
 }
 
 func readList(sys fs.FS, path string) []int {
 	text, _ := fs.ReadFile(sys, path) // An unreadable list is an empty one: nothing is known.
-	cpus, _ := ParseList(string(text))
+	cpus, _ := spec.ParseList(string(text), spec.MostCPUs-1)
 	return cpus
 }
 

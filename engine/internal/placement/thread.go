@@ -42,6 +42,9 @@ func (t *Thread) CPU() (cpu int, pinned bool) {
 	return t.claim.cpu, true
 }
 
+// Crowded reports whether the thread has no core of its own.
+func (t *Thread) Crowded() bool { return t.claim == nil || t.claim.name == nil }
+
 // Go starts work on the thread.
 func (t *Thread) Go(work func()) { t.work <- work }
 
@@ -56,7 +59,7 @@ func (t *Thread) Do(work func() error) error {
 func (t *Thread) Close() {
 	close(t.work)
 	<-t.ended
-	if t.claim != nil {
+	if !t.Crowded() {
 		_ = t.claim.name.Close()
 	}
 }

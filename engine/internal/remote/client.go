@@ -92,7 +92,7 @@ func (c *Client) attribute(failure *endpoint.Failure) *endpoint.Failure {
 	if failure == nil {
 		return nil
 	}
-	return &endpoint.Failure{Kind: failure.Kind, Message: "on " + c.host + ": " + failure.Message}
+	return &endpoint.Failure{Kind: failure.Kind, Option: failure.Option, Message: "on " + c.host + ": " + failure.Message}
 }
 
 func (c *Client) call(ctx context.Context, request frame) (frame, error) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
 	"github.com/bandscope/bandscope/engine/internal/facts"
+	"github.com/bandscope/bandscope/engine/internal/spec"
 )
 
 const (
@@ -70,6 +71,9 @@ func decodePlan(text []byte) (plan endpoint.Plan, err error) {
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&plan); err != nil {
 		return plan, fmt.Errorf("the agent does not understand the test (%w); upgrade bandscope there", err)
+	}
+	if rails := spec.Rails(plan.Spec); len(plan.Rails) != rails {
+		return plan, fmt.Errorf("the test needs %d ports, and the client names %d", rails, len(plan.Rails))
 	}
 	return plan, plan.Spec.Validate()
 }

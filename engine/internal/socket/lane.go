@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"strconv"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -14,6 +15,7 @@ import (
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
 	"github.com/bandscope/bandscope/engine/internal/loop"
 	"github.com/bandscope/bandscope/engine/internal/memory"
+	"github.com/bandscope/bandscope/engine/internal/spec"
 )
 
 // A stream's receiver takes many messages in a call, and no more than stays in its core's cache.
@@ -22,35 +24,50 @@ const receiveBytes = 256 << 10
 // Lane is the sockets that one poller serves.
 type Lane struct {
 	plan        endpoint.Plan
-	count       int
+	share       endpoint.Share
 	address     endpoint.LaneAddress
 	listener    *net.TCPListener
 	descriptors []int
-	buffers     map[endpoint.Job]memory.Buffer
-	loops       loop.Sockets
+	// sent and received are nil where the lane has no such traffic.
+	sent, received memory.Buffer
+	loops          loop.Sockets
 }
 
-func bufferSize(plan endpoint.Plan, job endpoint.Job) int {
-	if job == endpoint.Receive {
-		return receiveBytes
+func bufferSizes(plan endpoint.Plan, connections int) (sent, received int) {
+	s := plan.Spec
+	switch {
+	case spec.IsLatency(s):
+		return s.Size, s.Size
+	case plan.Sends() && s.Verify:
+		sent = s.Size * connections
+	case plan.Sends():
+		sent = s.Size
 	}
-	return plan.Spec.Size
+	if plan.Serves() {
+		received = receiveBytes
+	}
+	return sent, received
 }
 
-// MemoryNeeded is the size of one lane's buffers.
+// MemoryNeeded is the size of all of an end's buffers.
 func MemoryNeeded(plan endpoint.Plan) (size int) {
-	for _, job := range plan.Jobs() {
-		size += bufferSize(plan, job)
+	for _, share := range plan.Shares() {
+		sent, received := bufferSizes(plan, share.Count)
+		size += sent + received
 	}
 	return size
 }
 
-// Open makes a lane of count sockets. A target listens at the given address.
-func Open(plan endpoint.Plan, count int, at netip.AddrPort) (*Lane, error) {
-	l := &Lane{plan: plan, count: count, buffers: map[endpoint.Job]memory.Buffer{}}
+// Open makes a lane, which the other end will reach at the given address.
+func Open(plan endpoint.Plan, share endpoint.Share, at netip.Addr) (*Lane, error) {
+	l := &Lane{plan: plan, share: share}
 	err := l.allocate()
-	if err == nil && !plan.Initiator {
-		err = l.listen(at)
+	switch {
+	case err != nil:
+	case l.datagrams():
+		err = l.bind(at)
+	case !plan.Initiator:
+		err = l.listen(l.place(at, share.Lane))
 	}
 	if err != nil {
 		l.Close()
@@ -59,16 +76,29 @@ func Open(plan endpoint.Plan, count int, at netip.AddrPort) (*Lane, error) {
 	return l, nil
 }
 
-func (l *Lane) allocate() error {
-	for _, job := range l.plan.Jobs() {
-		buffer, err := memory.Allocate(bufferSize(l.plan, job))
-		if err != nil {
+func (l *Lane) datagrams() bool { return l.plan.Spec.Transport == spec.UDP }
+
+// place is where the end's number-th listening socket goes.
+func (l *Lane) place(at netip.Addr, number int) string {
+	port := 0
+	if first := l.plan.Spec.DataPort; first != 0 && !l.plan.Initiator {
+		port = first + number
+	}
+	return net.JoinHostPort(at.String(), strconv.Itoa(port))
+}
+
+func (l *Lane) allocate() (err error) {
+	sent, received := bufferSizes(l.plan, l.share.Count)
+	if sent > 0 {
+		if l.sent, err = memory.Allocate(sent, l.plan.Spec.HugePages); err != nil {
 			return err
 		}
-		buffer.Fill()
-		l.buffers[job] = buffer
+		l.sent.Fill()
 	}
-	return nil
+	if received > 0 {
+		l.received, err = memory.Allocate(received, l.plan.Spec.HugePages)
+	}
+	return err
 }
 
 // Address is what the other end's lane needs in order to connect.
@@ -76,6 +106,9 @@ func (l *Lane) Address() endpoint.LaneAddress { return l.address }
 
 // Connect joins the sockets to the other end's.
 func (l *Lane) Connect(ctx context.Context, peer endpoint.LaneAddress) error {
+	if l.datagrams() {
+		return l.pair(peer)
+	}
 	if l.plan.Initiator {
 		return l.dial(ctx, peer)
 	}
@@ -96,20 +129,38 @@ func (l *Lane) keep(connection interface {
 	var kept int
 	controlErr := raw.Control(func(descriptor uintptr) { kept, err = unix.FcntlInt(descriptor, unix.F_DUPFD_CLOEXEC, 0) })
 	if err = errors.Join(controlErr, err); err != nil {
-		return fmt.Errorf("cannot keep socket %d of %d (%w); raise `ulimit -n`", len(l.descriptors)+1, l.count, err)
+		return fmt.Errorf("cannot keep socket %d of %d (%w); raise `ulimit -n`", len(l.descriptors)+1, l.share.Count, err)
 	}
 	l.descriptors = append(l.descriptors, kept)
+	return l.classify(kept)
+}
+
+// classify sets the type of service in whichever family the socket's packets travel.
+func (l *Lane) classify(descriptor int) error {
+	tos := l.plan.Spec.ToS
+	if tos == nil {
+		return nil
+	}
+	_ = unix.SetsockoptInt(descriptor, unix.IPPROTO_IPV6, unix.IPV6_TCLASS, *tos) // An IPv4 socket has none.
+	if err := unix.SetsockoptInt(descriptor, unix.IPPROTO_IP, unix.IP_TOS, *tos); err != nil {
+		return fmt.Errorf("cannot set the type of service: %w", err)
+	}
 	return nil
 }
 
 // Loop returns the loop for one of the plan's jobs.
 func (l *Lane) Loop(job endpoint.Job) loop.Loop {
-	return l.loops.Loop(job, l.descriptors, l.plan.Spec.Size, l.buffers[job])
+	s := l.plan.Spec
+	sent, _ := bufferSizes(l.plan, l.share.Count)
+	return l.loops.Loop(job, loop.Connections{
+		Descriptors: l.descriptors, First: l.share.First, Size: s.Size, Datagrams: l.datagrams(), Verify: s.Verify,
+		Sent: l.sent[:sent], Received: l.received,
+	})
 }
 
 // Explain gives the likely cause of a loop's failure.
 func (l *Lane) Explain(err error) error {
-	if errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE) {
+	if errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE) || errors.Is(err, syscall.ECONNREFUSED) {
 		return &endpoint.Failure{Kind: endpoint.Consequence, Message: "the other end or a firewall closed the test's socket"}
 	}
 	return err
@@ -128,8 +179,7 @@ func (l *Lane) Close() {
 		_ = unix.SetsockoptLinger(descriptor, unix.SOL_SOCKET, unix.SO_LINGER, &unix.Linger{Onoff: 1})
 		_ = unix.Close(descriptor)
 	}
-	for _, buffer := range l.buffers {
-		buffer.Free()
-	}
+	l.sent.Free()
+	l.received.Free()
 	l.loops.Close()
 }

@@ -18,11 +18,11 @@ import (
 
 const connectTimeout = 4 * time.Second
 
-func (l *Lane) listen(at netip.AddrPort) error {
+func (l *Lane) listen(at string) error {
 	// Go would listen for Multipath TCP, which is not the protocol under test.
 	var config net.ListenConfig
 	config.SetMultipathTCP(false)
-	listener, err := config.Listen(context.Background(), "tcp", at.String())
+	listener, err := config.Listen(context.Background(), "tcp", at)
 	if err != nil {
 		return fmt.Errorf("cannot open the test's socket (%w); try another --data-port", err)
 	}
@@ -36,7 +36,7 @@ func (l *Lane) dial(ctx context.Context, peer endpoint.LaneAddress) error {
 		return errors.New("the peer offers no socket for the test")
 	}
 	dialer := net.Dialer{Timeout: connectTimeout}
-	for range l.count {
+	for range l.share.Count {
 		connection, err := dialer.DialTCP(ctx, "tcp", netip.AddrPort{}, peer.Sockets[0])
 		if err != nil {
 			return fmt.Errorf("cannot reach the test's socket (%w); if a firewall is in the way, "+
@@ -71,7 +71,7 @@ func (l *Lane) accept(ctx context.Context) error {
 			callers.Go(func() { l.admit(ctx, connection, admitted) })
 		}
 	})
-	for range l.count {
+	for range l.share.Count {
 		var err error
 		select {
 		case connection := <-admitted:

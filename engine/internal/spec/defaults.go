@@ -9,29 +9,65 @@ const (
 	atomicBytes = 8
 	// Above this size a completion for each message costs too little to be worth saving.
 	moderatedBytes = 8192
+	// A verified message that may be lost holds its label, a tag, and a byte to leave off.
+	labelledBytes = 16
+	// The most that UDP carries in one IPv6 packet on ordinary Ethernet.
+	datagramBytes = 1452
+	// Verified messages in flight each own a slot, so large ones get shallower queues.
+	verifiedQueueBytes = 32 << 20
 )
 
-// WithDefaults fills in what does not depend on the hosts, with perftest's values.
+// WithDefaults fills in what does not depend on the hosts, with perftest's values. On ud, the MTU
+// must be known.
 func WithDefaults(s Spec) Spec {
 	s.Transport = cmp.Or(s.Transport, RC)
 	s.Size = cmp.Or(s.Size, defaultSize(s))
-	s.QPs = cmp.Or(s.QPs, 1)
+	s.Threads = cmp.Or(s.Threads, 1)
+	s.QPs = cmp.Or(s.QPs, s.Threads)
 	s.PostList = cmp.Or(s.PostList, 1)
-	s.TxDepth = cmp.Or(s.TxDepth, max(128, s.PostList, s.CQMod))
+	s.TxDepth = cmp.Or(s.TxDepth, max(affordable(s, 128), s.PostList, s.CQMod))
 	s.CQMod = cmp.Or(s.CQMod, defaultCQMod(s))
-	s.RxDepth = cmp.Or(s.RxDepth, 512)
+	s.RxDepth = cmp.Or(s.RxDepth, max(affordable(s, defaultRxDepth(s)), s.PostList+s.RecvPostList))
+	s.AtomicOp = cmp.Or(s.AtomicOp, FetchAdd)
+	if needsImmediate(s) {
+		s.Immediate = new(true)
+	}
+	if s.Multicast {
+		s.RDMACM = new(true)
+	}
 	s.Interval = cmp.Or(s.Interval, 100*time.Millisecond)
 	s.StallTimeout = cmp.Or(s.StallTimeout, 10*time.Second)
 	s.Warmup = cmp.Or(s.Warmup, new(defaultWarmup(s)))
 	return s.Applicable()
 }
 
+func affordable(s Spec, depth int) int {
+	if !s.Verify {
+		return depth
+	}
+	return min(depth, max(4, verifiedQueueBytes/s.Size))
+}
+
+// defaultRxDepth is deep where a missing receive loses the message, so that the loss is the fabric's.
+func defaultRxDepth(s Spec) int {
+	if Lossy(s) && !IsLatency(s) {
+		return 4096
+	}
+	return 512
+}
+
 func defaultSize(s Spec) int {
 	switch {
 	case Verb(s) == Atomic:
 		return atomicBytes
+	case IsLatency(s) && s.Verify:
+		return labelledBytes
 	case IsLatency(s):
 		return 2
+	case s.Transport == UD:
+		return cmp.Or(s.MTU, 1024)
+	case s.Transport == UDP:
+		return datagramBytes
 	}
 	return 64 << 10
 }
@@ -40,7 +76,7 @@ func defaultCQMod(s Spec) int {
 	switch {
 	case s.PostList > 1:
 		return s.PostList
-	case s.Size > moderatedBytes:
+	case s.Size > moderatedBytes, Paced(s):
 		return 1
 	}
 	return min(100, s.TxDepth)
@@ -55,10 +91,12 @@ func defaultWarmup(s Spec) time.Duration {
 
 // DefaultInline is the inline threshold to use where the devices allow it.
 func DefaultInline(s Spec) int {
-	switch s.Test {
-	case "write_lat":
+	switch {
+	case s.Test == "write_lat":
 		return 220
-	case "send_lat":
+	case s.Test == "send_lat" && s.Transport == UD:
+		return 188
+	case s.Test == "send_lat":
 		return 236
 	}
 	return 0

@@ -35,7 +35,10 @@ func count(lowest, highest int, steps string) kind[int] {
 	accepts := fmt.Sprintf("a whole number from %d to %d", lowest, highest)
 	parse := func(text string) (int, error) {
 		number, unit, ok := splitQuantity(text)
-		if !ok || unit != "" || !whole(number, lowest, highest) {
+		if !ok || unit != "" {
+			number = float64(parseNumber(text))
+		}
+		if !whole(number, lowest, highest) {
 			return 0, refuse(text, accepts)
 		}
 		return int(number), nil
@@ -105,6 +108,21 @@ func duration(lowest, highest time.Duration, steps string) kind[time.Duration] {
 		return value, nil
 	}
 	return kind[time.Duration]{parse, formatDuration, accepts, strings.Fields(steps)}
+}
+
+// latency takes no bare number, which everywhere else is seconds and here would mean microseconds.
+func latency() kind[time.Duration] {
+	of := duration(time.Nanosecond, time.Hour, "")
+	of.accepts = "a time with its unit, such as 2.5us"
+	parse := of.parse
+	of.parse = func(text string) (time.Duration, error) {
+		value, err := parse(text)
+		if _, unit, isNumber := splitQuantity(text); err != nil || isNumber && unit == "" {
+			return 0, refuse(text, of.accepts)
+		}
+		return value, nil
+	}
+	return of
 }
 
 var zeroUnits = strings.NewReplacer("h0m0s", "h", "m0s", "m")

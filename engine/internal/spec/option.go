@@ -48,6 +48,9 @@ func (o Option) Accepts() string { return o.field.accepts }
 // IsSwitch reports whether the option is on or off, so that its flag needs no value.
 func (o Option) IsSwitch() bool { return o.field.accepts == switchValues }
 
+// IsList reports whether one value of the option may hold commas.
+func (o Option) IsList() bool { return strings.HasPrefix(o.field.accepts, listValues) }
+
 // Inapplicable says why the option has no meaning for s, or returns "".
 func (o Option) Inapplicable(s Spec) string {
 	for _, need := range o.needs {
@@ -116,6 +119,9 @@ func plain[T comparable](of kind[T], place func(*Spec) *T) field {
 		steps:   of.steps,
 	}
 }
+
+// flag declares a switch that is off unless it is given.
+func flag(place func(*Spec) *bool) field { return plain(onOff(), place) }
 
 // optional declares a field for which zero is a value like any other.
 func optional[T any](of kind[T], place func(*Spec) **T) field {

@@ -11,12 +11,15 @@ var tests = []string{
 
 const (
 	longest    = 366 * 24 * time.Hour
+	listSteps  = "1 2 4 8 16 32 64 128"
 	depthSteps = "1 2 4 8 16 32 64 128 256 512 1024 2048 4096 8192"
 )
 
 var options = slices.Concat(
-	group("Test", testOptions), group("Queue", queueOptions), group("Path", pathOptions),
-	group("Measurement", measurementOptions),
+	group("Test", testOptions), group("Queue", queueOptions), group("Traffic", trafficOptions),
+	group("Poller", pollerOptions), group("Path", pathOptions), group("Second port", secondPortOptions),
+	group("Packet", packetOptions), group("Memory", memoryOptions), group("Measurement", measurementOptions),
+	group("Threshold", thresholdOptions),
 )
 
 func group(name string, members []Option) []Option {
@@ -31,9 +34,9 @@ var testOptions = []Option{{
 	field: plain(choice(tests...), func(s *Spec) *string { return &s.Test }),
 }, {
 	Name: "transport", Short: "c", Help: "what carries the messages", Default: "rc",
-	field: plain(choice(RC, TCP), func(s *Spec) *string { return &s.Transport }),
+	field: plain(choice(RC, UC, UD, TCP, UDP), func(s *Spec) *string { return &s.Transport }),
 }, {
-	Name: "size", Short: "s", Help: "bytes in each message", Default: "64 KiB for _bw, 2 B for _lat, 8 B for atomics",
+	Name: "size", Short: "s", Help: "bytes in each message", Default: "64 KiB or one packet for _bw, 2 B for _lat, 8 B for atomics",
 	field: plain(size(1, 2<<30, "1 2 4 8 16 32 64 128 256 512 1K 2K 4K 8K 16K 32K 64K 128K 256K 512K 1M 2M 4M 8M"),
 		func(s *Spec) *int { return &s.Size }),
 }, {
@@ -47,7 +50,7 @@ var testOptions = []Option{{
 }}
 
 var queueOptions = []Option{{
-	Name: "qps", Short: "q", Help: "queue pairs, or sockets", Default: "1",
+	Name: "qps", Short: "q", Help: "queue pairs, or sockets", Default: "one for each thread",
 	field: plain(count(1, 16384, "1 2 4 8 16 32 64 128 256"), func(s *Spec) *int { return &s.QPs }),
 	needs: []need{bandwidth},
 }, {
@@ -55,68 +58,111 @@ var queueOptions = []Option{{
 	field: plain(count(1, 32768, depthSteps), func(s *Spec) *int { return &s.TxDepth }),
 	needs: []need{rdma, bandwidth},
 }, {
-	Name: "rx-depth", Short: "r", Help: "receives posted on each queue pair", Default: "512",
+	Name: "rx-depth", Short: "r", Help: "receives posted on each queue pair", Default: "512, or 4096 on uc and ud",
 	field: plain(count(1, 32768, depthSteps), func(s *Spec) *int { return &s.RxDepth }),
 	needs: []need{rdma, receives},
 }, {
 	Name: "cq-mod", Short: "Q", Help: "ask for one completion in this many requests",
-	Default: "100, or 1 above 8 KiB, or the post list",
+	Default: "100, or 1 above 8 KiB or when paced, or the post list",
 	field:   plain(count(1, 1024, "1 2 4 8 16 32 64 100 128 256"), func(s *Spec) *int { return &s.CQMod }),
 	needs:   []need{rdma, bandwidth},
 }, {
 	Name: "post-list", Short: "l", Help: "requests handed over in each post call", Default: "1",
-	field: plain(count(1, 1024, "1 2 4 8 16 32 64 128"), func(s *Spec) *int { return &s.PostList }),
+	field: plain(count(1, 1024, listSteps), func(s *Spec) *int { return &s.PostList }),
 	needs: []need{rdma, bandwidth},
 }, {
+	Name: "recv-post-list", Help: "receives handed over in each post call", Default: "1",
+	field: plain(count(1, 1024, listSteps), func(s *Spec) *int { return &s.RecvPostList }),
+	needs: []need{rdma, receives, bandwidth},
+}, {
 	Name: "inline", Short: "I", Help: "messages up to this size are copied into the request",
-	Default: "0 for _bw; for _lat 220 B (write) or 236 B (send), within the device's limit",
+	Default: "0 for _bw; for _lat 220 B (write) or 236 B (send; 188 B on ud), within the device's limit",
 	field:   optional(size(0, 4096, "0 16 32 64 128 220 256 512"), func(s *Spec) **int { return &s.Inline }),
 	needs:   []need{rdma, carriesData},
 }, {
 	Name: "outstanding", Short: "o", Help: "reads or atomics that a queue pair has on the wire at once",
 	Default: "the most that both devices allow",
-	field:   plain(count(1, 255, "1 2 4 8 16 32 64 128"), func(s *Spec) *int { return &s.Outstanding }),
+	field:   plain(count(1, 255, listSteps), func(s *Spec) *int { return &s.Outstanding }),
 	needs:   []need{rdma, fetching},
 }, {
 	Name: "relaxed-ordering", Help: "let PCIe reorder the card's writes to the buffers",
 	Default: "on, but off under a root port that mishandles it",
 	field:   optional(onOff(), func(s *Spec) **bool { return &s.RelaxedOrdering }),
 	needs:   []need{rdma, mayReorder},
+}, {
+	Name: "srq", Help: "each poller's queue pairs share one receive queue of rx-depth",
+	field: flag(func(s *Spec) *bool { return &s.SRQ }),
+	needs: []need{rdma, receives, sharable},
+}, {
+	Name: "credits", Help: "never send before the peer has posted a receive", Default: "on for iWARP only",
+	field: optional(onOff(), func(s *Spec) **bool { return &s.Credits }),
+	needs: []need{rdma, reliable, receives, bandwidth},
 }}
 
-var pathOptions = []Option{{
-	Name: "mtu", Short: "m", Help: "path MTU in bytes", Default: "the smaller of the two ports' MTUs",
-	field: plain(mtu(), func(s *Spec) *int { return &s.MTU }),
+var trafficOptions = []Option{{
+	Name: "bidirectional", Short: "b", Help: "both ends send",
+	field: flag(func(s *Spec) *bool { return &s.Bidirectional }),
+	needs: []need{bandwidth},
+}, {
+	Name: "reversed", Help: "the peer sends, or pings",
+	field: flag(func(s *Spec) *bool { return &s.Reversed }),
+}, {
+	Name: "rate", Help: "pace each direction; latency then counts from when a message was due", Default: "flat out",
+	field: plain(pace("1 kmsg|10 kmsg|100 kmsg|10 Mbit|100 Mbit|1 Gbit|10 Gbit|100 Gbit"), func(s *Spec) *Rate { return &s.Rate }),
+}, {
+	Name: "verify", Help: "check every byte of every message, which costs speed",
+	field: flag(func(s *Spec) *bool { return &s.Verify }),
+}, {
+	Name: "immediate", Help: "write or send with immediate data",
+	Default: "off, unless --verify or --events needs the receiver to see a write",
+	field:   optional(onOff(), func(s *Spec) **bool { return &s.Immediate }),
+	needs:   []need{rdma, carriesData},
+}, {
+	Name: "atomic-op", Short: "A", Help: "the atomic operation", Default: FetchAdd,
+	field: plain(choice(FetchAdd, CompareSwap), func(s *Spec) *string { return &s.AtomicOp }),
+	needs: []need{atomic},
+}, {
+	Name: "multicast", Short: "g", Help: "send to a group that the receiver joins through rdma_cm",
+	field: flag(func(s *Spec) *bool { return &s.Multicast }),
+	needs: []need{unconnected},
+}}
+
+var pollerOptions = []Option{{
+	Name: "threads", Help: "pollers that share each port's queue pairs", Default: "1",
+	field: plain(count(1, 256, "1 2 4 8 16 32"), func(s *Spec) *int { return &s.Threads }),
+	needs: []need{bandwidth},
+}, {
+	Name: "cpus", Help: "CPUs for this host's pollers", Default: "separate cores near the card",
+	field: plain(list(MostCPUs-1), func(s *Spec) *string { return &s.CPUs }),
+}, {
+	Name: "peer-cpus", Help: "CPUs for the peer's pollers", Default: "separate cores near the card",
+	field: plain(list(MostCPUs-1), func(s *Spec) *string { return &s.PeerCPUs }),
+}, {
+	Name: "events", Short: "e", Help: "sleep until a completion comes, instead of polling",
+	field: flag(func(s *Spec) *bool { return &s.Events }),
 	needs: []need{rdma},
 }, {
-	Name: "device", Short: "d", Help: "this host's RDMA device", Default: "the first that can reach the peer",
-	field: plain(deviceName(), func(s *Spec) *string { return &s.Device }),
+	Name: "post-api", Help: "post with ibv_wr_* or with ibv_post_send", Default: "wr where the device has it",
+	field: plain(choice(Classic, Builder), func(s *Spec) *string { return &s.PostAPI }),
 	needs: []need{rdma},
+}}
+
+var memoryOptions = []Option{{
+	Name: "working-set", Help: "bytes that the messages step through, such as more than the cache holds",
+	Default: "one message, or a page of small ones, for each queue pair",
+	field:   plain(size(1, 1<<40, "1M 4M 16M 64M 256M 1G"), func(s *Spec) *int { return &s.WorkingSet }),
+	needs:   []need{rdma, bandwidth},
 }, {
-	Name: "port", Short: "i", Help: "port of this host's device", Default: "the first active one",
-	field: plain(count(1, 255, "1 2"), func(s *Spec) *int { return &s.Port }),
+	Name: "huge-pages", Help: "put the buffers in 2 MiB pages",
+	field: flag(func(s *Spec) *bool { return &s.HugePages }),
+}, {
+	Name: "region-per-qp", Help: "register each queue pair's buffers apart",
+	field: flag(func(s *Spec) *bool { return &s.RegionPerQP }),
+	needs: []need{rdma, bandwidth},
+}, {
+	Name: "on-demand-paging", Help: "let the card fault pages in, instead of locking them",
+	field: flag(func(s *Spec) *bool { return &s.OnDemandPaging }),
 	needs: []need{rdma},
-}, {
-	Name: "gid-index", Short: "x", Help: "slot in this host's GID table",
-	Default: "on RoCE, one that can reach the peer; on InfiniBand, none",
-	field:   optional(count(0, 255, ""), func(s *Spec) **int { return &s.GIDIndex }),
-	needs:   []need{rdma},
-}, {
-	Name: "peer-device", Help: "the peer's RDMA device", Default: "the best match for this host's",
-	field: plain(deviceName(), func(s *Spec) *string { return &s.PeerDevice }),
-	needs: []need{rdma},
-}, {
-	Name: "peer-port", Help: "port of the peer's device", Default: "the best match for this host's",
-	field: plain(count(1, 255, "1 2"), func(s *Spec) *int { return &s.PeerPort }),
-	needs: []need{rdma},
-}, {
-	Name: "peer-gid-index", Help: "slot in the peer's GID table", Default: "the best match for this host's",
-	field: optional(count(0, 255, ""), func(s *Spec) **int { return &s.PeerGIDIndex }),
-	needs: []need{rdma},
-}, {
-	Name: "data-port", Help: "first of the peer's ports for test sockets, for firewalls", Default: "any free port",
-	field: plain(count(1024, 65535, ""), func(s *Spec) *int { return &s.DataPort }),
-	needs: []need{sockets},
 }}
 
 var measurementOptions = []Option{{
@@ -131,4 +177,20 @@ var measurementOptions = []Option{{
 	Name: "stall-timeout", Help: "fail when nothing completes for this long", Default: "10s",
 	field: plain(duration(100*time.Millisecond, longest, "1s 3s 10s 30s 1m 10m"),
 		func(s *Spec) *time.Duration { return &s.StallTimeout }),
+}}
+
+var thresholdOptions = []Option{{
+	Name: "min-bandwidth", Help: "exit with status 3 below this throughput",
+	field: plain(bitRate(), func(s *Spec) *float64 { return &s.MinBandwidth }),
+}, {
+	Name: "min-rate", Help: "exit with status 3 below this message rate",
+	field: plain(messageRate(), func(s *Spec) *float64 { return &s.MinRate }),
+}, {
+	Name: "max-latency", Help: "exit with status 3 above this latency",
+	field: plain(latency(), func(s *Spec) *time.Duration { return &s.MaxLatency }),
+	needs: []need{pings},
+}, {
+	Name: "latency-figure", Help: "the figure that --max-latency judges", Default: "p50",
+	field: plain(choice("p50", "p99", "p999", "max", "mean"), func(s *Spec) *string { return &s.LatencyFigure }),
+	needs: []need{pings},
 }}

@@ -32,12 +32,38 @@ func mayReorder(s Spec) string {
 	return unless(s.Test != "write_lat", "write_lat watches the last byte, so writes must land in order")
 }
 
+func pings(s Spec) string {
+	return unless(IsLatency(s), "a bandwidth test's times are mostly queueing")
+}
+
+func atomic(s Spec) string { return unless(Verb(s) == Atomic, s.Test+" is no atomic test") }
+
+func reliable(s Spec) string { return unless(!Lossy(s), s.Transport+" has no acknowledgements") }
+
+func unconnected(s Spec) string { return unless(s.Transport == UD, "only ud has multicast") }
+
+func sharable(s Spec) string {
+	return unless(s.Transport != UC, "verbs has no shared receive queue on uc")
+}
+
+func manageable(s Spec) string { return unless(s.Transport != UC, "rdma_cm does not connect uc") }
+
+func ownPath(s Spec) string {
+	return unless(!Value(s.RDMACM) && !s.Multicast, "rdma_cm chooses the path; steer it with --tos")
+}
+
 // rules are the limits between options. Each passes over options that were not given.
-var rules = []func(Spec) error{verbSuitsTransport, oneEnding, atomicSize, queuesFit, listsFit}
+var rules = []func(Spec) error{
+	verbSuitsTransport, oneEnding, atomicSize, queuesFit, listsFit,
+	threadsHaveWork, oneDirection, receivesFit, receiverSeesWrites, verifiable, managedPath,
+}
 
 func verbSuitsTransport(s Spec) error {
-	if OnSockets(s) && Verb(s) != Send {
+	switch {
+	case (OnSockets(s) || s.Transport == UD) && Verb(s) != Send:
 		return fmt.Errorf("%s has no %s operation: run send_bw or send_lat on it", s.Transport, Verb(s))
+	case s.Transport == UC && Fetches(s):
+		return fmt.Errorf("uc has no %s operation: run a send or write test on it", Verb(s))
 	}
 	return nil
 }
@@ -73,6 +99,65 @@ func listsFit(s Spec) error {
 	if s.PostList > 1 && s.CQMod != 0 && s.PostList%s.CQMod != 0 {
 		return fmt.Errorf("--cq-mod %d must divide --post-list %d, so that each list ends in a completion",
 			s.CQMod, s.PostList)
+	}
+	return nil
+}
+
+func threadsHaveWork(s Spec) error {
+	if s.QPs != 0 && s.Threads > s.QPs {
+		return fmt.Errorf("--threads %d needs at least as many queue pairs, and --qps is %d", s.Threads, s.QPs)
+	}
+	return nil
+}
+
+func oneDirection(s Spec) error {
+	if s.Bidirectional && s.Reversed {
+		return errors.New("--bidirectional and --reversed both say who sends: give one")
+	}
+	return nil
+}
+
+func receivesFit(s Spec) error {
+	switch {
+	case Value(s.Credits) && s.SRQ:
+		return errors.New("--credits counts each queue pair's own receives, so it cannot go with --srq")
+	case s.RxDepth == 0:
+		return nil
+	case s.RecvPostList > s.RxDepth:
+		return fmt.Errorf("--recv-post-list %d does not fit in --rx-depth %d", s.RecvPostList, s.RxDepth)
+	case Value(s.Credits) && max(1, s.PostList)+max(1, s.RecvPostList)-1 > s.RxDepth:
+		return fmt.Errorf("with credits, --rx-depth %d must hold a post list and a receive post list", s.RxDepth)
+	}
+	return nil
+}
+
+func receiverSeesWrites(s Spec) error {
+	if needsImmediate(s) && s.Immediate != nil && !*s.Immediate {
+		return fmt.Errorf("with --verify or --events, %s needs --immediate, since a plain write completes nothing at the receiver", s.Test)
+	}
+	return nil
+}
+
+func verifiable(s Spec) error {
+	switch {
+	case !s.Verify:
+		return nil
+	case Verb(s) == Write && s.Transport == UC:
+		return errors.New("--verify cannot check uc writes, since nothing keeps a later one off a slot; verify send")
+	case s.Test == "write_bw" && s.SRQ:
+		return errors.New("--verify cannot tell whose write a shared receive was for; leave --srq out")
+	case (Lossy(s) || s.SRQ) && s.Size != 0 && s.Size < labelledBytes:
+		return fmt.Errorf("--verify needs messages of at least %d bytes here, for each to carry its number", labelledBytes)
+	}
+	return nil
+}
+
+func managedPath(s Spec) error {
+	switch {
+	case s.Multicast && s.RDMACM != nil && !*s.RDMACM:
+		return errors.New("--multicast joins its group through rdma_cm, so that cannot be off")
+	case s.Multicast && (s.QPs > 1 || s.Threads > 1):
+		return errors.New("--multicast uses one queue pair")
 	}
 	return nil
 }

@@ -22,68 +22,73 @@ type Spec struct {
 	RxDepth         int   `json:"rx_depth,omitzero"`
 	CQMod           int   `json:"cq_mod,omitzero"`
 	PostList        int   `json:"post_list,omitzero"`
+	RecvPostList    int   `json:"recv_post_list,omitzero"`
 	Inline          *int  `json:"inline,omitzero"`
 	Outstanding     int   `json:"outstanding,omitzero"`
-	MTU             int   `json:"mtu,omitzero"`
 	RelaxedOrdering *bool `json:"relaxed_ordering,omitzero"`
+	SRQ             bool  `json:"srq,omitzero"`
+	Credits         *bool `json:"credits,omitzero"`
 
+	Bidirectional bool   `json:"bidirectional,omitzero"`
+	Reversed      bool   `json:"reversed,omitzero"`
+	Rate          Rate   `json:"rate,omitzero"`
+	Verify        bool   `json:"verify,omitzero"`
+	Immediate     *bool  `json:"immediate,omitzero"`
+	AtomicOp      string `json:"atomic_op,omitzero"`
+	Multicast     bool   `json:"multicast,omitzero"`
+
+	Threads  int    `json:"threads,omitzero"`
+	CPUs     string `json:"cpus,omitzero"`
+	PeerCPUs string `json:"peer_cpus,omitzero"`
+	Events   bool   `json:"events,omitzero"`
+	PostAPI  string `json:"post_api,omitzero"`
+
+	MTU          int    `json:"mtu,omitzero"`
 	Device       string `json:"device,omitzero"`
 	Port         int    `json:"port,omitzero"`
 	GIDIndex     *int   `json:"gid_index,omitzero"`
 	PeerDevice   string `json:"peer_device,omitzero"`
 	PeerPort     int    `json:"peer_port,omitzero"`
 	PeerGIDIndex *int   `json:"peer_gid_index,omitzero"`
+	IPv6         bool   `json:"ipv6,omitzero"`
+	RDMACM       *bool  `json:"rdma_cm,omitzero"`
 	DataPort     int    `json:"data_port,omitzero"`
+
+	DualPort         bool   `json:"dual_port,omitzero"`
+	SecondDevice     string `json:"second_device,omitzero"`
+	SecondPort       int    `json:"second_port,omitzero"`
+	PeerSecondDevice string `json:"peer_second_device,omitzero"`
+	PeerSecondPort   int    `json:"peer_second_port,omitzero"`
+
+	SL           *int   `json:"sl,omitzero"`
+	TrafficClass *int   `json:"traffic_class,omitzero"`
+	ToS          *int   `json:"tos,omitzero"`
+	FlowLabels   string `json:"flow_labels,omitzero"`
+	PKeyIndex    *int   `json:"pkey_index,omitzero"`
+	HopLimit     int    `json:"hop_limit,omitzero"`
+	QPTimeout    *int   `json:"qp_timeout,omitzero"`
+	Retries      *int   `json:"retries,omitzero"`
+
+	WorkingSet     int  `json:"working_set,omitzero"`
+	HugePages      bool `json:"huge_pages,omitzero"`
+	RegionPerQP    bool `json:"region_per_qp,omitzero"`
+	OnDemandPaging bool `json:"on_demand_paging,omitzero"`
 
 	Warmup       *time.Duration `json:"warmup_ns,omitzero"`
 	Interval     time.Duration  `json:"interval_ns,omitzero"`
 	StallTimeout time.Duration  `json:"stall_timeout_ns,omitzero"`
+
+	MinBandwidth  float64       `json:"min_bits_per_second,omitzero"`
+	MinRate       float64       `json:"min_messages_per_second,omitzero"`
+	MaxLatency    time.Duration `json:"max_latency_ns,omitzero"`
+	LatencyFigure string        `json:"latency_figure,omitzero"`
 }
 
-// The verbs, which are the first half of a test's name.
-const (
-	Send   = "send"
-	Write  = "write"
-	Read   = "read"
-	Atomic = "atomic"
-)
-
-// The transports.
-const (
-	RC  = "rc"
-	TCP = "tcp"
-)
-
-// Verb is the operation that the test measures.
-func Verb(s Spec) string {
-	verb, _, _ := strings.Cut(s.Test, "_")
-	return verb
-}
-
-// IsLatency tells a _lat test from a _bw test.
-func IsLatency(s Spec) bool { return strings.HasSuffix(s.Test, "_lat") }
-
-// Fetches reports whether the data flows back to the end that posts the request.
-func Fetches(s Spec) bool { return Verb(s) == Read || Verb(s) == Atomic }
-
-// OnSockets reports whether the test needs no RDMA device.
-func OnSockets(s Spec) bool { return s.Transport == TCP }
-
-// Consumes reports whether each message uses up a posted receive.
-func Consumes(s Spec) bool { return Verb(s) == Send }
-
-// CountsAtReceiver reports whether a completed send is no proof that the message arrived.
-func CountsAtReceiver(s Spec) bool { return !IsLatency(s) && OnSockets(s) }
-
-// Connections counts the queue pairs or sockets of a test, also where --qps does not apply.
-func Connections(s Spec) int { return max(1, s.QPs) }
-
-// Value reads an optional field, which is zero when absent.
-func Value[T any](field *T) (value T) {
-	if field != nil {
-		value = *field
-	}
-	return value
+// Rate is payload throughput. A latency test's messages are its round trips. As a Spec's pace, it
+// has one field or the other.
+type Rate struct {
+	BitsPerSecond     float64 `json:"bits_per_second,omitzero"`
+	MessagesPerSecond float64 `json:"messages_per_second,omitzero"`
 }
 
 // Validate says why no pair of hosts could run s.

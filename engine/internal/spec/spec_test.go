@@ -22,6 +22,13 @@ func TestSpellingsAgree(t *testing.T) {
 		{"mtu", "4096", "4K|4096"},
 		{"relaxed-ordering", "off", "OFF|false|0|No"},
 		{"inline", "0 B", "0"},
+		{"rate", "40 Gbit", "40Gbit|40gbit/s|40 Gb/s|40Gbps|40GBPS|40000Mbit|4e10bit"},
+		{"rate", "838.8608 Mbit", "100MiB|100 MB/s|100mib|100MBps"},
+		{"rate", "1 kmsg", "1000msg|1kmsg/s|1000 PPS"},
+		{"min-rate", "2 Mmsg", "2M|2000000|2Mpps"},
+		{"max-latency", "2.5µs", "2.5us|2.5 µs|2500NS"},
+		{"cpus", "0-2,8", "0,1,2,8|0-2, 8|0-1,2,8,"},
+		{"traffic-class", "106", "106|0x6a|0X6A"},
 		{"qps", "", "auto|Auto"},
 	} {
 		for spelling := range strings.SplitSeq(c.spellings, "|") {
@@ -37,6 +44,7 @@ func TestBadValuesChangeNothing(t *testing.T) {
 	for name, values := range map[string]string{
 		"size": "0|-1|1.5|3G|1e99|64X|K||NaN", "duration": "0|-1|forever|1e99|1 parsec", "mtu": "1500|9000|128",
 		"qps": "0|16385|2.5|1k", "device": "../x|a b|\x1b[2J", "transport": "carrier pigeon",
+		"rate": "40|40G|40gb|0bit|1e30bit|fast", "max-latency": "2|0us", "cpus": "3-1|1024|x|", "min-bandwidth": "5msg",
 	} {
 		for value := range strings.SplitSeq(values, "|") {
 			var s Spec
@@ -69,7 +77,7 @@ func TestEachFieldHasOneOption(t *testing.T) {
 	var s Spec
 	for _, option := range options {
 		before := s
-		for _, value := range append(option.Steps(), "1", "2000") {
+		for _, value := range append(option.Steps(), "1", "2000", "1Gbit", "1us") {
 			if err := option.Set(&s, value); err != nil && slices.Contains(option.Steps(), value) {
 				t.Errorf("%s refuses its own step: %v", option.Name, err)
 			}

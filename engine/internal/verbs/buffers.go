@@ -17,25 +17,49 @@ const (
 	cacheLine = 64
 	// Both ends must agree on the layout, so it does not follow either's real page size.
 	page = 4096
+	// A verified read or atomic that is alone in flight still meets a new value each time.
+	fetchedSlots = 16
 )
 
 func roundUp(size, unit int) int { return (size + unit - 1) / unit * unit }
 
-// cycleFor steps small messages through a page, as perftest does: a card that is handed one address
-// over and over serialises on its cache line.
-func cycleFor(s spec.Spec) loop.Cycle {
-	cycle := loop.Cycle{Stride: roundUp(s.Size, cacheLine), Slots: 1}
-	if !spec.IsLatency(s) {
-		cycle.Slots = max(1, page/cycle.Stride)
-	}
-	return cycle
+// A layout is how one queue pair's messages lie in its share of an area.
+type layout struct {
+	loop.Cycle
+	// headroom comes before each message, for the header of a datagram that is received.
+	headroom int
 }
 
-// shareSize is the memory that one queue pair has in an area.
-func shareSize(s spec.Spec) int {
-	cycle := cycleFor(s)
-	return roundUp(cycle.Stride*cycle.Slots, page)
+func layoutFor(s spec.Spec, offered bool) layout {
+	stride := roundUp(s.Size, cacheLine)
+	l := layout{Cycle: loop.Cycle{Stride: stride, Slots: slots(s, stride)}}
+	if offered && s.Transport == spec.UD {
+		l.headroom = roundUp(loop.RouteHeader, cacheLine)
+		l.Stride += l.headroom
+	}
+	return l
 }
+
+// slots steps small messages through a page, as perftest does: a card that is handed one address
+// over and over serialises on its cache line.
+func slots(s spec.Spec, stride int) int {
+	least := 1
+	switch {
+	case !s.Verify, s.Test == "write_lat":
+	case spec.IsLatency(s) && spec.Fetches(s):
+		least = fetchedSlots
+	default:
+		// A write can land before it finds that no receive is posted, which takes one more slot.
+		least = max(s.TxDepth, s.RxDepth+1)
+	}
+	if spec.IsLatency(s) {
+		return least
+	}
+	share := roundUp(s.WorkingSet/spec.Connections(s)/spec.Rails(s), stride)
+	return max(least, page/stride, share/stride)
+}
+
+func (l layout) size() int { return roundUp(l.Stride*l.Slots, page) }
 
 // posts reports whether an end puts requests on its send queues.
 func posts(plan endpoint.Plan) bool {
@@ -49,30 +73,43 @@ func answers(plan endpoint.Plan) bool {
 }
 
 // MemoryNeeded is the size of all of an end's buffers.
-func MemoryNeeded(plan endpoint.Plan) int {
-	size := roundUp(shareSize(plan.Spec)*spec.Connections(plan.Spec), os.Getpagesize())
-	if posts(plan) && answers(plan) {
-		return 2 * size
+func MemoryNeeded(plan endpoint.Plan) (size int) {
+	for _, share := range plan.Shares() {
+		if posts(plan) {
+			size += roundUp(layoutFor(plan.Spec, false).size()*share.Count, os.Getpagesize())
+		}
+		if answers(plan) {
+			size += roundUp(layoutFor(plan.Spec, true).size()*share.Count, os.Getpagesize())
+		}
 	}
 	return size
 }
 
 // An area is registered memory with a share for each of a lane's queue pairs.
 type area struct {
+	layout
 	buffer memory.Buffer
-	share  int
-	region *C.struct_ibv_mr
+	// regions has one for each queue pair, or one for them all.
+	regions []*C.struct_ibv_mr
 }
 
-func (a *area) of(queuePair int) memory.Buffer { return a.buffer[queuePair*a.share:][:a.share] }
+func (a *area) of(queuePair int) memory.Buffer {
+	return a.buffer[queuePair*a.size():][a.headroom:a.size()]
+}
 
+// local is empty for an area that the test does not use.
 func (a *area) local(queuePair int) loop.Region {
-	return loop.Region{Address: a.of(queuePair).Address(), Key: uint32(a.region.lkey)}
+	if a.buffer == nil {
+		return loop.Region{}
+	}
+	return loop.Region{Memory: a.of(queuePair), Key: uint32(a.regions[queuePair%len(a.regions)].lkey)}
 }
 
-func (a *area) message(size int) []byte { return a.buffer[:min(size, len(a.buffer))] }
+func (a *area) remote(queuePair int) (address uint64, key uint32) {
+	return a.of(queuePair).Address(), uint32(a.regions[queuePair%len(a.regions)].rkey)
+}
 
-// remoteAccess is all that the other end may do to this end's memory.
+// remoteAccess is all that the other end may do to this end's messages.
 func remoteAccess(plan endpoint.Plan) C.uint {
 	if !answers(plan) {
 		return 0
@@ -82,44 +119,91 @@ func remoteAccess(plan endpoint.Plan) C.uint {
 	}[spec.Verb(plan.Spec)]
 }
 
-// allocateAreas makes the memory that this end's requests name, and that which the other end's do.
-func (l *Lane) allocateAreas() error {
-	if posts(l.plan) {
-		var access C.uint
-		if spec.Fetches(l.plan.Spec) {
-			access = C.IBV_ACCESS_LOCAL_WRITE
-		}
-		if err := l.allocateArea(&l.own, access); err != nil {
-			return err
-		}
+// fetchAccess is what the destination of a read needs. On iWARP the response is a remote write.
+func (l *Lane) fetchAccess() C.uint {
+	if l.context.device.transport_type == C.IBV_TRANSPORT_IWARP {
+		return C.IBV_ACCESS_LOCAL_WRITE | C.IBV_ACCESS_REMOTE_WRITE
 	}
+	return C.IBV_ACCESS_LOCAL_WRITE
+}
+
+// allocateOwn makes the memory that this end's requests name.
+func (l *Lane) allocateOwn() error {
+	if !posts(l.plan) {
+		return nil
+	}
+	var access C.uint
+	if spec.Fetches(l.plan.Spec) {
+		access = l.fetchAccess()
+	}
+	return l.allocateMessages(&l.own, layoutFor(l.plan.Spec, false), access)
+}
+
+// allocateOffered makes the memory that the other end's requests reach.
+func (l *Lane) allocateOffered() error {
 	if !answers(l.plan) {
 		return nil
 	}
-	access := remoteAccess(l.plan)
-	if spec.Verb(l.plan.Spec) != spec.Read {
+	s, access := l.plan.Spec, remoteAccess(l.plan)
+	if spec.Verb(s) != spec.Read {
 		access |= C.IBV_ACCESS_LOCAL_WRITE
 	}
-	return l.allocateArea(&l.offered, access)
+	if err := l.allocateMessages(&l.offered, layoutFor(s, true), access); err != nil || !s.Verify || spec.Verb(s) != spec.Read {
+		return err
+	}
+	for i := range l.share.Count {
+		for slot := range l.offered.Slots {
+			loop.Pattern(l.offered.of(i)[slot*l.offered.Stride:][:s.Size], l.share.First+i, slot)
+		}
+	}
+	return nil
 }
 
-func (l *Lane) allocateArea(a *area, access C.uint) (err error) {
-	a.share = shareSize(l.plan.Spec)
-	if a.buffer, err = memory.Allocate(a.share * l.count); err != nil {
+// allocateCredits makes the words that count posted receives, and those that they are read into.
+func (l *Lane) allocateCredits() error {
+	if !spec.Value(l.plan.Spec.Credits) {
+		return nil
+	}
+	word := layout{Cycle: loop.Cycle{Stride: cacheLine, Slots: 1}}
+	if err := l.allocate(&l.granted, word, C.IBV_ACCESS_REMOTE_READ, false); err != nil {
+		return err
+	}
+	return l.allocate(&l.learned, word, l.fetchAccess(), false)
+}
+
+func (l *Lane) allocateMessages(a *area, shape layout, access C.uint) error {
+	s := l.plan.Spec
+	if spec.Value(s.RelaxedOrdering) {
+		access |= C.IBV_ACCESS_RELAXED_ORDERING
+	}
+	if s.OnDemandPaging {
+		access |= C.IBV_ACCESS_ON_DEMAND
+	}
+	err := l.allocate(a, shape, access, s.HugePages)
+	if err == nil && access&C.IBV_ACCESS_LOCAL_WRITE == 0 {
+		a.buffer.Fill()
+	}
+	return err
+}
+
+func (l *Lane) allocate(a *area, shape layout, access C.uint, huge bool) (err error) {
+	a.layout = shape
+	total := a.size() * l.share.Count
+	if a.buffer, err = memory.Allocate(total, huge); err != nil {
 		return err
 	}
 	l.release.add(a.buffer.Free)
-	if access&C.IBV_ACCESS_LOCAL_WRITE == 0 {
-		a.buffer.Fill()
+	length := total
+	if l.plan.Spec.RegionPerQP {
+		length = a.size()
 	}
-	if spec.Value(l.plan.Spec.RelaxedOrdering) {
-		access |= C.IBV_ACCESS_RELAXED_ORDERING
+	for offset := 0; offset < total; offset += length {
+		region, err := C.register_memory(l.domain, unsafe.Pointer(&a.buffer[offset]), C.size_t(length), access)
+		if region == nil {
+			return l.lockingError("register the buffers", err)
+		}
+		a.regions = append(a.regions, region)
+		l.release.add(func() { C.ibv_dereg_mr(region) })
 	}
-	region, err := C.register_memory(l.domain, unsafe.Pointer(&a.buffer[0]), C.size_t(len(a.buffer)), access)
-	if region == nil {
-		return l.lockingError("register the buffers", err)
-	}
-	a.region = region
-	l.release.add(func() { C.ibv_dereg_mr(region) })
 	return nil
 }

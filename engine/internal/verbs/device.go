@@ -3,7 +3,7 @@ package verbs
 
 /*
 #cgo CFLAGS: -std=gnu11 -O2 -Wall -Wextra -Wno-unused-parameter
-#cgo LDFLAGS: -libverbs
+#cgo LDFLAGS: -libverbs -lrdmacm
 #include "shim.h"
 */
 import "C"
@@ -20,6 +20,7 @@ import (
 	"unsafe"
 
 	"github.com/bandscope/bandscope/engine/internal/facts"
+	"github.com/bandscope/bandscope/engine/internal/spec"
 	"github.com/bandscope/bandscope/ibdev"
 )
 
@@ -90,7 +91,11 @@ func describe(device *C.struct_ibv_device, into *facts.Device) {
 	into.Limits = &facts.Limits{
 		QPs: int(attributes.max_qp), QueueDepth: int(attributes.max_qp_wr), Completions: int(attributes.max_cqe),
 		ReadsOut: int(attributes.max_qp_init_rd_atom), ReadsIn: int(attributes.max_qp_rd_atom),
-		Atomics: attributes.atomic_cap != C.IBV_ATOMIC_NONE,
+		Atomics: attributes.atomic_cap != C.IBV_ATOMIC_NONE, Multicast: attributes.max_mcast_grp > 0,
+		OnDemandPaging: pagedOperations(context),
+	}
+	if attributes.max_srq > 0 {
+		into.Limits.SharedDepth = int(attributes.max_srq_wr)
 	}
 	slots := 0
 	for number := 1; number <= int(attributes.phys_port_cnt); number++ {
@@ -102,6 +107,27 @@ func describe(device *C.struct_ibv_device, into *facts.Device) {
 		}
 	}
 	readGIDs(context, slots, into.Ports)
+}
+
+// pagedOperations lists what the device can do on memory that is paged in on demand.
+func pagedOperations(context *C.struct_ibv_context) (operations []string) {
+	var extended C.struct_ibv_device_attr_ex
+	if C.ibv_query_device_ex(context, nil, &extended) != 0 || extended.odp_caps.general_caps&C.IBV_ODP_SUPPORT == 0 {
+		return nil
+	}
+	each := extended.odp_caps.per_transport_caps
+	for transport, has := range map[string]C.uint32_t{spec.RC: each.rc_odp_caps, spec.UC: each.uc_odp_caps, spec.UD: each.ud_odp_caps} {
+		for verb, needs := range map[string]C.uint32_t{
+			spec.Send: C.IBV_ODP_SUPPORT_SEND | C.IBV_ODP_SUPPORT_RECV, spec.Write: C.IBV_ODP_SUPPORT_WRITE,
+			spec.Read: C.IBV_ODP_SUPPORT_READ, spec.Atomic: C.IBV_ODP_SUPPORT_ATOMIC,
+		} {
+			if has&needs == needs {
+				operations = append(operations, transport+" "+verb)
+			}
+		}
+	}
+	slices.Sort(operations)
+	return operations
 }
 
 var (

@@ -73,7 +73,7 @@ var completionCauses = map[int]endpoint.Failure{
 
 // Explain gives the likely cause of a loop's failure, and what to try.
 func (l *Lane) Explain(err error) error {
-	s := l.plan.Spec
+	s := l.share
 	var port C.struct_ibv_port_attr
 	if C.query_port(l.context, C.uint8_t(s.Port), &port) == 0 && port.state != C.IBV_PORT_ACTIVE {
 		return &endpoint.Failure{Kind: endpoint.LinkLost, Message: fmt.Sprintf(

@@ -18,15 +18,20 @@ import (
 // Lane is the queue pairs that one poller serves, with a device context and memory of their own.
 type Lane struct {
 	plan    endpoint.Plan
-	count   int
+	share   endpoint.Share
 	release releases
 
-	context           *C.struct_ibv_context
-	port              C.struct_ibv_port_attr
-	domain            *C.struct_ibv_pd
+	context *C.struct_ibv_context
+	port    C.struct_ibv_port_attr
+	// threaded is domain, joined to a thread domain where the device has those.
+	domain, threaded  *C.struct_ibv_pd
 	sendCQ, receiveCQ *C.struct_ibv_cq
+	shared            *C.struct_ibv_srq
 	queuePairs        []*C.struct_ibv_qp
+	destinations      []loop.Destination
 	own, offered      area
+	granted, learned  area
+	manager           manager
 
 	address endpoint.LaneAddress
 	queues  loop.Queues
@@ -37,12 +42,16 @@ type releases []func()
 
 func (r *releases) add(release func()) { *r = append(*r, release) }
 
-// Open makes count queue pairs that are ready to be connected, with their receives posted.
-func Open(plan endpoint.Plan, count int) (*Lane, error) {
-	l := &Lane{plan: plan, count: count}
+// Open makes queue pairs that are ready to be connected, with their receives posted.
+func Open(ctx context.Context, plan endpoint.Plan, share endpoint.Share) (*Lane, error) {
+	l := &Lane{
+		plan: plan, share: share, queues: loop.Queues{Spec: plan.Spec, First: share.First},
+		destinations: make([]loop.Destination, share.Count),
+	}
 	l.release.add(l.queues.Close)
 	for _, step := range []func() error{
-		l.openPort, l.allocateDomain, l.allocateAreas, l.createCompletionQueues, l.createQueuePairs, l.postReceives,
+		l.openPort, l.allocateDomains, l.allocateOwn, l.allocateOffered, l.allocateCredits, l.createCompletionQueues,
+		l.createSharedQueue, l.createQueuePairs, func() error { return l.openManager(ctx) }, l.postReceives,
 	} {
 		if err := step(); err != nil {
 			l.Close()
@@ -53,77 +62,48 @@ func Open(plan endpoint.Plan, count int) (*Lane, error) {
 }
 
 func (l *Lane) openPort() (err error) {
-	s := l.plan.Spec
-	if l.context, err = openDevice(s.Device); err != nil {
+	rail := l.share.Rail
+	if l.context, err = openDevice(rail.Device); err != nil {
 		return err
 	}
 	l.release.add(func() { C.ibv_close_device(l.context) })
-	if err := check("query the port", C.query_port(l.context, C.uint8_t(s.Port), &l.port)); err != nil {
+	if err := check("query the port", C.query_port(l.context, C.uint8_t(rail.Port), &l.port)); err != nil {
 		return err
 	}
+	if slot := spec.Value(l.plan.Spec.PKeyIndex); slot > 0 && slot >= int(l.port.pkey_tbl_len) {
+		return endpoint.Refusal("pkey-index", "--pkey-index %d is past the P_Key table of %s, which ends at %d",
+			slot, rail.Device, l.port.pkey_tbl_len-1)
+	}
 	var gid C.union_ibv_gid
-	if C.ibv_query_gid(l.context, C.uint8_t(s.Port), C.int(spec.Value(s.GIDIndex)), &gid) != 0 {
-		return fmt.Errorf("cannot read GID %d of %s; `bandscope devices` lists those in use", spec.Value(s.GIDIndex), s.Device)
+	if C.ibv_query_gid(l.context, C.uint8_t(rail.Port), C.int(spec.Value(rail.GIDIndex)), &gid) != 0 {
+		return fmt.Errorf("cannot read GID %d of %s; `bandscope devices` lists those in use", spec.Value(rail.GIDIndex), rail.Device)
 	}
 	l.address.LID, l.address.GID = uint16(l.port.lid), netip.AddrFrom16(gid)
-	l.address.Global = s.GIDIndex != nil || l.port.flags&C.IBV_QPF_GRH_REQUIRED != 0
+	l.address.Global = rail.GIDIndex != nil || l.port.flags&C.IBV_QPF_GRH_REQUIRED != 0
 	return nil
 }
 
-func (l *Lane) allocateDomain() error {
+func (l *Lane) allocateDomains() error {
 	domain, err := C.ibv_alloc_pd(l.context)
 	if domain == nil {
 		return callError("allocate a protection domain", err)
 	}
-	l.domain = domain
+	l.domain, l.threaded = domain, domain
 	l.release.add(func() { C.ibv_dealloc_pd(domain) })
-	return nil
-}
-
-func (l *Lane) receives() bool { return answers(l.plan) && spec.Consumes(l.plan.Spec) }
-
-func (l *Lane) sendDepth() int {
-	if !posts(l.plan) {
-		return 1
-	}
-	return max(1, l.plan.Spec.TxDepth)
-}
-
-func (l *Lane) receiveDepth() int {
-	if !l.receives() {
-		return 1
-	}
-	return l.plan.Spec.RxDepth
-}
-
-// An error completes every request, signalled or not, so each queue has room for them all.
-func (l *Lane) createCompletionQueues() (err error) {
-	if l.sendCQ, err = l.createCompletionQueue(l.sendDepth() * l.count); err != nil {
-		return err
-	}
-	l.receiveCQ, err = l.createCompletionQueue(l.receiveDepth() * l.count)
-	return err
-}
-
-func (l *Lane) createCompletionQueue(entries int) (*C.struct_ibv_cq, error) {
-	queue, err := C.ibv_create_cq(l.context, C.int(entries), nil, nil, 0)
-	if queue == nil {
-		return nil, l.lockingError(fmt.Sprintf("create a completion queue of %d entries", entries), err)
-	}
-	l.release.add(func() { C.ibv_destroy_cq(queue) })
-	return queue, nil
-}
-
-func (l *Lane) postReceives() error {
-	if !l.receives() {
+	// A thread domain drops a queue pair's locks, so it is only for one that a single poller uses.
+	if !posts(l.plan) || len(l.plan.Jobs()) > 1 {
 		return nil
 	}
-	s := l.plan.Spec
-	receiving := loop.Receiving{CQ: unsafe.Pointer(l.receiveCQ), Size: s.Size, Depth: s.RxDepth, List: 1, Cycle: cycleFor(s)}
-	for i, queuePair := range l.queuePairs {
-		receiving.Queues = append(receiving.Queues, loop.ReceiveQueue{QP: unsafe.Pointer(queuePair), Local: l.offered.local(i)})
+	thread := C.ibv_alloc_td(l.context, &C.struct_ibv_td_init_attr{})
+	if thread == nil {
+		return nil
 	}
-	return l.queues.PostReceives(receiving)
+	l.release.add(func() { C.ibv_dealloc_td(thread) })
+	if parent := C.ibv_alloc_parent_domain(l.context, &C.struct_ibv_parent_domain_init_attr{pd: domain, td: thread}); parent != nil {
+		l.threaded = parent
+		l.release.add(func() { C.ibv_dealloc_pd(parent) })
+	}
+	return nil
 }
 
 // Address is what the other end's lane needs in order to connect.
@@ -131,41 +111,38 @@ func (l *Lane) Address() endpoint.LaneAddress { return l.address }
 
 // Connect makes the queue pairs ready to send to the other end's.
 func (l *Lane) Connect(ctx context.Context, peer endpoint.LaneAddress) error {
-	if len(peer.QueuePairs) != l.count || !peer.GID.IsValid() {
-		return fmt.Errorf("the peer offers %d queue pairs, not %d, or no address", len(peer.QueuePairs), l.count)
+	if len(peer.QueuePairs) != l.share.Count || !peer.GID.IsValid() {
+		return fmt.Errorf("the peer offers %d queue pairs, not %d, or no address", len(peer.QueuePairs), l.share.Count)
+	}
+	connect := l.connectDirectly
+	switch s := l.plan.Spec; {
+	case s.Multicast:
+		connect = l.joinAsSender
+	case spec.Value(s.RDMACM) && l.plan.Initiator:
+		connect = l.dial
+	case spec.Value(s.RDMACM):
+		connect = l.accept
 	}
 	for i := range l.queuePairs {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if err := l.connect(i, peer); err != nil {
+		if err := connect(ctx, i, peer); err != nil {
 			return err
 		}
 	}
 	if posts(l.plan) {
-		l.queues.PrepareSends(l.sending(peer))
+		l.prepareSends(peer)
 	}
 	return nil
 }
 
-var opcodes = map[string]uint32{
-	spec.Send: C.IBV_WR_SEND, spec.Write: C.IBV_WR_RDMA_WRITE, spec.Read: C.IBV_WR_RDMA_READ,
-	spec.Atomic: C.IBV_WR_ATOMIC_FETCH_AND_ADD,
-}
-
-func (l *Lane) sending(peer endpoint.LaneAddress) loop.Sending {
-	s := l.plan.Spec
-	sending := loop.Sending{
-		CQ: unsafe.Pointer(l.sendCQ), Opcode: opcodes[spec.Verb(s)], Size: s.Size, Depth: l.sendDepth(),
-		SignalEvery: max(1, s.CQMod), List: max(1, s.PostList), Inline: l.inlineBytes() > 0, Cycle: cycleFor(s),
-	}
+func (l *Lane) prepareSends(peer endpoint.LaneAddress) {
+	var queues []loop.SendQueue
 	for i, theirs := range peer.QueuePairs {
-		sending.Queues = append(sending.Queues, loop.SendQueue{
-			QP: unsafe.Pointer(l.queuePairs[i]), Local: l.own.local(i),
-			Remote: loop.Region{Address: theirs.Memory, Key: theirs.Key},
+		queues = append(queues, loop.SendQueue{
+			QP: unsafe.Pointer(l.queuePairs[i]), Local: l.own.local(i), Credit: l.learned.local(i),
+			Peer: theirs, Destination: l.destinations[i],
 		})
 	}
-	return sending
+	l.queues.PrepareSends(unsafe.Pointer(l.sendCQ), queues, l.own.Cycle, l.inlineBytes() > 0, l.address.PostAPI == spec.Builder)
 }
 
 // Loop returns the loop for one of the plan's jobs.
@@ -176,7 +153,7 @@ func (l *Lane) Loop(job endpoint.Job) loop.Loop {
 	case endpoint.Receive:
 		return l.queues.Receive
 	}
-	ping, echo := l.queues.Exchange(l.own.message(l.plan.Spec.Size), l.offered.message(l.plan.Spec.Size))
+	ping, echo := l.queues.Exchange(l.offered.local(0).Memory)
 	if job == endpoint.Ping {
 		return ping
 	}

@@ -5,22 +5,15 @@ import "C"
 
 import (
 	"fmt"
-	"math/bits"
 	"math/rand/v2"
 	"sort"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/loop"
 	"github.com/bandscope/bandscope/engine/internal/spec"
 )
 
-// perftest's values, so that figures compare.
-const (
-	ackTimeout = 14 // 67 ms
-	retries    = 7
-	// A receiver that is not ready is asked again for ever, every 0.64 ms.
-	notReadyRetries, notReadyTimer = 7, 12
-	hopLimit                       = 255
-)
+var queuePairTypes = map[string]uint32{spec.RC: C.IBV_QPT_RC, spec.UC: C.IBV_QPT_UC, spec.UD: C.IBV_QPT_UD}
 
 // inlineBytes is how much room for payload a request needs. Asking for more would make every
 // entry of the queue larger.
@@ -32,51 +25,78 @@ func (l *Lane) inlineBytes() int {
 }
 
 func (l *Lane) createQueuePair(sendDepth, inline int) (*C.struct_ibv_qp, error) {
-	attributes := C.struct_ibv_qp_init_attr{
-		send_cq: l.sendCQ, recv_cq: l.receiveCQ, qp_type: C.IBV_QPT_RC,
-		cap: C.struct_ibv_qp_cap{
-			max_send_wr: C.uint32_t(sendDepth), max_recv_wr: C.uint32_t(l.receiveDepth()),
-			max_send_sge: 1, max_recv_sge: 1, max_inline_data: C.uint32_t(inline),
-		},
+	attributes := C.struct_ibv_qp_init_attr_ex{
+		send_cq: l.sendCQ, recv_cq: l.receiveCQ, srq: l.shared, qp_type: queuePairTypes[l.plan.Spec.Transport],
+		cap:       C.struct_ibv_qp_cap{max_send_wr: C.uint32_t(sendDepth), max_send_sge: 1, max_inline_data: C.uint32_t(inline)},
+		comp_mask: C.IBV_QP_INIT_ATTR_PD, pd: l.threaded,
 	}
-	queuePair, err := C.ibv_create_qp(l.domain, &attributes)
+	if l.shared == nil {
+		attributes.cap.max_recv_wr, attributes.cap.max_recv_sge = C.uint32_t(l.receiveDepth()), 1
+	}
+	// With only the domain in its mask, this is the classic call, which every device has.
+	if l.address.PostAPI == spec.Builder {
+		attributes.comp_mask |= C.IBV_QP_INIT_ATTR_SEND_OPS_FLAGS
+		attributes.send_ops_flags = 1 << loop.Opcode(l.plan.Spec)
+		if spec.Value(l.plan.Spec.Credits) {
+			attributes.send_ops_flags |= C.IBV_QP_EX_WITH_RDMA_READ
+		}
+	}
+	queuePair, err := C.ibv_create_qp_ex(l.context, &attributes)
 	if queuePair == nil {
-		return nil, l.lockingError(fmt.Sprintf("create a queue pair %d deep", sendDepth), err)
+		return nil, l.lockingError(fmt.Sprintf("create a %s queue pair %d deep", l.plan.Spec.Transport, sendDepth), err)
 	}
 	return queuePair, nil
 }
 
-func (l *Lane) takesInline(size int) bool {
-	queuePair, err := l.createQueuePair(1, size)
-	if err == nil {
-		C.ibv_destroy_qp(queuePair)
+// allows tries a queue pair and throws it away, since no verb reports these abilities.
+func (l *Lane) allows(inline int) bool {
+	queuePair, err := l.createQueuePair(1, inline)
+	if err != nil {
+		return false
 	}
-	return err == nil
+	defer C.ibv_destroy_qp(queuePair)
+	return l.address.PostAPI != spec.Builder || C.ibv_qp_to_qp_ex(queuePair) != nil
 }
 
-// settleInline finds the threshold to use. No verb reports the limit, so queue pairs are tried.
+func (l *Lane) settlePostAPI() error {
+	given := l.plan.Spec.PostAPI
+	if !posts(l.plan) {
+		return nil
+	}
+	if l.address.PostAPI = spec.Builder; given != spec.Classic && l.allows(0) {
+		return nil
+	}
+	if l.address.PostAPI = spec.Classic; given == spec.Builder && l.allows(0) {
+		return endpoint.Refusal("post-api", "%s has no ibv_wr_* interface for this test; use --post-api classic", l.share.Device)
+	}
+	return nil
+}
+
 func (l *Lane) settleInline() error {
 	given, wanted := l.plan.Spec.Inline, spec.DefaultInline(l.plan.Spec)
 	if given != nil {
 		wanted = *given
 	}
 	l.address.Inline = wanted
-	if wanted == 0 || !posts(l.plan) || l.takesInline(wanted) || !l.takesInline(0) {
+	if wanted == 0 || !posts(l.plan) || l.allows(wanted) || !l.allows(0) {
 		return nil
 	}
-	l.address.Inline = sort.Search(wanted, func(size int) bool { return !l.takesInline(size + 1) })
+	l.address.Inline = sort.Search(wanted, func(size int) bool { return !l.allows(size + 1) })
 	if given == nil {
 		return nil
 	}
-	return &endpoint.Failure{Kind: endpoint.Unsupported, Message: fmt.Sprintf(
-		"--inline %d is past %s's limit of %d bytes; give that or less", wanted, l.plan.Spec.Device, l.address.Inline)}
+	return endpoint.Refusal("inline", "--inline %d is past %s's limit of %d bytes; give that or less",
+		wanted, l.share.Device, l.address.Inline)
 }
 
 func (l *Lane) createQueuePairs() error {
+	if err := l.settlePostAPI(); err != nil {
+		return err
+	}
 	if err := l.settleInline(); err != nil {
 		return err
 	}
-	for i := range l.count {
+	for i := range l.share.Count {
 		queuePair, err := l.createQueuePair(l.sendDepth(), l.inlineBytes())
 		if err != nil {
 			return err
@@ -86,54 +106,48 @@ func (l *Lane) createQueuePairs() error {
 		if err := l.initialise(queuePair); err != nil {
 			return err
 		}
-		// A random first number keeps an earlier run's stray packets out of this one.
-		address := endpoint.QueuePair{Number: uint32(queuePair.qp_num), Sequence: rand.Uint32N(1 << 24)}
-		if remoteAccess(l.plan) != 0 {
-			address.Memory, address.Key = l.offered.of(i).Address(), uint32(l.offered.region.rkey)
-		}
-		l.address.QueuePairs = append(l.address.QueuePairs, address)
+		l.address.QueuePairs = append(l.address.QueuePairs, l.advertise(i))
 	}
 	return nil
 }
 
+func (l *Lane) advertise(index int) endpoint.QueuePair {
+	// A random first number keeps an earlier run's stray packets out of this one.
+	address := endpoint.QueuePair{Number: uint32(l.queuePairs[index].qp_num), Sequence: rand.Uint32N(1 << 24)}
+	if remoteAccess(l.plan) != 0 {
+		address.Memory, address.Key = l.offered.remote(index)
+	}
+	if l.granted.buffer != nil {
+		address.Credit, address.CreditKey = l.granted.remote(index)
+	}
+	return address
+}
+
+func (l *Lane) queuePairAccess() C.uint {
+	if spec.Value(l.plan.Spec.Credits) {
+		return remoteAccess(l.plan) | C.IBV_ACCESS_REMOTE_READ
+	}
+	return remoteAccess(l.plan)
+}
+
+// datagramKey is perftest's, or the one that rdma_cm hands out.
+func (l *Lane) datagramKey() uint32 {
+	if spec.Value(l.plan.Spec.RDMACM) {
+		return C.RDMA_UDP_QKEY
+	}
+	return 0x11111111
+}
+
 func (l *Lane) initialise(queuePair *C.struct_ibv_qp) error {
+	s := l.plan.Spec
 	attributes := C.struct_ibv_qp_attr{
-		qp_state: C.IBV_QPS_INIT, port_num: C.uint8_t(l.plan.Spec.Port), qp_access_flags: remoteAccess(l.plan),
+		qp_state: C.IBV_QPS_INIT, port_num: C.uint8_t(l.share.Port), pkey_index: C.uint16_t(spec.Value(s.PKeyIndex)),
+		qp_access_flags: l.queuePairAccess(), qkey: C.uint32_t(l.datagramKey()),
+	}
+	var mask C.int = C.IBV_QP_ACCESS_FLAGS
+	if s.Transport == spec.UD {
+		mask = C.IBV_QP_QKEY
 	}
 	return check("initialise a queue pair", C.ibv_modify_qp(queuePair, &attributes,
-		C.IBV_QP_STATE|C.IBV_QP_PKEY_INDEX|C.IBV_QP_PORT|C.IBV_QP_ACCESS_FLAGS))
-}
-
-func (l *Lane) pathTo(peer endpoint.LaneAddress) C.struct_ibv_ah_attr {
-	s := l.plan.Spec
-	path := C.struct_ibv_ah_attr{dlid: C.uint16_t(peer.LID), port_num: C.uint8_t(s.Port)}
-	if l.address.Global || peer.Global {
-		path.is_global = 1
-		path.grh = C.struct_ibv_global_route{
-			dgid: peer.GID.As16(), sgid_index: C.uint8_t(spec.Value(s.GIDIndex)), hop_limit: hopLimit,
-		}
-	}
-	return path
-}
-
-func mtuCode(bytes int) uint32 { return uint32(bits.Len(uint(bytes)) - 8) }
-
-func (l *Lane) connect(index int, peer endpoint.LaneAddress) error {
-	s, queuePair := l.plan.Spec, l.queuePairs[index]
-	reads := C.uint8_t(max(1, s.Outstanding))
-	attributes := C.struct_ibv_qp_attr{
-		qp_state: C.IBV_QPS_RTR, ah_attr: l.pathTo(peer), path_mtu: mtuCode(s.MTU),
-		dest_qp_num: C.uint32_t(peer.QueuePairs[index].Number), rq_psn: C.uint32_t(peer.QueuePairs[index].Sequence),
-		max_dest_rd_atomic: reads, min_rnr_timer: notReadyTimer,
-	}
-	if code := C.ibv_modify_qp(queuePair, &attributes, C.IBV_QP_STATE|C.IBV_QP_AV|C.IBV_QP_PATH_MTU|
-		C.IBV_QP_DEST_QPN|C.IBV_QP_RQ_PSN|C.IBV_QP_MAX_DEST_RD_ATOMIC|C.IBV_QP_MIN_RNR_TIMER); code != 0 {
-		return l.pathError(peer, errno(code))
-	}
-	attributes = C.struct_ibv_qp_attr{
-		qp_state: C.IBV_QPS_RTS, sq_psn: C.uint32_t(l.address.QueuePairs[index].Sequence),
-		timeout: ackTimeout, retry_cnt: retries, rnr_retry: notReadyRetries, max_rd_atomic: reads,
-	}
-	return check("make a queue pair ready to send", C.ibv_modify_qp(queuePair, &attributes,
-		C.IBV_QP_STATE|C.IBV_QP_SQ_PSN|C.IBV_QP_TIMEOUT|C.IBV_QP_RETRY_CNT|C.IBV_QP_RNR_RETRY|C.IBV_QP_MAX_QP_RD_ATOMIC))
+		mask|C.IBV_QP_STATE|C.IBV_QP_PKEY_INDEX|C.IBV_QP_PORT))
 }

@@ -1,11 +1,15 @@
-/* Verbs that are macros, which cgo cannot call. */
+/* Verbs that are macros, or whose arguments are unions, which cgo cannot handle. */
 #ifndef BANDSCOPE_SHIM_H
 #define BANDSCOPE_SHIM_H
 
 #include <infiniband/verbs.h>
+#include <rdma/rdma_cma.h>
 
 int query_port(struct ibv_context *context, uint8_t port, struct ibv_port_attr *attributes);
 struct ibv_mr *register_memory(struct ibv_pd *domain, void *address, size_t length,
 			       unsigned int access);
+struct rdma_conn_param *connection_of(struct rdma_cm_event *event);
+struct rdma_ud_param *datagrams_of(struct rdma_cm_event *event);
+uint16_t bound_port(struct rdma_cm_id *id);
 
 #endif

@@ -1,26 +1,26 @@
 package hosts
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 )
 
-// listening matches the kernel's line for a socket in the listen state (0A) on port 18516 (4854).
-var listening = regexp.MustCompile(`:4854 0+:0000 0A `)
-
 // Result is what `bandscope run --json` prints. It is declared apart from the engine's own type,
 // so that a renamed field breaks a test as it would break a user's script.
 type Result struct {
-	Schema        int            `json:"schema"`
-	Status        string         `json:"status"`
-	Error         string         `json:"error"`
-	Spec          map[string]any `json:"spec"`
-	Messages      uint64         `json:"messages"`
-	Bytes         uint64         `json:"bytes"`
-	Seconds       float64        `json:"seconds"`
-	BitsPerSecond float64        `json:"bits_per_second"`
-	LatencyKind   string         `json:"latency_kind"`
-	Latency       struct {
+	Schema               int            `json:"schema"`
+	Status               string         `json:"status"`
+	Error                string         `json:"error"`
+	Spec                 map[string]any `json:"spec"`
+	Messages             uint64         `json:"messages"`
+	Bytes                uint64         `json:"bytes"`
+	Sent, Lost, Verified uint64
+	Flows                []struct{ Messages uint64 }
+	Seconds              float64 `json:"seconds"`
+	BitsPerSecond        float64 `json:"bits_per_second"`
+	LatencyKind          string  `json:"latency_kind"`
+	Latency              struct {
 		Min, P50, P99, P999, Max float64
 	} `json:"latency_ns"`
 }
@@ -48,13 +48,20 @@ func (h Host) Serve() *Process {
 			h.t.Logf("the agent printed:\n%s", agent.Output())
 		}
 	})
-	h.WaitUntil("the agent listens", func() bool {
-		return agent.Ended() || listening.MatchString(h.Read("/proc/net/tcp6")+h.Read("/proc/net/tcp"))
-	})
-	if agent.Ended() {
-		h.t.Fatal("the agent ended at once")
-	}
+	h.WaitForListener(18516, agent)
 	return agent
+}
+
+// WaitForListener waits until a server listens on a TCP port, without connecting to it.
+func (h Host) WaitForListener(port int, server *Process) {
+	h.t.Helper()
+	listening := regexp.MustCompile(fmt.Sprintf(`:%04X 0+:0000 0A `, port))
+	h.WaitUntil(server.name+" listens", func() bool {
+		return server.Ended() || listening.MatchString(h.Read("/proc/net/tcp6")+h.Read("/proc/net/tcp"))
+	})
+	if server.Ended() {
+		h.t.Fatalf("%s ended at once:\n%s", server.name, server.Output())
+	}
 }
 
 // Measure runs `bandscope run` with the given arguments, and expects the run to complete.

@@ -35,12 +35,47 @@ func (h Host) AddAddress(prefix string) {
 // Drop discards arriving packets that match an nftables expression, until the test ends.
 func (h Host) Drop(match string) {
 	h.t.Helper()
+	h.filter(match + " drop")
+}
+
+func (h Host) filter(rule string) {
+	h.t.Helper()
 	h.Stage("load nf_tables; nft 'add table inet lab; "+
 		"add chain inet lab arriving { type filter hook prerouting priority 0; }; "+
-		"add rule inet lab arriving "+match+" drop'", "nft flush ruleset")
+		"add rule inet lab arriving "+rule+"'", "nft flush ruleset")
 }
 
 func (h Host) waitForPort(state string) {
 	h.t.Helper()
 	h.WaitUntil("the port is "+state, func() bool { return strings.HasSuffix(h.Read(Port+"/state"), state) })
+}
+
+// Shape gives the host's outgoing packets a queueing discipline of tc's, until the test ends.
+func (h Host) Shape(discipline string) {
+	h.t.Helper()
+	kind, _, _ := strings.Cut(discipline, " ")
+	h.Stage("load sch_"+kind+"; tc qdisc add dev eth0 root "+discipline, "tc qdisc del dev eth0 root")
+}
+
+// AddDevice gives the host a second device, rxe1, on the same cable until the test ends.
+func (h Host) AddDevice(prefix string) {
+	h.t.Helper()
+	h.Stage(`load macvlan
+		ip link add link eth0 name mv0 up type macvlan mode bridge
+		ip address add `+prefix+` dev mv0
+		rdma link add rxe1 type rxe netdev mv0`, "rdma link delete rxe1; ip link delete mv0")
+}
+
+// Count returns a function that tells how many packets that match an nftables expression have
+// arrived since this call.
+func (h Host) Count(match string) func() int {
+	h.t.Helper()
+	h.filter(match + " counter")
+	return func() (packets int) {
+		h.t.Helper()
+		_, counter, _ := strings.Cut(h.Shell("nft list ruleset"), "counter packets")
+		_, err := fmt.Sscan(counter, &packets)
+		h.check(err)
+		return packets
+	}
 }

@@ -94,6 +94,10 @@ static int query_extended(struct ibv_context *context,
 {
 	(void)input;
 	struct ibv_device_attr_ex all = {.phys_port_cnt_ex = 1};
+	all.odp_caps.general_caps = IBV_ODP_SUPPORT;
+	all.odp_caps.per_transport_caps.rc_odp_caps = IBV_ODP_SUPPORT_SEND | IBV_ODP_SUPPORT_RECV |
+						      IBV_ODP_SUPPORT_WRITE | IBV_ODP_SUPPORT_READ |
+						      IBV_ODP_SUPPORT_ATOMIC;
 	ibv_query_device(context, &all.orig_attr);
 	memset(attr, 0, size);
 	memcpy(attr, &all, size < sizeof(all) ? size : sizeof(all));

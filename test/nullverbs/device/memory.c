@@ -33,7 +33,8 @@ static int check_region(void *start, size_t length, unsigned access)
 {
 	const unsigned writes = IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_ATOMIC;
 	const unsigned known = writes | IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_READ |
-			       IBV_ACCESS_HUGETLB | IBV_ACCESS_OPTIONAL_RANGE;
+			       IBV_ACCESS_HUGETLB | IBV_ACCESS_OPTIONAL_RANGE |
+			       (settings.extended ? IBV_ACCESS_ON_DEMAND : 0);
 	if (access & ~known)
 		return refuse(EOPNOTSUPP, "the region asks for access that the device lacks");
 	if ((access & writes) && !(access & IBV_ACCESS_LOCAL_WRITE))

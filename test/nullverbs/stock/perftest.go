@@ -25,17 +25,32 @@ type Report string
 
 // Perftest runs a perftest program as server and client with the same arguments.
 func Perftest(ctx context.Context, env []string, program string, args ...string) (Report, error) {
+	client, err := PerftestClient(ctx, env, program, args...)
+	return Report(client.Output), err
+}
+
+// PerftestClient is Perftest, for the cost of the client's process.
+func PerftestClient(ctx context.Context, env []string, program string, args ...string) (Process, error) {
 	command := func(port string, host ...string) *exec.Cmd {
 		common := []string{"-F", "--report_gbits", "-p", port}
 		return Command(ctx, env, program, slices.Concat(args, common, host)...)
 	}
 	server, err := Serve(func(port string) *exec.Cmd { return command(port) })
 	if err != nil {
-		return "", err
+		return Process{}, err
 	}
 	defer server.Stop()
-	output, err := Output(command(server.Port, Loopback))
-	return Report(output), err
+	return Run(command(server.Port, Loopback))
+}
+
+// Calibrated tries again when perftest could not calibrate its clock, as happens on a busy machine.
+func Calibrated[T any](run func() (T, error)) (result T, err error) {
+	for range 10 {
+		if result, err = run(); err == nil || !strings.Contains(err.Error(), "Correlation coefficient") {
+			break
+		}
+	}
+	return result, err
 }
 
 // Figure reads one column of the first row of results.

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"regexp"
 	"strconv"
+	"syscall"
 	"time"
 )
 
@@ -24,14 +25,28 @@ func Command(ctx context.Context, env []string, name string, args ...string) *ex
 	return command
 }
 
-// Output runs a command and returns its standard output. An error holds all that it printed.
-func Output(command *exec.Cmd) (string, error) {
+// Process is what a command printed to standard output, and what it cost.
+type Process struct {
+	Output    string
+	Took      time.Duration
+	PeakBytes int64
+}
+
+// Run runs a command to its end. An error holds all that it printed.
+func Run(command *exec.Cmd) (Process, error) {
 	var stdout, stderr bytes.Buffer
 	command.Stdout, command.Stderr = &stdout, &stderr
+	began := time.Now()
 	if err := command.Run(); err != nil {
-		return "", fmt.Errorf("%s: %w\n%s%s", command, err, &stdout, &stderr)
+		return Process{}, fmt.Errorf("%s: %w\n%s%s", command, err, &stdout, &stderr)
 	}
-	return stdout.String(), nil
+	return Process{stdout.String(), time.Since(began), command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10}, nil
+}
+
+// Output is Run for the output alone.
+func Output(command *exec.Cmd) (string, error) {
+	process, err := Run(command)
+	return process.Output, err
 }
 
 // Server is a program that listens on a TCP port.

@@ -1,0 +1,93 @@
+package endpoint
+
+import (
+	"net/netip"
+
+	"github.com/bandscope/bandscope/engine/internal/spec"
+)
+
+// Job is what one poller does.
+type Job string
+
+// The jobs. Stream and Ping make traffic and end by themselves; Receive and Echo answer them.
+const (
+	Stream  Job = "stream"
+	Receive Job = "receive"
+	Ping    Job = "ping"
+	Echo    Job = "echo"
+)
+
+// Drives reports whether the job makes the traffic.
+func (j Job) Drives() bool { return j == Stream || j == Ping }
+
+// Plan is what one end needs to know of a run.
+type Plan struct {
+	// Spec is resolved, and the same at both ends.
+	Spec      spec.Spec `json:"spec"`
+	Initiator bool      `json:"initiator"`
+	// Rails are this end's ports. A socket test has one, which is empty.
+	Rails []Rail `json:"rails"`
+	// Avoid lists the CPUs that the other end has taken on the same machine.
+	Avoid []int `json:"avoid_cpus,omitempty"`
+}
+
+// Rail is one port of an end.
+type Rail struct {
+	Device string `json:"device,omitzero"`
+	Port   int    `json:"port,omitzero"`
+	// GIDIndex is nil where packets go by LID.
+	GIDIndex *int `json:"gid_index,omitzero"`
+	// Address is the port's IP address, which rdma_cm needs.
+	Address netip.Addr `json:"address,omitzero"`
+}
+
+// Share is the part of an end that one lane serves: Count of its connections, from the First.
+type Share struct {
+	Rail
+	Lane, First, Count int
+}
+
+// Shares spreads each rail's connections evenly over its threads.
+func (p Plan) Shares() (shares []Share) {
+	connections, threads := spec.Connections(p.Spec), max(1, p.Spec.Threads)
+	for i, rail := range p.Rails {
+		for thread := range threads {
+			first, end := thread*connections/threads, (thread+1)*connections/threads
+			shares = append(shares, Share{rail, len(shares), i*connections + first, end - first})
+		}
+	}
+	return shares
+}
+
+// CPUs are those that were asked for at this end.
+func (p Plan) CPUs() []int {
+	if p.Initiator {
+		return spec.Numbers(p.Spec.CPUs)
+	}
+	return spec.Numbers(p.Spec.PeerCPUs)
+}
+
+// Sends reports whether this end makes traffic.
+func (p Plan) Sends() bool { return p.Spec.Bidirectional || p.Initiator != p.Spec.Reversed }
+
+// Serves reports whether the other end's traffic comes to this one.
+func (p Plan) Serves() bool { return p.Spec.Bidirectional || !p.Sends() }
+
+// Jobs lists the pollers of each of this end's lanes. The target of a one-sided test has none.
+func (p Plan) Jobs() []Job {
+	var jobs []Job
+	latency := spec.IsLatency(p.Spec)
+	switch {
+	case p.Sends() && latency:
+		jobs = append(jobs, Ping)
+	case p.Sends():
+		jobs = append(jobs, Stream)
+	}
+	switch {
+	case p.Serves() && latency && !spec.Fetches(p.Spec):
+		jobs = append(jobs, Echo)
+	case p.Serves() && spec.Consumes(p.Spec):
+		jobs = append(jobs, Receive)
+	}
+	return jobs
+}

@@ -1,0 +1,84 @@
+package spec
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// MostCPUs is the size of the kernel's default affinity mask.
+const MostCPUs = 1024
+
+const (
+	mostFlowLabel = 1<<20 - 1
+	longestList   = 16384
+)
+
+// ParseList reads numbers and ranges as the kernel and taskset write them, such as "0-3,8".
+func ParseList(text string, highest int) (numbers []int, ok bool) {
+	for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
+		from, to, isRange := strings.Cut(part, "-")
+		if !isRange {
+			to = from
+		}
+		first, last := parseNumber(from), parseNumber(to)
+		if first < 0 || first > last || last > highest || len(numbers)+last-first >= longestList {
+			return nil, false
+		}
+		for number := first; number <= last; number++ {
+			numbers = append(numbers, number)
+		}
+	}
+	return numbers, len(numbers) > 0
+}
+
+// parseNumber reads decimal, or hexadecimal after 0x. It returns -1 for anything else.
+func parseNumber(text string) int {
+	base := 10
+	if digits, isHexadecimal := strings.CutPrefix(strings.ToLower(text), "0x"); isHexadecimal {
+		text, base = digits, 16
+	}
+	number, err := strconv.ParseUint(text, base, 31)
+	if err != nil {
+		return -1
+	}
+	return int(number)
+}
+
+// Numbers reads a list that a Spec holds.
+func Numbers(list string) []int {
+	numbers, _ := ParseList(list, mostFlowLabel) // Validate has checked it.
+	return numbers
+}
+
+// FormatList writes what ParseList reads.
+func FormatList(numbers []int) string {
+	var parts []string
+	for first := 0; first < len(numbers); {
+		last := first
+		for last+1 < len(numbers) && numbers[last+1] == numbers[last]+1 {
+			last++
+		}
+		part := strconv.Itoa(numbers[first])
+		if last > first {
+			part += "-" + strconv.Itoa(numbers[last])
+		}
+		parts, first = append(parts, part), last+1
+	}
+	return strings.Join(parts, ",")
+}
+
+const listValues = "a list such as 2,4-7"
+
+func list(highest int) kind[string] {
+	accepts := fmt.Sprintf("%s, of numbers up to %d", listValues, highest)
+	parse := func(text string) (string, error) {
+		numbers, ok := ParseList(text, highest)
+		if !ok {
+			return "", refuse(text, accepts)
+		}
+		return FormatList(numbers), nil
+	}
+	return kind[string]{parse, asIs, accepts, nil}
+}

@@ -1,0 +1,95 @@
+package spec
+
+import "strings"
+
+// The verbs, which are the first half of a test's name.
+const (
+	Send   = "send"
+	Write  = "write"
+	Read   = "read"
+	Atomic = "atomic"
+)
+
+// The transports.
+const (
+	RC  = "rc"
+	UC  = "uc"
+	UD  = "ud"
+	TCP = "tcp"
+	UDP = "udp"
+)
+
+// The atomic operations.
+const (
+	FetchAdd    = "fetch_add"
+	CompareSwap = "compare_swap"
+)
+
+// The posting interfaces: ibv_post_send and ibv_wr_*.
+const (
+	Classic = "classic"
+	Builder = "wr"
+)
+
+// Verb is the operation that the test measures.
+func Verb(s Spec) string {
+	verb, _, _ := strings.Cut(s.Test, "_")
+	return verb
+}
+
+// IsLatency tells a _lat test from a _bw test.
+func IsLatency(s Spec) bool { return strings.HasSuffix(s.Test, "_lat") }
+
+// Fetches reports whether the data flows back to the end that posts the request.
+func Fetches(s Spec) bool { return Verb(s) == Read || Verb(s) == Atomic }
+
+// OnSockets reports whether the test needs no RDMA device.
+func OnSockets(s Spec) bool { return s.Transport == TCP || s.Transport == UDP }
+
+// Lossy reports whether a message may be lost without an error.
+func Lossy(s Spec) bool { return s.Transport == UC || s.Transport == UD || s.Transport == UDP }
+
+// Consumes reports whether each message uses up a posted receive.
+func Consumes(s Spec) bool {
+	return Verb(s) == Send || Verb(s) == Write && (Value(s.Immediate) || needsImmediate(s))
+}
+
+// needsImmediate holds where the receiver must learn of each write.
+func needsImmediate(s Spec) bool {
+	return Verb(s) == Write && (s.Verify && !IsLatency(s) || s.Events && IsLatency(s))
+}
+
+// CountsAtReceiver reports whether only the receiver can say that a message got through.
+func CountsAtReceiver(s Spec) bool {
+	return !IsLatency(s) && Consumes(s) && (OnSockets(s) || Lossy(s) || s.Verify)
+}
+
+// Unconfirmed reports whether neither end can tell that a message arrived.
+func Unconfirmed(s Spec) bool { return Lossy(s) && !IsLatency(s) && !Consumes(s) }
+
+// Paced reports whether messages leave on a schedule.
+func Paced(s Spec) bool { return s.Rate != Rate{} }
+
+// MessageRate is a paced test's messages a second in each direction, and otherwise zero.
+func MessageRate(s Spec) float64 {
+	return s.Rate.MessagesPerSecond + s.Rate.BitsPerSecond/8/float64(s.Size)
+}
+
+// Connections counts the queue pairs or sockets on each port, also where --qps does not apply.
+func Connections(s Spec) int { return max(1, s.QPs) }
+
+// Rails counts the pairs of ports that a test uses.
+func Rails(s Spec) int {
+	if s.DualPort || s.SecondDevice != "" || s.SecondPort != 0 || s.PeerSecondDevice != "" || s.PeerSecondPort != 0 {
+		return 2
+	}
+	return 1
+}
+
+// Value reads an optional field, which is zero when absent.
+func Value[T any](field *T) (value T) {
+	if field != nil {
+		value = *field
+	}
+	return value
+}

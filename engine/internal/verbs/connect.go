@@ -1,0 +1,101 @@
+package verbs
+
+// #include "shim.h"
+import "C"
+
+import (
+	"cmp"
+	"context"
+	"math/bits"
+	"unsafe"
+
+	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/loop"
+	"github.com/bandscope/bandscope/engine/internal/spec"
+)
+
+// perftest's values, so that figures compare.
+const (
+	ackTimeout = 14 // 67 ms
+	retries    = 7
+	// A receiver that is not ready is asked again for ever, every 0.64 ms.
+	notReadyRetries, notReadyTimer = 7, 12
+	hopLimit                       = 255
+)
+
+// The attributes that each transport takes on its way to being ready to receive, and to send.
+const (
+	connectedMask = C.IBV_QP_AV | C.IBV_QP_PATH_MTU | C.IBV_QP_DEST_QPN | C.IBV_QP_RQ_PSN
+	answeringMask = C.IBV_QP_MAX_DEST_RD_ATOMIC | C.IBV_QP_MIN_RNR_TIMER
+	retryingMask  = C.IBV_QP_TIMEOUT | C.IBV_QP_RETRY_CNT | C.IBV_QP_RNR_RETRY | C.IBV_QP_MAX_QP_RD_ATOMIC
+)
+
+var (
+	receivingMasks = map[string]C.int{spec.RC: connectedMask | answeringMask, spec.UC: connectedMask}
+	sendingMasks   = map[string]C.int{spec.RC: retryingMask}
+)
+
+func (l *Lane) pathTo(index int, peer endpoint.LaneAddress) C.struct_ibv_ah_attr {
+	s := l.plan.Spec
+	path := C.struct_ibv_ah_attr{dlid: C.uint16_t(peer.LID), sl: C.uint8_t(spec.Value(s.SL)), port_num: C.uint8_t(l.share.Port)}
+	if !l.address.Global && !peer.Global {
+		return path
+	}
+	path.is_global = 1
+	path.grh = C.struct_ibv_global_route{
+		dgid: peer.GID.As16(), sgid_index: C.uint8_t(spec.Value(l.share.GIDIndex)),
+		hop_limit: C.uint8_t(cmp.Or(s.HopLimit, hopLimit)), traffic_class: C.uint8_t(spec.Value(cmp.Or(s.TrafficClass, s.ToS))),
+	}
+	if labels := spec.Numbers(s.FlowLabels); len(labels) > 0 {
+		path.grh.flow_label = C.uint32_t(labels[(l.share.First+index)%len(labels)])
+	}
+	return path
+}
+
+func mtuCode(bytes int) uint32 { return uint32(bits.Len(uint(bytes)) - 8) }
+
+// settings are what the test asks of a queue pair, however it comes by its path.
+func (l *Lane) settings() C.struct_ibv_qp_attr {
+	s := l.plan.Spec
+	reads := C.uint8_t(max(1, s.Outstanding))
+	return C.struct_ibv_qp_attr{
+		path_mtu: mtuCode(s.MTU), max_dest_rd_atomic: reads, max_rd_atomic: reads,
+		min_rnr_timer: notReadyTimer, rnr_retry: notReadyRetries,
+		timeout: C.uint8_t(*cmp.Or(s.QPTimeout, new(ackTimeout))), retry_cnt: C.uint8_t(*cmp.Or(s.Retries, new(retries))),
+	}
+}
+
+func (l *Lane) connectDirectly(ctx context.Context, index int, peer endpoint.LaneAddress) error {
+	attributes, theirs := l.settings(), peer.QueuePairs[index]
+	attributes.ah_attr, attributes.dest_qp_num = l.pathTo(index, peer), C.uint32_t(theirs.Number)
+	attributes.rq_psn, attributes.sq_psn = C.uint32_t(theirs.Sequence), C.uint32_t(l.address.QueuePairs[index].Sequence)
+	if err := cmp.Or(ctx.Err(), l.makeReady(index, attributes, peer)); err != nil {
+		return err
+	}
+	return l.aim(index, attributes.ah_attr, theirs.Number, peer)
+}
+
+func (l *Lane) makeReady(index int, attributes C.struct_ibv_qp_attr, peer endpoint.LaneAddress) error {
+	transport, queuePair := l.plan.Spec.Transport, l.queuePairs[index]
+	attributes.qp_state = C.IBV_QPS_RTR
+	if code := C.ibv_modify_qp(queuePair, &attributes, C.IBV_QP_STATE|receivingMasks[transport]); code != 0 {
+		return l.pathError(peer, errno(code))
+	}
+	attributes.qp_state = C.IBV_QPS_RTS
+	return check("make a queue pair ready to send",
+		C.ibv_modify_qp(queuePair, &attributes, C.IBV_QP_STATE|C.IBV_QP_SQ_PSN|sendingMasks[transport]))
+}
+
+// aim gives a queue pair that sends datagrams their destination.
+func (l *Lane) aim(index int, path C.struct_ibv_ah_attr, number uint32, peer endpoint.LaneAddress) error {
+	if l.plan.Spec.Transport != spec.UD || !posts(l.plan) {
+		return nil
+	}
+	handle, err := C.ibv_create_ah(l.domain, &path)
+	if handle == nil {
+		return l.pathError(peer, err)
+	}
+	l.release.add(func() { C.ibv_destroy_ah(handle) })
+	l.destinations[index] = loop.Destination{Handle: unsafe.Pointer(handle), Number: number, Key: l.datagramKey()}
+	return nil
+}

@@ -1,0 +1,87 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/spec"
+)
+
+const largestDatagram = 65507
+
+func socketsAllow(s Spec) error {
+	if s.Transport == spec.UDP && s.Size > largestDatagram {
+		return endpoint.Refusal("size", "--size %s is past the limit of %d bytes in a UDP datagram; give that or less",
+			spec.FormatSize(s.Size), largestDatagram)
+	}
+	return nil
+}
+
+func (s site) isIWARP() bool { return s.device.NodeType == "RNIC" }
+
+// reads is a queue pair's read depth. Both ends use one number, which verbs holds in a byte.
+func (s site) reads() int { return min(s.device.Limits.ReadsOut, s.device.Limits.ReadsIn, 255) }
+
+// perThread is the most queue pairs that share a completion queue.
+func perThread(s Spec) int {
+	threads := max(1, s.Threads)
+	return (spec.Connections(s) + threads - 1) / threads
+}
+
+// allows holds a resolved Spec to the abilities and the limits of one end.
+func (s site) allows(test Spec) error {
+	limits, verb := s.device.Limits, spec.Verb(test)
+	for _, ability := range []struct {
+		option, what   string
+		asked, present bool
+	}{
+		{"test", "atomic operation; try write_bw or send_bw", verb == spec.Atomic, limits.Atomics},
+		{"test", verb + " operation; try write_bw or send_bw", spec.Fetches(test), s.reads() > 0},
+		{"transport", test.Transport + ", since it is iWARP; use rc", test.Transport != spec.RC, !s.isIWARP()},
+		{"rdma-cm", "way to connect but rdma_cm, since it is iWARP", !spec.Value(test.RDMACM), !s.isIWARP()},
+		{"immediate", "immediate data, since it is iWARP", spec.Value(test.Immediate), !s.isIWARP()},
+		{"srq", "shared receive queues", test.SRQ, limits.SharedDepth > 0},
+		{"multicast", "multicast", test.Multicast, limits.Multicast},
+		{"on-demand-paging", "on-demand paging for " + verb + " on " + test.Transport, test.OnDemandPaging,
+			slices.Contains(limits.OnDemandPaging, test.Transport+" "+verb)},
+	} {
+		if ability.asked && !ability.present {
+			return endpoint.Refusal(ability.option, "%s has no %s", s, ability.what)
+		}
+	}
+	if test.Transport == spec.UD && test.Size > test.MTU {
+		return endpoint.Refusal("size", "--size %s is past the limit of %d bytes: a ud message is one packet, and that is the MTU",
+			spec.FormatSize(test.Size), test.MTU)
+	}
+	if test.Size > limits.MessageSize {
+		return endpoint.Refusal("size", "--size %s is past the limit of %s at %s; give that or less",
+			spec.FormatSize(test.Size), spec.FormatSize(limits.MessageSize), s)
+	}
+	return s.holds(test)
+}
+
+func (s site) holds(test Spec) error {
+	limits := s.device.Limits
+	receiveQueues, receiveDepth := perThread(test), limits.QueueDepth
+	if test.SRQ {
+		receiveQueues, receiveDepth = 1, limits.SharedDepth
+	}
+	for _, bound := range []struct {
+		option, what string
+		asked, limit int
+	}{
+		{"mtu", "", test.MTU, s.port.MTU},
+		{"qps", "", test.QPs, limits.QPs},
+		{"tx-depth", "", test.TxDepth, limits.QueueDepth},
+		{"rx-depth", "", test.RxDepth, receiveDepth},
+		{"outstanding", "", test.Outstanding, s.reads()},
+		{"qps", " times --tx-depth, the completion queue's size", perThread(test) * test.TxDepth, limits.Completions},
+		{"qps", " times --rx-depth, the completion queue's size", receiveQueues * test.RxDepth, limits.Completions},
+	} {
+		if bound.asked > bound.limit {
+			return endpoint.Refusal(bound.option, "--%s%s: %d is past the limit of %d at %s; give that or less",
+				bound.option, bound.what, bound.asked, bound.limit, s)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,25 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+)
+
+// missed words each of the thresholds of s that the figures do not meet.
+func missed(s Spec, f Figures) (sentences []string) {
+	if f.BitsPerSecond < s.MinBandwidth {
+		sentences = append(sentences, fmt.Sprintf("%.4g Gb/s is below --min-bandwidth, %.4g Gb/s.", f.BitsPerSecond/1e9, s.MinBandwidth/1e9))
+	}
+	if f.MessagesPerSecond < s.MinRate {
+		sentences = append(sentences, fmt.Sprintf("%.0f messages a second is below --min-rate, %.0f.", f.MessagesPerSecond, s.MinRate))
+	}
+	if s.MaxLatency == 0 || f.Latency == nil {
+		return sentences
+	}
+	l, figure := f.Latency, cmp.Or(s.LatencyFigure, "p50")
+	if got := map[string]float64{"p50": l.P50, "p99": l.P99, "p999": l.P999, "max": l.Max, "mean": l.Mean}[figure]; got > float64(s.MaxLatency) {
+		sentences = append(sentences, fmt.Sprintf("The %s latency of %v is above --max-latency, %v.", figure, time.Duration(got), s.MaxLatency))
+	}
+	return sentences
+}

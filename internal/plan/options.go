@@ -1,0 +1,58 @@
+package plan
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/bandscope/bandscope/engine"
+)
+
+// Option returns the option of a name that the program itself knows.
+func Option(name string) engine.Option {
+	options := engine.Options()
+	return options[slices.IndexFunc(options, func(o engine.Option) bool { return o.Name == name })]
+}
+
+// OnSockets reports whether s needs no RDMA device.
+func OnSockets(s engine.Spec) bool { return Option("device").Inapplicable(s) != "" }
+
+// Magnitude reads a count, size, time or rate with the option's own parser, so that no unit is
+// known here.
+func Magnitude(option engine.Option, text string) (value float64, isNumber bool) {
+	var s engine.Spec
+	if option.Set(&s, text) != nil {
+		return 0, false
+	}
+	switch number := givenField(reflect.ValueOf(&s).Elem()); {
+	case number.CanInt():
+		return float64(number.Int()), true
+	case number.CanFloat():
+		return number.Float(), true
+	}
+	return 0, false
+}
+
+// doubled writes twice a value for which Magnitude holds.
+func doubled(option engine.Option, text string) string {
+	var s engine.Spec
+	_ = option.Set(&s, text)
+	if number := givenField(reflect.ValueOf(&s).Elem()); number.CanInt() {
+		number.SetInt(2 * number.Int())
+	} else {
+		number.SetFloat(2 * number.Float())
+	}
+	return option.Get(s)
+}
+
+// givenField is the one value that has been set in a structure.
+func givenField(value reflect.Value) reflect.Value {
+	if value = reflect.Indirect(value); value.Kind() != reflect.Struct {
+		return value
+	}
+	for _, field := range value.Fields() {
+		if !field.IsZero() {
+			return givenField(field)
+		}
+	}
+	return value
+}

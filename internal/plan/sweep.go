@@ -1,0 +1,144 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"math/big"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bandscope/bandscope/engine"
+)
+
+// MostPoints is the size of the largest sweep.
+const MostPoints = 100_000
+
+// AllSizes is the range that perftest's -a sweeps.
+const AllSizes = "2..8M"
+
+// An Axis is an option with several values.
+type Axis struct {
+	Option engine.Option
+	Values []string
+}
+
+// Sweep is every combination of its axes' values. Without axes it is one test.
+type Sweep struct {
+	Base engine.Spec
+	// Axes change faster from first to last.
+	Axes []Axis
+}
+
+var thousands = regexp.MustCompile(`\d,0\d\d\b`)
+
+// ParseValues reads one value, a list such as 1,2,4, or a doubling range such as 2..8M. Where one
+// value is itself a list, a slash parts the values.
+func ParseValues(option engine.Option, text string) (values []string, err error) {
+	separator := ","
+	if option.IsList() {
+		separator = "/"
+	} else if thousands.MatchString(text) {
+		return nil, fmt.Errorf("a comma parts the values of a sweep, so write %q without thousands separators", text)
+	}
+	for item := range strings.SplitSeq(strings.TrimSuffix(strings.TrimSpace(text), separator), separator) {
+		more, err := parseRange(option, item)
+		if err != nil {
+			return nil, err
+		}
+		values = append(values, more...)
+	}
+	return values, nil
+}
+
+func parseRange(option engine.Option, text string) (values []string, err error) {
+	from, to, isRange := strings.Cut(text, "..")
+	var s engine.Spec
+	if err := option.Set(&s, from); err != nil {
+		return nil, err
+	}
+	value := cmp.Or(option.Get(s), "auto")
+	if !isRange {
+		return []string{value}, nil
+	}
+	if err := option.Set(&s, to); err != nil {
+		return nil, err
+	}
+	first, _ := Magnitude(option, from)
+	last, _ := Magnitude(option, to)
+	if first <= 0 || last < first {
+		return nil, fmt.Errorf("%q is no doubling range, which rises from a number above 0; or list the values, as in 0,1,2", text)
+	}
+	for ; first <= last; first, value = 2*first, doubled(option, value) {
+		if err := option.Set(&s, value); err != nil {
+			return nil, err
+		}
+		values = append(values, value)
+	}
+	return values, nil
+}
+
+// Set gives an option one value or several, in place of those that it had.
+func (w *Sweep) Set(option engine.Option, text string) error {
+	values, err := ParseValues(option, text)
+	if err != nil {
+		return err
+	}
+	w.Axes = slices.DeleteFunc(slices.Clone(w.Axes), func(axis Axis) bool { return axis.Option.Name == option.Name })
+	if len(values) > 1 {
+		w.Axes = append(w.Axes, Axis{option, values})
+	}
+	return option.Set(&w.Base, values[0])
+}
+
+// Len counts the points of a sweep that Validate accepts.
+func (w Sweep) Len() int {
+	points := 1
+	for _, axis := range w.Axes {
+		points *= len(axis.Values)
+	}
+	return points
+}
+
+// Values are those of the axes at a point.
+func (w Sweep) Values(point int) []string {
+	values := make([]string, len(w.Axes))
+	for i, axis := range slices.Backward(w.Axes) {
+		values[i], point = axis.Values[point%len(axis.Values)], point/len(axis.Values)
+	}
+	return values
+}
+
+func (w Sweep) given(point int) engine.Spec {
+	s := w.Base
+	for i, value := range w.Values(point) {
+		_ = w.Axes[i].Option.Set(&s, value) // ParseValues has tried it.
+	}
+	return s
+}
+
+// Spec is the test at a point. An option that has no meaning there is left out.
+func (w Sweep) Spec(point int) engine.Spec { return w.given(point).Applicable() }
+
+// Validate refuses a sweep that is too large, or that has no point at which all options apply.
+func (w Sweep) Validate() error {
+	points := big.NewInt(1)
+	for _, axis := range w.Axes {
+		points.Mul(points, big.NewInt(int64(len(axis.Values))))
+	}
+	if points.Cmp(big.NewInt(MostPoints)) > 0 {
+		return fmt.Errorf("the sweep has %s points, and the limit is %d", points, MostPoints)
+	}
+	for point := range w.Len() {
+		if w.given(point).Validate() == nil {
+			return nil
+		}
+	}
+	return w.given(0).Validate()
+}
+
+// PastSizeLimit reports whether a point was refused only because the sweep's sizes have outgrown
+// the transport, which ends the sweep there and is no failure.
+func (w Sweep) PastSizeLimit(result engine.Result) bool {
+	return result.Refused == "size" && slices.ContainsFunc(w.Axes, func(axis Axis) bool { return axis.Option.Name == "size" })
+}

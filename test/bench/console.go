@@ -1,0 +1,118 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/creack/pty"
+
+	"github.com/bandscope/bandscope/test/nullverbs/stock"
+)
+
+// A console is bandscope on a terminal that answers no query. Its first error sticks.
+type console struct {
+	process  *exec.Cmd
+	terminal *os.File
+	// output is what has come since the last key.
+	output []byte
+	err    error
+}
+
+// use lends out a console. Nothing in its environment talks libraries out of asking the terminal.
+func (t *tools) use(ctx context.Context, arguments string, measure func(*console)) error {
+	c := &console{process: stock.Command(ctx, t.with("TERM=xterm-256color").env, t.binary, strings.Fields(arguments)...)}
+	c.process.Env = slices.DeleteFunc(c.process.Env, func(entry string) bool {
+		return strings.HasPrefix(entry, "CI=") || strings.HasPrefix(entry, "NO_COLOR=")
+	})
+	if c.terminal, c.err = pty.StartWithSize(c.process, &pty.Winsize{Cols: 160, Rows: 50}); c.err != nil {
+		return c.err
+	}
+	measure(c)
+	_ = c.process.Process.Kill()
+	_ = c.process.Wait()
+	c.terminal.Close()
+	return c.err
+}
+
+// press types keys, and returns the milliseconds until the console has written a text.
+func (c *console) press(keys, awaited string) float64 {
+	began := time.Now()
+	c.output = nil
+	_, _ = c.terminal.WriteString(keys) // Reading fails too, if this does.
+	for chunk := make([]byte, 1<<16); c.err == nil && !bytes.Contains(c.output, []byte(awaited)); {
+		count, err := c.terminal.Read(chunk)
+		if c.output = append(c.output, chunk[:count]...); err != nil {
+			c.err = fmt.Errorf("the console ended without showing %q: %w", awaited, err)
+		}
+	}
+	return milliseconds(began)
+}
+
+func milliseconds(since time.Time) float64 { return time.Since(since).Seconds() * 1e3 }
+
+// firstFrame waits for the line of keys, which is the last of a frame to be written.
+func firstFrame(ctx context.Context, t *tools) (took float64, err error) {
+	began := time.Now()
+	err = t.use(ctx, "", func(c *console) {
+		c.press("", "quit")
+		took = milliseconds(began)
+	})
+	return took, err
+}
+
+// testing lends out a console whose test against an agent has got past its warm-up.
+func (t *tools) testing(ctx context.Context, options string, measure func(*console)) error {
+	return t.withAgent(ctx, func(address string) error {
+		return t.use(ctx, options+" "+address, func(c *console) {
+			c.press("", "ready")
+			c.press("2r", "running")
+			measure(c)
+		})
+	})
+}
+
+// rerun waits for the header's word for a run whose traffic has begun.
+func rerun(ctx context.Context, t *tools) (took float64, err error) {
+	err = t.testing(ctx, "--test write_bw", func(c *console) { took = c.press("r", "warm-up") })
+	return took, err
+}
+
+type consoleCost struct{ rate, percent float64 }
+
+func (c consoleCost) millionsOfMessages() float64 { return c.rate }
+func (c consoleCost) percentOfCore() float64      { return c.percent }
+
+func drawing(figure func(consoleCost) float64) figureFunc {
+	return func(ctx context.Context, t *tools) (float64, error) {
+		var cost consoleCost
+		err := t.testing(ctx, "--test write_bw -s 8 -D 3", func(c *console) {
+			before := c.timeBesidePoller()
+			took := c.press("", "running 00:02")
+			cost.percent = 100 * (c.timeBesidePoller() - before) / 1e6 / took
+			c.press("", "completed")
+			if c.press("q", "(loopback)"); c.err == nil {
+				cost.rate, c.err = figureIn(string(c.output), `b/s, ([\d.]+) Mmsg/s`)
+			}
+		})
+		return figure(cost), err
+	}
+}
+
+// timeBesidePoller is the nanoseconds that all threads but the busiest have run.
+func (c *console) timeBesidePoller() float64 {
+	paths, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", c.process.Process.Pid))
+	var sum, busiest float64
+	for _, path := range paths {
+		text, _ := os.ReadFile(path)
+		ran, _ := figureIn(string(text), `^(\d+)`)
+		sum, busiest = sum+ran, max(busiest, ran)
+	}
+	return sum - busiest
+}
