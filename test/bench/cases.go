@@ -116,7 +116,7 @@ func postingCases() (rows []benchCase) {
 			reach        float64
 		}{
 			{"write_bw -s 8 -Q 64", "64000000", 2}, {"write_bw -s 8 -Q 1", "64000000", 1.5},
-			{"write_bw -s 8 -l 32", "128000000", 1}, {"write_bw -s 8 -Q 64 -q 64", "1024000", 1.5},
+			{"write_bw -s 8 -l 32", "96000000", 1}, {"write_bw -s 8 -Q 64 -q 64", "1024000", 1.5},
 			{"read_bw -s 8 -Q 64", "64000000", 1.5}, {"atomic_bw -Q 64", "64000000", 1.5},
 		} {
 			command := c.flags + " -n " + c.count

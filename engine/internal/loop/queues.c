@@ -38,7 +38,7 @@ void outbox_shape_list(const struct outbox *outbox, struct channel *channel, uin
 			.sg_list = &channel->pieces[i],
 			.num_sge = outbox->length > 0, /* Some cards read a length of 0 as 2 GiB. */
 			.opcode = outbox->traits & OPCODE,
-			.send_flags = outbox->traits & INLINES ? IBV_SEND_INLINE : 0};
+			.send_flags = outbox->flags};
 		if (++messages == outbox->signal_every || last) {
 			request->send_flags |= IBV_SEND_SIGNALED;
 			request->wr_id = ticket(channel - outbox->channels, messages);
@@ -53,6 +53,7 @@ void outbox_shape_list(const struct outbox *outbox, struct channel *channel, uin
 void outbox_prepare(struct outbox *outbox, uint32_t length)
 {
 	outbox->length = length;
+	outbox->flags = outbox->traits & INLINES ? IBV_SEND_INLINE : 0;
 	outbox->probe_countdown = outbox->probe_stride = 1;
 	for (uint32_t i = 0; i < outbox->channel_count; i++)
 		outbox_shape_list(outbox, &outbox->channels[i], outbox->list);
@@ -63,10 +64,11 @@ static uint64_t slots(const struct outbox *outbox)
 	return outbox->cycle.span / outbox->cycle.stride;
 }
 
-/* Gives the current slot its next message's pattern, or clears it for what is to be fetched. */
-void outbox_stamp(const struct outbox *outbox, struct channel *channel, struct ibv_send_wr *request)
+/* Gives a slot its next message's pattern, or clears it for what is to be fetched. */
+void outbox_stamp(const struct outbox *outbox, struct channel *channel, struct ibv_send_wr *request,
+		  uint64_t offset)
 {
-	uint8_t *slot = channel->local + channel->offset;
+	uint8_t *slot = channel->local + offset;
 	uint64_t sequence = channel->stamped++;
 
 	if (!fetches(outbox->traits)) {

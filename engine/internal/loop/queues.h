@@ -70,7 +70,7 @@ struct outbox {
 	struct completions completions;
 	struct channel *channels;
 	uint32_t channel_count;
-	uint32_t traits, size, length, depth, signal_every, list, peer_depth;
+	uint32_t traits, flags, size, length, depth, signal_every, list, peer_depth;
 	struct cycle cycle;
 
 	uint64_t probe_countdown, probe_stride, probed_ns, probe_count;
@@ -109,8 +109,8 @@ struct exchange {
 
 void outbox_prepare(struct outbox *outbox, uint32_t length);
 void outbox_shape_list(const struct outbox *outbox, struct channel *channel, uint32_t length);
-void outbox_stamp(const struct outbox *outbox, struct channel *channel,
-		  struct ibv_send_wr *request);
+void outbox_stamp(const struct outbox *outbox, struct channel *channel, struct ibv_send_wr *request,
+		  uint64_t offset);
 bool outbox_check(const struct outbox *outbox, struct meter *meter, struct channel *channel,
 		  uint64_t messages);
 bool inbox_fill(struct inbox *inbox, struct meter *meter);

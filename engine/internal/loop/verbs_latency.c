@@ -14,25 +14,32 @@ INLINE bool await_completion(struct completions *completions, struct meter *mete
 	return false;
 }
 
-INLINE bool post_and_complete(void *path, struct meter *meter)
+INLINE bool post_and_complete(struct outbox *outbox, struct meter *meter, unsigned int traits)
 {
-	struct outbox *outbox = ((struct exchange *)path)->outbox;
 	struct ibv_wc completion;
-	int error = submit(outbox->channels, outbox->traits);
+	int error = post_each(outbox, outbox->channels, 1, traits);
 
 	if (unlikely(error))
 		return meter_fail(meter, FAILED_POST, error);
 	return await_completion(&outbox->completions, meter, &completion, NEVER, outbox->traits);
 }
 
+/* The rally has written the message, always to the first slot. */
+INLINE bool send_message(void *path, struct meter *meter)
+{
+	struct outbox *outbox = ((struct exchange *)path)->outbox;
+
+	outbox->channels->offset = 0;
+	return post_and_complete(outbox, meter, outbox->traits & ~VERIFIES);
+}
+
 INLINE bool fetch(void *path, struct meter *meter)
 {
 	struct outbox *outbox = ((struct exchange *)path)->outbox;
 
-	if (likely(!(outbox->traits & VERIFIES)))
-		return post_and_complete(path, meter);
-	aim(outbox, outbox->channels, outbox->channels->requests, outbox->traits);
-	return post_and_complete(path, meter) && outbox_check(outbox, meter, outbox->channels, 1);
+	return post_and_complete(outbox, meter, outbox->traits) &&
+	       (likely(!(outbox->traits & VERIFIES)) ||
+		outbox_check(outbox, meter, outbox->channels, 1));
 }
 
 /* A read or an atomic is its own answer. */
@@ -68,22 +75,28 @@ INLINE uint8_t *await_receive(void *path, struct meter *meter, uint64_t deadline
 	return inbox->pools->local + ticket_offset(completion.wr_id);
 }
 
+static void prepare(struct outbox *outbox)
+{
+	outbox_prepare(outbox, outbox->size);
+	mark(outbox, outbox->channels, 0, outbox->traits);
+}
+
 void verbs_ping(struct exchange *exchange, struct meter *meter)
 {
-	outbox_prepare(exchange->outbox, exchange->outbox->size);
+	prepare(exchange->outbox);
 	if (exchange->inbox)
-		ping(&exchange->rally, exchange, meter, post_and_complete, await_receive);
+		ping(&exchange->rally, exchange, meter, send_message, await_receive);
 	else if (fetches(exchange->outbox->traits))
 		ping(&(struct rally){0}, exchange, meter, fetch, fetched);
 	else
-		ping(&exchange->rally, exchange, meter, post_and_complete, await_write);
+		ping(&exchange->rally, exchange, meter, send_message, await_write);
 }
 
 void verbs_echo(struct exchange *exchange, struct meter *meter)
 {
-	outbox_prepare(exchange->outbox, exchange->outbox->size);
+	prepare(exchange->outbox);
 	if (exchange->inbox)
-		echo(&exchange->rally, exchange, meter, post_and_complete, await_receive);
+		echo(&exchange->rally, exchange, meter, send_message, await_receive);
 	else
-		echo(&exchange->rally, exchange, meter, post_and_complete, await_write);
+		echo(&exchange->rally, exchange, meter, send_message, await_write);
 }

@@ -3,6 +3,8 @@
 
 /* Timed requests come this far apart, give or take a factor of four. */
 static const uint64_t PROBE_GAP_NS = 50000;
+static const uint64_t BRIEF_TURN_NS = 2000;
+static const int BRIEF_TURNS = 16;
 static const uint64_t DRAIN_NS = 10000000;
 
 /* Times the request that is about to be posted, and returns the bits for its ticket. */
@@ -45,38 +47,34 @@ static void finish_probe(struct outbox *outbox, struct meter *meter, uint64_t sl
 	outbox->probes[slot] = 0;
 }
 
-/* Posts up to the end-th message. Unsignalled ones go in a loop that does nothing else. */
+/* Posts up to the end-th message, in stretches of requests that differ only in their slots. */
 INLINE int post_singly(struct outbox *outbox, const struct meter *meter, uint64_t index,
 		       uint64_t end, const unsigned int traits)
 {
 	struct channel *channel = &outbox->channels[index];
-	struct ibv_send_wr *request = channel->requests;
-	const unsigned int flags = request->send_flags & ~IBV_SEND_SIGNALED;
-	uint64_t posted = channel->posted, signalled = posted - channel->unsignalled;
 	int error = 0;
 
-	while (posted < end && likely(!error)) {
-		uint64_t signal_at = least(signalled + outbox->signal_every, channel->limit);
+	while (channel->posted < end && likely(!error)) {
+		uint64_t to_signal = least(outbox->signal_every - channel->unsignalled,
+					   channel->limit - channel->posted);
+		uint64_t room = end - channel->posted, count = 1, id = NEVER;
 
-		request->send_flags = flags;
-		for (uint64_t quiet = least(signal_at - 1, end); posted < quiet; posted++) {
-			aim(outbox, channel, request, traits);
-			error = submit(channel, traits);
-			if (unlikely(error))
-				return error;
+		if (to_signal > 1) {
+			count = least(to_signal - 1, room);
+			channel->unsignalled += count;
+		} else if (outbox->signal_every == 1 && outbox->probe_countdown > 1) {
+			count = least(outbox->probe_countdown - 1, room);
+			outbox->probe_countdown -= count;
+			id = ticket(index, 1);
+		} else {
+			id = ticket(index, channel->unsignalled + 1) |
+			     sometimes_probe(outbox, meter, index, channel->posted + 1);
+			channel->unsignalled = 0;
 		}
-		if (posted == end)
-			break;
-		posted++;
-		request->send_flags = flags | IBV_SEND_SIGNALED;
-		request->wr_id = ticket(index, posted - signalled) |
-				 sometimes_probe(outbox, meter, index, posted);
-		signalled = posted;
-		aim(outbox, channel, request, traits);
-		error = submit(channel, traits);
+		channel->posted += count;
+		mark(outbox, channel, id, traits);
+		error = post_each(outbox, channel, count, traits);
 	}
-	channel->posted = posted;
-	channel->unsignalled = posted - signalled;
 	return error;
 }
 
@@ -92,14 +90,12 @@ INLINE int post_lists(struct outbox *outbox, const struct meter *meter, uint64_t
 			return 0;
 		if (unlikely(length < outbox->list))
 			outbox_shape_list(outbox, channel, length);
-		for (uint64_t i = 0; traits & ROAMS && i < length; i++)
-			aim(outbox, channel, &channel->requests[i], traits);
 		struct ibv_send_wr *last = &channel->requests[length - 1];
 
 		channel->posted += length;
 		last->wr_id = (uint32_t)last->wr_id |
 			      sometimes_probe(outbox, meter, index, channel->posted);
-		int error = submit(channel, traits);
+		int error = post_list(outbox, channel, length, traits);
 
 		if (unlikely(error))
 			return error;
@@ -206,17 +202,33 @@ static bool wind_down(struct outbox *outbox, struct meter *meter, uint64_t now_n
 	return now_ns < *deadline_ns;
 }
 
-/* The clock is read after the queues are filled again, while the device has work. */
+/* Takes turns until one finds nothing. Returns the messages that they found. */
+INLINE uint64_t take_turns(struct outbox *outbox, struct meter *meter, uint64_t now_ns, int turns,
+			   bool *busy, const unsigned int traits)
+{
+	uint64_t messages = 0, before;
+
+	do {
+		before = messages;
+		*busy = reap(outbox, meter, &messages, traits) &&
+			fill(outbox, meter, now_ns, traits);
+	} while (*busy && messages != before && --turns);
+	return messages;
+}
+
+/*
+ * The clock is read after the queues are filled again, while the device has work. Where a reading
+ * would be a tenth of a turn, several turns share one.
+ */
 INLINE void stream(struct outbox *outbox, struct meter *meter, const unsigned int traits)
 {
 	uint64_t now_ns = clock_ns(), since_ns = now_ns, deadline_ns = NEVER;
 	bool busy = true;
 
-	while (busy) {
-		uint64_t messages = 0, before_poll_ns = now_ns;
+	for (int turns = 1; busy;) {
+		uint64_t before_poll_ns = now_ns;
+		uint64_t messages = take_turns(outbox, meter, now_ns, turns, &busy, traits);
 
-		busy = reap(outbox, meter, &messages, traits) &&
-		       fill(outbox, meter, now_ns, traits);
 		if (!messages && busy)
 			idle(&outbox->completions, meter,
 			     least(deadline_ns,
@@ -226,6 +238,8 @@ INLINE void stream(struct outbox *outbox, struct meter *meter, const unsigned in
 		if (messages)
 			meter_count(meter, messages, since_ns, now_ns);
 		meter_turn(meter, before_poll_ns, now_ns, messages);
+		turns = messages && now_ns - before_poll_ns < turns * BRIEF_TURN_NS ? BRIEF_TURNS
+										    : 1;
 		since_ns = before_poll_ns;
 		if (unlikely(!meter_tick(meter, now_ns)))
 			busy &= wind_down(outbox, meter, now_ns, &deadline_ns);
