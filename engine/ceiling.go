@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/bandscope/bandscope/ibdev"
@@ -16,14 +18,48 @@ const (
 	udpHeader         = 8
 )
 
+// takeCeiling finds the lower of what the links and what PCIe can carry.
+func (r *resolution) takeCeiling() {
+	var oneWay float64
+	var hops []string
+	// left is what remains of each PCIe hop, which two ports of one card share.
+	left := map[string]float64{}
+	for _, p := range r.paths {
+		rate, narrowest := ceiling(r.Spec, p), ""
+		var used []string
+		for _, end := range []site{p.local, p.peer} {
+			gbps, hop := end.device.Card.Ceiling()
+			if gbps == 0 {
+				continue
+			}
+			hop += " on " + hostName(end.host)
+			if _, known := left[hop]; !known {
+				left[hop] = gbps * 1e9
+			}
+			if used = append(used, hop); left[hop] < rate {
+				rate, narrowest = left[hop], hop
+			}
+		}
+		for _, hop := range slices.Compact(used) {
+			left[hop] -= rate
+		}
+		oneWay, hops = oneWay+rate, append(hops, narrowest)
+	}
+	r.Ceiling, r.CeilingHop = oneWay*float64(len(flows(r.Spec))/len(r.paths)), cmp.Or(hops...)
+}
+
+// payloadShare is the part of the link that is left for payload after each packet's headers.
+func payloadShare(s Spec, p path) float64 {
+	packets := (s.Size + s.MTU - 1) / s.MTU
+	return float64(s.Size) / float64(s.Size+packets*packetOverhead(s, p))
+}
+
 // ceiling is the payload rate of the slower port, in bits a second, or zero if a rate is unknown.
 func ceiling(s Spec, p path) float64 {
 	if s.MTU == 0 {
 		return 0
 	}
-	packets := (s.Size + s.MTU - 1) / s.MTU
-	share := float64(s.Size) / float64(s.Size+packets*packetOverhead(s, p))
-	return min(dataRate(p.local.port), dataRate(p.peer.port)) * share
+	return min(dataRate(p.local.port), dataRate(p.peer.port)) * payloadShare(s, p)
 }
 
 func packetOverhead(s Spec, p path) int {

@@ -124,7 +124,7 @@ func (f flow) tally(r reports, settled bool) tally {
 // measure turns reports into figures. settled says that all that was sent has had time to arrive.
 // The flows start together, so the longest of their windows holds them all.
 func measure(s Spec, r reports, settled bool) Figures {
-	figures := Figures{Unconfirmed: spec.Unconfirmed(s)}
+	figures := Figures{Unconfirmed: spec.Unconfirmed(s), Counters: r.counters()}
 	var took time.Duration
 	var drivers []endpoint.Worker
 	for _, f := range flows(s) {
@@ -137,7 +137,7 @@ func measure(s Spec, r reports, settled bool) Figures {
 		took, drivers = max(took, t.took), append(drivers, f.drivers(r)...)
 	}
 	if figures.Messages == 0 && figures.Sent == 0 {
-		return Figures{}
+		return Figures{Counters: figures.Counters}
 	}
 	if len(drivers) == 1 {
 		figures.Flows = nil

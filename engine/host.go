@@ -59,12 +59,16 @@ func (p Pair) PeerHost(ctx context.Context) (Host, error) {
 	return peer.Describe(ctx, nil)
 }
 
+func (p Pair) sysfs() fs.FS {
+	if p.Sysfs == nil {
+		return local.Sysfs()
+	}
+	return p.Sysfs
+}
+
 // ends returns the initiator and the target of a run.
 func (p Pair) ends(ctx context.Context, id string) ([2]endpoint.Endpoint, endpoint.Route, error) {
-	sys := p.Sysfs
-	if sys == nil {
-		sys = local.Sysfs()
-	}
+	sys := p.sysfs()
 	if p.Peer == "" {
 		route := endpoint.Loopback()
 		return [2]endpoint.Endpoint{local.New(sys, route.Local), local.New(sys, route.Peer)}, route, nil

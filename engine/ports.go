@@ -115,7 +115,7 @@ func freeSites(host Host, name string, number int, taken site) ([]site, error) {
 }
 
 func (s site) end(index *int, control netip.Addr) ibdev.End {
-	return ibdev.End{Port: s.port, Index: index, Networks: s.host.Networks, Control: control}
+	return ibdev.End{Port: s.port, Index: index, Networks: s.host.Networks, Routes: s.host.Routes, Control: control}
 }
 
 // counterparts orders the peer's ports for a tie: rails of a cluster go by the same name on every

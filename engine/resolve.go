@@ -50,10 +50,8 @@ func resolve(given Spec, local, peer Host, route endpoint.Route) (resolution, er
 	if err := r.check(); err != nil {
 		return r, err
 	}
-	for _, p := range r.paths {
-		if !r.Loopback {
-			r.Ceiling += ceiling(r.Spec, p) * float64(len(flows(r.Spec))/len(r.paths))
-		}
+	if !r.Loopback {
+		r.takeCeiling()
 	}
 	return r, nil
 }
@@ -99,6 +97,12 @@ func (r *resolution) takePaths() {
 		s.PeerSecondDevice, s.PeerSecondPort, s.DualPort = r.SecondPeer.Device, r.SecondPeer.Port, true
 	}
 	s.GIDIndex, s.PeerGIDIndex = r.rails[initiator][0].GIDIndex, r.rails[target][0].GIDIndex
+	if s.GIDIndex != nil {
+		r.GIDReason = first.gids.Reason
+	}
+	if first.gids.Local.Type == ibdev.TypeRoCEv2 && (s.ToS != nil || !spec.Value(s.RDMACM)) {
+		r.DSCP = new(spec.Value(cmp.Or(s.TrafficClass, s.ToS)) >> 2)
+	}
 }
 
 func (r *resolution) takePath(p path) (local, peer End) {
@@ -109,6 +113,9 @@ func (r *resolution) takePath(p path) (local, peer End) {
 		ends[side] = End{Host: at.host.Name, Device: rail.Device, Port: rail.Port, RateGbps: at.port.RateGbps}
 		if p.local.port.LinkLayer == ibdev.Ethernet || needsRouteHeader(r.given) {
 			rail.GIDIndex, ends[side].GID = &gid.Index, gid.Address.String()
+		}
+		if at.port.LinkLayer == ibdev.Ethernet {
+			rail.Netdev = at.port.Netdev
 		}
 		if spec.Value(r.Spec.RDMACM) {
 			rail.Address = at.address(gid, r.Spec.IPv6)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
 	"github.com/bandscope/bandscope/engine/internal/spec"
+	"github.com/bandscope/bandscope/ibdev"
 )
 
 // Status says how a run ended.
@@ -40,10 +41,30 @@ type Result struct {
 	Error   string    `json:"error,omitzero"`
 	// Refused names the option whose value made the run Unsupported, if one did.
 	Refused string `json:"refused_option,omitzero"`
+	// Undelivered means that the run failed because messages did not get through the fabric.
+	Undelivered bool `json:"undelivered,omitzero"`
 	// Missed has a sentence for each of the Spec's thresholds that the figures did not meet.
 	Missed []string `json:"missed,omitzero"`
 	Setup
 	Figures
+	// Limit is given after a bandwidth test.
+	Limit Limit `json:"limit,omitzero"`
+}
+
+// Limit is what held a run's throughput down.
+type Limit struct {
+	// Kind is link, mtu, pcie, pace, poller, window, loss, congestion or unknown.
+	Kind string `json:"kind"`
+	// Detail names it in words, with the evidence.
+	Detail string `json:"detail"`
+}
+
+// Counter is the change of one port's counter during a run.
+type Counter struct {
+	// Peer and Second tell the end and its port.
+	Peer   bool `json:"peer"`
+	Second bool `json:"second_port,omitzero"`
+	ibdev.Counter
 }
 
 // Setup is what a run really used.
@@ -56,8 +77,14 @@ type Setup struct {
 	SecondPeer  End `json:"second_peer,omitzero"`
 	// Loopback means that the traffic stayed within one port, so that no cable was tested.
 	Loopback bool `json:"loopback,omitzero"`
-	// Ceiling is the payload that the links can carry in all, in bits a second. It is zero when unknown.
-	Ceiling float64 `json:"ceiling_bits_per_second,omitzero"`
+	// Ceiling is the payload that the links can carry in all, in bits a second, or zero when unknown.
+	// CeilingHop names the PCIe hop that sets it, when that is narrower than the links.
+	Ceiling    float64 `json:"ceiling_bits_per_second,omitzero"`
+	CeilingHop string  `json:"ceiling_pcie_hop,omitzero"`
+	// GIDReason says what spoke for the GIDs.
+	GIDReason string `json:"gid_reason,omitzero"`
+	// DSCP is that of the test's RoCE v2 packets, when the test decides it.
+	DSCP *int `json:"dscp,omitzero"`
 	// Notes are sentences about what may have coloured the figures.
 	Notes []string `json:"notes,omitzero"`
 }
@@ -69,6 +96,8 @@ type End struct {
 	Port     int     `json:"port,omitzero"`
 	GID      string  `json:"gid,omitzero"`
 	RateGbps float64 `json:"rate_gbps,omitzero"`
+	// PFC is the state of priority flow control on a RoCE port's interface, if its driver tells.
+	PFC string `json:"pfc,omitzero"`
 	// CPUs are those that the end's pollers were pinned to.
 	CPUs []int `json:"cpus,omitzero"`
 	// Usage is known once the run has ended. When one process holds both ends, Local has it all.
@@ -97,6 +126,8 @@ type Figures struct {
 	Rate
 	LatencyKind LatencyKind `json:"latency_kind,omitzero"`
 	Latency     *Latency    `json:"latency_ns,omitzero"`
+	// Counters are those that moved, are saturated or were asked for, warm-up included.
+	Counters []Counter `json:"counters,omitzero"`
 	// Flows part the figures by direction and port, when there are several of those or of threads.
 	Flows []Flow `json:"flows,omitzero"`
 }

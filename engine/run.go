@@ -61,7 +61,10 @@ func (r *Run) perform(ctx context.Context, pair Pair) (err error) {
 	if err := t.prepare(ctx); err != nil {
 		return stoppedOr(ctx, suggestTCP(err, r.result.Spec, pair))
 	}
-	r.result.Figures, err = t.finish(context.WithoutCancel(ctx), t.watch(ctx, r.samples))
+	found, err := t.finish(context.WithoutCancel(ctx), t.watch(ctx, r.samples))
+	if r.result.Figures = found.Figures; err == nil || errors.Is(err, errStopped) {
+		r.result.Limit = found.limit()
+	}
 	return err
 }
 
@@ -84,7 +87,7 @@ func (r *Run) conclude(err error) {
 	case failure.Kind == endpoint.Unsupported:
 		r.result.Status, r.result.Error, r.result.Refused = Unsupported, failure.Message, failure.Option
 	default:
-		r.result.Status, r.result.Error = Failed, failure.Message
+		r.result.Status, r.result.Error, r.result.Undelivered = Failed, failure.Message, failure.Undelivered
 	}
 	if r.result.Error == "" && r.result.Messages > 0 {
 		r.result.Missed = missed(r.result.Spec, r.result.Figures)

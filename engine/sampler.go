@@ -64,11 +64,6 @@ func (s *sampler) observe(r reports) (still time.Duration) {
 	return still
 }
 
-// moved reports whether every flow has ever moved.
-func (s *sampler) moved() bool {
-	return !slices.ContainsFunc(s.tracks, func(t *track) bool { return t.pulse.activity == 0 })
-}
-
 // offer sends a sample unless the reader is behind, in which case the next one covers its time.
 func (s *sampler) offer(samples chan<- Sample, r reports) {
 	if len(samples) < cap(samples) {

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -25,6 +25,7 @@ type trial struct {
 	ends  [2]endpoint.Endpoint
 	route endpoint.Route
 	setup *Setup
+	paths []path
 	// oneProcess holds both ends, so their processor time cannot be told apart.
 	oneProcess bool
 }
@@ -46,7 +47,7 @@ func (t *trial) prepare(ctx context.Context) error {
 		return err
 	}
 	resolved, err := resolve(given, hosts[initiator], hosts[target], t.route)
-	if *t.setup = resolved.Setup; err != nil {
+	if *t.setup, t.paths = resolved.Setup, resolved.paths; err != nil {
 		return err
 	}
 	addresses, err := t.open(ctx, resolved, hosts[initiator].Boot == hosts[target].Boot)
@@ -105,7 +106,7 @@ func (t *trial) open(ctx context.Context, r resolution, oneMachine bool) (addres
 // takeAddresses records what the ends were granted.
 func (setup *Setup) takeAddresses(addresses [2]endpoint.Address) {
 	for side, end := range []*End{&setup.Local, &setup.Peer} {
-		end.CPUs = addresses[side].CPUs
+		end.CPUs, end.PFC = addresses[side].CPUs, cmp.Or(addresses[side].PFC...)
 		if addresses[side].Crowded {
 			setup.note(fmt.Sprintf("Pollers outnumber the free cores on %s, so they share them and the figures suffer.", end.Host))
 		}
@@ -118,17 +119,31 @@ func (setup *Setup) takeAddresses(addresses [2]endpoint.Address) {
 	}
 }
 
+// close does not let a failure's message wait for a device that is slow to let go: Soft-RoCE takes
+// most of a minute while its packets are stuck behind a dead link.
 func (t *trial) close(err error) {
 	var cause string
+	var patience <-chan time.Time
 	if err != nil && !errors.Is(err, errStopped) {
-		cause = err.Error()
+		cause, patience = err.Error(), time.After(releasePatience)
 	}
-	var closing sync.WaitGroup
+	closed := make(chan struct{}, len(t.ends))
 	for _, end := range t.ends {
-		closing.Go(func() { end.Close(cause) })
+		go func() {
+			end.Close(cause)
+			closed <- struct{}{}
+		}()
 	}
-	closing.Wait()
+	for range t.ends {
+		select {
+		case <-closed:
+		case <-patience:
+			return
+		}
+	}
 }
+
+const releasePatience = 500 * time.Millisecond
 
 // suggestTCP adds the command that works without a device. The transport is never swapped unasked.
 func suggestTCP(err error, s Spec, pair Pair) error {

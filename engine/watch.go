@@ -12,8 +12,6 @@ import (
 
 const (
 	watchdogEvery = 100 * time.Millisecond
-	// Any link carries less than this within a stall timeout.
-	largeBatch = 1 << 20
 	// What has not come after this long without any arrival is lost.
 	lossPatience = 200 * time.Millisecond
 )
@@ -53,37 +51,13 @@ func (t *trial) watch(ctx context.Context, samples chan<- Sample) error {
 			return nil
 		}
 		if sampler.observe(current) >= s.StallTimeout {
-			return stallError(*t.setup, sampler.moved())
+			return &endpoint.Failure{Kind: endpoint.Consequence, Undelivered: true, Message: fmt.Sprintf(
+				"stalled: both ends are alive, but no message completed for %s", s.StallTimeout)}
 		}
 		if due {
 			sampler.offer(samples, current)
 		}
 	}
-}
-
-func stallError(setup Setup, moved bool) error {
-	s := setup.Spec
-	advice := "the path may have failed"
-	if !moved {
-		advice = "none ever did, so " + pathAdvice(setup)
-	}
-	if batch := s.Size * max(1, s.CQMod); batch >= largeBatch {
-		advice += fmt.Sprintf("; or, if the link needs that long for the %s behind each completion, "+
-			"lower --size or --cq-mod, or raise --stall-timeout", spec.FormatSize(batch))
-	}
-	return &endpoint.Failure{Kind: endpoint.Consequence, Message: fmt.Sprintf(
-		"stalled: both ends are alive, but no message completed for %s; %s", s.StallTimeout, advice)}
-}
-
-// pathAdvice is for a path that carries nothing at all.
-func pathAdvice(setup Setup) string {
-	switch {
-	case spec.OnSockets(setup.Spec):
-		return "check for a firewall; --data-port names the port to open in it"
-	case setup.Local.GID == "":
-		return "check that the path carries the MTU (try --mtu 1024)"
-	}
-	return "check that the path carries the MTU (try --mtu 1024), the GIDs, and on RoCE that UDP port 4791 is open"
 }
 
 // caveats are the notes that a finished run's figures call for.
@@ -102,8 +76,8 @@ func caveats(s Spec, figures Figures) (notes []string) {
 	return notes
 }
 
-// finish winds both ends down, and returns the figures and the best explanation of the ending.
-func (t *trial) finish(ctx context.Context, ending error) (Figures, error) {
+// finish winds both ends down, and returns what they found and the best explanation of the ending.
+func (t *trial) finish(ctx context.Context, ending error) (evidence, error) {
 	var final reports
 	var failures [2]*endpoint.Failure
 	step := func(call func(side int) (endpoint.Report, error)) {
@@ -129,13 +103,14 @@ func (t *trial) finish(ctx context.Context, ending error) (Figures, error) {
 		t.setup.Peer.Usage = costed(final[target].Usage, figures)
 	}
 	if failure == nil && ending == nil && figures.Messages == 0 {
-		failure = &endpoint.Failure{Message: fmt.Sprintf("none of the %d messages arrived; %s", figures.Sent, pathAdvice(*t.setup))}
+		failure = &endpoint.Failure{Undelivered: true, Message: fmt.Sprintf("none of the %d messages arrived", figures.Sent)}
 	}
+	found := evidence{*t.setup, t.paths, final, figures}
 	if failure != nil {
-		return figures, failure
+		return found, found.explain(*failure)
 	}
 	t.setup.Notes = append(t.setup.Notes, caveats(t.setup.Spec, figures)...)
-	return figures, ending
+	return found, ending
 }
 
 func costed(usage Usage, figures Figures) Usage {

@@ -15,6 +15,8 @@ type End struct {
 	Index *int
 	// Networks are the addresses of this host's interfaces.
 	Networks []Network
+	// Routes are the host's own.
+	Routes []Route
 	// Control is this end's address on the control connection. It may be invalid.
 	Control netip.Addr
 }
@@ -24,6 +26,9 @@ type Network struct {
 	Netdev string       `json:"netdev"`
 	Prefix netip.Prefix `json:"prefix"`
 }
+
+// Route says by which network interface a host reaches a network.
+type Route = Network
 
 // Choice is a GID for each end.
 type Choice struct {
@@ -37,8 +42,8 @@ type Choice struct {
 
 // ChooseGIDs picks the GIDs with which two ports are likeliest to reach each other.
 //
-// On RoCE a pair must agree on version and address family. Pairs then rank by a shared subnet, the
-// control connection's addresses, v2, routable scope and IPv4 (or IPv6 with preferIPv6), in that
+// On RoCE a pair must agree on version and address family. Pairs then rank by a shared subnet, routes
+// to each other, the control connection's addresses, v2, routable scope and IPv4 (or IPv6 with preferIPv6), in that
 // order, and the lowest indexes win a tie. A port that talks to itself uses one GID at both ends.
 // On InfiniBand each end takes slot 0 unless it forces another.
 //

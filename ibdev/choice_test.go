@@ -120,3 +120,21 @@ func TestChooseGIDsNamesTheCause(t *testing.T) {
 		}
 	}
 }
+
+// Each host has a management address that carries the control connection, and a routed rail.
+func TestRouteOutranksTheControlConnection(t *testing.T) {
+	end := func(management, rail string) End {
+		gid := func(index int, address, netdev string) GID {
+			return GID{Index: index, Address: netip.MustParseAddr("::ffff:" + address), Type: TypeRoCEv2, Netdev: netdev}
+		}
+		return End{
+			Port:    Port{LinkLayer: Ethernet, GIDs: []GID{gid(1, management, "eth0"), gid(3, rail, "eth0.7")}},
+			Control: netip.MustParseAddr(management),
+			Routes:  []Route{{"eth0", netip.MustParsePrefix("0.0.0.0/0")}, {"eth0.7", netip.MustParsePrefix("10.0.0.0/8")}},
+		}
+	}
+	choice, err := ChooseGIDs(end("192.0.2.1", "10.1.0.1"), end("198.51.100.1", "10.2.0.1"), false)
+	if err != nil || choice.Local.Index != 3 || choice.Peer.Index != 3 || !strings.Contains(choice.Reason, "a route each way") {
+		t.Errorf("%+v, %v", choice, err)
+	}
+}

@@ -11,8 +11,11 @@ const (
 	meritSameScope
 	meritRoutable
 	meritVersion2
+	meritAnyRoute
 	meritOneControl
 	meritBothControl
+	// meritOwnRoute is a route that was made for the fabric, where the default one is often management's.
+	meritOwnRoute
 	meritSubnet
 	// meritDistinct keeps apart two hosts that both have, say, a bridge at 172.17.0.1.
 	meritDistinct
@@ -29,17 +32,18 @@ type ranking struct {
 
 func (r ranking) best(ours, theirs []GID) (choice Choice, found bool) {
 	oneSlot := r.loopback && r.local.Index == nil
+	outward, homeward := r.local.routesTo(theirs), r.peer.routesTo(ours)
 	theirSubnets := make([]netip.Prefix, len(theirs))
 	for i, b := range theirs {
 		theirSubnets[i] = r.peer.subnet(b)
 	}
-	for _, a := range ours {
+	for j, a := range ours {
 		ourSubnet := r.local.subnet(a)
 		for i, b := range theirs {
 			if !sameVersion(a, b) || !sameFamily(a, b) || (oneSlot && a.Index != b.Index) {
 				continue
 			}
-			score := r.score(a, b)
+			score := r.score(a, b) | outward[i][a.Netdev]&homeward[j][b.Netdev]
 			if ourSubnet.Contains(b.Address.Unmap()) || theirSubnets[i].Contains(a.Address.Unmap()) {
 				score |= meritSubnet
 			}
@@ -52,7 +56,21 @@ func (r ranking) best(ours, theirs []GID) (choice Choice, found bool) {
 	return choice, found
 }
 
-// score counts every merit but the subnet.
+// routesTo gives, for each of the other end's GIDs, the merits of leaving by each interface.
+func (e End) routesTo(gids []GID) []map[string]int {
+	merits := make([]map[string]int, len(gids))
+	for i, gid := range gids {
+		merits[i] = map[string]int{}
+		for _, route := range e.Routes {
+			if !isLinkLocal(gid) && route.Prefix.Contains(gid.Address.Unmap()) {
+				merits[i][route.Netdev] |= meritAnyRoute | merit(meritOwnRoute, route.Prefix.Bits() > 0)
+			}
+		}
+	}
+	return merits
+}
+
+// score counts every merit but the subnet and the routes.
 func (r ranking) score(a, b GID) int {
 	ourControl, theirControl := r.local.carriesControl(a), r.peer.carriesControl(b)
 	return merit(meritDistinct, r.loopback || a.Address != b.Address) |
@@ -81,6 +99,10 @@ func (r ranking) reason(choice Choice) string {
 	add(r.local.Index != nil || r.peer.Index != nil, "index given")
 	add(r.loopback, "one port")
 	add(!r.loopback && choice.Score&meritSubnet != 0, "same subnet")
+	if apart := !r.loopback && choice.Score&meritSubnet == 0 && choice.Score&meritRoutable != 0; apart {
+		add(choice.Score&meritAnyRoute != 0, "a route each way")
+		add(choice.Score&meritAnyRoute == 0 && len(r.local.Routes) > 0 && len(r.peer.Routes) > 0, "no route between them")
+	}
 	add(choice.Score&meritBothControl != 0, "the control connection's addresses")
 	add(choice.Local.Type != "", printable(choice.Local.Type))
 	parts = append(parts, family(choice.Local))

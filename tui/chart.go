@@ -31,7 +31,8 @@ type chart struct {
 	points []point
 	value  func(engine.Rate) float64
 	// link is the ceiling of value, or zero.
-	link float64
+	link     float64
+	linkName string
 	// latest stays named after it has scrolled out of sight.
 	latest *marker
 }
@@ -45,7 +46,6 @@ func (c chart) render(width, height int) (lines []string, span time.Duration) {
 	if rows < 1 || columns < 1 {
 		return nil, 0
 	}
-	c.points = c.points[max(0, len(c.points)-columns):]
 	values, peak := make([]float64, len(c.points)), 0.0
 	for i, point := range c.points {
 		span += point.span
@@ -120,7 +120,7 @@ func (c chart) nameLink(picture canvas, rows int, step float64) {
 	if c.link <= 0 {
 		return
 	}
-	row, label := c.linkRow(rows, step), " link "+units.BitRate(c.link)
+	row, label := c.linkRow(rows, step), " "+c.linkName+" "+units.BitRate(c.link)
 	if row < 0 {
 		row, label = 0, " ↑"+label
 	}

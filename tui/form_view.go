@@ -79,7 +79,9 @@ func (f *form) hint(width int) []string {
 		text += " (-" + option.Short + ")"
 	}
 	text += ": " + strings.TrimSuffix(option.Help, ".") + "."
-	if option.Default != "" {
+	if reason := f.setup.GIDReason; reason != "" && strings.HasSuffix(option.Name, "gid-index") {
+		text += " Chosen for: " + reason + "."
+	} else if option.Default != "" {
 		text += " Default: " + option.Default + "."
 	}
 	return wrap(dim, " ▸ ", text, width)

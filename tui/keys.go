@@ -36,6 +36,10 @@ var (
 	stopKey  = bind("s", "stop the test", "s")
 	againKey = bind("r", "run again, with fresh figures", "r")
 
+	orderingKey = bind("o", "compare relaxed ordering off and on", "o")
+	watchKey    = bind("w", "watch every port's traffic and errors", "w")
+	proveKey    = bind("p", "prove the path with one byte and one full packet", "p")
+
 	acceptKey = bind("enter", "use the typed value", "enter")
 	cancelKey = bind("esc", "keep the old value", "esc")
 )

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -21,6 +22,7 @@ type testScreen struct {
 	form   form
 	runner runner
 	trace  trace
+	trial  *trial
 
 	// given holds the command line's options until the hosts are known and the opening test is chosen.
 	given  *engine.Spec
@@ -109,7 +111,11 @@ func (t *testScreen) watch(msg runMsg) tea.Cmd {
 			t.failure = msg.result.Error
 		}
 	}
-	return t.runner.advance(msg)
+	next := t.runner.advance(msg)
+	if t.runner.live == nil {
+		return t.proceed(*msg.result)
+	}
+	return next
 }
 
 func (t *testScreen) actions() []action {
@@ -130,7 +136,13 @@ func (t *testScreen) actions() []action {
 		action{Binding: autoKey, brief: "auto", do: t.editing(func() { f.set("auto") })},
 		action{Binding: stopKey, brief: "stop", unavailable: when(!t.runner.active() && !t.waiting, "nothing is running"), do: always(t.stop)},
 		action{Binding: againKey, brief: "run again", do: always(t.start)},
+		action{Binding: orderingKey, unavailable: cmp.Or(t.unready(), plan.Option("relaxed-ordering").Inapplicable(f.spec)), do: always(t.compareOrdering)},
 	)
+}
+
+// unready says why no experiment can begin.
+func (t *testScreen) unready() string {
+	return cmp.Or(when(!t.hosts.ready(), "the hosts are not known yet"), when(t.form.problem != nil, "these settings cannot run"))
 }
 
 func (t *testScreen) editing(edit func()) func(tea.KeyMsg) tea.Cmd {
@@ -151,7 +163,7 @@ func (t *testScreen) change(edit func()) tea.Cmd {
 	if edit(); sameSpec(before, t.form.spec) {
 		return nil
 	}
-	t.failure = ""
+	t.failure, t.trial = "", nil
 	if !t.runner.active() {
 		return nil
 	}
@@ -175,7 +187,7 @@ func (t *testScreen) catchUp() tea.Cmd {
 
 // start tries even when the form has a problem, since the hosts may have changed since they were read.
 func (t *testScreen) start() tea.Cmd {
-	t.failure, t.form.remark = "", ""
+	t.failure, t.form.remark, t.trial = "", "", nil
 	if !t.hosts.ready() {
 		t.waiting = true
 		if t.hosts.looking() {
@@ -188,6 +200,9 @@ func (t *testScreen) start() tea.Cmd {
 
 func (t *testScreen) stop() tea.Cmd {
 	t.waiting = false
+	if t.trial != nil {
+		t.trial.over = true
+	}
 	t.runner.stop()
 	return nil
 }

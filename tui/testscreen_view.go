@@ -45,17 +45,26 @@ func (t *testScreen) graphs(width, height int) []string {
 	if plan.IsLatency(t.onShow().Spec) {
 		main, second = t.latencyPanel, t.messageRatePanel
 	}
-	secondHeight := max(leastSecondHeight, height*3/8)
-	if height-secondHeight < leastMainHeight {
+	countersHeight := 0
+	if moved := len(t.movedCounters()); moved > 0 && height >= leastMainHeight+panelRows+counterRows {
+		countersHeight = panelRows + counterRows*clamp(height/10-1, 1, moved)
+	}
+	secondHeight := max(leastSecondHeight, (height-countersHeight)*3/8)
+	if height-countersHeight-secondHeight < leastMainHeight {
 		secondHeight = 0
 	}
-	top := main(width-panelColumns, height-secondHeight-panelRows)
-	top.bottomLeft = t.progress()
-	lines := top.render(width, height-secondHeight)
-	if secondHeight > 0 {
-		lines = append(lines, second(width-panelColumns, secondHeight-panelRows).render(width, secondHeight)...)
+	draw := func(fill func(width, height int) panel, height int) []string {
+		if height == 0 {
+			return nil
+		}
+		return fill(width-panelColumns, height-panelRows).render(width, height)
 	}
-	return lines
+	withProgress := func(width, height int) panel {
+		top := main(width, height)
+		top.bottomLeft = cmp.Or(t.progress(), top.bottomLeft)
+		return top
+	}
+	return slices.Concat(draw(withProgress, height-countersHeight-secondHeight), draw(t.countersPanel, countersHeight), draw(second, secondHeight))
 }
 
 // onShow is the run whose figures are drawn, or before the first run the one that the form describes.
@@ -89,7 +98,7 @@ func (t *testScreen) throughputPanel(width, height int) panel {
 		figures = spread(units.MessageRate(rate.MessagesPerSecond), report.LinkShare(setup, rate.BitsPerSecond), width)
 	}
 	above := append([]string{figures}, t.details(width)...)
-	box := t.chartPanel(chart{value: bits, link: setup.Ceiling}, width, height-len(above))
+	box := t.chartPanel(chart{value: bits, link: setup.Ceiling, linkName: report.CeilingName(setup)}, width, height-len(above))
 	box.title, box.topRight, box.lines = report.ThroughputTitle(t.onShow().Figures), caption, append(above, box.lines...)
 	return box
 }
@@ -129,7 +138,10 @@ func (t *testScreen) details(width int) []string {
 	if local, peer := run.Local.Usage, run.Peer.Usage; local != (engine.Usage{}) {
 		parts = append(parts, fmt.Sprintf("CPU %.2f cores", local.User+local.System)+known(", peer %.2f", peer.User+peer.System))
 	}
-	lines := wrap(dim, "", strings.Join(parts, " · "), width)
+	if width >= portsWidth && t.sample != nil && len(t.movedCounters()) == 0 {
+		parts = append(parts, report.Priority(run.Setup))
+	}
+	lines := wrap(dim, "", join(" · ", parts...), width)
 	return lines[:min(len(lines), mostDetailLines)]
 }
 
@@ -137,7 +149,7 @@ func (t *testScreen) chartPanel(c chart, width, height int) panel {
 	if len(t.trace.points) == 0 {
 		return panel{lines: centred(t.awaited(), width, height)}
 	}
-	c.points, c.latest = t.trace.points, t.trace.latest
+	c.points, c.latest = t.trace.visible(width-chartMargin), t.trace.latest
 	lines, span := c.render(width, height)
 	return panel{lines: lines, bottomRight: dim.paint("last " + units.Duration(float64(span)))}
 }
@@ -213,7 +225,10 @@ func (t *testScreen) notes(width int) []string {
 	if t.sample != nil && (t.runner.live != nil || sameSpec(t.runner.spec, t.form.spec.Applicable())) {
 		setup = t.onShow().Setup
 	}
-	var lines []string
+	lines := wrap(strong, " ⇄ ", t.trial.status(), width)
+	if limit := t.onShow().Limit.Detail; limit != "" && t.trial == nil {
+		lines = wrap(strong, " ⊤ ", "Limit: "+limit+".", width)
+	}
 	for _, note := range slices.Concat(notes, t.onShow().Missed, setup.Notes) {
 		lines = append(lines, wrap(warning, " ⚠ ", note, width)...)
 	}

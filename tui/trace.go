@@ -2,7 +2,6 @@ package tui
 
 import (
 	"cmp"
-	"fmt"
 	"time"
 
 	"github.com/bandscope/bandscope/engine"
@@ -20,6 +19,8 @@ type point struct {
 	// rate is nil while no completion has told what it was.
 	rate *engine.Rate
 	span time.Duration
+	// moved holds how much each counter has grown since the point before, by its name.
+	moved map[string]uint64
 	// marker is set on the first point of a run that follows another.
 	marker *marker
 }
@@ -38,6 +39,8 @@ type trace struct {
 	// unmarked means that the current run has no point yet.
 	unmarked bool
 	elapsed  time.Duration
+	// counted holds each counter's change up to the last point.
+	counted map[string]uint64
 
 	current settings
 	total   engine.Figures
@@ -51,6 +54,7 @@ func (t *trace) begin(run settings) {
 		t.reference, t.referenceTotal = t.current, t.total
 	}
 	t.current, t.total, t.elapsed, t.unmarked, t.latest = run, engine.Figures{}, 0, true, nil
+	t.counted = map[string]uint64{}
 	if t.referenceTotal.Messages > 0 {
 		change := report.Printable(difference(t.reference, run))
 		t.latest = &marker{change: cmp.Or(change, "again"), before: t.referenceTotal}
@@ -62,7 +66,7 @@ func (t *trace) add(sample engine.Sample) {
 	if t.unmarked && sample.Live == nil {
 		return
 	}
-	next := point{rate: sample.Live, span: sample.Elapsed - t.elapsed}
+	next := point{rate: sample.Live, span: sample.Elapsed - t.elapsed, moved: t.countersMoved(sample)}
 	if t.unmarked {
 		next.marker = t.latest
 	}
@@ -73,6 +77,18 @@ func (t *trace) add(sample engine.Sample) {
 	t.points = append(t.points, next)
 	t.points = t.points[max(0, len(t.points)-keptPoints):]
 	t.elapsed, t.unmarked = sample.Elapsed, false
+}
+
+func (t *trace) countersMoved(sample engine.Sample) (moved map[string]uint64) {
+	for _, counter := range sample.Total.Counters {
+		if name := report.CounterName(sample.Setup, counter); counter.Change > t.counted[name] {
+			if moved == nil {
+				moved = map[string]uint64{}
+			}
+			moved[name], t.counted[name] = counter.Change-t.counted[name], counter.Change
+		}
+	}
+	return moved
 }
 
 // end records the current run's figures as they stand.
@@ -115,14 +131,10 @@ func ratio(before, after float64) string {
 	if before <= 0 || after <= 0 {
 		return ""
 	}
-	switch factor := after / before; {
-	case factor >= 10:
-		return fmt.Sprintf("×%.0f", factor)
-	case factor <= 0.1:
-		return fmt.Sprintf("÷%.0f", 1/factor)
-	case factor > 0.995 && factor < 1.005:
-		return "±0%"
-	default:
-		return fmt.Sprintf("%+.0f%%", 100*(factor-1))
-	}
+	return report.Change(after / before)
+}
+
+// visible are the latest points, one for each of some columns.
+func (t *trace) visible(columns int) []point {
+	return t.points[clamp(len(t.points)-columns, 0, len(t.points)):]
 }

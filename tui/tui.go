@@ -51,10 +51,13 @@ type backend struct {
 	localHost, peerHost func() (engine.Host, error)
 	resolve             func(s engine.Spec, local, peer engine.Host) (engine.Setup, error)
 	start               func(engine.Spec) liveRun
+	activity            func(side) ([]engine.Activity, error)
 }
 
 func engineBackend(ctx context.Context, pair engine.Pair) backend {
+	watching := &watchers{pair: pair}
 	return backend{
+		activity:  func(of side) ([]engine.Activity, error) { return watching.read(ctx, of) },
 		localHost: pair.LocalHost,
 		peerHost:  func() (engine.Host, error) { return pair.PeerHost(ctx) },
 		resolve:   engine.Resolve,

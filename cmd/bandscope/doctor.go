@@ -11,34 +11,32 @@ import (
 )
 
 func newDoctor(shared *globals) *cobra.Command {
-	return &cobra.Command{
+	options := &testFlags{}
+	command := &cobra.Command{
 		Use:   "doctor [HOST]",
 		Short: "Check this host, and HOST, for what would break or slow a test",
-		Long:  "Checks this host, and HOST, and changes nothing. The exit status is 3 if a check fails.",
-		Args:  arguments(1),
+		Long: "Checks this host and changes nothing. With HOST it also checks that host and the pair, and\n" +
+			"sends one byte and then one full packet each way. The exit status is 3 if a check fails.\n\n" +
+			"-d, -i, -x and their --peer- forms choose the pair's ports, as for `bandscope run`.",
+		Args: arguments(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			pair, err := shared.pair(args)
 			if err != nil {
 				return err
 			}
-			local, err := pair.LocalHost()
+			ports, err := options.single()
 			if err != nil {
 				return err
 			}
-			findings := doctor.Examine(local)
-			if pair.Peer != "" {
-				peer, err := pair.PeerHost(command.Context())
-				if err != nil {
-					return err
-				}
-				if peer.Name == local.Name {
-					peer.Name += " (" + pair.Peer + ")"
-				}
-				findings = append(findings, doctor.Examine(peer)...)
+			findings, err := doctor.Visit(command.Context(), ports, pair)
+			if err != nil {
+				return err
 			}
 			return printFindings(shared, findings)
 		},
 	}
+	options.register(command.Flags(), "device", "port", "gid-index", "peer-device", "peer-port", "peer-gid-index")
+	return command
 }
 
 func printFindings(shared *globals, findings []doctor.Finding) (err error) {

@@ -58,21 +58,27 @@ type testFlags struct {
 	allSizes bool
 }
 
-// register hides the flags, which report.OptionsHelp lists under their headings.
-func (t *testFlags) register(flags *pflag.FlagSet) {
+// register hides the flags, which report.OptionsHelp lists under their headings. Given
+// names, it takes only those.
+func (t *testFlags) register(flags *pflag.FlagSet, only ...string) {
 	t.given = map[string]string{}
 	for _, option := range engine.Options() {
+		if only != nil && !slices.Contains(only, option.Name) {
+			continue
+		}
 		flags.FuncP(option.Name, option.Short, option.Help, func(text string) error {
 			t.given[option.Name] = text
 			return nil
 		})
 		flag := flags.Lookup(option.Name)
-		flag.Hidden = true
+		flag.Hidden = only == nil
 		if option.IsSwitch() {
 			flag.NoOptDefVal = "on"
 		}
 	}
-	flags.BoolVarP(&t.allSizes, "all", "a", false, "sweep the sizes from 2 B to 8 MiB")
+	if only == nil {
+		flags.BoolVarP(&t.allSizes, "all", "a", false, "sweep the sizes from 2 B to 8 MiB")
+	}
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		return pflag.NormalizedName(strings.ToLower(strings.ReplaceAll(name, "_", "-")))
 	})
@@ -92,4 +98,13 @@ func (t *testFlags) sweep() (sweep plan.Sweep, err error) {
 		}
 	}
 	return sweep, nil
+}
+
+// single is for commands that take one value of each option.
+func (t *testFlags) single() (engine.Spec, error) {
+	sweep, err := t.sweep()
+	if err == nil && len(sweep.Axes) > 0 {
+		err = usageError(fmt.Errorf("--%s takes one value here; several make a sweep in `bandscope run`", sweep.Axes[0].Option.Name))
+	}
+	return sweep.Base, err
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"runtime/debug"
@@ -47,7 +46,7 @@ func newRoot() *cobra.Command {
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError(err) })
 	shared.register(root.PersistentFlags())
 	options.register(root.Flags())
-	root.AddCommand(newRun(shared), newServe(shared), newDevices(shared), newDoctor(shared))
+	root.AddCommand(newRun(shared), newServe(shared), newDevices(shared), newDoctor(shared), newWatch(shared))
 	return root
 }
 
@@ -56,14 +55,10 @@ func openConsole(ctx context.Context, shared *globals, options *testFlags, args 
 	if err != nil {
 		return err
 	}
-	sweep, err := options.sweep()
+	given, err := options.single()
 	if err != nil {
 		return err
 	}
-	if len(sweep.Axes) > 0 {
-		return usageError(errors.New("several values make a sweep, which `bandscope run` does"))
-	}
-	given := sweep.Base
 	if err := plan.WithTest(given).Validate(); err != nil {
 		return usageError(err)
 	}

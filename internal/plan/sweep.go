@@ -33,11 +33,11 @@ type Sweep struct {
 var thousands = regexp.MustCompile(`\d,0\d\d\b`)
 
 // ParseValues reads one value, a list such as 1,2,4, or a doubling range such as 2..8M. Where one
-// value is itself a list, a slash parts the values.
+// value is itself a list, a semicolon parts the values.
 func ParseValues(option engine.Option, text string) (values []string, err error) {
 	separator := ","
 	if option.IsList() {
-		separator = "/"
+		separator = ";"
 	} else if thousands.MatchString(text) {
 		return nil, fmt.Errorf("a comma parts the values of a sweep, so write %q without thousands separators", text)
 	}
@@ -53,6 +53,9 @@ func ParseValues(option engine.Option, text string) (values []string, err error)
 
 func parseRange(option engine.Option, text string) (values []string, err error) {
 	from, to, isRange := strings.Cut(text, "..")
+	if option.IsList() {
+		from, isRange = text, false
+	}
 	var s engine.Spec
 	if err := option.Set(&s, from); err != nil {
 		return nil, err

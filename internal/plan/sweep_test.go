@@ -13,7 +13,7 @@ func TestParseValues(t *testing.T) {
 		{"rate", "1Gbit..2Gbit", "1 Gbit|2 Gbit"},
 		{"inline", "auto,0", "auto|0 B"},
 		{"cpus", "0,1", "0-1"},
-		{"flow-label", "1/2,5", "1|2,5"},
+		{"flow-label", "1;2,5", "1|2,5"},
 		{"iterations", "1,000", "error: thousands"},
 		{"qps", "8..2", "error: no doubling range"},
 		{"sl", "0..7", "error: list the values"},

@@ -32,6 +32,8 @@ func Result(w io.Writer, r engine.Result) error {
 	row("Test", testOn(r.Spec)+", "+string(r.Status))
 	row("Local", describeEnd(r.Local), describeEnd(r.SecondLocal))
 	row("Peer", describeEnd(r.Peer), describeEnd(r.SecondPeer))
+	row("GIDs", Printable(r.GIDReason))
+	row("Priority", Priority(r.Setup))
 	row("Options", usedOptions(r.Spec)...)
 	if r.Messages > 0 {
 		table.WriteString("\n")
@@ -42,6 +44,8 @@ func Result(w io.Writer, r engine.Result) error {
 		row("Rate", messageRate(r.Rate))
 		row("Latency", latencyTable(r)...)
 		row("CPU", usageLines(r)...)
+		row("Counters", counterLines(r)...)
+		row("Limit", strings.Split(ansi.Wordwrap(Printable(r.Limit.Detail), resultValueWidth, ""), "\n")...)
 	}
 	_, err := io.WriteString(w, table.String())
 	return err

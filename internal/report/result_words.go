@@ -45,9 +45,24 @@ func LinkShare(setup engine.Setup, bitsPerSecond float64) string {
 	}
 	percent := 100 * bitsPerSecond / setup.Ceiling
 	if percent > 0 && percent < 1 {
-		return "under 1% of " + units.BitRate(setup.Ceiling)
+		return "under 1% of " + ceilingWords(setup)
 	}
-	return fmt.Sprintf("%.0f%% of %s", percent, units.BitRate(setup.Ceiling))
+	return fmt.Sprintf("%.0f%% of %s", percent, ceilingWords(setup))
+}
+
+// CeilingName is what sets a run's ceiling.
+func CeilingName(setup engine.Setup) string {
+	if setup.CeilingHop != "" {
+		return "PCIe"
+	}
+	return "link"
+}
+
+func ceilingWords(setup engine.Setup) string {
+	if setup.CeilingHop != "" {
+		return "PCIe's " + units.BitRate(setup.Ceiling)
+	}
+	return units.BitRate(setup.Ceiling)
 }
 
 // LatencyTitle says what was timed in a run of s.

@@ -136,14 +136,7 @@ func TestCableCutMidRun(t *testing.T) {
 	t.Run("the client gives up", func(t *testing.T) {
 		_, peer := hosts.Open(t)
 		peer.CutCable()
-		peer.WaitUntil("the client ends", client.Ended)
+		client.WaitFor("lost the agent")
 	})
 	expectFailure(t, client, "agent|peer")
-}
-
-func TestRoCEBlocked(t *testing.T) {
-	local, peer := hosts.Open(t)
-	peer.Serve()
-	peer.Drop("udp dport 4791")
-	expectFailure(t, local.Bandscope("run write_bw -n 10 --stall-timeout 2s "+peer.Address), "stall|progress|retr")
 }

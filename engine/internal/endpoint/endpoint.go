@@ -38,6 +38,8 @@ type Address struct {
 	// Crowded means that a poller found no core of its own.
 	Crowded bool          `json:"crowded,omitempty"`
 	Lanes   []LaneAddress `json:"lanes"`
+	// PFC is the state of priority flow control on each rail, or "" where that is not known.
+	PFC []string `json:"pfc,omitempty"`
 }
 
 // From puts the sockets on the host that sent the address, so that no peer can aim a test's

@@ -9,6 +9,8 @@ import (
 type Failure struct {
 	Message string `json:"message"`
 	Kind    Kind   `json:"kind,omitzero"`
+	// Undelivered means that messages did not get through the fabric.
+	Undelivered bool `json:"undelivered,omitzero"`
 	// Option names the option whose value is past a limit.
 	Option string `json:"option,omitzero"`
 }
@@ -40,11 +42,12 @@ func AsFailure(err error) *Failure {
 	if err == nil {
 		return nil
 	}
-	failure := &Failure{Message: err.Error()}
+	var failure Failure
 	if inner, found := errors.AsType[*Failure](err); found {
-		failure.Kind, failure.Option = inner.Kind, inner.Option
+		failure = *inner
 	}
-	return failure
+	failure.Message = err.Error()
+	return &failure
 }
 
 // Cause picks the failure that best explains the other; on a tie, the first.
@@ -67,4 +70,10 @@ func weight(f *Failure) int {
 		return 4
 	}
 	return 2
+}
+
+// PortDown is the Failure of a run whose port has lost its link.
+func PortDown(rail Rail) error {
+	return &Failure{Kind: LinkLost, Message: fmt.Sprintf(
+		"the link of %s port %d went down during the run; check its cable and its interface", rail.Device, rail.Port)}
 }

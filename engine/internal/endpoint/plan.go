@@ -35,6 +35,8 @@ type Plan struct {
 type Rail struct {
 	Device string `json:"device,omitzero"`
 	Port   int    `json:"port,omitzero"`
+	// Netdev is the Ethernet interface under a RoCE port.
+	Netdev string `json:"netdev,omitzero"`
 	// GIDIndex is nil where packets go by LID.
 	GIDIndex *int `json:"gid_index,omitzero"`
 	// Address is the port's IP address, which rdma_cm needs.

@@ -1,6 +1,10 @@
 package endpoint
 
-import "time"
+import (
+	"time"
+
+	"github.com/bandscope/bandscope/ibdev"
+)
 
 // Report is an end's running totals. They only grow, so any report may be skipped.
 type Report struct {
@@ -8,6 +12,8 @@ type Report struct {
 	// Counts is the histogram of all workers: HdrHistogram's bucket index and that bucket's count.
 	Counts  [][2]int64 `json:"counts,omitempty"`
 	Failure *Failure   `json:"failure,omitempty"`
+	// Counters has those of each rail.
+	Counters [][]ibdev.Counter `json:"counters,omitempty"`
 	// Usage is there once the end has halted.
 	Usage Usage `json:"cpu,omitzero"`
 }
@@ -61,7 +67,9 @@ type Totals struct {
 	// Lost counts the pings that were given up, and Verified the messages that were checked.
 	Lost     uint64 `json:"lost,omitzero"`
 	Verified uint64 `json:"verified,omitzero"`
-	// Idle is the time in which a verbs bandwidth loop found its completion queue empty.
+	// Quickest is the shortest time from a post to its completion, warm-up included.
+	Quickest time.Duration `json:"quickest_ns,omitzero"`
+	// Idle is the time in which a bandwidth loop had nothing to do.
 	Idle  time.Duration `json:"idle_ns,omitzero"`
 	Times Times         `json:"times,omitzero"`
 }
@@ -88,4 +96,20 @@ type Expectation struct {
 	Messages []uint64 `json:"messages,omitempty"`
 	// Patience is how long to wait for the missing ones while nothing arrives.
 	Patience time.Duration `json:"patience_ns,omitzero"`
+}
+
+// Activity is what one port has carried, whoever sent it.
+type Activity struct {
+	Device string `json:"device"`
+	Port   int    `json:"port"`
+	State  string `json:"state,omitzero"`
+	// The rates cover the time since the last reading. One that no counter tells is nil.
+	SentBits        *float64 `json:"sent_bits_per_second,omitzero"`
+	ReceivedBits    *float64 `json:"received_bits_per_second,omitzero"`
+	SentPackets     *float64 `json:"sent_packets_per_second,omitzero"`
+	ReceivedPackets *float64 `json:"received_packets_per_second,omitzero"`
+	// WholeInterface means that the bits are the network interface's, since the device counts none.
+	WholeInterface bool `json:"whole_interface,omitzero"`
+	// Counters have moved since the first reading, or are saturated, or were asked for.
+	Counters []ibdev.Counter `json:"counters"`
 }

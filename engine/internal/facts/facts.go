@@ -12,6 +12,7 @@ type Host struct {
 	Captured bool            `json:"captured,omitempty"`
 	Devices  []Device        `json:"devices"`
 	Networks []ibdev.Network `json:"networks,omitempty"`
+	Routes   []ibdev.Route   `json:"routes,omitempty"`
 	// LockedMemory is the limit in bytes: nil when unknown, math.MaxUint64 when there is none.
 	LockedMemory *uint64 `json:"locked_memory_limit,omitempty"`
 }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/bandscope/bandscope/engine/internal/facts"
+	"github.com/bandscope/bandscope/engine/internal/netdev"
 	"github.com/bandscope/bandscope/engine/internal/verbs"
 	"github.com/bandscope/bandscope/ibdev"
 )
@@ -25,6 +26,7 @@ func Sysfs() fs.FS { return os.DirFS("/sys") }
 func Describe(sys fs.FS, names []string) facts.Host {
 	name, _ := os.Hostname() // A host without a name is still described.
 	host := facts.Host{Name: name, Boot: bootID(), Networks: networks(), LockedMemory: lockedMemory()}
+	host.Routes = netdev.Routes()
 	listed, _ := ibdev.List(sys) // Verbs is enough to run a test.
 	opened := verbs.Devices(names)
 	host.Devices = make([]facts.Device, 0, len(listed))

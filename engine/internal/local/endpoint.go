@@ -40,6 +40,7 @@ type Endpoint struct {
 	address endpoint.Address
 	lanes   []lane
 	workers []*worker
+	monitor *monitor
 	yields  bool
 	epoch   loop.Epoch
 	// began is the processor time at the start, and usage what has been taken by the halt.
@@ -66,6 +67,11 @@ func (e *Endpoint) Open(ctx context.Context, plan endpoint.Plan) (endpoint.Addre
 	e.plan, e.address.Boot = plan, bootID()
 	if err := cmp.Or(checkMemory(plan), placement.Check(plan.CPUs())); err != nil {
 		return e.address, err
+	}
+	if !spec.OnSockets(plan.Spec) {
+		if err := e.startMonitor(); err != nil {
+			return e.address, err
+		}
 	}
 	for _, share := range plan.Shares() {
 		if err := e.openLane(ctx, share); err != nil {
@@ -140,6 +146,7 @@ func (e *Endpoint) Connect(ctx context.Context, peer endpoint.Address) error {
 			return err
 		}
 	}
+	e.monitor.awaitFirst()
 	e.epoch = loop.Now()
 	e.startWorkers(false)
 	return nil
@@ -150,6 +157,9 @@ func (e *Endpoint) Changed() <-chan struct{} { return e.changed }
 
 // Close implements endpoint.Endpoint.
 func (e *Endpoint) Close(string) {
+	if e.monitor != nil {
+		e.monitor.stop()
+	}
 	e.stopWorkers(func(*worker) bool { return true })
 	for _, lane := range slices.Backward(e.lanes) {
 		lane.Close()

@@ -96,7 +96,7 @@ func (e *Endpoint) fail(err error) {
 
 // Report implements endpoint.Endpoint.
 func (e *Endpoint) Report() endpoint.Report {
-	report := endpoint.Report{Usage: e.usage}
+	report := endpoint.Report{Usage: e.usage, Counters: e.monitor.counters()}
 	var counts [endpoint.HistogramBuckets]int64
 	for _, w := range e.workers {
 		// Read first: a worker that has finished has published all it will.
@@ -141,6 +141,7 @@ func (e *Endpoint) Halt(context.Context) (endpoint.Report, error) {
 func (e *Endpoint) Stop(ctx context.Context, expect endpoint.Expectation) (endpoint.Report, error) {
 	e.settle(ctx, expect)
 	e.stopWorkers(func(*worker) bool { return true })
+	e.monitor.finish()
 	for _, lane := range e.lanes {
 		lane.Quiesce()
 	}

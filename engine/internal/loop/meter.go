@@ -97,7 +97,7 @@ func (m *Meter) Totals() endpoint.Totals {
 		Began: m.since(c.began_ns), Untimed: uint64(c.untimed),
 		Count: uint64(c.count), At: m.since(c.at_ns), Since: m.since(c.since_ns),
 		Watched: m.since(c.watched_ns), Tail: uint64(c.tail), Times: times(&c),
-		Lost: uint64(c.lost), Verified: uint64(c.verified), Idle: time.Duration(c.idle_ns),
+		Lost: uint64(c.lost), Verified: uint64(c.verified), Idle: time.Duration(c.idle_ns), Quickest: time.Duration(c.quickest_ns),
 	}
 }
 

@@ -31,7 +31,7 @@ enum phase {
 /* endpoint.Totals describes these. Every field is one word, so that each is copied atomically. */
 struct totals {
 	uint64_t activity, began_ns, untimed, count, at_ns, since_ns, watched_ns, tail;
-	uint64_t lost, verified, idle_ns;
+	uint64_t lost, verified, idle_ns, quickest_ns;
 	uint64_t samples, min_ns, max_ns, sum_ns;
 	/* Squares are taken around the first sample; around zero they would cancel. */
 	uint64_t pivot_ns;

@@ -10,6 +10,8 @@ enum {
 	WARM_UP
 };
 
+static const uint64_t WAKEFUL_NS = 50000;
+
 /* Returns the bytes moved, or -1 when the call would block or after recording its failure. */
 INLINE ssize_t outcome(const struct sockets *sockets, struct meter *meter, ssize_t moved)
 {
@@ -102,11 +104,13 @@ static void stream(struct sockets *sockets, struct meter *meter)
 				sockets->waits[blocked++] =
 					(struct pollfd){connection->fd, POLLOUT, 0};
 		}
-		if (busy && !moved)
-			meter_sleep(meter, sockets->waits, blocked,
-				    meter_paced(meter) && blocked < sockets->count
-					    ? meter_next_due(meter, now_ns)
-					    : NEVER);
+		if (moved || !busy)
+			continue;
+		meter_sleep(meter, sockets->waits, blocked,
+			    meter_paced(meter) && blocked < sockets->count
+				    ? meter_next_due(meter, now_ns)
+				    : NEVER);
+		meter_turn(meter, now_ns, clock_ns(), 0);
 	}
 }
 
@@ -190,6 +194,15 @@ static bool pull(struct sockets *sockets, struct meter *meter, uint64_t *message
 	return moved;
 }
 
+/* Waking a sleeper costs the sender's core, so a short gap is waited out awake. */
+static void await_data(struct sockets *sockets, struct meter *meter, uint64_t now_ns)
+{
+	while (!meter->yields && meter_in_time(meter, now_ns + WAKEFUL_NS))
+		if (poll(sockets->waits, sockets->count, 0))
+			return;
+	meter_sleep(meter, sockets->waits, sockets->count, NEVER);
+}
+
 void socket_receive(struct sockets *sockets, struct meter *meter)
 {
 	uint64_t now_ns = clock_ns();
@@ -197,10 +210,12 @@ void socket_receive(struct sockets *sockets, struct meter *meter)
 	meter_await(meter);
 	while (!meter_failed(meter) && meter_tick(meter, now_ns)) {
 		uint64_t messages = 0, since_ns = now_ns;
+		bool moved = pull(sockets, meter, &messages);
 
-		if (!pull(sockets, meter, &messages))
-			meter_sleep(meter, sockets->waits, sockets->count, NEVER);
+		if (!moved)
+			await_data(sockets, meter, now_ns);
 		now_ns = clock_ns();
+		meter_turn(meter, since_ns, now_ns, moved);
 		if (sockets->verifies && meter->phase != FROZEN)
 			meter->own.totals.verified += messages;
 		if (messages)

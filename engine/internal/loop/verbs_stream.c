@@ -4,7 +4,7 @@
 /* Timed requests come this far apart, give or take a factor of four. */
 static const uint64_t PROBE_GAP_NS = 50000;
 static const uint64_t BRIEF_TURN_NS = 2000;
-static const int BRIEF_TURNS = 16;
+static const int BRIEF_TURNS = 16, SCOUTS = 4;
 static const uint64_t DRAIN_NS = 10000000;
 
 /* Times the request that is about to be posted, and returns the bits for its ticket. */
@@ -43,7 +43,11 @@ INLINE uint64_t sometimes_probe(struct outbox *outbox, const struct meter *meter
 
 static void finish_probe(struct outbox *outbox, struct meter *meter, uint64_t slot)
 {
-	meter_record(meter, clock_ns() - outbox->probes[slot]);
+	uint64_t time_ns = clock_ns() - outbox->probes[slot];
+	uint64_t *quickest_ns = &meter->own.totals.quickest_ns;
+
+	*quickest_ns = *quickest_ns ? least(*quickest_ns, time_ns) : time_ns;
+	meter_record(meter, time_ns);
 	outbox->probes[slot] = 0;
 }
 
@@ -197,7 +201,7 @@ static bool wind_down(struct outbox *outbox, struct meter *meter, uint64_t now_n
 		channel->limit =
 			least(channel->limit, channel->posted + (channel->unsignalled > 0));
 	}
-	if (!meter->rehearses || meter_stopped(meter))
+	if ((!meter->rehearses && meter->phase != REHEARSING) || meter_stopped(meter))
 		*deadline_ns = least(*deadline_ns, now_ns + DRAIN_NS);
 	return now_ns < *deadline_ns;
 }
@@ -290,8 +294,28 @@ static void run_copy(struct outbox *outbox, struct meter *meter)
 	// clang-format on
 }
 
+/* Opens the warm-up with a few lone messages, whose time is the path's own and no queue's. */
+static void scout(const struct outbox *outbox, struct meter *meter)
+{
+	struct outbox alone = *outbox;
+
+	alone.channel_count = alone.depth = alone.signal_every = alone.list = 1;
+	alone.traits &= ~(LISTS | ROAMS);
+	meter->phase = REHEARSING;
+	meter->boundary_ns = clock_ns() + meter->warmup_ns / 4;
+	for (int i = 0; i < SCOUTS && meter_in_time(meter, meter->boundary_ns); i++) {
+		begin_stage(&alone, meter);
+		alone.channels->limit = 1;
+		run_copy(&alone, meter);
+	}
+}
+
 void verbs_stream(struct outbox *outbox, struct meter *meter)
 {
+	if (meter->warmup_ns && !meter_paced(meter))
+		scout(outbox, meter);
+	if (!meter_in_time(meter, NEVER))
+		return;
 	meter_start(meter);
 	do {
 		begin_stage(outbox, meter);

@@ -92,7 +92,7 @@ func (c *Client) attribute(failure *endpoint.Failure) *endpoint.Failure {
 	if failure == nil {
 		return nil
 	}
-	return &endpoint.Failure{Kind: failure.Kind, Option: failure.Option, Message: "on " + c.host + ": " + failure.Message}
+	return endpoint.AsFailure(fmt.Errorf("on %s: %w", c.host, failure))
 }
 
 func (c *Client) call(ctx context.Context, request frame) (frame, error) {
@@ -127,6 +127,12 @@ func (c *Client) Route() endpoint.Route { return c.route }
 func (c *Client) Describe(ctx context.Context, devices []string) (facts.Host, error) {
 	reply, err := c.call(ctx, frame{Call: callDescribe, Devices: devices})
 	return reply.Host, err
+}
+
+// Watch reads the counters of every port, and those named besides.
+func (c *Client) Watch(ctx context.Context, names []string) ([]endpoint.Activity, error) {
+	reply, err := c.call(ctx, frame{Call: callWatch, Counters: names})
+	return reply.Ports, err
 }
 
 // Open implements endpoint.Endpoint.

@@ -21,9 +21,10 @@ const (
 	largestFrame = 8 << 20
 )
 
-// The calls, which are Endpoint's methods.
+// The calls, which but for watch are Endpoint's methods.
 const (
 	callDescribe = "describe"
+	callWatch    = "watch"
 	callOpen     = "open"
 	callConnect  = "connect"
 	callStart    = "start"
@@ -41,15 +42,17 @@ type frame struct {
 	Run     string `json:"run,omitzero"`
 
 	// Who asks, for others to be told while the agent is busy.
-	Who     string               `json:"who,omitzero"`
-	Devices []string             `json:"devices,omitzero"`
-	Plan    json.RawMessage      `json:"plan,omitzero"`
-	Expect  endpoint.Expectation `json:"expect,omitzero"`
+	Who      string               `json:"who,omitzero"`
+	Devices  []string             `json:"devices,omitzero"`
+	Counters []string             `json:"counters,omitzero"`
+	Plan     json.RawMessage      `json:"plan,omitzero"`
+	Expect   endpoint.Expectation `json:"expect,omitzero"`
 
-	Host    facts.Host        `json:"host,omitzero"`
-	Address endpoint.Address  `json:"address,omitzero"`
-	Report  *endpoint.Report  `json:"report,omitzero"`
-	Failure *endpoint.Failure `json:"failure,omitzero"`
+	Host    facts.Host          `json:"host,omitzero"`
+	Ports   []endpoint.Activity `json:"ports,omitzero"`
+	Address endpoint.Address    `json:"address,omitzero"`
+	Report  *endpoint.Report    `json:"report,omitzero"`
+	Failure *endpoint.Failure   `json:"failure,omitzero"`
 }
 
 func decodeFrame(line []byte) (frame, error) {

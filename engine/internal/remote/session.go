@@ -60,6 +60,7 @@ type hostedRun struct {
 	link     *link
 	client   netip.Addr
 	end      endpoint.Endpoint
+	watcher  *local.Watcher
 	requests chan frame
 	// calls ends when the client gives up, which interrupts a call that is waiting.
 	calls  context.Context
@@ -79,7 +80,7 @@ var order = []string{"", callOpen, callConnect, callStart, callHalt, callStop}
 func (a *agent) host(ctx context.Context, link *link) *hostedRun {
 	run := &hostedRun{
 		agent: a, link: link, client: addressOf(link.connection.RemoteAddr()), requests: make(chan frame, 8),
-		end: local.New(local.Sysfs(), addressOf(link.connection.LocalAddr())),
+		end: local.New(local.Sysfs(), addressOf(link.connection.LocalAddr())), watcher: local.NewWatcher(local.Sysfs()),
 	}
 	run.calls, run.giveUp = context.WithCancel(ctx)
 	return run
@@ -124,6 +125,9 @@ func (r *hostedRun) answer(request frame) (reply frame, err error) {
 	switch request.Call {
 	case callDescribe:
 		reply.Host, err = r.end.Describe(r.calls, request.Devices)
+		return reply, err
+	case callWatch:
+		reply.Ports, err = r.watcher.Watch(r.calls, request.Counters)
 		return reply, err
 	case callClose:
 		r.close(cmp.Or(request.Failure, &endpoint.Failure{}).Message)

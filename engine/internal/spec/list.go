@@ -2,6 +2,8 @@ package spec
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -17,7 +19,7 @@ const (
 
 // ParseList reads numbers and ranges as the kernel and taskset write them, such as "0-3,8".
 func ParseList(text string, highest int) (numbers []int, ok bool) {
-	for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
+	for part := range strings.FieldsFuncSeq(text, isSeparator) {
 		from, to, isRange := strings.Cut(part, "-")
 		if !isRange {
 			to = from
@@ -69,10 +71,10 @@ func FormatList(numbers []int) string {
 	return strings.Join(parts, ",")
 }
 
-const listValues = "a list such as 2,4-7"
+const listValues = "a list such as"
 
 func list(highest int) kind[string] {
-	accepts := fmt.Sprintf("%s, of numbers up to %d", listValues, highest)
+	accepts := fmt.Sprintf("%s 2,4-7, of numbers up to %d", listValues, highest)
 	parse := func(text string) (string, error) {
 		numbers, ok := ParseList(text, highest)
 		if !ok {
@@ -82,3 +84,24 @@ func list(highest int) kind[string] {
 	}
 	return kind[string]{parse, asIs, accepts, nil}
 }
+
+var counterPattern = regexp.MustCompile(`^\w{1,64}(/\w{1,64}){0,2}$`)
+
+const mostCounters = 64
+
+func counterNames() kind[string] {
+	const accepts = listValues + " port_xmit_data,hw_counters/rx_write_requests, of files below the port's folder"
+	parse := func(text string) (string, error) {
+		names := strings.FieldsFunc(text, isSeparator)
+		if len(names) == 0 || len(names) > mostCounters || slices.ContainsFunc(names, func(name string) bool { return !counterPattern.MatchString(name) }) {
+			return "", refuse(text, accepts)
+		}
+		return strings.Join(names, ","), nil
+	}
+	return kind[string]{parse, asIs, accepts, nil}
+}
+
+// Names reads a list of counters that a Spec holds.
+func Names(list string) []string { return strings.FieldsFunc(list, isSeparator) }
+
+func isSeparator(r rune) bool { return r == ',' || unicode.IsSpace(r) }

@@ -177,6 +177,10 @@ var measurementOptions = []Option{{
 	Name: "stall-timeout", Help: "fail when nothing completes for this long", Default: "10s",
 	field: plain(duration(100*time.Millisecond, longest, "1s 3s 10s 30s 1m 10m"),
 		func(s *Spec) *time.Duration { return &s.StallTimeout }),
+}, {
+	Name: "counters", Short: "W", Help: "port counters to report besides the errors, retries and congestion that moved",
+	field: plain(counterNames(), func(s *Spec) *string { return &s.Counters }),
+	needs: []need{rdma},
 }}
 
 var thresholdOptions = []Option{{

@@ -12,6 +12,7 @@ import (
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
 	"github.com/bandscope/bandscope/engine/internal/loop"
+	"github.com/bandscope/bandscope/engine/internal/spec"
 )
 
 func errno(code C.int) error { return syscall.Errno(max(code, -code)) }
@@ -53,14 +54,17 @@ func (l *Lane) pathError(peer endpoint.LaneAddress, err error) error {
 		return fmt.Errorf("cannot connect a queue pair to LID %d (%w); check that both ports are on one subnet", peer.LID, err)
 	}
 	from, to := l.address.GID.Unmap(), peer.GID.Unmap()
+	if errors.Is(err, syscall.ENODEV) || errors.Is(err, syscall.ENODATA) {
+		return fmt.Errorf("the GID %s left slot %d while the test was set up (%w); run it again, and the slot is looked up anew",
+			from, spec.Value(l.share.GIDIndex), err)
+	}
 	return fmt.Errorf("cannot find a path from %s to %s (%w); try `ping -I %s %s`, or pick other GIDs with "+
 		"--gid-index and --peer-gid-index", from, to, err, from, to)
 }
 
 var completionCauses = map[int]endpoint.Failure{
-	C.IBV_WC_RETRY_EXC_ERR: {Message: "the peer's port did not acknowledge; check the cable, the GIDs, " +
-		"that the path carries the MTU (try --mtu 1024), and on RoCE that UDP port 4791 is open"},
-	C.IBV_WC_RNR_RETRY_EXC_ERR: {Message: "the peer had no receive posted; raise --rx-depth"},
+	C.IBV_WC_RETRY_EXC_ERR:     {Undelivered: true, Message: "the other port did not acknowledge"},
+	C.IBV_WC_RNR_RETRY_EXC_ERR: {Message: "the other end had no receive posted; raise --rx-depth"},
 	C.IBV_WC_LOC_LEN_ERR:       {Message: "a message did not fit its buffer; try a smaller --mtu or --size"},
 	C.IBV_WC_LOC_PROT_ERR:      {Message: "the device was refused access to the buffers; check dmesg for IOMMU faults"},
 	C.IBV_WC_LOC_QP_OP_ERR:     {Message: "the device could not send; check the port's address and route, and dmesg"},
@@ -76,8 +80,7 @@ func (l *Lane) Explain(err error) error {
 	s := l.share
 	var port C.struct_ibv_port_attr
 	if C.query_port(l.context, C.uint8_t(s.Port), &port) == 0 && port.state != C.IBV_PORT_ACTIVE {
-		return &endpoint.Failure{Kind: endpoint.LinkLost, Message: fmt.Sprintf(
-			"%s port %d went down during the run (%v); check its cable and its interface", s.Device, s.Port, err)}
+		return fmt.Errorf("%w (%s)", endpoint.PortDown(s.Rail), err.Error())
 	}
 	completion, found := errors.AsType[*loop.CompletionError](err)
 	if !found {

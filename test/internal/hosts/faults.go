@@ -60,7 +60,9 @@ func (h Host) Shape(discipline string) {
 // AddDevice gives the host a second device, rxe1, on the same cable until the test ends.
 func (h Host) AddDevice(prefix string) {
 	h.t.Helper()
+	// Otherwise eth0 answers for the new address too, and its packets go to rxe0.
 	h.Stage(`load macvlan
+		echo 1 >/proc/sys/net/ipv4/conf/all/arp_ignore
 		ip link add link eth0 name mv0 up type macvlan mode bridge
 		ip address add `+prefix+` dev mv0
 		rdma link add rxe1 type rxe netdev mv0`, "rdma link delete rxe1; ip link delete mv0")

@@ -1,0 +1,159 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/spec"
+	"github.com/bandscope/bandscope/ibdev"
+	"github.com/bandscope/bandscope/internal/units"
+)
+
+// The shares from which each limit is named.
+const (
+	fullCeiling = 0.93
+	// A rate well above the ceiling shows that the port's stated rate is wrong, as Soft-RoCE's is.
+	wrongCeiling = 1.05
+	// A larger MTU would give this much more payload.
+	worthLargerMTU = 1.03
+	keptPace       = 0.95
+	busyPoller     = 0.98
+	// Completions come in batches, so a window is never used quite in full.
+	fullWindow = 0.6
+	// Events for each message. One resend can cost a whole window, or a timeout.
+	notableLoss = 0.001
+)
+
+// limit tries the explanations from the most certain to the least.
+func (e evidence) limit() Limit {
+	if spec.IsLatency(e.Spec) || e.Seconds == 0 {
+		return Limit{}
+	}
+	for _, explain := range []func() (kind, detail string){e.pace, e.full, e.lost, e.window, e.disturbed, e.poller} {
+		if kind, detail := explain(); kind != "" {
+			return Limit{kind, detail}
+		}
+	}
+	return Limit{"unknown", "not known: " + e.ruledOut()}
+}
+
+func (e evidence) ruledOut() string {
+	text := "the pollers had time to spare, and no loss or congestion was counted"
+	if e.Ceiling > 0 && e.BitsPerSecond < e.Ceiling {
+		text += fmt.Sprintf("; a card or the path gives %.0f%% of the ceiling", 100*e.BitsPerSecond/e.Ceiling)
+	}
+	return text
+}
+
+func (e evidence) pace() (kind, detail string) {
+	wanted := spec.MessageRate(e.Spec) * float64(len(flows(e.Spec))/spec.Rails(e.Spec))
+	if wanted > 0 && e.MessagesPerSecond >= keptPace*wanted {
+		return "pace", "the pace that --rate set"
+	}
+	return "", ""
+}
+
+func (e evidence) full() (kind, detail string) {
+	share := e.BitsPerSecond / e.Ceiling
+	if e.Ceiling == 0 || share < fullCeiling || share > wrongCeiling {
+		return "", ""
+	}
+	filled := fmt.Sprintf("%.0f%% of the %s of payload that it can carry", 100*share, units.BitRate(e.Ceiling))
+	if e.CeilingHop != "" {
+		return "pcie", "the PCIe link above " + e.CeilingHop + ": " + filled
+	}
+	largest := e.Spec
+	largest.MTU = 4096
+	if now, best := payloadShare(e.Spec, e.paths[0]), payloadShare(largest, e.paths[0]); best >= worthLargerMTU*now {
+		return "mtu", fmt.Sprintf("the MTU: the link is full, but headers take %.1f%% of it at MTU %d, and would take %.1f%% at 4096",
+			100*(1-now), e.Spec.MTU, 100*(1-best))
+	}
+	return "link", "the link's rate: " + filled
+}
+
+func (e evidence) lost() (kind, detail string) {
+	if lost := spec.Value(e.Lost); float64(lost) > notableLoss*float64(e.Sent) {
+		return "loss", fmt.Sprintf("loss: %d of %d messages never arrived; try a lower --rate", lost, e.Sent)
+	}
+	return "", ""
+}
+
+// window needs the time of a message that was alone, which only some runs have had.
+func (e evidence) window() (kind, detail string) {
+	s, drivers := e.Spec, e.workers(true)
+	if s.Transport != spec.RC || spec.Paced(s) || *s.Warmup == 0 && s.CQMod*s.PostList > 1 || len(drivers) == 0 || e.busiest().share >= busyPoller {
+		return "", ""
+	}
+	alone := slices.MinFunc(drivers, func(a, b endpoint.Worker) int { return int(a.Quickest - b.Quickest) }).Quickest
+	depth, option := s.TxDepth, "--tx-depth"
+	if s.Outstanding != 0 && s.Outstanding < depth {
+		depth, option = s.Outstanding, "--outstanding"
+	}
+	inFlight := depth * s.QPs * len(flows(s))
+	if alone <= 0 || e.MessagesPerSecond < fullWindow*float64(inFlight)/alone.Seconds() {
+		return "", ""
+	}
+	return "window", fmt.Sprintf("the window: %s in flight for each round trip of %s allow only %s; raise %s or --qps",
+		units.Bytes(inFlight*s.Size), units.Duration(float64(alone)), units.BitRate(float64(inFlight*s.Size*8)/alone.Seconds()), option)
+}
+
+func (e evidence) disturbed() (kind, detail string) {
+	for _, c := range []struct {
+		kind, words string
+		counters    []string
+	}{
+		{"loss", "loss, and the resends that follow it", []string{ibdev.KindRetry, ibdev.KindError}},
+		{"poller", "the receiver, which ran out of receives (raise --rx-depth)", []string{ibdev.KindNotReady}},
+		{"congestion", "congestion", []string{ibdev.KindCongestion}},
+	} {
+		if float64(e.grew(c.counters...)) > max(1, notableLoss*float64(e.Messages)) {
+			return c.kind, c.words + ": " + e.cite(c.counters)
+		}
+	}
+	return "", ""
+}
+
+func (e evidence) workers(driving bool) (workers []endpoint.Worker) {
+	for _, f := range flows(e.Spec) {
+		side := f.from
+		if !driving {
+			side = 1 - side
+		}
+		workers = append(workers, f.workers(e.final[side], driving)...)
+	}
+	return workers
+}
+
+type load struct {
+	share float64
+	role  string
+}
+
+// busiest is the poller that spent the largest share of its time with work to do. A sleeper's wait
+// after the last message is no part of the run, so a receiver may look idler than it was.
+func (e evidence) busiest() (most load) {
+	for role, driving := range map[string]bool{"sending": true, "receiving": false} {
+		for _, worker := range e.workers(driving) {
+			if span := worker.At - worker.Began; span > time.Millisecond {
+				if share := 1 - worker.Idle.Seconds()/span.Seconds(); share > most.share {
+					most = load{share, role}
+				}
+			}
+		}
+	}
+	return most
+}
+
+func (e evidence) poller() (kind, detail string) {
+	most := e.busiest()
+	if most.share < busyPoller {
+		return "", ""
+	}
+	advice := "--threads, a larger --size, or --post-list"
+	if spec.OnSockets(e.Spec) {
+		advice = "--threads or a larger --size"
+	}
+	return "poller", fmt.Sprintf("the %s poller's core: it had work waiting %.1f%% of the time; try %s", most.role, 100*most.share, advice)
+}

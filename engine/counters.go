@@ -1,0 +1,65 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/local"
+	"github.com/bandscope/bandscope/engine/internal/remote"
+	"github.com/bandscope/bandscope/ibdev"
+)
+
+// counters leaves out the traffic, which the run's own figures tell better.
+func (r reports) counters() (counters []Counter) {
+	for side, report := range r {
+		for rail, port := range report.Counters {
+			for _, counter := range port {
+				if counter.Kind != ibdev.KindTraffic {
+					counters = append(counters, Counter{side == target, rail == 1, counter})
+				}
+			}
+		}
+	}
+	return counters
+}
+
+// packets is the change of one of the first port's traffic counters at an end, if it has that.
+func (r reports) packets(side int, name string) (count uint64, known bool) {
+	for _, port := range r[side].Counters[:min(1, len(r[side].Counters))] {
+		for _, counter := range port {
+			if counter.Kind == ibdev.KindTraffic && counter.Name == name && !counter.Saturated {
+				return counter.Change, true
+			}
+		}
+	}
+	return 0, false
+}
+
+// Activity is what one port has carried, whoever sent it.
+type Activity = endpoint.Activity
+
+// Watcher reads one host's port counters, and makes no RDMA traffic.
+type Watcher struct {
+	read     func(context.Context, []string) ([]Activity, error)
+	close    func()
+	counters []string
+}
+
+// WatchPeer watches the peer, which without Peer is this machine. counters are followed besides
+// those of errors, retries and congestion, on the ports that have them.
+func (p Pair) WatchPeer(ctx context.Context, counters ...string) (*Watcher, error) {
+	if p.Peer == "" {
+		return &Watcher{local.NewWatcher(p.sysfs()).Watch, func() {}, counters}, nil
+	}
+	peer, err := remote.Dial(ctx, p.Peer, p.Token, "")
+	if err != nil {
+		return nil, err
+	}
+	return &Watcher{peer.Watch, func() { peer.Close("") }, counters}, nil
+}
+
+// Read returns every port's rates since the last call. The first call has none.
+func (w *Watcher) Read(ctx context.Context) ([]Activity, error) { return w.read(ctx, w.counters) }
+
+// Close ends the watch.
+func (w *Watcher) Close() { w.close() }

@@ -1,0 +1,132 @@
+package local
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/netdev"
+	"github.com/bandscope/bandscope/engine/internal/spec"
+	"github.com/bandscope/bandscope/ibdev"
+)
+
+const (
+	// On a real card each counter is a command to the firmware, so most of the time is left quiet.
+	quickestReadings = 100 * time.Millisecond
+	quietShare       = 20
+	// A run waits no longer than this for its first and its last reading.
+	readingPatience = 300 * time.Millisecond
+	// Retries outlast a shorter flap.
+	longestFlap = 500 * time.Millisecond
+)
+
+// A monitor reads a run's port counters on a goroutine of its own, so that a slow read delays nothing.
+type monitor struct {
+	latest atomic.Pointer[[][]ibdev.Counter]
+	// first and last are closed after those readings.
+	first, last chan struct{}
+	stop        func()
+}
+
+type watchedPort struct {
+	endpoint.Rail
+	counters *ibdev.Counters
+	lastUp   time.Time
+}
+
+// startMonitor refuses a named counter that the initiator lacks. The peer's driver may be another.
+func (e *Endpoint) startMonitor() error {
+	var ports []*watchedPort
+	for _, rail := range e.plan.Rails {
+		port := &watchedPort{rail, ibdev.NewCounters(e.sys, rail.Device, rail.Port), time.Now()}
+		for _, name := range spec.Names(e.plan.Spec.Counters) {
+			if err := port.counters.Add(name); err != nil && e.plan.Initiator {
+				return endpoint.Refusal("counters", "--counters: %v", err)
+			}
+		}
+		ports = append(ports, port)
+		if rail.Netdev != "" {
+			e.address.PFC = append(e.address.PFC, netdev.PFC(rail.Netdev))
+		}
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	e.monitor = &monitor{first: make(chan struct{}), last: make(chan struct{}), stop: stop}
+	go e.follow(ctx, e.monitor, ports)
+	return nil
+}
+
+func (e *Endpoint) follow(ctx context.Context, m *monitor, ports []*watchedPort) {
+	defer close(m.last)
+	took := e.read(m, ports)
+	close(m.first)
+	for ended := false; !ended; took = e.read(m, ports) {
+		select {
+		case <-ctx.Done():
+			ended = true
+		case <-time.After(max(quickestReadings, min(e.plan.Spec.Interval, time.Second), quietShare*took)):
+		}
+	}
+}
+
+func (e *Endpoint) read(m *monitor, ports []*watchedPort) time.Duration {
+	began := time.Now()
+	var readings [][]ibdev.Counter
+	for _, port := range ports {
+		readings = append(readings, port.counters.Read(statistics(port.Netdev)))
+		if state := portState(e.sys, port.Device, port.Port); state == "" || state == ibdev.Active {
+			port.lastUp = began
+		} else if began.Sub(port.lastUp) > longestFlap {
+			e.fail(endpoint.PortDown(port.Rail))
+		}
+	}
+	m.latest.Store(&readings)
+	return time.Since(began)
+}
+
+func statistics(name string) map[string]uint64 {
+	if name == "" {
+		return nil
+	}
+	return netdev.Statistics(name)
+}
+
+// portState is "" when sysfs does not tell.
+func portState(sys fs.FS, device string, port int) string {
+	text, _ := fs.ReadFile(sys, fmt.Sprintf("class/infiniband/%s/ports/%d/state", device, port))
+	_, state, _ := strings.Cut(string(text), ":")
+	return strings.TrimSpace(state)
+}
+
+// The methods below do nothing for a test on sockets, which has no monitor.
+
+func (m *monitor) awaitFirst() {
+	if m != nil {
+		await(m.first)
+	}
+}
+
+// finish takes the last reading, which must come before the queue pairs are flushed.
+func (m *monitor) finish() {
+	if m != nil {
+		m.stop()
+		await(m.last)
+	}
+}
+
+func await(reading <-chan struct{}) {
+	select {
+	case <-reading:
+	case <-time.After(readingPatience):
+	}
+}
+
+func (m *monitor) counters() [][]ibdev.Counter {
+	if m == nil {
+		return nil
+	}
+	return spec.Value(m.latest.Load())
+}

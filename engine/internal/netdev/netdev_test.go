@@ -1,0 +1,43 @@
+package netdev
+
+import (
+	"slices"
+	"testing"
+
+	"golang.org/x/sys/unix"
+)
+
+// The samples are laid out by hand from the kernel's headers, for a little-endian machine.
+var (
+	pfcAnswer = []byte{
+		0, commandIEEEGet, 0, 0, 9, 0, attributeName, 0, 'e', 't', 'h', '0', 0, 0, 0, 0,
+		12, 0, attributeIEEE, 0, 8, 0, attributePFC, 0, 8, 0b101000, 0, 0,
+	}
+	twoHops = []byte{
+		unix.AF_INET, 8, 0, 0, 254, 0, 0, unix.RTN_UNICAST, 0, 0, 0, 0, 8, 0, unix.RTA_DST, 0, 10, 0, 0, 0,
+		20, 0, unix.RTA_MULTIPATH, 0, 8, 0, 0, 0, 2, 0, 0, 0, 8, 0, 0, 0, 5, 0, 0, 0,
+	}
+)
+
+func TestParsing(t *testing.T) {
+	if got := parsePFC(pfcAnswer); got != "on for priority 3, 5" {
+		t.Errorf("PFC is %q", got)
+	}
+	if prefix, indexes := parseRoute(twoHops); prefix.String() != "10.0.0.0/8" || !slices.Equal(indexes, []int{2, 5}) {
+		t.Errorf("%s by %v", prefix, indexes)
+	}
+	if got := PFC("lo"); got != "" {
+		t.Errorf("loopback's PFC is %q", got)
+	}
+}
+
+func FuzzParsing(f *testing.F) {
+	f.Add(pfcAnswer)
+	f.Add(twoHops)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		parsePFC(data)
+		if prefix, indexes := parseRoute(data); len(indexes) > 0 && !prefix.IsValid() {
+			t.Errorf("a route to nowhere by %v", indexes)
+		}
+	})
+}

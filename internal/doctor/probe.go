@@ -1,0 +1,69 @@
+package doctor
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/bandscope/bandscope/engine"
+)
+
+const smallestMTU = 256
+
+// probeSpec is a few pings on the ports of s, which fail within a second if they get nowhere.
+func probeSpec(s engine.Spec, size, mtu int) engine.Spec {
+	return engine.Spec{
+		Test: "send_lat", Iterations: 2, Size: size, MTU: mtu, Inline: new(0), RxDepth: 4,
+		QPTimeout: new(16), Retries: new(2), StallTimeout: 2 * time.Second,
+		Device: s.Device, Port: s.Port, GIDIndex: s.GIDIndex,
+		PeerDevice: s.PeerDevice, PeerPort: s.PeerPort, PeerGIDIndex: s.PeerGIDIndex,
+	}
+}
+
+// ProvePath sends one byte and then one full packet each way, on the ports that s would use.
+func ProvePath(s engine.Spec, local, peer engine.Host, run func(engine.Spec) engine.Result) []Finding {
+	small := run(probeSpec(s, 1, 0))
+	findings := []Finding{pairFinding(local, peer, "path-one-byte", judgeByte(small))}
+	if small.Status != engine.Completed {
+		return findings
+	}
+	full := judgePacket(small.Spec.MTU, func(mtu int) engine.Result { return run(probeSpec(s, mtu, mtu)) })
+	return append(findings, pairFinding(local, peer, "path-full-packet", full))
+}
+
+func untried(result engine.Result) verdict {
+	return verdict{Unknown, "the path could not be tried: " + cmp.Or(result.Error, string(result.Status)), ""}
+}
+
+func judgeByte(result engine.Result) verdict {
+	switch {
+	case result.Status == engine.Completed:
+		return verdict{Pass, "one byte went there and back", ""}
+	case !result.Undelivered:
+		return untried(result)
+	case result.DSCP != nil:
+		return verdict{Fail, "not even one byte gets through, though the hosts' agents can talk, so RDMA's own packets are stopped",
+			"open UDP port 4791 in both hosts' firewalls and on the path; then check the VLAN and the route of " + result.Peer.GID}
+	}
+	return verdict{Fail, "not even one byte gets through, though both ports are active",
+		"check that the ports are on one subnet and in one partition"}
+}
+
+// judgePacket goes on to smaller packets after a failure, so that its fix can name one that passes.
+func judgePacket(mtu int, try func(mtu int) engine.Result) verdict {
+	switch result := try(mtu); {
+	case result.Status == engine.Completed:
+		return verdict{Pass, fmt.Sprintf("a full packet of %d bytes went there and back", mtu), ""}
+	case !result.Undelivered:
+		return untried(result)
+	}
+	v := verdict{Fail, fmt.Sprintf("one byte gets through, but the path drops full-size packets of %d bytes", mtu),
+		fmt.Sprintf("raise the MTU of every switch on the path to %d or more", mtu+roceHeaders)}
+	for smaller := mtu / 2; smaller >= smallestMTU; smaller /= 2 {
+		if try(smaller).Status == engine.Completed {
+			v.fix += fmt.Sprintf("; until then, --mtu %d passes", smaller)
+			break
+		}
+	}
+	return v
+}

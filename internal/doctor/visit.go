@@ -1,0 +1,32 @@
+package doctor
+
+import (
+	"context"
+	"slices"
+
+	"github.com/bandscope/bandscope/engine"
+)
+
+// Visit examines this host and, if there is a peer, that host, the pair and the path.
+func Visit(ctx context.Context, ports engine.Spec, pair engine.Pair) ([]Finding, error) {
+	local, err := pair.LocalHost()
+	if err != nil {
+		return nil, err
+	}
+	if pair.Peer == "" {
+		return Examine(local), nil
+	}
+	peer, err := pair.PeerHost(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if peer.Name == local.Name {
+		peer.Name += " (" + pair.Peer + ")"
+	}
+	together := ExaminePair(ports, local, peer)
+	if slices.ContainsFunc(together, func(f Finding) bool { return f.Check == "pair-mtu" }) {
+		run := func(s engine.Spec) engine.Result { return engine.Start(ctx, s, pair).Wait() }
+		together = append(together, ProvePath(ports, local, peer, run)...)
+	}
+	return slices.Concat(Examine(local), Examine(peer), together), nil
+}

@@ -1,0 +1,102 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/ibdev"
+	"github.com/bandscope/bandscope/internal/units"
+)
+
+// CounterChange is a counter's change in its unit, with any doubt about it.
+func CounterChange(c ibdev.Counter) string {
+	text := strings.TrimSpace(fmt.Sprintf("+%d %s", c.Change, c.Unit))
+	switch {
+	case c.Saturated && c.Change == 0:
+		return "saturated"
+	case c.Saturated:
+		return text + " (saturated)"
+	case c.Reset:
+		return text + " (was reset)"
+	}
+	return text
+}
+
+// CounterName is a run's counter with the host and, in a run on two, the port that it is on.
+func CounterName(setup engine.Setup, c engine.Counter) string {
+	end := map[[2]bool]engine.End{
+		{false, false}: setup.Local, {true, false}: setup.Peer, {false, true}: setup.SecondLocal, {true, true}: setup.SecondPeer,
+	}[[2]bool{c.Peer, c.Second}]
+	if setup.SecondLocal.Device == "" && setup.Local.Host != setup.Peer.Host {
+		end.Device = ""
+	}
+	return EndName(end) + " " + Printable(c.Name)
+}
+
+// Counters leaves out the peer's where both ends are one port, whose counters they would repeat.
+func Counters(setup engine.Setup, figures engine.Figures) (counters []engine.Counter) {
+	for _, counter := range figures.Counters {
+		if !setup.Loopback || !counter.Peer {
+			counters = append(counters, counter)
+		}
+	}
+	return counters
+}
+
+func counterLines(r engine.Result) (lines []string) {
+	for _, counter := range Counters(r.Setup, r.Figures) {
+		lines = append(lines, CounterName(r.Setup, counter)+" "+CounterChange(counter.Counter))
+	}
+	return lines
+}
+
+// Priority says how a RoCE test's packets are marked and whether the ports pause for them.
+func Priority(setup engine.Setup) string {
+	if setup.DSCP == nil && setup.Local.PFC == "" && setup.Peer.PFC == "" {
+		return ""
+	}
+	dscp, local, peer := "the system's", cmp.Or(setup.Local.PFC, "unknown"), cmp.Or(setup.Peer.PFC, "unknown")
+	if setup.DSCP != nil {
+		dscp = fmt.Sprint(*setup.DSCP)
+	}
+	if local != peer {
+		local += " here, " + peer + " at the peer"
+	}
+	return Printable("DSCP " + dscp + ", PFC " + local)
+}
+
+// Optional writes a rate, or a dash for one that is not known.
+func Optional(rate *float64, spell func(float64) string) string {
+	if rate == nil {
+		return "-"
+	}
+	return spell(*rate)
+}
+
+func packetRate(perSecond float64) string { return units.Count(uint64(perSecond + 0.5)) }
+
+// Activities is a heading and then a row for each port, with its counters under it.
+func Activities(ports []engine.Activity) []string {
+	const row = "%-18s %-7s %12s %12s %10s %10s"
+	lines := []string{fmt.Sprintf(row, "port", "state", "sent", "received", "pkt/s out", "pkt/s in")}
+	for _, port := range ports {
+		lines = append(lines, Printable(fmt.Sprintf(row, fmt.Sprintf("%s/%d", port.Device, port.Port), port.State,
+			Optional(port.SentBits, units.BitRate), Optional(port.ReceivedBits, units.BitRate),
+			Optional(port.SentPackets, packetRate), Optional(port.ReceivedPackets, packetRate))))
+		lines = append(lines, ActivityNotes(port)...)
+	}
+	return lines
+}
+
+// ActivityNotes are the lines under a port's rates.
+func ActivityNotes(port engine.Activity) (lines []string) {
+	if port.WholeInterface {
+		lines = append(lines, "  bits are those of the whole interface: the device counts only packets")
+	}
+	for _, counter := range port.Counters {
+		lines = append(lines, "  "+Printable(counter.Name)+" "+CounterChange(counter))
+	}
+	return lines
+}
