@@ -33,7 +33,7 @@ func TestEveryKindOfTraffic(t *testing.T) {
 	for _, text := range []string{
 		"write_bw transport=uc", "write_bw transport=uc immediate", "send_bw transport=uc", "send_bw transport=ud",
 		"write_lat transport=uc", "send_lat transport=uc", "send_lat transport=ud", "send_lat transport=udp",
-		"send_bw transport=udp size=1 warmup=5ms", "send_bw transport=ud size=1 warmup=5ms",
+		"send_bw transport=udp size=1 warmup=1ms rate=20kmsg", "send_bw transport=ud size=1 warmup=5ms rate=100kmsg",
 		"send_bw transport=ud immediate inline=64 size=64", "write_lat immediate", "atomic_bw atomic-op=compare_swap",
 		"send_bw srq qps=3", "send_lat srq", "send_bw recv-post-list=8", "send_bw credits rx-depth=4 size=8 warmup=5ms",
 		"write_bw bidirectional", "send_bw bidirectional transport=tcp", "read_bw reversed", "send_lat reversed",
@@ -72,8 +72,8 @@ func TestOptionsCombine(t *testing.T) {
 		text := rapid.SampledFrom(Options()[0].Steps()).Draw(random, "test") + fmt.Sprint(" iterations=", rapid.IntRange(1, 60).Draw(random, "count"))
 		for _, choice := range choices {
 			wider := text + " " + rapid.SampledFrom(strings.Split(choice, "|")).Draw(random, "value")
-			// A shallow queue on a lossy transport may lose everything, which is an error.
-			shallow := strings.Contains(wider, "transport=u") && strings.Contains(wider, "rx-depth")
+			// A shallow or flooded queue on a lossy transport may lose everything, which is an error.
+			shallow := strings.Contains(wider, "transport=u") && (strings.Contains(wider, "rx-depth") || strings.Contains(wider, "warmup"))
 			if rapid.Bool().Draw(random, choice) && specOf(t, wider).Validate() == nil && !shallow {
 				text = wider
 			}

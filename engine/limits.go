@@ -5,6 +5,7 @@ import (
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
 	"github.com/bandscope/bandscope/engine/internal/spec"
+	"github.com/bandscope/bandscope/ibdev"
 )
 
 const largestDatagram = 65507
@@ -40,6 +41,8 @@ func (s site) allows(test Spec) error {
 		{"transport", test.Transport + ", since it is iWARP; use rc", test.Transport != spec.RC, !s.isIWARP()},
 		{"rdma-cm", "way to connect but rdma_cm, since it is iWARP", !spec.Value(test.RDMACM), !s.isIWARP()},
 		{"immediate", "immediate data, since it is iWARP", spec.Value(test.Immediate), !s.isIWARP()},
+		{"hop-limit", "use for --hop-limit: on RoCE the kernel takes the route's; set that with `ip route change … hoplimit N`",
+			test.HopLimit != 0, s.port.LinkLayer != ibdev.Ethernet},
 		{"srq", "shared receive queues", test.SRQ, limits.SharedDepth > 0},
 		{"multicast", "multicast", test.Multicast, limits.Multicast},
 		{"on-demand-paging", "on-demand paging for " + verb + " on " + test.Transport, test.OnDemandPaging,

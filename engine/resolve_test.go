@@ -88,6 +88,7 @@ func TestResolveRefuses(t *testing.T) {
 		{"write_bw", "on far is down", func(d *Device) { d.Ports[0].State = "DOWN" }},
 		{"write_bw mtu=4096", "limit of 1024", func(d *Device) { d.Ports[0].MTU = 1024 }},
 		{"write_bw size=16M", "limit of 8 MiB", func(d *Device) { d.Limits.MessageSize = 8 << 20 }},
+		{"write_bw hop-limit=9", "the route's", func(*Device) {}},
 		{"atomic_bw", "no atomic", func(d *Device) { d.Limits.Atomics = false }},
 		{"write_bw qps=16", "completion queue", func(d *Device) { d.Limits.Completions = 2047 }},
 		{"write_bw", "link layer", func(d *Device) { d.Ports[0].LinkLayer, d.Ports[0].GIDs = ibdev.InfiniBand, nil }},

@@ -65,9 +65,9 @@ func TestPacketOptionsReachTheWire(t *testing.T) {
 	peer.AddAddress("2001:db8::1/64")
 	peer.Serve()
 	for options, match := range map[string]string{
-		"write_bw [2001:db8::1] --ipv6 --traffic-class 104 --hop-limit 9": "udp dport 4791 meta nfproto ipv6 @nh,4,8 104 ip6 hoplimit 9",
-		"write_bw 192.0.2.1 -R --tos 96":                                  "udp dport 4791 ip dscp 24",
-		"send_bw 192.0.2.1 -c udp --tos 32 --data-port 20000":             "udp dport 20000 ip dscp 8",
+		"write_bw [2001:db8::1] --ipv6 --traffic-class 104":   "udp dport 4791 meta nfproto ipv6 @nh,4,8 104",
+		"write_bw 192.0.2.1 -R --tos 96":                      "udp dport 4791 ip dscp 24",
+		"send_bw 192.0.2.1 -c udp --tos 32 --data-port 20000": "udp dport 20000 ip dscp 8",
 	} {
 		t.Run(options, func(t *testing.T) {
 			local, peer := hosts.Open(t)

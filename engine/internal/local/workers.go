@@ -24,7 +24,7 @@ type worker struct {
 func (e *Endpoint) addWorker(job endpoint.Job, share endpoint.Share, wish placement.Wish) error {
 	s := e.plan.Spec
 	bounds := loop.Bounds{
-		Warmup: spec.Value(s.Warmup), Duration: s.Duration, Iterations: s.Iterations, Separate: spec.CountsAtReceiver(s),
+		Warmup: spec.Value(s.Warmup), Duration: s.Duration, Iterations: s.Iterations, Separate: spec.CountsAtReceiver(s), Lossy: spec.Lossy(s),
 		Rate: spec.MessageRate(s) * float64(share.Count) / float64(spec.Connections(s)*len(e.plan.Rails)), Sleeps: s.Events,
 	}
 	w := &worker{job: job, lane: share.Lane, thread: placement.NewThread(wish)}

@@ -4,6 +4,8 @@
 
 /* Often enough for any sampler, and rarely enough to cost a fast loop nothing. */
 static const uint64_t PUBLISH_EVERY_NS = 50000;
+/* A receiver that is still behind with the warm-up would drop the first measured messages. */
+static const uint64_t CATCH_UP_NS = 10000000;
 static const uint64_t LONGEST_SLEEP_NS = 500000000;
 
 enum {
@@ -45,6 +47,8 @@ void meter_await(struct meter *meter)
 bool meter_rehearsed(struct meter *meter)
 {
 	if (meter->phase != REHEARSING || meter_stopped(meter) || meter_failed(meter))
+		return false;
+	if (meter->lossy && !meter_wait(meter, clock_ns() + CATCH_UP_NS))
 		return false;
 	uint64_t now_ns = clock_ns();
 

@@ -33,6 +33,8 @@ type Bounds struct {
 	Iterations int
 	// Separate keeps warm-up messages from being in flight when the figures open.
 	Separate bool
+	// Lossy gives the receiver time to catch up between them.
+	Lossy bool
 	// Rate is the messages a second of a paced loop, which Sleeps between them or else spins.
 	Rate   float64
 	Sleeps bool
@@ -56,6 +58,7 @@ func NewMeter(bounds Bounds) (*Meter, error) {
 	m.c.wake_fd = C.int(wake)
 	m.c.warmup_ns, m.c.duration_ns = C.uint64_t(bounds.Warmup), C.uint64_t(bounds.Duration)
 	m.c.rehearses = C.bool(bounds.Separate || bounds.Iterations != 0)
+	m.c.lossy = C.bool(bounds.Lossy)
 	m.c.sleeps, m.c.limit = C.bool(bounds.Sleeps), math.MaxUint64
 	if bounds.Rate > 0 {
 		m.c.gap_ns = C.double(1e9 / bounds.Rate)

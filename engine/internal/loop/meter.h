@@ -66,6 +66,7 @@ struct meter {
 	bool rehearses; /* no warm-up message may be in flight when the figures open */
 	bool yields;	/* the core is shared with the poller that this one waits for */
 	bool sleeps;	/* waits for a pace do not spin */
+	bool lossy;
 	int wake_fd;
 	double gap_ns; /* between paced messages, or 0 */
 

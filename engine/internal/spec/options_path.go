@@ -85,7 +85,7 @@ var packetOptions = []Option{{
 	field: optional(count(0, 65535, "0 1 2 3"), func(s *Spec) **int { return &s.PKeyIndex }),
 	needs: []need{rdma, ownPath},
 }, {
-	Name: "hop-limit", Help: "hop limit of the global route header", Default: "255",
+	Name: "hop-limit", Help: "hop limit of the global route header, on InfiniBand", Default: "255",
 	field: plain(count(1, 255, "1 2 8 64 255"), func(s *Spec) *int { return &s.HopLimit }),
 	needs: []need{rdma, ownPath},
 }, {
