@@ -4,6 +4,7 @@ package ibdev
 
 import (
 	"net/netip"
+	"strings"
 
 	"github.com/bandscope/bandscope/pcie"
 )
@@ -19,6 +20,15 @@ type Device struct {
 	// Card is nil for a device without a PCI function of its own, such as Soft-RoCE.
 	Card  *pcie.Card `json:"pcie,omitempty"`
 	Ports []Port     `json:"ports"`
+}
+
+// OwnPorts returns the device's ports without its representors, of which an mlx5 function in
+// switchdev mode has one for each virtual function, after its own port.
+func (d Device) OwnPorts() []Port {
+	if strings.HasPrefix(d.Driver, "mlx5") && len(d.Ports) > 2 && d.Ports[0].LinkLayer == Ethernet {
+		return d.Ports[:1]
+	}
+	return d.Ports
 }
 
 // Values of Port.State, Port.LinkLayer and GID.Type that callers decide by.
@@ -55,6 +65,32 @@ type Port struct {
 	GIDSlots int `json:"gid_slots,omitempty"`
 	// GIDs holds the slots that are in use, by rising index.
 	GIDs []GID `json:"gids"`
+	// PKeys holds the partition keys in use. List leaves them to ReadPKeys.
+	PKeys []PKey `json:"pkeys,omitempty"`
+	// Bond is nil unless the port's interface is a bond, or a member of one.
+	Bond *Bond `json:"bond,omitempty"`
+}
+
+// PKey is one slot of a port's partition table. The key's top bit marks full membership.
+type PKey struct {
+	Index int `json:"index"`
+	Key   int `json:"key"`
+}
+
+// Bond is a set of Ethernet links that act as one. A queue pair uses only one of them.
+type Bond struct {
+	Netdev string `json:"netdev"`
+	// Mode is the kernel's word, such as 802.3ad or active-backup.
+	Mode    string       `json:"mode,omitempty"`
+	Members []BondMember `json:"members"`
+}
+
+// BondMember is one link of a bond.
+type BondMember struct {
+	Netdev string `json:"netdev"`
+	// State is the kernel's word, such as up or down.
+	State    string  `json:"state,omitempty"`
+	RateGbps float64 `json:"rate_gbps,omitempty"`
 }
 
 // GID is one slot of a port's GID table. An IPv4 address is in its IPv4-mapped form.

@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"io/fs"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/bandscope/bandscope/pcie"
 )
@@ -17,17 +20,24 @@ const classFolder = "class/infiniband"
 
 // List reads every RDMA device of a tree rooted like /sys, such as os.DirFS("/sys"), sorted so
 // that mlx5_2 comes before mlx5_10. A system without RDMA has an empty list and no error.
+// It reads several devices at a time, so sys must be safe for concurrent use, as os.DirFS is.
 func List(sys fs.FS) ([]Device, error) {
 	entries, err := fs.ReadDir(sys, classFolder)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("list RDMA devices: %w", err)
 	}
-	devices := []Device{}
-	for _, entry := range entries {
-		// A device's link dangles while it is being removed.
-		if device, err := Read(sys, entry.Name()); err == nil {
-			devices = append(devices, device)
-		}
+	devices := make([]Device, len(entries))
+	var readers errgroup.Group
+	readers.SetLimit(runtime.GOMAXPROCS(0))
+	for i, entry := range entries {
+		readers.Go(func() (err error) {
+			devices[i], err = Read(sys, entry.Name())
+			return err
+		})
+	}
+	// A device's link dangles while it is being removed.
+	if readers.Wait() != nil {
+		devices = slices.DeleteFunc(devices, func(device Device) bool { return device.Ports == nil })
 	}
 	slices.SortStableFunc(devices, func(a, b Device) int { return compareNames(a.Name, b.Name) })
 	return devices, nil
@@ -57,6 +67,9 @@ func Read(sys fs.FS, name string) (Device, error) {
 	for _, number := range home.sub("ports").numbered() {
 		port := readPort(home.sub("ports").sub(strconv.Itoa(number)), number)
 		port.Netdev = cmp.Or(parent, firstNetdev(port.GIDs), interfaces[number])
+		if port.LinkLayer == Ethernet && port.Netdev != "" {
+			port.Bond = readBond(folder{sys, "class/net"}, port.Netdev)
+		}
 		device.Ports = append(device.Ports, port)
 	}
 	return device, nil

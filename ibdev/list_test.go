@@ -124,6 +124,32 @@ func TestSoftwareDeviceHasAParentAndNoCard(t *testing.T) {
 	}
 }
 
+func TestPKeysSkipEmptyAndOddSlots(t *testing.T) {
+	got := ReadPKeys(buildTree(roceFiles, map[string]string{
+		portFolder + "pkeys/0": "0xffff\n", portFolder + "pkeys/1": "0x0000\n", portFolder + "pkeys/2": "0x8000\n",
+		portFolder + "pkeys/3": "0x12345\n", portFolder + "pkeys/10": "0x0012\n",
+	}), "mlx5_0", 1)
+	if !slices.Equal(got, []PKey{{0, 0xffff}, {10, 0x12}}) {
+		t.Errorf("got %v", got)
+	}
+}
+
+var bondFiles = map[string]string{
+	"class/net/eth0/master": "-> ../bond0", "class/net/eth0/speed": "100000\n", "class/net/eth0/operstate": "up\n",
+	"class/net/eth1/speed": "-1\n", "class/net/eth1/operstate": "down\n",
+	"class/net/bond0/bonding/slaves": "eth0 eth1\n", "class/net/bond0/bonding/mode": "802.3ad 4\n",
+}
+
+func TestBondIsFoundFromEitherSide(t *testing.T) {
+	want := &Bond{"bond0", "802.3ad", []BondMember{{"eth0", "up", 100}, {"eth1", "down", 0}}}
+	for _, netdev := range []string{"eth0", "bond0"} {
+		sys := buildTree(roceFiles, bondFiles, map[string]string{portFolder + "gid_attrs/ndevs/0": netdev})
+		if got := mustRead(t, sys).Ports[0].Bond; !reflect.DeepEqual(got, want) {
+			t.Errorf("from %s: %+v", netdev, got)
+		}
+	}
+}
+
 func TestRates(t *testing.T) {
 	for text, want := range map[string]string{
 		"2.5 Gb/sec (1X SDR)\n": "2.5 1X SDR", "10 Gb/sec (4X)": "10 4X", "40 Gb/sec (4X FDR10)": "40 4X FDR10",
@@ -217,7 +243,7 @@ func FuzzRead(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		sys := buildTree(roceFiles)
+		sys := buildTree(roceFiles, map[string]string{portFolder + "pkeys/0": ""})
 		for name, file := range sys {
 			if file.Mode&fs.ModeSymlink == 0 && name != portFolder+"gids/0" {
 				file.Data = []byte(text)
@@ -227,7 +253,8 @@ func FuzzRead(f *testing.F) {
 		if _, err := json.Marshal(device); err != nil || len(device.Ports) != 1 {
 			t.Fatalf("got %+v, %v", device, err)
 		}
-		if shown := fmt.Sprint(device); strings.ContainsFunc(shown, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		bonded := buildTree(bondFiles, map[string]string{"class/net/bond0/bonding/slaves": text, "class/net/bond0/bonding/mode": text})
+		if shown := fmt.Sprint(device, ReadPKeys(sys, "mlx5_0", 1), readBond(folder{bonded, "class/net"}, "eth0")); strings.ContainsFunc(shown, func(r rune) bool { return !unicode.IsPrint(r) }) {
 			t.Errorf("%q does not print", shown)
 		}
 	})

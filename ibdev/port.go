@@ -2,6 +2,8 @@ package ibdev
 
 import (
 	"encoding/binary"
+	"io/fs"
+	"math"
 	"net/netip"
 	"regexp"
 	"strconv"
@@ -77,4 +79,18 @@ func gidType(label, linkLayer string) string {
 	default:
 		return ""
 	}
+}
+
+// ReadPKeys returns the slots of a port's partition table that are in use. It is apart from List
+// because some drivers ask the card for each of a table's many slots.
+func ReadPKeys(sys fs.FS, device string, port int) []PKey {
+	const fullMember = 0x8000
+	table := folder{sys, classFolder}.sub(device).sub("ports/" + strconv.Itoa(port) + "/pkeys")
+	var keys []PKey
+	for _, index := range table.numbered() {
+		if key := table.number(strconv.Itoa(index)); key&^fullMember != 0 && key <= math.MaxUint16 {
+			keys = append(keys, PKey{index, key})
+		}
+	}
+	return keys
 }

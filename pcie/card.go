@@ -7,6 +7,11 @@ package pcie
 type Card struct {
 	// Address is domain:bus:device.function, such as 0000:82:00.0.
 	Address string `json:"address"`
+	// Driver is the kernel module that holds the function.
+	Driver string `json:"driver,omitempty"`
+	// IOMMU is the kernel's type for the card's IOMMU group, such as "DMA-FQ" or "identity", or
+	// "none" when it is in no group.
+	IOMMU string `json:"iommu,omitempty"`
 	// PhysicalFunction is the address of the function that owns this one. Only a virtual function
 	// has it.
 	PhysicalFunction string `json:"physical_function,omitempty"`
@@ -20,19 +25,37 @@ type Card struct {
 	RelaxedOrdering RelaxedOrdering `json:"relaxed_ordering"`
 }
 
+// Own returns the first hop of the path, which is the card itself, or a zero Hop if there is none.
+func (c *Card) Own() Hop {
+	if len(c.Path) == 0 {
+		return Hop{}
+	}
+	return c.Path[0]
+}
+
 // Hop is one function on a card's path: the card, a port of a switch, or the root port.
 type Hop struct {
 	Address string `json:"address"`
 	// ID is vendor:device in hexadecimal, such as 15b3:101b.
 	ID string `json:"id,omitempty"`
+	// Model is the name of ID in the system's pci.ids. That file is outside sysfs, so Find leaves it out.
+	Model string `json:"model,omitempty"`
 	// Link is what the link trained to, and MaxLink the best that this end of it can do.
 	Link    Link `json:"link,omitzero"`
 	MaxLink Link `json:"max_link,omitzero"`
+	// These sizes are in bytes, and only root can read them. MaxPayload is the packet size in use,
+	// and SupportedPayload the largest that the function can take.
+	MaxPayload       int `json:"max_payload,omitempty"`
+	SupportedPayload int `json:"supported_payload,omitempty"`
+	MaxReadRequest   int `json:"max_read_request,omitempty"`
+	// ACSRedirect is On when a bridge sends traffic between its peers up to the root port, and Off
+	// when it does not. Only root can read it.
+	ACSRedirect string `json:"acs_redirect,omitempty"`
 	// Emulated marks a hypervisor's bridge, whose link says nothing about the hardware.
 	Emulated bool `json:"emulated,omitempty"`
 }
 
-// Values of RelaxedOrdering.CardBit.
+// Values of RelaxedOrdering.CardBit and Hop.ACSRedirect.
 const (
 	On      = "on"
 	Off     = "off"

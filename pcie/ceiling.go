@@ -1,6 +1,9 @@
 package pcie
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+)
 
 const (
 	// packetHeaders is what each packet takes on a link besides its payload, in bytes.
@@ -27,6 +30,9 @@ func (c *Card) Ceiling() (gbps float64, hop string) {
 			gbps, hop = rate, fmt.Sprintf("%s (%s)", c.Path[i].Address, link)
 		}
 	}
-	payload := float64(usualMaxPayload)
+	if gbps == 0 {
+		return 0, ""
+	}
+	payload := float64(cmp.Or(c.Path[0].MaxPayload, usualMaxPayload))
 	return gbps * payload / (payload + packetHeaders), hop
 }

@@ -18,11 +18,17 @@ const (
 
 	// These are counted from the start of the PCI Express capability.
 	portTypeOffset      = 0x02
+	deviceAbilityOffset = 0x04
 	deviceControlOffset = 0x08
 	expressSize         = deviceControlOffset + 2
 
 	rootPortType       = 4
 	relaxedOrderingBit = 0x0010
+
+	acsCapability    = 0x000d
+	acsControlOffset = 0x06
+	// acsRedirectBits redirect requests and completions.
+	acsRedirectBits = 0x000c
 )
 
 var (
@@ -34,16 +40,33 @@ var (
 
 // express is the part of a function's PCI Express capability that matters here.
 type express struct {
-	rootPort        bool
-	relaxedOrdering bool
+	rootPort                                     bool
+	relaxedOrdering                              bool
+	maxPayload, supportedPayload, maxReadRequest int
 }
 
-func readExpress(sys fs.FS, function string) (express, error) {
-	config, err := readFile(sys, path.Join(function, "config"))
-	if err != nil {
-		return express{}, errUnreadable
+// settings are what one function's config space says. Without express, err says why.
+type settings struct {
+	express
+	err         error
+	acsRedirect string
+}
+
+// readSettings reads the extended space of bridges only, since every word of it is a bus cycle.
+func readSettings(sys fs.FS, function string, bridge bool) settings {
+	size := int64(conventionalSize)
+	if bridge {
+		size = maxFile
 	}
-	return parseExpress(config)
+	config, err := readFile(sys, path.Join(function, "config"), size)
+	if err != nil {
+		return settings{err: errUnreadable}
+	}
+	capability, err := parseExpress(config)
+	if err != nil {
+		return settings{err: err}
+	}
+	return settings{express: capability, acsRedirect: parseACS(config)}
 }
 
 func parseExpress(config []byte) (express, error) {
@@ -69,10 +92,42 @@ func parseExpress(config []byte) (express, error) {
 		if at+expressSize > conventionalSize {
 			return express{}, errDamaged
 		}
+		control := binary.LittleEndian.Uint16(config[at+deviceControlOffset:])
 		return express{
-			rootPort:        config[at+portTypeOffset]>>4 == rootPortType,
-			relaxedOrdering: binary.LittleEndian.Uint16(config[at+deviceControlOffset:])&relaxedOrderingBit != 0,
+			rootPort:         config[at+portTypeOffset]>>4 == rootPortType,
+			relaxedOrdering:  control&relaxedOrderingBit != 0,
+			maxPayload:       packetSize(control >> 5),
+			supportedPayload: packetSize(uint16(config[at+deviceAbilityOffset])),
+			maxReadRequest:   packetSize(control >> 12),
 		}, nil
 	}
 	return express{}, errNotExpress
+}
+
+// packetSize decodes the three low bits of a field. The values past 4096 bytes are reserved.
+func packetSize(field uint16) int {
+	if field &= 7; field <= 5 {
+		return 128 << field
+	}
+	return 0
+}
+
+// parseACS walks the extended capabilities, and returns "" if they are absent or damaged.
+func parseACS(config []byte) string {
+	if len(config) < maxFile {
+		return ""
+	}
+	seen := map[int]bool{}
+	for at := conventionalSize; at != 0; {
+		if at < conventionalSize || seen[at] || at+acsControlOffset+2 > len(config) {
+			return ""
+		}
+		seen[at] = true
+		header := binary.LittleEndian.Uint32(config[at:])
+		if header&0xffff == acsCapability && config[at+acsControlOffset]&acsRedirectBits != 0 {
+			return On
+		}
+		at = int(header>>20) &^ 3
+	}
+	return Off
 }

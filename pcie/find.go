@@ -1,6 +1,7 @@
 package pcie
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -12,6 +13,7 @@ import (
 var (
 	// Domains have more than four digits behind Intel VMD and on some hypervisors.
 	addressPattern = regexp.MustCompile(`^[0-9a-f]{4,8}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]$`)
+	wordPattern    = regexp.MustCompile(`^[\w-]{1,64}$`)
 	cpuListPattern = regexp.MustCompile(`^\d+(-\d+)?(,\d+(-\d+)?)*$`)
 )
 
@@ -23,7 +25,7 @@ func Find(sys fs.FS, folder string) *Card {
 	if !found {
 		return nil
 	}
-	card := &Card{Address: path.Base(function)}
+	card := &Card{Address: path.Base(function), Driver: readDriver(sys, function), IOMMU: readIOMMU(sys, function)}
 	if node, err := strconv.Atoi(readText(sys, path.Join(function, "numa_node"))); err == nil && node >= 0 {
 		card.NUMANode = &node
 	}
@@ -34,12 +36,13 @@ func Find(sys fs.FS, folder string) *Card {
 	if owner, virtual := resolve(sys, path.Join(function, "physfn")); virtual && isFunction(owner) {
 		function, card.PhysicalFunction = owner, path.Base(owner)
 	}
-	var folders []string
+	var read []settings
 	for ; isFunction(function); function = path.Dir(function) {
-		folders = append(folders, function)
-		card.Path = append(card.Path, readHop(sys, function))
+		config := readSettings(sys, function, len(read) > 0)
+		read = append(read, config)
+		card.Path = append(card.Path, readHop(sys, function, config))
 	}
-	card.RelaxedOrdering = readOrdering(sys, folders, card.Path)
+	card.RelaxedOrdering = readOrdering(read, card.Path)
 	return card
 }
 
@@ -58,7 +61,7 @@ func isFunction(folder string) bool {
 	return addressPattern.MatchString(path.Base(folder))
 }
 
-func readHop(sys fs.FS, function string) Hop {
+func readHop(sys fs.FS, function string, config settings) Hop {
 	id := readID(sys, function)
 	return Hop{
 		Address:  path.Base(function),
@@ -66,7 +69,26 @@ func readHop(sys fs.FS, function string) Hop {
 		Link:     readLink(sys, function, "current"),
 		MaxLink:  readLink(sys, function, "max"),
 		Emulated: isEmulatedBridge(id),
+
+		MaxPayload:       config.maxPayload,
+		SupportedPayload: config.supportedPayload,
+		MaxReadRequest:   config.maxReadRequest,
+		ACSRedirect:      config.acsRedirect,
 	}
+}
+
+func readDriver(sys fs.FS, function string) string {
+	target, _ := fs.ReadLink(sys, path.Join(function, "driver")) // No link is no driver.
+	return wordPattern.FindString(path.Base(target))
+}
+
+// readIOMMU returns "" on kernels that do not tell a group's type.
+func readIOMMU(sys fs.FS, function string) string {
+	group := path.Join(function, "iommu_group")
+	if _, err := fs.Lstat(sys, group); errors.Is(err, fs.ErrNotExist) {
+		return "none"
+	}
+	return wordPattern.FindString(readText(sys, path.Join(group, "type")))
 }
 
 func readID(sys fs.FS, function string) string {

@@ -63,10 +63,10 @@ func TestCardIsReadThroughLinksAndSurvivesJSON(t *testing.T) {
 	sys.link("class/infiniband/mlx5_0", "../../"+function+"/infiniband/mlx5_0")
 	sys.link(function+"/infiniband/mlx5_0/device", "../../../0000:82:00.0")
 	want := &Card{
-		Address: "0000:82:00.0", NUMANode: new(0), LocalCPUs: "0-7,16",
+		Address: "0000:82:00.0", IOMMU: "none", NUMANode: new(0), LocalCPUs: "0-7,16",
 		Path: []Hop{
-			{Address: "0000:82:00.0", ID: "15b3:101b", Link: Link{8, 8}, MaxLink: Link{16, 16}},
-			{Address: "0000:80:02.0", ID: "8086:2030", Link: Link{8, 8}, MaxLink: Link{16, 16}},
+			{Address: "0000:82:00.0", ID: "15b3:101b", Link: Link{8, 8}, MaxLink: Link{16, 16}, MaxPayload: 128, SupportedPayload: 128, MaxReadRequest: 128},
+			{Address: "0000:80:02.0", ID: "8086:2030", Link: Link{8, 8}, MaxLink: Link{16, 16}, MaxPayload: 128, SupportedPayload: 128, MaxReadRequest: 128},
 		},
 		RelaxedOrdering: RelaxedOrdering{CardBit: On, RootPort: "8086:2030"},
 	}
@@ -240,12 +240,13 @@ func TestLinkGbps(t *testing.T) {
 func FuzzFind(f *testing.F) {
 	f.Add(configSpace(0, 0x10), "16.0 GT/s PCIe\n")
 	f.Add(configSpace(4, 0)[:64], "NaN")
+	f.Add(withACS(0x0c), "DMA-FQ")
 	f.Add([]byte{}, "+Inf GT/s")
 	f.Fuzz(func(t *testing.T, config []byte, text string) {
 		sys := tree{}
 		for _, folder := range []string{rootPort, function} {
 			sys.write(folder+"/config", string(config))
-			for _, name := range strings.Fields("vendor device numa_node local_cpulist current_link_speed current_link_width") {
+			for _, name := range strings.Fields("vendor device iommu_group/type numa_node local_cpulist current_link_speed current_link_width") {
 				sys.write(folder+"/"+name, text)
 			}
 		}

@@ -2,7 +2,6 @@ package pcie
 
 import (
 	"fmt"
-	"io/fs"
 	"strconv"
 	"strings"
 )
@@ -39,34 +38,33 @@ func (c *Card) RelaxedOrderingHazard() string {
 	return ""
 }
 
-// readOrdering takes the sysfs folders and the hops of a card's path.
-func readOrdering(sys fs.FS, folders []string, hops []Hop) RelaxedOrdering {
+// readOrdering takes the settings and the hops of a card's path.
+func readOrdering(read []settings, hops []Hop) RelaxedOrdering {
 	var ordering RelaxedOrdering
-	ordering.CardBit, ordering.CardBitReason = readCardBit(sys, folders[0])
-	ordering.RootPort, ordering.RootPortReason = readRootPort(sys, folders, hops)
+	ordering.CardBit, ordering.CardBitReason = cardBit(read[0])
+	ordering.RootPort, ordering.RootPortReason = rootPortID(read, hops)
 	return ordering
 }
 
-func readCardBit(sys fs.FS, function string) (bit, reason string) {
-	capability, err := readExpress(sys, function)
+func cardBit(card settings) (bit, reason string) {
 	switch {
-	case err != nil:
-		return Unknown, err.Error()
-	case capability.relaxedOrdering:
+	case card.err != nil:
+		return Unknown, card.err.Error()
+	case card.relaxedOrdering:
 		return On, ""
 	default:
 		return Off, ""
 	}
 }
 
-func readRootPort(sys fs.FS, folders []string, hops []Hop) (id, reason string) {
+func rootPortID(read []settings, hops []Hop) (id, reason string) {
 	const hidden = "the host's topology is hidden, as in a virtual machine"
 	top := len(hops) - 1
 	if top == 0 || hops[top].Emulated {
 		return "", hidden
 	}
 	// Without root the port's type cannot be read, and its place at the top has to do.
-	if capability, err := readExpress(sys, folders[top]); err == nil && !capability.rootPort {
+	if read[top].err == nil && !read[top].rootPort {
 		return "", hidden
 	}
 	if hops[top].ID == "" {

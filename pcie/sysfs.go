@@ -15,19 +15,19 @@ const (
 )
 
 // readFile returns the start of a file, whatever size the file claims to have.
-func readFile(sys fs.FS, name string) ([]byte, error) {
+func readFile(sys fs.FS, name string, size int64) ([]byte, error) {
 	file, err := sys.Open(name)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	return io.ReadAll(io.LimitReader(file, maxFile))
+	return io.ReadAll(io.LimitReader(file, size))
 }
 
 // readText returns "" for a file that cannot be read. Callers keep only what they can parse, so
 // no stray character leaves this package.
 func readText(sys fs.FS, name string) string {
-	data, err := readFile(sys, name)
+	data, err := readFile(sys, name, maxFile)
 	if err != nil {
 		return ""
 	}

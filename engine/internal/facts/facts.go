@@ -1,7 +1,10 @@
 // Package facts holds what one host knows about itself. It travels between hosts as JSON.
 package facts
 
-import "github.com/bandscope/bandscope/ibdev"
+import (
+	"github.com/bandscope/bandscope/ibdev"
+	"github.com/bandscope/bandscope/pcie"
+)
 
 // Host is one machine's devices and the limits that bear on a test.
 type Host struct {
@@ -15,14 +18,35 @@ type Host struct {
 	Routes   []ibdev.Route   `json:"routes,omitempty"`
 	// LockedMemory is the limit in bytes: nil when unknown, math.MaxUint64 when there is none.
 	LockedMemory *uint64 `json:"locked_memory_limit,omitempty"`
+	// ManagerNode says whether this user can open the rdma_cm node: "usable", "missing" or
+	// "forbidden", and empty when that is not known.
+	ManagerNode string `json:"rdma_cm_node,omitempty"`
+	// IdleCards can do RDMA, but no driver has made a device of them.
+	IdleCards []pcie.Card `json:"idle_cards,omitempty"`
+	// Accelerators are the GPUs and their like.
+	Accelerators []pcie.Card `json:"accelerators,omitempty"`
 }
 
 // Device is what sysfs and verbs together say of a device.
 type Device struct {
 	ibdev.Device
 	// Limits is nil unless verbs opened the device, and then Problem says why it could not.
-	Limits  *Limits `json:"limits,omitempty"`
+	Limits *Limits `json:"limits,omitempty"`
+	// Its form is "cause; what to do".
 	Problem string  `json:"problem,omitempty"`
+	Pollers Pollers `json:"pollers,omitzero"`
+}
+
+// Pollers says where a device's pollers would run if no CPUs were given.
+type Pollers struct {
+	// CPUs lists those near the card that this process may use or, failing that, all that it may use.
+	CPUs string `json:"cpus,omitempty"`
+	// Far means that none is near, and Distance is then the firmware's cost of reaching the first,
+	// where 10 is local.
+	Far      bool `json:"far,omitempty"`
+	Distance int  `json:"distance,omitempty"`
+	// Governors are the distinct frequency governors of CPUs.
+	Governors []string `json:"governors,omitempty"`
 }
 
 // Limits are the most that a device allows.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/bandscope/bandscope/engine/internal/facts"
 	"github.com/bandscope/bandscope/engine/internal/netdev"
+	"github.com/bandscope/bandscope/engine/internal/placement"
 	"github.com/bandscope/bandscope/engine/internal/verbs"
 	"github.com/bandscope/bandscope/ibdev"
 )
@@ -22,29 +23,38 @@ import (
 // Sysfs is this machine's /sys.
 func Sysfs() fs.FS { return os.DirFS("/sys") }
 
-// Describe tells this machine's facts. Given names, it looks closely only at those devices.
+// Describe tells this machine's facts. With names that are not nil it tells only what a run needs,
+// and opens only those devices, or all if the list is empty.
 func Describe(sys fs.FS, names []string) facts.Host {
 	name, _ := os.Hostname() // A host without a name is still described.
 	host := facts.Host{Name: name, Boot: bootID(), Networks: networks(), LockedMemory: lockedMemory()}
 	host.Routes = netdev.Routes()
 	listed, _ := ibdev.List(sys) // Verbs is enough to run a test.
+	surveying := names == nil
+	if len(names) == 0 {
+		names = nil
+	}
 	opened := verbs.Devices(names)
 	host.Devices = make([]facts.Device, 0, len(listed))
 	for _, device := range listed {
 		index := slices.IndexFunc(opened, func(other facts.Device) bool { return other.Name == device.Name })
 		if index < 0 {
-			host.Devices = append(host.Devices, facts.Device{Device: device, Problem: unlisted})
+			host.Devices = append(host.Devices, facts.Device{Device: device, Problem: cmp.Or(nodeProblem(sys, deviceNodes, device.Name), noProvider(device))})
 			continue
+		}
+		if opened[index].Problem != "" {
+			opened[index].Problem = cmp.Or(nodeProblem(sys, deviceNodes, device.Name), opened[index].Problem)
 		}
 		host.Devices = append(host.Devices, merge(device, opened[index]))
 		opened = slices.Delete(opened, index, index+1)
 	}
 	host.Devices = append(host.Devices, opened...)
+	if surveying {
+		host.ManagerNode = nodeState(deviceNodes + "/rdma_cm")
+		survey(sys, &host, placement.Allowed())
+	}
 	return host
 }
-
-const unlisted = "the kernel has the device but libibverbs does not list it; install ibverbs-providers " +
-	"(libibverbs on RHEL), and check that /dev/infiniband has its uverbs node"
 
 // merge adds to what sysfs says of a device. Where both speak, verbs is what a test will meet.
 func merge(listed ibdev.Device, opened facts.Device) facts.Device {
@@ -75,6 +85,7 @@ func DescribeCapture(sys fs.FS) (facts.Host, error) {
 	for i, device := range listed {
 		host.Devices[i].Device = device
 	}
+	survey(sys, &host, nil)
 	return host, nil
 }
 

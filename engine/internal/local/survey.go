@@ -1,0 +1,53 @@
+package local
+
+import (
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/bandscope/bandscope/engine/internal/facts"
+	"github.com/bandscope/bandscope/engine/internal/placement"
+	"github.com/bandscope/bandscope/ibdev"
+	"github.com/bandscope/bandscope/pcie"
+)
+
+// survey adds what a person and the doctor want to know, and a run does not wait for.
+func survey(sys fs.FS, host *facts.Host, cpus []int) {
+	governors := placement.Governors(sys)
+	for i := range host.Devices {
+		device := &host.Devices[i]
+		device.Pollers = placement.Foresee(sys, device.Device, cpus, governors)
+		ports := device.OwnPorts()
+		for j := range ports {
+			ports[j].PKeys = ibdev.ReadPKeys(sys, device.Name, ports[j].Number)
+		}
+		nameHops(device.Card)
+	}
+	var adapters []pcie.Card
+	adapters, host.Accelerators = pcie.Scan(sys)
+	for _, card := range adapters {
+		if isIdle(card, host.Devices) {
+			nameHops(&card)
+			host.IdleCards = append(host.IdleCards, card)
+		}
+	}
+}
+
+// isIdle passes over what has no device on purpose: a virtual function, a card that is lent to a
+// guest, and the second function of a card whose ports are bonded.
+func isIdle(card pcie.Card, devices []facts.Device) bool {
+	slot, _, _ := strings.Cut(card.Address, ".")
+	return card.PhysicalFunction == "" && !strings.Contains(card.Driver, "vfio") &&
+		!slices.ContainsFunc(devices, func(device facts.Device) bool {
+			return device.Card != nil && strings.HasPrefix(device.Card.Address, slot+".")
+		})
+}
+
+func nameHops(card *pcie.Card) {
+	if card == nil {
+		return
+	}
+	for i := range card.Path {
+		card.Path[i].Model = modelName(card.Path[i].ID)
+	}
+}
