@@ -3,8 +3,10 @@
 package doctor
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/bandscope/bandscope/engine"
 )
@@ -44,46 +46,74 @@ func Examine(host engine.Host) []Finding {
 	add := func(check, subject string, v verdict) {
 		findings = append(findings, Finding{host.Name, check, subject, v.status, v.detail, v.fix})
 	}
-	if len(host.Devices) == 0 {
+	for _, card := range host.IdleCards {
+		add("device", card.Address, checkIdleCard(host, &card))
+	}
+	switch {
+	case len(host.Devices) == 0 && len(host.IdleCards) == 0:
 		add("device", "host", verdict{Fail, "no RDMA device was found",
 			"load the card's driver (such as modprobe mlx5_ib); with no card, rdma link add rxe0 type rxe netdev INTERFACE"})
+	case len(host.Devices) > 0 && host.Captured:
+		add("device", "host", verdict{Unknown, "a captured tree does not show whether verbs can open its devices", ""})
 	}
 	for _, device := range host.Devices {
-		add("device", device.Name, checkDevice(host, device))
-		if len(device.Ports) == 0 {
-			add("port-state", device.Name, verdict{Unknown, "its ports cannot be read", ""})
-		}
-		for _, port := range device.Ports {
-			subject := fmt.Sprintf("%s/%d", device.Name, port.Number)
-			add("port-state", subject, checkPortState(host, port))
-			// A port that is not up has no GIDs, and one cause should give one finding.
-			if isActive(port) {
-				add("gid", subject, checkGIDs(device, port))
-			}
-		}
-		if device.Card != nil {
-			add("pcie-link", device.Name, checkLinks(device.Card))
-			add("pcie-bandwidth", device.Name, checkBandwidth(host, device.Card))
-			add("pcie-relaxed-ordering", device.Name, checkRelaxedOrdering(device.Card))
-		}
+		examineDevice(host, device, add)
+	}
+	if len(host.Devices) > 0 {
+		add("rdma-cm", "host", checkManagerNode(host))
+		add("cpu-governor", "host", checkGovernors(host))
 	}
 	add("memlock", "host", checkLockedMemory(host))
 	return findings
 }
 
-func checkDevice(host engine.Host, device engine.Device) verdict {
-	switch {
-	case host.Captured:
-		return verdict{Unknown, "a captured tree does not show whether verbs can open it", ""}
-	case device.Limits != nil:
+// A recorder takes the outcome of a check.
+type recorder func(check, subject string, v verdict)
+
+// applying records a check unless it gave the zero verdict, which means that it does not apply.
+func (add recorder) applying(check, subject string, v verdict) {
+	if v.status != "" {
+		add(check, subject, v)
+	}
+}
+
+func examineDevice(host engine.Host, device engine.Device, add recorder) {
+	if !host.Captured {
+		add("device", device.Name, checkDevice(device))
+	}
+	if len(device.Ports) == 0 {
+		add("port-state", device.Name, verdict{Unknown, "its ports cannot be read", ""})
+	}
+	for _, port := range device.OwnPorts() {
+		subject := fmt.Sprintf("%s/%d", device.Name, port.Number)
+		add("port-state", subject, checkPortState(host, device, port))
+		// A port that is not up has no GIDs, and one cause should give one finding.
+		if isActive(port) {
+			add("gid", subject, checkGIDs(device, port))
+			add.applying("port-rate", subject, checkRate(host, device, port))
+			add.applying("port-mtu", subject, checkPortMTU(device, port))
+			add.applying("bond", subject, checkBond(device, port))
+			add.applying("connection", subject, checkConnection(host, device, port))
+		}
+	}
+	if card := device.Card; card != nil {
+		add("pcie-link", device.Name, checkLinks(card))
+		add("pcie-bandwidth", device.Name, checkBandwidth(host, card))
+		add("pcie-relaxed-ordering", device.Name, checkRelaxedOrdering(card))
+		add("pcie-max-payload", device.Name, checkMaxPayload(card))
+		add("pcie-max-read-request", device.Name, checkMaxReadRequest(card))
+		add("pcie-acs", device.Name, checkACS(host, card))
+		add("iommu", device.Name, checkIOMMU(host, card))
+		add("numa", device.Name, checkNUMA(host, device))
+	}
+}
+
+func checkDevice(device engine.Device) verdict {
+	if device.Limits != nil {
 		return verdict{Pass, "verbs can open it", ""}
 	}
-	detail := "verbs cannot open it"
-	if device.Problem != "" {
-		detail += ": " + device.Problem
-	}
-	return verdict{Fail, detail,
-		"install the provider library (ibverbs-providers or libibverbs), modprobe ib_uverbs, and check access to /dev/infiniband/uverbs*"}
+	cause, fix, _ := strings.Cut(device.Problem, "; ")
+	return verdict{Fail, "verbs cannot open it: " + cmp.Or(cause, "no reason was given"), cmp.Or(fix, "look for the driver's errors in dmesg")}
 }
 
 const (

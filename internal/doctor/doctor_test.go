@@ -23,10 +23,12 @@ var (
 
 // healthyDevice is a 200 Gb/s Gen4 card behind a Gen5 switch.
 func healthyDevice(name, address string) engine.Device {
-	return engine.Device{Limits: &engine.Limits{}, Device: ibdev.Device{
+	pollers := engine.Device{}.Pollers
+	pollers.CPUs, pollers.Governors = "0-7", []string{"performance"}
+	device := engine.Device{Limits: &engine.Limits{}, Pollers: pollers, Device: ibdev.Device{
 		Name: name, Driver: "mlx5_core", NodeType: "CA",
 		Card: &pcie.Card{
-			Address: address,
+			Address: address, NUMANode: new(0), LocalCPUs: "0-7", IOMMU: "identity",
 			Path: []pcie.Hop{
 				{Address: address, Link: gen4x16, MaxLink: gen4x16},
 				{Address: "0000:02:00.0", Link: gen4x16, MaxLink: gen5x16},
@@ -44,6 +46,11 @@ func healthyDevice(name, address string) engine.Device {
 			},
 		}},
 	}}
+	for i := range device.Card.Path {
+		hop := &device.Card.Path[i]
+		hop.ID, hop.MaxPayload, hop.SupportedPayload, hop.MaxReadRequest, hop.ACSRedirect = "15b3:101b", 256, 512, 512, pcie.Off
+	}
+	return device
 }
 
 // scene is a healthy host, with short ways to the parts of its first device.
@@ -55,7 +62,7 @@ type scene struct {
 }
 
 func newScene() scene {
-	host := &engine.Host{Name: "node1", LockedMemory: new(uint64(math.MaxUint64)),
+	host := &engine.Host{Name: "node1", ManagerNode: "usable", LockedMemory: new(uint64(math.MaxUint64)),
 		Devices: []engine.Device{healthyDevice("mlx5_0", "0000:03:00.0")}}
 	device := &host.Devices[0]
 	return scene{host, device, &device.Ports[0], device.Card}
@@ -76,7 +83,8 @@ func TestHealthyHostPassesEveryCheck(t *testing.T) {
 			t.Errorf("%+v", finding)
 		}
 	}
-	if want := strings.Fields("device port-state gid pcie-link pcie-bandwidth pcie-relaxed-ordering memlock"); !slices.Equal(checks, want) {
+	if want := strings.Fields("device port-state gid pcie-link pcie-bandwidth pcie-relaxed-ordering " +
+		"pcie-max-payload pcie-max-read-request pcie-acs iommu numa rdma-cm cpu-governor memlock"); !slices.Equal(checks, want) {
 		t.Fatalf("the checks are %v, want %v", checks, want)
 	}
 	const want = `{"host":"node1","check":"gid","subject":"mlx5_0/1","status":"pass","detail":"GID 3 is 192.0.2.1 (RoCE v2)","fix":""}`
@@ -148,6 +156,66 @@ var stagings = []struct {
 	{"off", "pcie-relaxed-ordering", Warn, "is off", func(s scene) { s.card.RelaxedOrdering.CardBit = pcie.Off }},
 	{"without root", "pcie-relaxed-ordering", Unknown, "as root", func(s scene) { s.card.RelaxedOrdering.CardBit = pcie.Unknown }},
 	{"no root port", "pcie-relaxed-ordering", Unknown, "root port is unknown", func(s scene) { s.card.RelaxedOrdering.RootPort = "" }},
+
+	{"no RDMA driver", "device", Fail, "modprobe mlx5_ib", func(s scene) {
+		s.host.Devices, s.host.IdleCards = nil, []pcie.Card{{Address: "0000:05:00.0", Driver: "mlx5_core"}}
+	}},
+	{"second card idle", "device", Warn, "no driver holds", func(s scene) { s.host.IdleCards = []pcie.Card{{}} }},
+	{"EFA", "port-state", Unknown, "always", func(s scene) { s.device.Driver = "efa" }},
+	{"slower than its sibling", "port-rate", Warn, "mlx5_1/1", func(s scene) { s.add("0000:04:00.0").Ports[0].RateGbps = 400 }},
+	{"as fast", "port-rate", Pass, "200", func(s scene) { s.add("0000:04:00.0") }},
+	{"1500 bytes", "port-mtu", Pass, "eth0 mtu 4200", func(s scene) { s.port.MTU = 1024 }},
+	{"whole", "bond", Pass, "200 Gb/s together", func(s scene) { s.bond("up") }},
+	{"member down", "bond", Warn, "eth1", func(s scene) { s.bond("down") }},
+	{"by name", "bond", Unknown, "queue pairs", func(s scene) { s.device.Name = "mlx5_bond_0" }},
+	{"no IPoIB", "connection", Pass, "IPoIB", func(s scene) { s.port.LinkLayer = ibdev.InfiniBand }},
+	{"missing", "rdma-cm", Warn, "rdma_ucm", func(s scene) { s.host.ManagerNode = "missing" }},
+	{"iWARP", "rdma-cm", Fail, "permission", func(s scene) { s.host.ManagerNode, s.device.NodeType = "forbidden", "RNIC" }},
+	{"powersave", "cpu-governor", Warn, "powersave", func(s scene) { s.device.Pollers.Governors[0] = "powersave" }},
+	{"guest", "cpu-governor", Unknown, "virtual", func(s scene) { s.device.Pollers.Governors = nil }},
+	{"far", "numa", Warn, "taskset -c 0-7", func(s scene) { s.device.Pollers.Far = true }},
+	{"no node", "numa", Unknown, "no NUMA node", func(s scene) { s.card.NUMANode = nil }},
+	{"translating", "iommu", Warn, "iommu=pt", func(s scene) { s.card.IOMMU = "DMA-FQ" }},
+	{"old kernel", "iommu", Unknown, "does not tell", func(s scene) { s.card.IOMMU = "" }},
+	{"small", "pcie-max-payload", Warn, "allows 512", func(s scene) { s.card.Path[0].MaxPayload = 128 }},
+	{"held down", "pcie-max-payload", Pass, "0000:00:01.0", func(s scene) { s.card.Path[0].MaxPayload, s.card.Path[3].SupportedPayload = 128, 128 }},
+	{"without root", "pcie-max-payload", Unknown, "as root", func(s scene) { s.card.Path[0].MaxPayload = 0 }},
+	{"small", "pcie-max-read-request", Warn, "256", func(s scene) { s.card.Path[0].MaxReadRequest = 256 }},
+	{"small on a bridge", "pcie-max-read-request", Pass, "512", func(s scene) { s.card.Path[1].MaxReadRequest = 128 }},
+	{"no GPU", "pcie-acs", Pass, "redirects", func(s scene) { s.card.Path[1].ACSRedirect = pcie.On }},
+	{"before a GPU", "pcie-acs", Warn, "0000:02:00.0", func(s scene) { s.addGPU(); s.card.Path[1].ACSRedirect = pcie.On }},
+	{"above a GPU's switch", "pcie-acs", Pass, "redirects", func(s scene) { s.addGPU(); s.card.Path[3].ACSRedirect = pcie.On }},
+	{"without root", "pcie-acs", Unknown, "as root", func(s scene) { s.card.Path[1].ACSRedirect = "" }},
+}
+
+func (s scene) bond(state string) {
+	s.port.Bond = &ibdev.Bond{Netdev: "bond0", Members: []ibdev.BondMember{
+		{Netdev: "eth0", State: "up", RateGbps: 100}, {Netdev: "eth1", State: state, RateGbps: 100},
+	}}
+}
+
+func (s scene) addGPU() {
+	own := []pcie.Hop{{Address: "0000:09:00.0"}, {Address: "0000:02:01.0", ACSRedirect: pcie.Off}}
+	s.host.Accelerators = []pcie.Card{{Address: own[0].Address, Path: append(own, s.card.Path[2:]...)}}
+}
+
+func TestRepresentorsAreNotJudged(t *testing.T) {
+	s := newScene()
+	s.device.Ports = append(s.device.Ports, ibdev.Port{Number: 2, State: ibdev.Active, LinkLayer: ibdev.Ethernet}, ibdev.Port{Number: 3, State: "DOWN"})
+	if got, want := Examine(*s.host), Examine(*newScene().host); !slices.Equal(got, want) {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestFoldNamesEverySubjectOnce(t *testing.T) {
+	s := newScene()
+	s.card.IOMMU, s.add("0000:04:00.0").Card.IOMMU = "", ""
+	findings := Examine(*s.host)
+	folded := Fold(findings)
+	at := slices.IndexFunc(folded, func(finding Finding) bool { return finding.Status == Unknown })
+	if len(folded) != len(findings)-1 || folded[at].Subject != "mlx5_0 and 1 more" || !strings.Contains(folded[at].Detail, "mlx5_1") {
+		t.Errorf("got %+v", folded)
+	}
 }
 
 func TestStagedHosts(t *testing.T) {

@@ -184,7 +184,7 @@ func checkRelaxedOrdering(card *pcie.Card) verdict {
 			"enable it in the BIOS or the card's firmware, and compare the results"}
 	case facts.CardBit != pcie.On:
 		return verdict{Unknown, fmt.Sprintf("the card's relaxed-ordering bit is unknown (%s); %s", facts.CardBitReason, rootPort),
-			"run bandscope doctor as root, outside any container"}
+			asRoot}
 	case facts.RootPort == "":
 		return verdict{Unknown, "relaxed ordering is on, but " + rootPort, ""}
 	default:

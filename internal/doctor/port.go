@@ -13,10 +13,12 @@ func isActive(port ibdev.Port) bool {
 	return port.State == ibdev.Active
 }
 
-func checkPortState(host engine.Host, port ibdev.Port) verdict {
+func checkPortState(host engine.Host, device engine.Device, port ibdev.Port) verdict {
 	switch {
 	case port.State == "":
 		return verdict{Unknown, "the port's state cannot be read", ""}
+	case isActive(port) && isEFA(device):
+		return verdict{Unknown, "EFA always reports ACTIVE, whether or not it can reach anything", "run a test against a peer"}
 	case isActive(port) && port.RateGbps > 0:
 		return verdict{Pass, fmt.Sprintf("ACTIVE at %g Gb/s", port.RateGbps), ""}
 	case isActive(port):
@@ -102,7 +104,7 @@ func checkRoCEGIDs(port ibdev.Port) verdict {
 	case err != nil:
 		return verdict{Fail, err.Error(), ""}
 	case !slices.ContainsFunc(port.GIDs, isRoutable):
-		return verdict{Warn, "the port has only link-local GIDs, which cannot reach an IPv4 peer or cross a router", addAddress}
+		return verdict{Warn, netdev(port) + " has no IP address, so the port has only link-local GIDs, which cannot reach an IPv4 peer or cross a router", addAddress}
 	case best.Type == "":
 		return verdict{Unknown, describeGID(best) + ", but its RoCE version cannot be read", ""}
 	case best.Type != ibdev.TypeRoCEv2:

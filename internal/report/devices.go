@@ -27,7 +27,12 @@ func Devices(w io.Writer, host engine.Host) error {
 		if i > 0 {
 			text.line(0)
 		}
-		text.device(device)
+		text.device(host, device)
+	}
+	for _, card := range host.IdleCards {
+		text.line(0)
+		text.line(0, IdleCardWords(card))
+		text.card(&card)
 	}
 	return text.writeTo(w)
 }
@@ -62,50 +67,42 @@ func printingOnly(text string) string {
 	}, text)
 }
 
-func (l *listing) device(device engine.Device) {
+func (l *listing) device(host engine.Host, device engine.Device) {
 	l.line(0, joinKnown("  ", device.Name, known("driver %s", device.Driver),
 		known("firmware %s", device.Firmware), known("GUID %s", device.NodeGUID)))
 	if device.Problem != "" {
 		l.line(1, "warning: verbs cannot open it: "+device.Problem)
 	}
+	l.facts(1, DeviceFacts(device))
 	if device.Card != nil {
 		l.card(device.Card)
 	}
-	for _, port := range device.Ports {
-		l.port(port)
+	for _, port := range device.OwnPorts() {
+		l.port(host, port)
+	}
+}
+
+func (l *listing) facts(depth int, facts []Fact) {
+	for _, fact := range facts {
+		l.line(depth, fact.Label+" "+fact.Text)
 	}
 }
 
 func (l *listing) card(card *pcie.Card) {
-	var link, node string
-	if len(card.Path) > 0 && card.Path[0].Link.Gbps() > 0 {
-		link = card.Path[0].Link.String()
+	l.facts(1, CardFacts(card))
+	for _, hop := range PathTree(card) {
+		l.line(2, hop)
 	}
-	if card.NUMANode != nil {
-		node = fmt.Sprintf("NUMA node %d", *card.NUMANode)
-	}
-	l.line(1, joinKnown("  ", "PCIe "+card.Address, known("VF of %s", card.PhysicalFunction), link, node,
-		known("CPUs %s", card.LocalCPUs)))
-	l.line(1, joinKnown("  ", "relaxed ordering "+card.RelaxedOrdering.CardBit,
-		"root port "+cmp.Or(card.RelaxedOrdering.RootPort, pcie.Unknown)))
+	l.line(1, "relaxed ordering")
+	l.facts(2, OrderingFacts(card))
 	if hazard := card.RelaxedOrderingHazard(); hazard != "" {
 		l.line(1, "warning: "+hazard)
 	}
 }
 
-func (l *listing) port(port ibdev.Port) {
-	state := cmp.Or(port.State, "state unknown")
-	if port.State != ibdev.Active {
-		state += known(" (%s)", port.PhysicalState)
-	}
-	// Ethernet borrows InfiniBand's names for its lanes, which mislead more than they tell.
-	lanes := known("(%s)", port.Lanes)
-	if port.LinkLayer == ibdev.Ethernet {
-		lanes = ""
-	}
-	l.line(1, joinKnown("  ", fmt.Sprintf("port %d", port.Number), state, port.LinkLayer,
-		joinKnown(" ", known("%g Gb/s", port.RateGbps), lanes),
-		known("MTU %d", port.MTU), known("LID %#x", port.LID), port.Netdev))
+func (l *listing) port(host engine.Host, port ibdev.Port) {
+	l.line(1, fmt.Sprintf("port %d  %s", port.Number, LinkWords(port, "  ")))
+	l.facts(2, PortFacts(host, port))
 	if len(port.GIDs) == 0 && port.GIDSlots > 0 {
 		l.line(2, "no GIDs")
 	}

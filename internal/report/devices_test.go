@@ -15,7 +15,10 @@ func TestDevicesListing(t *testing.T) {
 		{Device: ibdev.Device{
 			Name: "mlx5_0", Driver: "mlx5_core", Firmware: "16.35\x1b\t.1",
 			Card: &pcie.Card{
-				Address: "0000:82:00.0", NUMANode: new(0), Path: []pcie.Hop{{Link: pcie.Link{SpeedGTs: 8, Width: 16}}},
+				Address: "0000:82:00.0", NUMANode: new(0), Path: []pcie.Hop{
+					{Address: "0000:82:00.0", ID: "15b3:1017", Model: "ConnectX-5", Link: pcie.Link{SpeedGTs: 8, Width: 16}, MaxLink: pcie.Link{SpeedGTs: 16, Width: 16}},
+					{Address: "0000:80:02.0", ID: "8086:2f04"},
+				},
 				RelaxedOrdering: pcie.RelaxedOrdering{CardBit: pcie.Off, RootPort: "8086:2f04"},
 			},
 			Ports: []ibdev.Port{{
@@ -27,13 +30,19 @@ func TestDevicesListing(t *testing.T) {
 			}},
 		}},
 		{Problem: "permission denied", Device: ibdev.Device{Name: "mlx4_0", Ports: []ibdev.Port{
-			{Number: 1, State: ibdev.Active, LinkLayer: ibdev.InfiniBand, RateGbps: 56, Lanes: "4X FDR", LID: 0x3a4},
+			{Number: 1, State: ibdev.Active, LinkLayer: ibdev.InfiniBand, RateGbps: 56, Lanes: "4X FDR", LID: 0x3a4, PKeys: []ibdev.PKey{{Index: 1, Key: 0x12}}},
 			{Number: 2, State: "DOWN", PhysicalState: "Polling", GIDSlots: 8},
 		}}},
 	}}
 	const want = `mlx5_0  driver mlx5_core  firmware 16.35.1
-  PCIe 0000:82:00.0  8 GT/s x16  NUMA node 0
-  relaxed ordering off  root port 8086:2f04
+  model ConnectX-5
+  NUMA node 0
+  PCIe 0000:82:00.0, about 115 Gb/s of payload
+    0000:80:02.0  8086:2f04  link unknown
+    └ 0000:82:00.0  15b3:1017  8 GT/s x16 (can do 16 GT/s x16)
+  relaxed ordering
+    card's bit off
+    root port 8086:2f04 is slow with relaxed ordering
   warning: root port 8086:2f04 is slow with relaxed ordering
   port 1  ACTIVE  Ethernet  100 Gb/s  MTU 1024  eth0
     GID 0   fe80::1           RoCE v1  eth0
@@ -42,6 +51,7 @@ func TestDevicesListing(t *testing.T) {
 mlx4_0
   warning: verbs cannot open it: permission denied
   port 1  ACTIVE  InfiniBand  56 Gb/s (4X FDR)  LID 0x3a4
+    P_Keys 0x0012 in slot 1
   port 2  DOWN (Polling)
     no GIDs
 `

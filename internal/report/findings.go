@@ -17,6 +17,7 @@ const findingWidth = 68
 // Findings prints the doctor's findings under their hosts, and then counts them.
 func Findings(w io.Writer, findings []doctor.Finding) error {
 	var text listing
+	findings = doctor.Fold(findings)
 	counts := map[doctor.Status]int{}
 	for i, finding := range findings {
 		if i == 0 || finding.Host != findings[i-1].Host {

@@ -1,0 +1,80 @@
+package doctor
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/pcie"
+)
+
+func checkIdleCard(host engine.Host, card *pcie.Card) verdict {
+	result := verdict{status: Warn, fix: "load its RDMA driver, and look for the driver's errors in dmesg"}
+	if len(host.Devices) == 0 {
+		result.status = Fail
+	}
+	result.detail = fmt.Sprintf("the card (%s) has no RDMA device", cmp.Or(card.Own().Model, card.Own().ID, "of unknown model"))
+	if family, isCore := strings.CutSuffix(card.Driver, "_core"); isCore {
+		result.detail += ": " + card.Driver + " holds it, without its RDMA driver"
+		result.fix = "modprobe " + family + "_ib"
+	} else if card.Driver == "" {
+		result.detail += ": no driver holds it"
+		result.fix = "load its driver (such as modprobe mlx5_ib), and look for the driver's errors in dmesg"
+	}
+	return result
+}
+
+func checkManagerNode(host engine.Host) verdict {
+	const node = "/dev/infiniband/rdma_cm"
+	status, loss := Warn, ", so --rdma-cm cannot work"
+	if slices.ContainsFunc(host.Devices, func(device engine.Device) bool { return device.NodeType == "RNIC" }) {
+		status, loss = Fail, ", and iWARP cannot connect without it"
+	}
+	switch host.ManagerNode {
+	case "usable":
+		return verdict{Pass, node + " opens", ""}
+	case "missing":
+		return verdict{status, node + " is missing" + loss, "modprobe rdma_ucm; a container needs --device " + node}
+	case "forbidden":
+		return verdict{status, "this user has no permission to open " + node + loss, "chmod 666 " + node}
+	}
+	return verdict{Unknown, "it is not known whether " + node + " opens", ""}
+}
+
+func checkGovernors(host engine.Host) verdict {
+	var governors []string
+	for _, device := range host.Devices {
+		governors = append(governors, device.Pollers.Governors...)
+	}
+	if len(governors) == 0 {
+		return verdict{Unknown, "no CPU frequency governor is visible, as in a virtual machine", ""}
+	}
+	slices.Sort(governors)
+	scaling := slices.DeleteFunc(slices.Compact(governors), func(name string) bool { return name == "performance" })
+	if len(scaling) == 0 {
+		return verdict{Pass, "the pollers' CPUs have the performance governor", ""}
+	}
+	return verdict{Warn, "the pollers' CPUs have the " + strings.Join(scaling, " or ") + " governor, which can raise latency and slow small messages",
+		"cpupower frequency-set --governor performance"}
+}
+
+func checkNUMA(host engine.Host, device engine.Device) verdict {
+	card, pollers := device.Card, device.Pollers
+	switch {
+	case card.NUMANode == nil:
+		return verdict{Unknown, "the firmware names no NUMA node for the card", ""}
+	case host.Captured:
+		return verdict{Unknown, "a captured tree does not show which CPUs a test may use", ""}
+	case card.LocalCPUs == "" || pollers.CPUs == "":
+		return verdict{Unknown, "the CPUs near the card cannot be read", ""}
+	case !pollers.Far:
+		return verdict{Pass, fmt.Sprintf("pollers run on the card's NUMA node %d, among CPUs %s", *card.NUMANode, pollers.CPUs), ""}
+	}
+	detail := fmt.Sprintf("this process may use only CPUs %s, and none is on the card's NUMA node %d", pollers.CPUs, *card.NUMANode)
+	if pollers.Distance > 0 {
+		detail += fmt.Sprintf(" (distance %d, where 10 is local)", pollers.Distance)
+	}
+	return verdict{Warn, detail, "taskset -c " + card.LocalCPUs + " bandscope ..., or ask the scheduler for those CPUs"}
+}

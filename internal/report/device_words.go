@@ -1,0 +1,141 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/ibdev"
+	"github.com/bandscope/bandscope/pcie"
+)
+
+// A Fact is a labelled value that `devices` and the console both show. Its text may be a peer's.
+type Fact struct{ Label, Text string }
+
+func knownFacts(facts ...Fact) []Fact {
+	return slices.DeleteFunc(facts, func(fact Fact) bool { return fact.Text == "" })
+}
+
+// PortFacts tells what is known of a port besides its link and its GIDs.
+func PortFacts(host engine.Host, port ibdev.Port) []Fact {
+	var addresses, keys []string
+	for _, network := range host.Networks {
+		if network.Netdev == port.Netdev {
+			addresses = append(addresses, network.Prefix.String())
+		}
+	}
+	for _, key := range port.PKeys {
+		keys = append(keys, fmt.Sprintf("%#04x in slot %d", key.Key, key.Index))
+	}
+	return knownFacts(Fact{"addresses", strings.Join(addresses, ", ")}, Fact{"bond", bondWords(port.Bond)},
+		Fact{"P_Keys", strings.Join(keys, ", ")})
+}
+
+func bondWords(bond *ibdev.Bond) string {
+	if bond == nil {
+		return ""
+	}
+	var members []string
+	for _, member := range bond.Members {
+		members = append(members, joinKnown(" ", member.Netdev, member.State, known("%g Gb/s", member.RateGbps)))
+	}
+	return bond.Netdev + known(" (%s)", bond.Mode) + ": " + strings.Join(members, ", ")
+}
+
+// LinkWords gives a port's state, link layer, rate, MTU, LID and interface, as far as they are known.
+func LinkWords(port ibdev.Port, separator string) string {
+	state := cmp.Or(port.State, "state unknown")
+	if port.State != ibdev.Active {
+		state += known(" (%s)", port.PhysicalState)
+	}
+	// Ethernet borrows InfiniBand's names for its lanes, which mislead more than they tell.
+	lanes := known("(%s)", port.Lanes)
+	if port.LinkLayer == ibdev.Ethernet {
+		lanes = ""
+	}
+	return joinKnown(separator, state, port.LinkLayer, joinKnown(" ", known("%g Gb/s", port.RateGbps), lanes),
+		known("MTU %d", port.MTU), known("LID %#x", port.LID), port.Netdev)
+}
+
+// DeviceFacts tells what is known of a device besides its driver, its ports and its PCIe path.
+func DeviceFacts(device engine.Device) []Fact {
+	var model, place string
+	if card := device.Card; card != nil {
+		model = card.Own().Model
+		if card.NUMANode != nil {
+			place = fmt.Sprintf("node %d", *card.NUMANode)
+		}
+		place = joinKnown(", ", place, known("CPUs %s", card.LocalCPUs))
+	}
+	representors := known("%d representors are not shown", len(device.Ports)-len(device.OwnPorts()))
+	return knownFacts(Fact{"model", model}, Fact{"NUMA", place}, Fact{"limits", limitWords(device.Limits)}, Fact{"switchdev", representors})
+}
+
+func limitWords(limits *engine.Limits) string {
+	if limits == nil {
+		return ""
+	}
+	atomics := "no atomics"
+	if limits.Atomics {
+		atomics = "atomics"
+	}
+	return joinKnown(", ", known("%d queue pairs", limits.QPs), known("depth %d", limits.QueueDepth),
+		known("%d completions", limits.Completions), known("messages of %d MiB", limits.MessageSize>>20),
+		known("%d reads", limits.ReadsOut), atomics)
+}
+
+// CardFacts tells a card's PCIe settings.
+func CardFacts(card *pcie.Card) []Fact {
+	own := card.Own()
+	gbps, _ := card.Ceiling()
+	return knownFacts(Fact{"PCIe", joinKnown(", ", card.Address, known("VF of %s", card.PhysicalFunction),
+		known("about %.0f Gb/s of payload", gbps), known("MaxPayload %d", own.MaxPayload),
+		known("MaxReadReq %d", own.MaxReadRequest), known("IOMMU %s", strings.TrimPrefix(card.IOMMU, "none")))})
+}
+
+// OrderingFacts are the two facts about relaxed ordering that the hardware holds.
+func OrderingFacts(card *pcie.Card) []Fact {
+	facts := card.RelaxedOrdering
+	root := joinKnown(": ", pcie.Unknown, facts.RootPortReason)
+	if facts.RootPort != "" {
+		root = cmp.Or(strings.TrimPrefix(card.RelaxedOrderingHazard(), "root port "), facts.RootPort+" has no known fault")
+	}
+	bit := joinKnown(": ", cmp.Or(facts.CardBit, pcie.Unknown), facts.CardBitReason)
+	return []Fact{{"card's bit", bit + known(" (of its physical function %s)", card.PhysicalFunction)}, {"root port", root}}
+}
+
+// PathTree draws a card's path, from the root port down to the card, with each hop's link.
+func PathTree(card *pcie.Card) []string {
+	var lines []string
+	for _, hop := range slices.Backward(card.Path) {
+		branch := ""
+		if depth := len(lines); depth > 0 {
+			branch = strings.Repeat("  ", depth-1) + "└ "
+		}
+		lines = append(lines, Printable(branch+joinKnown("  ", hop.Address, hop.ID, hopLink(hop))))
+	}
+	if card.PhysicalFunction != "" && len(lines) > 0 {
+		lines = append(lines, Printable(strings.Repeat("  ", len(lines)-1)+"└ "+card.Address+"  virtual function"))
+	}
+	return lines
+}
+
+func hopLink(hop pcie.Hop) string {
+	switch {
+	case hop.Emulated:
+		return "emulated"
+	case hop.Link.Gbps() <= 0:
+		return "link unknown"
+	case hop.MaxLink.Gbps() > hop.Link.Gbps():
+		return fmt.Sprintf("%s (can do %s)", hop.Link, hop.MaxLink)
+	}
+	return hop.Link.String()
+}
+
+// IdleCardWords describes a card that has no RDMA device.
+func IdleCardWords(card pcie.Card) string {
+	own := card.Own()
+	return Printable(joinKnown("  ", card.Address, cmp.Or(own.Model, own.ID), "no RDMA driver"))
+}
