@@ -17,6 +17,8 @@ type target struct {
 	device  string
 	port    int
 	sockets bool
+	// gid is a slot of the port's GID table, if one was picked.
+	gid *int
 }
 
 func targetOf(s engine.Spec, on side) target {
@@ -41,7 +43,7 @@ func aimed(s engine.Spec, at target) engine.Spec {
 	if cmp.Or(*device, at.device) != at.device || cmp.Or(*port, at.port) != at.port {
 		*gid = nil
 	}
-	*device, *port = at.device, at.port
+	*device, *port, *gid = at.device, at.port, cmp.Or(at.gid, *gid)
 	return s
 }
 

@@ -22,6 +22,7 @@ type screen interface {
 // console is the root model. It owns the frame and the shared keys, and hands all else to screens.
 type console struct {
 	hosts   *hosts
+	fabric  *fabricScreen
 	test    *testScreen
 	screens []screen
 	showing screen
@@ -35,7 +36,8 @@ type console struct {
 func newConsole(config Config, backend backend) *console {
 	c := &console{hosts: &hosts{backend: backend, address: config.Pair.Peer}}
 	c.test = newTestScreen(config.Spec, c.hosts, backend)
-	c.screens = []screen{newFabricScreen(config.Spec, c.hosts, c.openTest), c.test}
+	c.fabric = newFabricScreen(config.Spec, c.hosts, &c.test.form, c.openTest)
+	c.screens = []screen{c.fabric, c.test}
 	c.showing = c.screens[0]
 	return c
 }
@@ -45,7 +47,7 @@ func (c *console) openTest(on target) tea.Cmd {
 	return c.test.aim(on)
 }
 
-func (c *console) Init() tea.Cmd { return c.hosts.discover() }
+func (c *console) Init() tea.Cmd { return tea.Batch(c.hosts.discover(), rereadLater()) }
 
 func (c *console) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	switch msg := msg.(type) {
@@ -53,8 +55,16 @@ func (c *console) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		return c, c.pressEach(msg)
 	case tea.WindowSizeMsg:
 		c.width, c.height = msg.Width, msg.Height
+	case rereadMsg:
+		// Opening every device would disturb a running test.
+		if c.showing != c.fabric || c.test.runner.live != nil {
+			return c, rereadLater()
+		}
+		return c, tea.Batch(c.hosts.reread(), rereadLater())
 	case hostMsg:
-		c.hosts.learn(msg)
+		if !c.hosts.learn(msg) {
+			return c, nil
+		}
 	}
 	var commands []tea.Cmd
 	for _, screen := range c.screens {
@@ -92,13 +102,17 @@ func (c *console) press(pressed tea.KeyMsg) tea.Cmd {
 		}
 		return a.do(pressed)
 	}
-	if c.typing() {
+	if c.typing() && c.showing == c.fabric {
+		c.fabric.editFilter(pressed)
+	} else if c.typing() {
 		c.test.form.edit(pressed)
 	}
 	return nil
 }
 
-func (c *console) typing() bool { return c.showing == c.test && c.test.form.typing }
+func (c *console) typing() bool {
+	return c.showing == c.test && c.test.form.typing || c.showing == c.fabric && c.fabric.typing
+}
 
 func (c *console) actions() []action {
 	if c.typing() {

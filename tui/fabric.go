@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -16,7 +17,7 @@ import (
 const (
 	portsPanel = iota
 	detailPanel
-	warningsPanel
+	checksPanel
 	fabricPanels
 )
 
@@ -43,38 +44,55 @@ func (e entry) suits(s engine.Spec) bool {
 	return e.side == localSide && (s.Device == "" || s.Device == e.device.Name) && (s.Port == 0 || s.Port == e.port.Number)
 }
 
-// A concern is a check that warned or failed.
-type concern struct {
+// A finding is the doctor's, on one of the hosts.
+type finding struct {
 	doctor.Finding
 	side side
 }
 
-func (c concern) isAbout(e entry) bool {
-	return !e.sockets && c.side == e.side && (c.Subject == e.subject() || c.Subject == e.device.Name)
+func (f finding) isConcern() bool { return f.Status == doctor.Warn || f.Status == doctor.Fail }
+
+func (f finding) isAbout(e entry) bool {
+	return !e.sockets && f.side == e.side && (f.Subject == e.subject() || f.Subject == e.device.Name)
 }
 
 // fabricScreen lists both hosts' ports, and what the doctor thinks of them.
 type fabricScreen struct {
 	hosts *hosts
 	given engine.Spec
-	open  func(target) tea.Cmd
+	// form is the Test screen's, and is only read here.
+	form *form
+	open func(target) tea.Cmd
+	// traffic fills the last column of the list. Without it there is no such column.
+	traffic func(on side, device string, port int) string
 
+	// entries are those that pass the filter, and then sockets.
 	entries  []entry
-	concerns []concern
-	// unknown counts the checks that could not be made.
-	unknown int
+	findings []finding
+	filter   []rune
+	typing   bool
 
 	cursor int
+	// chosen is where the cursor was put, to which it returns when that entry does. last is the same
+	// for each host.
+	chosen target
+	last   [2]target
 	// moved means that the cursor is where a person put it.
-	moved   bool
-	focus   int
-	scrolls [fabricPanels]scroll
+	moved bool
+	focus int
+	// line is the cursor within the details.
+	line int
+
+	portScrolls                [2]scroll
+	detailScroll, checksScroll scroll
 	// drawn is the last view. Samples of a running test change nothing here, so they reuse it.
 	drawn []string
+	// drawnFor is the test that drawn shows the GIDs and the relaxed ordering of.
+	drawnFor engine.Spec
 }
 
-func newFabricScreen(given engine.Spec, hosts *hosts, open func(target) tea.Cmd) *fabricScreen {
-	f := &fabricScreen{hosts: hosts, given: given, open: open}
+func newFabricScreen(given engine.Spec, hosts *hosts, form *form, open func(target) tea.Cmd) *fabricScreen {
+	f := &fabricScreen{hosts: hosts, given: given, form: form, open: open}
 	f.list()
 	return f
 }
@@ -82,12 +100,12 @@ func newFabricScreen(given engine.Spec, hosts *hosts, open func(target) tea.Cmd)
 func (f *fabricScreen) title() string { return "Fabric" }
 
 func (f *fabricScreen) update(msg tea.Msg) tea.Cmd {
-	if _, isHost := msg.(hostMsg); isHost {
-		chosen := f.entries[f.cursor].target
+	if news, isHost := msg.(hostMsg); isHost {
+		f.examine()
 		f.list()
-		f.cursor = slices.IndexFunc(f.entries, func(e entry) bool { return e.target == chosen })
-		if !f.moved || f.cursor < 0 {
+		if !f.moved && !news.routine {
 			f.cursor = f.likeliest()
+			f.chosen = f.entries[f.cursor].target
 		}
 	}
 	if _, isRun := msg.(runMsg); !isRun {
@@ -96,32 +114,53 @@ func (f *fabricScreen) update(msg tea.Msg) tea.Cmd {
 	return nil
 }
 
-func (f *fabricScreen) list() {
-	f.entries, f.concerns, f.unknown = nil, nil, 0
+func (f *fabricScreen) examine() {
+	f.findings = nil
 	for _, side := range f.hosts.sides() {
-		state := f.hosts.states[side]
-		if !state.known {
-			continue
+		if state := f.hosts.states[side]; state.known {
+			for _, found := range doctor.Fold(doctor.Examine(state.Host)) {
+				f.findings = append(f.findings, finding{found, side})
+			}
 		}
-		for _, device := range state.Devices {
-			ports := device.Ports
+	}
+}
+
+// list makes the entries anew, and keeps the cursor on the same one if it is still there.
+func (f *fabricScreen) list() {
+	f.entries, f.drawn = nil, nil
+	for _, side := range f.hosts.sides() {
+		for _, device := range f.hosts.states[side].Devices {
+			ports := device.OwnPorts()
 			if len(ports) == 0 {
 				ports = []ibdev.Port{{}}
 			}
 			for _, port := range ports {
-				f.entries = append(f.entries, entry{target{side: side, device: device.Name, port: port.Number}, device, port})
-			}
-		}
-		for _, finding := range doctor.Examine(state.Host) {
-			switch finding.Status {
-			case doctor.Warn, doctor.Fail:
-				f.concerns = append(f.concerns, concern{finding, side})
-			case doctor.Unknown:
-				f.unknown++
+				if e := (entry{target{side: side, device: device.Name, port: port.Number}, device, port}); f.matches(e) {
+					f.entries = append(f.entries, e)
+				}
 			}
 		}
 	}
 	f.entries = append(f.entries, entry{target: target{sockets: true}})
+	f.cursor = max(0, f.indexOf(f.chosen))
+}
+
+func (f *fabricScreen) indexOf(wanted target) int {
+	return slices.IndexFunc(f.entries, func(e entry) bool { return e.target == wanted })
+}
+
+// shownOn is the entry whose details stand for a host, or -1 if it has none.
+func (f *fabricScreen) shownOn(on side) int {
+	if f.entries[f.cursor].side == on {
+		return f.cursor
+	}
+	if at := f.indexOf(f.last[on]); at >= 0 {
+		return at
+	}
+	if at := f.indexOf(targetOf(f.form.setup.Spec, on)); at >= 0 {
+		return at
+	}
+	return slices.IndexFunc(f.entries, func(e entry) bool { return e.side == on })
 }
 
 // likeliest is the entry that the opening test would use, so that enter keeps to the command line.
@@ -149,10 +188,16 @@ func (f *fabricScreen) actions() []action {
 	if f.hosts.err() != nil {
 		refresh = "retry"
 	}
-	return append(moves("move", f.move),
-		action{Binding: openKey, brief: "test", do: always(f.choose)},
-		action{Binding: panelKey, brief: "next panel", do: func(tea.KeyMsg) tea.Cmd {
+	if f.typing {
+		return f.filterActions()
+	}
+	return append(append(moves("", f.move), f.filterActions()...),
+		action{Binding: openKey, brief: cmp.Or(when(f.pickedGID() != nil, "use GID"), "test"), do: always(f.choose)},
+		action{Binding: hostKey, brief: when(f.hosts.address != "", "host"), unavailable: when(f.hosts.address == "", "there is only this host"),
+			do: always(f.cross)},
+		action{Binding: panelKey, brief: "panel", do: func(tea.KeyMsg) tea.Cmd {
 			f.focus, f.drawn = (f.focus+1)%fabricPanels, nil
+			f.line, f.detailScroll, f.checksScroll = 0, 0, 0
 			return nil
 		}},
 		action{Binding: refreshKey, brief: refresh, do: func(tea.KeyMsg) tea.Cmd {
@@ -166,18 +211,44 @@ func (f *fabricScreen) actions() []action {
 // the ports are known, or when none of them is the one that was asked for.
 func (f *fabricScreen) choose() tea.Cmd {
 	e := f.entries[f.cursor]
-	if !f.moved && (f.hosts.looking() || !e.suits(f.given)) {
+	e.gid = f.pickedGID()
+	if !f.moved && e.gid == nil && (f.hosts.looking() || !e.suits(f.given)) {
 		return f.open(target{})
 	}
 	return f.open(e.target)
 }
 
+// pickedGID is the slot under the cursor of the details, whose first lines are the GID table.
+func (f *fabricScreen) pickedGID() *int {
+	if gids := f.entries[f.cursor].port.GIDs; f.focus == detailPanel && f.line < len(gids) {
+		return new(gids[f.line].Index)
+	}
+	return nil
+}
+
 func (f *fabricScreen) move(lines int) {
 	f.drawn = nil
-	if f.focus != portsPanel {
-		f.scrolls[f.focus] += scroll(lines)
-		return
+	switch f.focus {
+	case portsPanel:
+		f.moveTo(clamp(f.cursor+lines, 0, len(f.entries)-1))
+	case detailPanel:
+		f.line = max(0, f.line+lines)
+	default:
+		f.checksScroll += scroll(lines)
 	}
-	f.cursor, f.moved = clamp(f.cursor+lines, 0, len(f.entries)-1), true
-	f.scrolls[detailPanel], f.scrolls[warningsPanel] = 0, 0
+}
+
+func (f *fabricScreen) cross() tea.Cmd {
+	if at := f.shownOn(peerSide - f.entries[f.cursor].side); at >= 0 {
+		f.moveTo(at)
+	}
+	return nil
+}
+
+func (f *fabricScreen) moveTo(index int) {
+	if left := f.entries[f.cursor]; !left.sockets {
+		f.last[left.side] = left.target
+	}
+	f.cursor, f.chosen, f.moved, f.drawn = index, f.entries[index].target, true, nil
+	f.line, f.detailScroll, f.checksScroll = 0, 0, 0
 }

@@ -111,15 +111,18 @@ func (f *form) acceptTyping() {
 	}
 }
 
-func (f *form) edit(pressed tea.KeyMsg) {
+func (f *form) edit(pressed tea.KeyMsg) { f.typed, f.remark = edited(f.typed, pressed), "" }
+
+// edited returns a line of text after a key.
+func edited(typed []rune, pressed tea.KeyMsg) []rune {
 	switch pressed.Type {
 	case tea.KeyRunes, tea.KeySpace:
-		f.typed = append(f.typed, []rune(report.Printable(string(pressed.Runes)))...)
-		f.typed = f.typed[:min(len(f.typed), longestValue)]
+		typed = append(typed, []rune(report.Printable(string(pressed.Runes)))...)
+		return typed[:min(len(typed), longestValue)]
 	case tea.KeyBackspace, tea.KeyCtrlH:
-		f.typed = f.typed[:max(0, len(f.typed)-1)]
+		return typed[:max(0, len(typed)-1)]
 	case tea.KeyCtrlU:
-		f.typed = nil
+		return nil
 	}
-	f.remark = ""
+	return typed
 }

@@ -2,6 +2,8 @@ package tui
 
 import (
 	"cmp"
+	"reflect"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -22,6 +24,18 @@ type hostMsg struct {
 	side side
 	host engine.Host
 	err  error
+	// routine means that nobody asked for it.
+	routine bool
+}
+
+// rereadInterval is how soon the Fabric screen shows a link flap or a new address.
+const rereadInterval = 2 * time.Second
+
+// rereadMsg says that rereadInterval has passed.
+type rereadMsg struct{}
+
+func rereadLater() tea.Cmd {
+	return tea.Tick(rereadInterval, func(time.Time) tea.Msg { return rereadMsg{} })
 }
 
 // hostState is what is known of one host.
@@ -37,6 +51,8 @@ type hosts struct {
 	// address is the peer as it was typed, and empty when both ends are this machine.
 	address string
 	states  [2]hostState
+	// met marks the hosts that have ever answered, and rereading those with a routine look under way.
+	met, rereading [2]bool
 }
 
 // sides lists the distinct hosts.
@@ -49,26 +65,52 @@ func (h *hosts) sides() []side {
 
 // discover looks at each host in the background, unless it is already doing so.
 func (h *hosts) discover() tea.Cmd {
-	describe := [...]func() (engine.Host, error){h.backend.localHost, h.backend.peerHost}
 	var commands []tea.Cmd
 	for _, side := range h.sides() {
 		if h.states[side].looking {
 			continue
 		}
 		h.states[side].looking, h.states[side].err = true, nil
-		commands = append(commands, func() tea.Msg {
-			host, err := describe[side]()
-			return hostMsg{side, host, err}
-		})
+		commands = append(commands, h.look(side, false))
 	}
 	return tea.Batch(commands...)
 }
 
-func (h *hosts) learn(msg hostMsg) {
-	h.states[msg.side] = hostState{Host: msg.host, known: msg.err == nil, err: msg.err}
+// reread looks again without showing that it does. It leaves alone a host that has never answered,
+// whose agent would log a refusal each time.
+func (h *hosts) reread() tea.Cmd {
+	var commands []tea.Cmd
+	for _, side := range h.sides() {
+		if h.met[side] && !h.rereading[side] && !h.states[side].looking {
+			h.rereading[side] = true
+			commands = append(commands, h.look(side, true))
+		}
+	}
+	return tea.Batch(commands...)
+}
+
+func (h *hosts) look(at side, routine bool) tea.Cmd {
+	describe := [...]func() (engine.Host, error){h.backend.localHost, h.backend.peerHost}[at]
+	return func() tea.Msg {
+		host, err := describe()
+		return hostMsg{at, host, err, routine}
+	}
+}
+
+// learn reports whether the screens need to hear of the outcome.
+func (h *hosts) learn(msg hostMsg) bool {
+	state := hostState{Host: msg.host, known: msg.err == nil, err: msg.err}
+	if msg.routine {
+		h.rereading[msg.side] = false
+		if h.states[msg.side].looking || reflect.DeepEqual(state, h.states[msg.side]) {
+			return false
+		}
+	}
+	h.states[msg.side], h.met[msg.side] = state, h.met[msg.side] || state.known
 	if h.address == "" {
 		h.states[peerSide] = h.states[localSide]
 	}
+	return true
 }
 
 func (h *hosts) ready() bool { return h.states[localSide].known && h.states[peerSide].known }

@@ -25,9 +25,13 @@ var (
 	moveKey = bind("↑↓ k j", "move by a line", "up", "down", "k", "j")
 	jumpKey = bind("pgup pgdn home end", "move by ten lines, or to either end", "pgup", "pgdown", "home", "end")
 
-	openKey    = bind("enter", "open the Test screen with this port", "enter")
-	panelKey   = bind("tab", "move to the next panel, to scroll it", "tab")
-	refreshKey = bind("r", "look at the hosts again", "r")
+	openKey     = bind("enter", "open the Test screen with this port, or this GID", "enter")
+	panelKey    = bind("tab", "move to the next panel: ports, details, every check", "tab")
+	hostKey     = bind("←→ h l", "move to the other host", "left", "right", "h", "l")
+	filterKey   = bind("/", "show only the ports that match some words", "/")
+	unfilterKey = bind("esc", "show all ports again", "esc")
+	keepKey     = bind("enter", "keep the filter", "enter")
+	refreshKey  = bind("r", "look at the hosts again", "r")
 
 	startKey = bind("enter", "start the test", "enter")
 	stepKey  = bind("←→ h l", "change the option, and a running test with it", "left", "right", "h", "l")

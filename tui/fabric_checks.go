@@ -1,0 +1,59 @@
+package tui
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/bandscope/bandscope/internal/doctor"
+)
+
+// statusOrder puts the worst first.
+var statusOrder = []doctor.Status{doctor.Fail, doctor.Warn, doctor.Unknown, doctor.Pass}
+
+var statusLooks = map[doctor.Status]struct {
+	ink  ink
+	sign string
+}{
+	doctor.Fail: {bad, "✗ "}, doctor.Warn: {warning, "⚠ "}, doctor.Unknown: {plain, "? "}, doctor.Pass: {plain, "✓ "},
+}
+
+// checks shows the failures and warnings and, with the focus, every other finding after them. Among
+// equals, those about the selected port come first.
+func (f *fabricScreen) checks(width int) pane {
+	box := pane{panel: panel{title: "Checks", topRight: dim.paint(f.tally())}, focused: f.focus == checksPanel}
+	rank := func(found finding) int {
+		rank := 2 * slices.Index(statusOrder, found.Status)
+		if !found.isAbout(f.entries[f.cursor]) {
+			rank++
+		}
+		return rank
+	}
+	for _, found := range slices.SortedStableFunc(slices.Values(f.findings), func(a, b finding) int { return rank(a) - rank(b) }) {
+		if found.isConcern() || box.focused {
+			box.lines = append(box.lines, f.findingLines(found, width)...)
+		}
+	}
+	if len(box.lines) == 0 {
+		box.lines = []string{dim.paint(cmp.Or(when(f.hosts.ready(), "No warnings. Tab to here for every check."), "No warnings so far."))}
+	}
+	box.wants = len(box.lines)
+	return box
+}
+
+func (f *fabricScreen) findingLines(found finding, width int) []string {
+	look := statusLooks[found.Status]
+	subject := join(" ", f.hosts.name(found.side), when(found.Subject != "host", found.Subject), when(!found.isConcern(), found.Check))
+	return append(wrap(look.ink, look.sign, subject+": "+found.Detail, width), wrap(dim, "  fix: ", found.Fix, width)...)
+}
+
+func (f *fabricScreen) tally() string {
+	counts := map[doctor.Status]int{}
+	for _, found := range f.findings {
+		counts[found.Status]++
+	}
+	var parts []string
+	for _, status := range statusOrder {
+		parts = append(parts, known("%d "+string(status), counts[status]))
+	}
+	return join(", ", parts...)
+}
