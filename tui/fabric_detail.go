@@ -72,11 +72,11 @@ func (f *fabricScreen) testUses(e entry, slot int) bool {
 }
 
 func (f *fabricScreen) facts(e entry) []report.Fact {
-	driver := join(", ", e.device.Driver, known("firmware %s", e.device.Firmware), known("GUID %s", e.device.NodeGUID))
+	device := join(", ", known("driver %s", e.device.Driver), known("firmware %s", e.device.Firmware), known("GUID %s", e.device.NodeGUID))
 	return slices.Concat(
 		[]report.Fact{{Label: "link", Text: report.LinkWords(e.port, ", ")}},
 		report.PortFacts(f.hosts.states[e.side].Host, e.port),
-		[]report.Fact{{Label: "driver", Text: driver}, {Label: "problem", Text: e.device.Problem}},
+		[]report.Fact{{Label: "device", Text: device}, {Label: "problem", Text: e.device.Problem}},
 		report.DeviceFacts(e.device))
 }
 
