@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bandscope/bandscope/engine/internal/spec"
 	"github.com/bandscope/bandscope/ibdev"
 )
 
@@ -59,7 +60,7 @@ func ceiling(s Spec, p path) float64 {
 	if s.MTU == 0 {
 		return 0
 	}
-	return min(dataRate(p.local.port), dataRate(p.peer.port)) * payloadShare(s, p)
+	return min(usableRate(s, p.local.port), usableRate(s, p.peer.port)) * payloadShare(s, p)
 }
 
 func packetOverhead(s Spec, p path) int {
@@ -75,6 +76,24 @@ func packetOverhead(s Spec, p path) int {
 		return ethernetFraming + ipv4Header + udpHeader + transportHeaders
 	}
 	return ethernetFraming + globalRouteHeader + udpHeader + transportHeaders
+}
+
+// usableRate counts a bond's links itself, since the port may state one of them or all, and a queue
+// pair uses only one.
+func usableRate(s Spec, port ibdev.Port) float64 {
+	if port.Bond == nil {
+		return dataRate(port)
+	}
+	links, rate := spec.Connections(s), 0.0
+	if port.Bond.Mode == "active-backup" {
+		links = 1
+	}
+	for _, member := range port.Bond.Members {
+		if member.State == "up" && links > 0 {
+			links, rate = links-1, rate+member.RateGbps*1e9
+		}
+	}
+	return cmp.Or(rate, dataRate(port))
 }
 
 // dataRate takes line coding off the rates that InfiniBand's older speeds state with it.

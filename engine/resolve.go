@@ -116,6 +116,7 @@ func (r *resolution) takePath(p path) (local, peer End) {
 		}
 		if at.port.LinkLayer == ibdev.Ethernet {
 			rail.Netdev = at.port.Netdev
+			r.noteMissingAddress(at)
 		}
 		if spec.Value(r.Spec.RDMACM) {
 			rail.Address = at.address(gid, r.Spec.IPv6)
@@ -123,6 +124,13 @@ func (r *resolution) takePath(p path) (local, peer End) {
 		r.rails[side] = append(r.rails[side], rail)
 	}
 	return ends[initiator], ends[target]
+}
+
+func (r *resolution) noteMissingAddress(at site) {
+	if !at.isIWARP() && !slices.ContainsFunc(at.port.GIDs, func(gid ibdev.GID) bool { return !gid.Address.Unmap().IsLinkLocalUnicast() }) {
+		r.note(fmt.Sprintf("%s on %s has no IP address, so the test can use only link-local GIDs; add one with "+
+			"`ip address add ADDRESS/LENGTH dev %[1]s`.", cmp.Or(at.port.Netdev, at.device.Name), hostName(at.host)))
+	}
 }
 
 // needsRouteHeader reports whether s asks for what InfiniBand leaves out when it routes by LID.

@@ -106,6 +106,15 @@ func TestCeilingIsPayload(t *testing.T) {
 			t.Errorf("MTU %s: ceiling %g, want %g (%v)", mtu, setup.Ceiling, want, err)
 		}
 	}
+	bond := func(d *Device) {
+		member := ibdev.BondMember{State: "up", RateGbps: 25}
+		d.Ports[0].Bond = &ibdev.Bond{Mode: "802.3ad", Members: []ibdev.BondMember{member, member}}
+	}
+	for qps, want := range map[string]float64{"1": 25e9, "4": 50e9} {
+		if setup, _ := resolveAgainst(t, "write_bw qps="+qps, bond); math.Abs(setup.Ceiling/want-4096.0/4178) > 1e-9 {
+			t.Errorf("%s queue pairs on a bond: ceiling %g", qps, setup.Ceiling)
+		}
+	}
 	host := roceHost("near", "192.0.2.1")
 	if setup, err := Resolve(specOf(t, "write_bw"), host, host); err != nil || !setup.Loopback || setup.Ceiling != 0 {
 		t.Errorf("loopback: %+v, %v", setup, err)

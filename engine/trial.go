@@ -74,7 +74,7 @@ func (t *trial) prepare(ctx context.Context) error {
 
 func (t *trial) describe(ctx context.Context, s Spec) (hosts [2]Host, err error) {
 	err = t.both(ctx, func(ctx context.Context, side int) (err error) {
-		var only []string
+		only := []string{} // Not nil, which would ask for all that the doctor needs as well.
 		if name := [2]string{s.Device, s.PeerDevice}[side]; name != "" && spec.Rails(s) == 1 || spec.OnSockets(s) {
 			only = []string{name}
 		}

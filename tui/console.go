@@ -21,9 +21,11 @@ type screen interface {
 
 // console is the root model. It owns the frame and the shared keys, and hands all else to screens.
 type console struct {
-	hosts   *hosts
-	fabric  *fabricScreen
-	test    *testScreen
+	hosts  *hosts
+	fabric *fabricScreen
+	test   *testScreen
+	watch  *watchScreen
+	// screens begin with those that have a number.
 	screens []screen
 	showing screen
 
@@ -37,9 +39,22 @@ func newConsole(config Config, backend backend) *console {
 	c := &console{hosts: &hosts{backend: backend, address: config.Pair.Peer}}
 	c.test = newTestScreen(config.Spec, c.hosts, backend)
 	c.fabric = newFabricScreen(config.Spec, c.hosts, &c.test.form, c.openTest)
-	c.screens = []screen{c.fabric, c.test}
+	c.watch = &watchScreen{
+		hosts: c.hosts, read: backend.activity, history: map[target][]float64{},
+		wanted: func() bool { return c.showing == c.fabric || c.showing == c.watch },
+	}
+	c.fabric.traffic, c.fabric.watch = c.watch.traffic, c.opener(c.watch)
+	c.fabric.busy = func() bool { return c.test.runner.live != nil }
+	c.screens = []screen{c.fabric, c.test, c.watch}
 	c.showing = c.screens[0]
 	return c
+}
+
+func (c *console) opener(of screen) func() tea.Cmd {
+	return func() tea.Cmd {
+		c.showing = of
+		return nil
+	}
 }
 
 func (c *console) openTest(on target) tea.Cmd {
@@ -47,7 +62,9 @@ func (c *console) openTest(on target) tea.Cmd {
 	return c.test.aim(on)
 }
 
-func (c *console) Init() tea.Cmd { return tea.Batch(c.hosts.discover(), rereadLater()) }
+func (c *console) Init() tea.Cmd {
+	return tea.Batch(c.hosts.discover(), rereadLater(), c.watch.start())
+}
 
 func (c *console) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	switch msg := msg.(type) {
@@ -168,7 +185,7 @@ func (c *console) body(height int) []string {
 
 func (c *console) header() string {
 	tabs := " " + strong.paint("bandscope") + " "
-	for i, screen := range c.screens {
+	for i, screen := range c.screens[:len(screenKey.Keys())] {
 		if label := screenKey.Keys()[i] + " " + screen.title(); screen == c.showing {
 			tabs += selected.paint("[" + label + "]")
 		} else {

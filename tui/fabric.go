@@ -61,16 +61,22 @@ type fabricScreen struct {
 	hosts *hosts
 	given engine.Spec
 	// form is the Test screen's, and is only read here.
-	form *form
-	open func(target) tea.Cmd
+	form  *form
+	open  func(target) tea.Cmd
+	watch func() tea.Cmd
+	// busy reports whether a test is running.
+	busy func() bool
 	// traffic fills the last column of the list. Without it there is no such column.
 	traffic func(on side, device string, port int) string
 
 	// entries are those that pass the filter, and then sockets.
 	entries  []entry
 	findings []finding
-	filter   []rune
-	typing   bool
+	// proof is what the last try of the path found.
+	proof   []doctor.Finding
+	proving bool
+	filter  []rune
+	typing  bool
 
 	cursor int
 	// chosen is where the cursor was put, to which it returns when that entry does. last is the same
@@ -100,7 +106,12 @@ func newFabricScreen(given engine.Spec, hosts *hosts, form *form, open func(targ
 func (f *fabricScreen) title() string { return "Fabric" }
 
 func (f *fabricScreen) update(msg tea.Msg) tea.Cmd {
+	if proof, isProof := msg.(proofMsg); isProof {
+		f.proof, f.proving = proof, false
+		f.examine()
+	}
 	if news, isHost := msg.(hostMsg); isHost {
+		f.proof = nil
 		f.examine()
 		f.list()
 		if !f.moved && !news.routine {
@@ -123,6 +134,21 @@ func (f *fabricScreen) examine() {
 			}
 		}
 	}
+	if f.hosts.ready() && f.hosts.address != "" {
+		together := doctor.ExaminePair(f.form.spec, f.hosts.states[localSide].Host, f.hosts.states[peerSide].Host)
+		for _, found := range slices.Concat(together, f.proof) {
+			f.findings = append(f.findings, finding{found, peerSide})
+		}
+	}
+}
+
+// proofMsg is what the doctor found by sending on the path.
+type proofMsg []doctor.Finding
+
+func (f *fabricScreen) prove() tea.Cmd {
+	s, local, peer := aimed(f.form.spec, f.entries[f.cursor].target), f.hosts.states[localSide].Host, f.hosts.states[peerSide].Host
+	f.proving, f.proof, f.focus, f.checksScroll, f.drawn = true, nil, checksPanel, 0, nil
+	return func() tea.Msg { return proofMsg(doctor.ProvePath(s, local, peer, f.hosts.backend.probe)) }
 }
 
 // list makes the entries anew, and keeps the cursor on the same one if it is still there.
@@ -200,6 +226,10 @@ func (f *fabricScreen) actions() []action {
 			f.line, f.detailScroll, f.checksScroll = 0, 0, 0
 			return nil
 		}},
+		action{Binding: watchKey, brief: "watch", do: always(f.watch)},
+		action{Binding: proveKey, brief: cmp.Or(when(f.proving, "proving…"), "prove path"), do: always(f.prove), unavailable: cmp.Or(
+			when(f.hosts.address == "", "a path needs a peer"), when(!f.hosts.ready(), "the hosts are not known yet"),
+			when(f.entries[f.cursor].sockets, "choose an RDMA port"), when(f.proving || f.busy(), "a test is running"))},
 		action{Binding: refreshKey, brief: refresh, do: func(tea.KeyMsg) tea.Cmd {
 			f.drawn = nil
 			return f.hosts.discover()

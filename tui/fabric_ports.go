@@ -12,7 +12,7 @@ import (
 
 const (
 	longestDevice = 20
-	trafficWidth  = 22
+	trafficWidth  = 17
 	// A line of the list spends this much on the cursor before it and the warning sign after it.
 	markColumns = 4
 )

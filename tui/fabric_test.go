@@ -40,7 +40,7 @@ func TestEveryFindingCanBeReached(t *testing.T) {
 func TestTrafficColumnFits(t *testing.T) {
 	for _, width := range []int{80, wideWidth} {
 		r := newRig(t, engine.Spec{}, width, 24)
-		r.fabric.traffic = func(on side, device string, port int) string { return fmt.Sprintf("%d %s %13d", on, device, port) }
+		r.fabric.traffic = func(on side, device string, port int) string { return fmt.Sprintf("%d %s %8d", on, device, port) }
 		r.meetRoCE().shows("traffic", "0 mlx5_0 2")
 	}
 }

@@ -1,29 +1,34 @@
 package tui
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 const helpKeyColumns = 20
 
-// keyBar lists the main keys. One that does nothing now keeps its place, dimmed.
+// keyBar lists the main keys. One that does nothing now keeps its place, dimmed. Where they do not
+// all fit, those before help and quit give way.
 func keyBar(actions []action, width int) string {
-	var bar string
-	for _, gap := range []string{"   ", "  "} {
-		var entries []string
-		for _, a := range actions {
-			label, _, _ := strings.Cut(a.Help().Key, " ")
-			switch {
-			case a.brief == "":
-			case a.unavailable != "":
-				entries = append(entries, dim.paint(label+" "+a.brief))
-			default:
-				entries = append(entries, selected.paint(label)+" "+a.brief)
-			}
-		}
-		if bar = " " + strings.Join(entries, gap); widthOf(bar) <= width {
-			break
+	const kept = 2
+	var entries []string
+	for _, a := range actions {
+		label, _, _ := strings.Cut(a.Help().Key, " ")
+		switch {
+		case a.brief == "":
+		case a.unavailable != "":
+			entries = append(entries, dim.paint(label+" "+a.brief))
+		default:
+			entries = append(entries, selected.paint(label)+" "+a.brief)
 		}
 	}
-	return bar
+	if bar := " " + strings.Join(entries, "   "); widthOf(bar) <= width {
+		return bar
+	}
+	for len(entries) > kept && widthOf(strings.Join(entries, "  ")) >= width {
+		entries = slices.Delete(entries, len(entries)-kept-1, len(entries)-kept)
+	}
+	return " " + strings.Join(entries, "  ")
 }
 
 func helpView(title string, own, shared []action, width, height int) []string {

@@ -136,7 +136,7 @@ func (t *testScreen) actions() []action {
 		action{Binding: autoKey, brief: "auto", do: t.editing(func() { f.set("auto") })},
 		action{Binding: stopKey, brief: "stop", unavailable: when(!t.runner.active() && !t.waiting, "nothing is running"), do: always(t.stop)},
 		action{Binding: againKey, brief: "run again", do: always(t.start)},
-		action{Binding: orderingKey, unavailable: cmp.Or(t.unready(), plan.Option("relaxed-ordering").Inapplicable(f.spec)), do: always(t.compareOrdering)},
+		action{Binding: orderingKey, brief: "relaxed on/off", unavailable: cmp.Or(t.unready(), plan.Option("relaxed-ordering").Inapplicable(f.spec)), do: always(t.compareOrdering)},
 	)
 }
 

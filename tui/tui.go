@@ -51,13 +51,16 @@ type backend struct {
 	localHost, peerHost func() (engine.Host, error)
 	resolve             func(s engine.Spec, local, peer engine.Host) (engine.Setup, error)
 	start               func(engine.Spec) liveRun
-	activity            func(side) ([]engine.Activity, error)
+	// probe runs a test that is no result of the user's.
+	probe    func(engine.Spec) engine.Result
+	activity func(side) ([]engine.Activity, error)
 }
 
 func engineBackend(ctx context.Context, pair engine.Pair) backend {
 	watching := &watchers{pair: pair}
 	return backend{
 		activity:  func(of side) ([]engine.Activity, error) { return watching.read(ctx, of) },
+		probe:     func(s engine.Spec) engine.Result { return engine.Start(ctx, s, pair).Wait() },
 		localHost: pair.LocalHost,
 		peerHost:  func() (engine.Host, error) { return pair.PeerHost(ctx) },
 		resolve:   engine.Resolve,

@@ -41,7 +41,7 @@ func (w *Watcher) Watch(_ context.Context, names []string) (activities []endpoin
 		w.listed = time.Now()
 	}
 	for _, device := range w.devices {
-		for _, port := range device.Ports {
+		for _, port := range device.OwnPorts() {
 			activities = append(activities, w.watch(device, port, names))
 		}
 	}
