@@ -166,3 +166,26 @@ func TestIWARPUsesManagerAndCredits(t *testing.T) {
 		}
 	}
 }
+
+func TestProbeRunsBesideTheLoad(t *testing.T) {
+	pair, _ := serve(t, Agent{Token: "secret"})
+	for test, kind := range map[string]LatencyKind{"write_bw": RoundTrip, "send_bw transport=tcp": HalfRoundTrip} {
+		run := start(t, test+" probe warmup=0 interval=10ms", pair)
+		for sample := range run.Samples() {
+			if sample.Recent != nil && sample.Total.Messages > 0 {
+				run.Stop()
+			}
+		}
+		if result := run.Wait(); result.Probe == nil || result.ProbeKind != kind || result.LatencyKind != Completion {
+			t.Errorf("%s: %s with the probe %+v: %s", test, result.Status, result.Probe, result.Error)
+		}
+	}
+}
+
+func TestRecentPercentilesForgetThePast(t *testing.T) {
+	before := &Latency{Buckets: []Bucket{{10, 11, 1000}}}
+	now := &Latency{Max: 90.5, Buckets: []Bucket{{5, 6, 1}, {10, 11, 1001}, {50, 51, 7}, {90, 91, 1}}}
+	if got := percentilesSince(before, now); *got != (Percentiles{51, 90.5}) || percentilesSince(now, now) != nil {
+		t.Errorf("%+v", got)
+	}
+}

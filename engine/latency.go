@@ -2,6 +2,7 @@ package engine
 
 import (
 	"math"
+	"slices"
 
 	"github.com/HdrHistogram/hdrhistogram-go"
 
@@ -77,4 +78,30 @@ func mergeCounts(r reports) *hdrhistogram.Histogram {
 		LowestTrackableValue: 1, HighestTrackableValue: endpoint.HistogramHighest,
 		SignificantFigures: endpoint.HistogramDigits, Counts: counts,
 	})
+}
+
+// percentilesSince describes the samples that a distribution has gained, or is nil if it has none.
+func percentilesSince(before, now *Latency) *Percentiles {
+	if now == nil {
+		return nil
+	}
+	earlier := spec.Value(before).Buckets
+	gained, total := slices.Clone(now.Buckets), uint64(0)
+	for i := range gained {
+		if len(earlier) > 0 && earlier[0].Low == gained[i].Low {
+			gained[i].Count, earlier = gained[i].Count-min(gained[i].Count, earlier[0].Count), earlier[1:]
+		}
+		total += gained[i].Count
+	}
+	if total == 0 {
+		return nil
+	}
+	at := func(percent uint64) float64 {
+		rank, i := (total*percent+99)/100, 0
+		for ; gained[i].Count < rank; i++ {
+			rank -= gained[i].Count
+		}
+		return min(gained[i].High, now.Max)
+	}
+	return &Percentiles{P50: at(50), P99: at(99)}
 }

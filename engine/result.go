@@ -49,6 +49,8 @@ type Result struct {
 	Figures
 	// Limit is given after a bandwidth test.
 	Limit Limit `json:"limit,omitzero"`
+	// Hosts are the local host and the peer as the run found them.
+	Hosts [2]Host `json:"-"`
 }
 
 // Limit is what held a run's throughput down.
@@ -126,6 +128,9 @@ type Figures struct {
 	Rate
 	LatencyKind LatencyKind `json:"latency_kind,omitzero"`
 	Latency     *Latency    `json:"latency_ns,omitzero"`
+	// Probe is the latency of the small test that ran beside this one.
+	Probe     *Latency    `json:"probe_latency_ns,omitzero"`
+	ProbeKind LatencyKind `json:"probe_latency_kind,omitzero"`
 	// Counters are those that moved, are saturated or were asked for, warm-up included.
 	Counters []Counter `json:"counters,omitzero"`
 	// Flows part the figures by direction and port, when there are several of those or of threads.
@@ -193,6 +198,16 @@ type Sample struct {
 	Flows []Rate
 	// Offered is the senders' own live rate in a test that may lose messages, and otherwise nil.
 	Offered *Rate
+	// Recent has the times since the last sample that had any: the probe's, if there is one.
+	Recent *Percentiles
+	// Limit is what holds the throughput down so far. It is empty at first.
+	Limit Limit
 	// Total covers the whole run so far.
 	Total Figures
+}
+
+// Percentiles are times in nanoseconds.
+type Percentiles struct {
+	P50 float64 `json:"p50"`
+	P99 float64 `json:"p99"`
 }

@@ -20,7 +20,10 @@ type Run struct {
 
 // Start begins a test and returns at once. Any failure, even to set up, is in the Result. The end
 // of ctx stops the run.
-func Start(ctx context.Context, s Spec, pair Pair) *Run {
+func Start(ctx context.Context, s Spec, pair Pair) *Run { return launch(ctx, s, pair, "") }
+
+// launch starts a run, which may be the probe beside another.
+func launch(ctx context.Context, s Spec, pair Pair, beside string) *Run {
 	ctx, stop := context.WithCancel(ctx)
 	r := &Run{stop: stop, samples: make(chan Sample, 16), ended: make(chan struct{})}
 	now := time.Now()
@@ -30,7 +33,7 @@ func Start(ctx context.Context, s Spec, pair Pair) *Run {
 		defer close(r.samples)
 		defer close(r.ended)
 		defer stop()
-		r.conclude(r.perform(ctx, pair))
+		r.conclude(r.perform(ctx, pair, beside))
 	}()
 	return r
 }
@@ -48,7 +51,7 @@ func (r *Run) Wait() Result {
 	return r.result
 }
 
-func (r *Run) perform(ctx context.Context, pair Pair) (err error) {
+func (r *Run) perform(ctx context.Context, pair Pair, beside string) (err error) {
 	if err := r.result.Spec.Validate(); err != nil {
 		return endpoint.Refusal("", "%v", err)
 	}
@@ -56,13 +59,18 @@ func (r *Run) perform(ctx context.Context, pair Pair) (err error) {
 	if err != nil {
 		return stoppedOr(ctx, err)
 	}
-	t := &trial{ends: ends, route: route, setup: &r.result.Setup, oneProcess: pair.Peer == ""}
+	t := &trial{ends: ends, route: route, setup: &r.result.Setup, hosts: &r.result.Hosts, oneProcess: pair.Peer == "", beside: beside}
 	defer func() { t.close(err) }()
 	if err := t.prepare(ctx); err != nil {
 		return stoppedOr(ctx, suggestTCP(err, r.result.Spec, pair))
 	}
-	found, err := t.finish(context.WithoutCancel(ctx), t.watch(ctx, r.samples))
-	if r.result.Figures = found.Figures; err == nil || errors.Is(err, errStopped) {
+	probe := startProbe(ctx, r.result, pair)
+	ending := t.watch(ctx, r.samples, probe)
+	probed := probe.finish()
+	found, err := t.finish(context.WithoutCancel(ctx), ending)
+	r.result.Figures = found.Figures
+	r.result.takeProbe(probed)
+	if err == nil || errors.Is(err, errStopped) {
 		r.result.Limit = found.limit()
 	}
 	return err

@@ -13,6 +13,10 @@ type sampler struct {
 	setup   Setup
 	started time.Time
 	tracks  []*track
+	paths   []path
+	probe   *probe
+	// seen are the times up to the last sample that had new ones.
+	seen *Latency
 }
 
 type track struct {
@@ -24,8 +28,8 @@ type track struct {
 	done          bool
 }
 
-func newSampler(setup Setup) *sampler {
-	s := &sampler{setup: setup, started: time.Now()}
+func newSampler(setup Setup, paths []path, probe *probe) *sampler {
+	s := &sampler{setup: setup, paths: paths, probe: probe, started: time.Now()}
 	for _, f := range flows(setup.Spec) {
 		s.tracks = append(s.tracks, &track{flow: f, pulse: pulse{pause: pause(setup.Spec)}})
 	}
@@ -107,7 +111,26 @@ func (s *sampler) sample(r reports) Sample {
 	if stalled {
 		sample.Phase = Stalled
 	}
+	s.annotate(&sample, r)
 	return sample
+}
+
+// A younger run's limit would change from sample to sample.
+const earliestLimit = 0.5
+
+// annotate adds the limit so far, the probe's figures, and the latest times.
+func (s *sampler) annotate(sample *Sample, r reports) {
+	if sample.Total.Seconds >= earliestLimit && sample.Phase != Stalled {
+		sample.Limit = evidence{s.setup, s.paths, r, sample.Total}.limit()
+	}
+	times := sample.Total.Latency
+	if s.probe != nil {
+		sample.Total.Probe, sample.Total.ProbeKind = s.probe.latest.Latency, s.probe.latest.LatencyKind
+		times = sample.Total.Probe
+	}
+	if sample.Recent = percentilesSince(s.seen, times); sample.Recent != nil {
+		s.seen = times
+	}
 }
 
 func progress(s Spec, driven endpoint.Totals) float64 {

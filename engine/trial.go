@@ -25,7 +25,10 @@ type trial struct {
 	ends  [2]endpoint.Endpoint
 	route endpoint.Route
 	setup *Setup
+	hosts *[2]Host
 	paths []path
+	// beside is the id of the run that this one is the probe of.
+	beside string
 	// oneProcess holds both ends, so their processor time cannot be told apart.
 	oneProcess bool
 }
@@ -43,7 +46,7 @@ func (t *trial) both(ctx context.Context, call func(ctx context.Context, side in
 func (t *trial) prepare(ctx context.Context) error {
 	given := t.setup.Spec
 	hosts, err := t.describe(ctx, given)
-	if err != nil {
+	if *t.hosts = hosts; err != nil {
 		return err
 	}
 	resolved, err := resolve(given, hosts[initiator], hosts[target], t.route)
@@ -90,7 +93,7 @@ func (t *trial) open(ctx context.Context, r resolution, oneMachine bool) (addres
 	s.Inline = r.given.Inline
 	taken := spec.Numbers(s.CPUs)
 	for _, side := range []int{target, initiator} {
-		plan := endpoint.Plan{Spec: s, Initiator: side == initiator, Rails: r.rails[side]}
+		plan := endpoint.Plan{Spec: s, Initiator: side == initiator, Rails: r.rails[side], Beside: t.beside}
 		if oneMachine {
 			plan.Avoid = taken
 		}

@@ -28,9 +28,9 @@ func (r reports) failure() *endpoint.Failure {
 }
 
 // watch samples the run until it ends by itself, is stopped, stalls or fails.
-func (t *trial) watch(ctx context.Context, samples chan<- Sample) error {
+func (t *trial) watch(ctx context.Context, samples chan<- Sample, probe *probe) error {
 	s := t.setup.Spec
-	sampler := newSampler(*t.setup)
+	sampler := newSampler(*t.setup, t.paths, probe)
 	sampler.offer(samples, t.reports())
 	for ticks, watchdog := time.Tick(s.Interval), time.Tick(watchdogEvery); ; {
 		due := false
@@ -46,6 +46,9 @@ func (t *trial) watch(ctx context.Context, samples chan<- Sample) error {
 		current := t.reports()
 		if failure := current.failure(); failure != nil {
 			return failure
+		}
+		if err := probe.follow(); err != nil {
+			return err
 		}
 		if sampler.finished(current) {
 			return nil

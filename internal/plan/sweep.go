@@ -35,10 +35,8 @@ var thousands = regexp.MustCompile(`\d,0\d\d\b`)
 // ParseValues reads one value, a list such as 1,2,4, or a doubling range such as 2..8M. Where one
 // value is itself a list, a semicolon parts the values.
 func ParseValues(option engine.Option, text string) (values []string, err error) {
-	separator := ","
-	if option.IsList() {
-		separator = ";"
-	} else if thousands.MatchString(text) {
+	separator := separator(option)
+	if !option.IsList() && thousands.MatchString(text) {
 		return nil, fmt.Errorf("a comma parts the values of a sweep, so write %q without thousands separators", text)
 	}
 	for item := range strings.SplitSeq(strings.TrimSuffix(strings.TrimSpace(text), separator), separator) {
@@ -49,6 +47,13 @@ func ParseValues(option engine.Option, text string) (values []string, err error)
 		values = append(values, more...)
 	}
 	return values, nil
+}
+
+func separator(option engine.Option) string {
+	if option.IsList() {
+		return ";"
+	}
+	return ","
 }
 
 func parseRange(option engine.Option, text string) (values []string, err error) {

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -42,7 +41,8 @@ func Result(w io.Writer, r engine.Result) error {
 		row(ThroughputTitle(r.Figures), throughput(r))
 		row("", flowLines(r)...)
 		row("Rate", messageRate(r.Rate))
-		row("Latency", latencyTable(r)...)
+		row("Latency", latencyTable(r.Latency, LatencyTitle(r.LatencyKind, r.Spec))...)
+		row("Probe", latencyTable(r.Probe, LatencyTitle(r.ProbeKind, r.Spec)+" under this load")...)
 		row("CPU", usageLines(r)...)
 		row("Counters", counterLines(r)...)
 		row("Limit", strings.Split(ansi.Wordwrap(Printable(r.Limit.Detail), resultValueWidth, ""), "\n")...)
@@ -174,18 +174,14 @@ func messageRate(rate engine.Rate) string {
 	return units.MessageRate(rate.MessagesPerSecond)
 }
 
-func latencyTable(r engine.Result) []string {
-	if r.Latency == nil {
+func latencyTable(latency *engine.Latency, title string) []string {
+	if latency == nil {
 		return nil
 	}
 	var names, values string
-	for _, figure := range LatencyFigures(*r.Latency) {
+	for _, figure := range LatencyFigures(*latency) {
 		names += fmt.Sprintf("%-9s", figure.Name)
 		values += fmt.Sprintf("%-9s", units.Duration(figure.Nanoseconds))
 	}
-	title := cmp.Or(LatencyTitle(r.LatencyKind, r.Spec), "Latency")
-	return []string{
-		title + " (" + units.Several(r.Latency.Samples, "sample") + ")",
-		strings.TrimSpace(names), strings.TrimSpace(values),
-	}
+	return []string{title + " (" + units.Several(latency.Samples, "sample") + ")", strings.TrimSpace(names), strings.TrimSpace(values)}
 }

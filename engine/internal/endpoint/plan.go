@@ -27,6 +27,8 @@ type Plan struct {
 	Initiator bool      `json:"initiator"`
 	// Rails are this end's ports. A socket test has one, which is empty.
 	Rails []Rail `json:"rails"`
+	// Beside is the id of the run that this one is the probe of, and may share an agent with.
+	Beside string `json:"beside,omitempty"`
 	// Avoid lists the CPUs that the other end has taken on the same machine.
 	Avoid []int `json:"avoid_cpus,omitempty"`
 }

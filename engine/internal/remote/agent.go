@@ -18,9 +18,11 @@ type agent struct {
 	log  func(string)
 	turn chan struct{}
 
-	mutex sync.Mutex
-	user  string
-	since time.Time
+	mutex     sync.Mutex
+	user, run string
+	// probed means that a probe runs beside the run.
+	probed bool
+	since  time.Time
 }
 
 // Serve admits holders of the token, or with none anyone, until ctx ends. It closes the listener.
@@ -63,13 +65,13 @@ func (a *agent) admit(ctx context.Context, connection *tls.Conn) {
 }
 
 // reserve takes the agent for a user, or says who has it.
-func (a *agent) reserve(ctx context.Context, user string) (release func(), err error) {
+func (a *agent) reserve(ctx context.Context, user, run string) (release func(), err error) {
 	select {
 	case a.turn <- struct{}{}:
 		a.mutex.Lock()
 		defer a.mutex.Unlock()
-		a.user, a.since = user, time.Now()
-		return func() { <-a.turn }, nil
+		a.user, a.run, a.probed, a.since = user, run, false, time.Now()
+		return a.release, nil
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	case <-time.After(busyGrace):
@@ -78,4 +80,22 @@ func (a *agent) reserve(ctx context.Context, user string) (release func(), err e
 		return nil, fmt.Errorf("the agent is busy with %s, started %s ago; wait for that to end, "+
 			"or start a second agent with `bandscope serve --listen :PORT`", a.user, time.Since(a.since).Round(time.Second))
 	}
+}
+
+func (a *agent) release() {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	a.run = ""
+	<-a.turn
+}
+
+// join admits one probe beside the run that has the agent, whose id only its client knows.
+func (a *agent) join(run string) (release func(), err error) {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	if a.run != run || a.probed {
+		return nil, errors.New("the run that this probe belongs to has ended, or has a probe already")
+	}
+	a.probed = true
+	return func() {}, nil
 }

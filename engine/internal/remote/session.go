@@ -169,7 +169,12 @@ func (r *hostedRun) open(request frame) (endpoint.Address, error) {
 	}
 	plan.Spec = spec.WithDefaults(plan.Spec)
 	title := fmt.Sprintf("%s on %s for %.80s (%s)", plan.Spec.Test, plan.Spec.Transport, request.Who, r.client)
-	if r.release, err = r.agent.reserve(r.calls, title); err != nil {
+	if plan.Beside != "" {
+		r.release, err = r.agent.join(plan.Beside)
+	} else {
+		r.release, err = r.agent.reserve(r.calls, title, request.Run)
+	}
+	if err != nil {
 		return endpoint.Address{}, err
 	}
 	r.id, r.title, r.interval = request.Run, title, plan.Spec.Interval

@@ -113,6 +113,10 @@ var trafficOptions = []Option{{
 	Name: "verify", Help: "check every byte of every message, which costs speed",
 	field: flag(func(s *Spec) *bool { return &s.Verify }),
 }, {
+	Name: "probe", Help: "measure latency under this load, on a queue pair of its own",
+	field: flag(func(s *Spec) *bool { return &s.Probe }),
+	needs: []need{bandwidth},
+}, {
 	Name: "immediate", Help: "write or send with immediate data",
 	Default: "off, unless --verify or --events needs the receiver to see a write",
 	field:   optional(onOff(), func(s *Spec) **bool { return &s.Immediate }),

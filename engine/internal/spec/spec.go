@@ -35,6 +35,7 @@ type Spec struct {
 	Verify        bool   `json:"verify,omitzero"`
 	Immediate     *bool  `json:"immediate,omitzero"`
 	AtomicOp      string `json:"atomic_op,omitzero"`
+	Probe         bool   `json:"probe,omitzero"`
 	Multicast     bool   `json:"multicast,omitzero"`
 
 	Threads  int    `json:"threads,omitzero"`

@@ -1,0 +1,74 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/spec"
+)
+
+// A probe is a small latency test beside a bandwidth test. A nil probe does nothing.
+type probe struct {
+	run    *Run
+	latest Figures
+}
+
+// startProbe takes the load's path and class, so that it meets the same queues. On RDMA it reads,
+// which needs no core at the other end.
+func startProbe(ctx context.Context, load Result, pair Pair) *probe {
+	s := load.Spec
+	if !s.Probe {
+		return nil
+	}
+	small := Spec{
+		Test: "read_lat", Reversed: s.Reversed, Warmup: s.Warmup, Interval: s.Interval, StallTimeout: s.StallTimeout,
+		MTU: s.MTU, Device: s.Device, Port: s.Port, GIDIndex: s.GIDIndex, RDMACM: s.RDMACM,
+		PeerDevice: s.PeerDevice, PeerPort: s.PeerPort, PeerGIDIndex: s.PeerGIDIndex,
+		SL: s.SL, TrafficClass: s.TrafficClass, ToS: s.ToS, FlowLabels: s.FlowLabels, PKeyIndex: s.PKeyIndex, QPTimeout: s.QPTimeout,
+	}
+	if spec.OnSockets(s) {
+		small.Test, small.Transport = "send_lat", s.Transport
+		if s.DataPort != 0 {
+			small.DataPort = s.DataPort + spec.Connections(s)
+		}
+	}
+	return &probe{run: launch(ctx, small, pair, load.ID)}
+}
+
+// follow takes the probe's new samples, and returns its failure if it has had one.
+func (p *probe) follow() error {
+	for p != nil {
+		select {
+		case sample, open := <-p.run.Samples():
+			if open {
+				p.latest = sample.Total
+			} else if result := p.run.Wait(); result.Error != "" {
+				return &endpoint.Failure{Kind: endpoint.Consequence, Message: "the probe failed: " + result.Error}
+			} else {
+				return nil
+			}
+		default:
+			return nil
+		}
+	}
+	return nil
+}
+
+func (p *probe) finish() Result {
+	if p == nil {
+		return Result{}
+	}
+	p.run.Stop()
+	return p.run.Wait()
+}
+
+func (r *Result) takeProbe(probed Result) {
+	r.Probe, r.ProbeKind = probed.Latency, probed.LatencyKind
+	for _, sentence := range probed.Notes {
+		r.note(sentence)
+	}
+	if r.Spec.Probe && r.Probe == nil && r.Messages > 0 {
+		r.note(fmt.Sprintf("The run ended before its probe had timed a message; give it more than %.3g s.", r.Seconds))
+	}
+}

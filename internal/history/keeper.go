@@ -1,0 +1,93 @@
+package history
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/bandscope/bandscope/engine"
+)
+
+// Keeper starts runs and saves each as it ends. Saving goes on in the background, so that a slow
+// disk delays neither the result nor the next run.
+type Keeper struct {
+	// Store is nil when nothing is to be saved.
+	Store *Store
+	Pair  engine.Pair
+	Label string
+
+	// saving is held from the end of a run until its record is on the disk.
+	saving  sync.Mutex
+	mutex   sync.Mutex
+	trouble error
+}
+
+// Run is an engine.Run that is being recorded.
+type Run struct {
+	*engine.Run
+	samples chan engine.Sample
+	queued  chan struct{}
+}
+
+// Samples is closed once the run has ended. A reader that falls far behind misses some.
+func (r *Run) Samples() <-chan engine.Sample { return r.samples }
+
+// Wait returns the result. Flush then waits for its record.
+func (r *Run) Wait() engine.Result {
+	<-r.queued
+	return r.Run.Wait()
+}
+
+// Start begins a run. group ties it to others, and is empty for one on its own.
+func (k *Keeper) Start(ctx context.Context, s engine.Spec, group string) *Run {
+	run := &Run{engine.Start(ctx, s, k.Pair), make(chan engine.Sample, 256), make(chan struct{})}
+	go func() {
+		var series Series
+		for sample := range run.Run.Samples() {
+			series.Add(sample)
+			select {
+			case run.samples <- sample:
+			default:
+			}
+		}
+		record := NewRecord(s, k.Pair.Peer, run.Run.Wait(), series)
+		record.Label, record.Group = k.Label, group
+		k.saving.Lock()
+		defer k.saving.Unlock()
+		close(run.queued)
+		close(run.samples)
+		k.save(record)
+	}()
+	return run
+}
+
+func (k *Keeper) save(record Record) {
+	// A run that was replaced before it measured anything is no evidence of anything.
+	if k.Store == nil || record.Status == engine.Stopped && record.Result.Messages == 0 {
+		return
+	}
+	if err := k.Store.Save(record); err != nil {
+		k.mutex.Lock()
+		defer k.mutex.Unlock()
+		k.trouble = fmt.Errorf("run %s is not in the history: %w", record.ID, err)
+	}
+}
+
+// Trouble is the last failure to save, if there has been one.
+func (k *Keeper) Trouble() error {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	return k.trouble
+}
+
+// Flush waits until every run that has ended is saved, and returns Trouble.
+func (k *Keeper) Flush() error {
+	k.saving.Lock()
+	defer k.saving.Unlock()
+	return k.Trouble()
+}
+
+// NewGroup returns a name for runs that belong together.
+func NewGroup() string { return "g" + strings.ToLower(rand.Text()[:8]) }

@@ -1,0 +1,140 @@
+package history
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/google/renameio/v2"
+	"golang.org/x/sys/unix"
+)
+
+const suffix = ".jsonl"
+
+// Store is a folder of records. Each is renamed into place whole, so a crash, a full disk or
+// another writer can cost only the record that is being written.
+type Store struct{ Folder string }
+
+// Home is bandscope's folder in one of the XDG places, such as "DATA" and ".local/share".
+func Home(kind, fallback string) string {
+	if folder := os.Getenv("XDG_" + kind + "_HOME"); filepath.IsAbs(folder) {
+		return filepath.Join(folder, "bandscope")
+	}
+	// With no home the path is one that cannot exist, and the first write says so.
+	return filepath.Join(cmp.Or(os.Getenv("HOME"), os.DevNull), fallback, "bandscope")
+}
+
+// Default is the user's own store.
+func Default() Store { return Store{filepath.Join(Home("DATA", ".local/share"), "history")} }
+
+func (s Store) path(id string) string { return filepath.Join(s.Folder, filepath.Base(id+suffix)) }
+
+// Write replaces a file whole or not at all, and makes its folder if need be.
+func Write(path string, text []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, text, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+}
+
+// Save adds a record, or replaces the one with its id.
+func (s Store) Save(record Record) error {
+	text, err := record.encode()
+	if err != nil {
+		return err
+	}
+	return Write(s.path(record.ID), text)
+}
+
+func (s Store) damaged(id string, err error) error {
+	return fmt.Errorf("%s cannot be read (%w)", s.path(id), err)
+}
+
+// Load reads one record whole.
+func (s Store) Load(id string) (Record, error) {
+	text, err := os.ReadFile(s.path(id))
+	if err != nil {
+		return Record{}, err
+	}
+	record, err := decode(text)
+	if record.ID = id; err != nil {
+		return record, s.damaged(id, err)
+	}
+	return record, nil
+}
+
+// SetLabel changes a record's label, and leaves its other lines as they are.
+func (s Store) SetLabel(id, label string) error {
+	text, err := os.ReadFile(s.path(id))
+	if err != nil {
+		return err
+	}
+	first, rest, _ := bytes.Cut(text, []byte("\n"))
+	var fields map[string]json.RawMessage
+	if _, err := decodeEntry(first); err != nil {
+		return s.damaged(id, err)
+	}
+	_ = json.Unmarshal(first, &fields) // It has just been read as an object.
+	fields["label"], _ = json.Marshal(label)
+	first, _ = json.Marshal(fields)
+	return Write(s.path(id), slices.Concat(first, []byte("\n"), rest))
+}
+
+// Delete removes a record.
+func (s Store) Delete(id string) error { return os.Remove(s.path(id)) }
+
+// List returns every run, oldest first, and a warning for each record that is damaged.
+func (s Store) List() (entries []Entry, warnings []error) {
+	files, err := os.ReadDir(s.Folder)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, []error{fmt.Errorf("cannot read the history: %w", err)}
+	}
+	files = slices.DeleteFunc(files, func(file fs.DirEntry) bool {
+		return !strings.HasSuffix(file.Name(), suffix) || strings.HasPrefix(file.Name(), ".")
+	})
+	entries, warnings = make([]Entry, len(files)), make([]error, len(files))
+	var reading sync.WaitGroup
+	readers := runtime.GOMAXPROCS(0)
+	for reader := range readers {
+		reading.Go(func() {
+			buffer := bufio.NewReaderSize(nil, 1024)
+			for i := reader; i < len(files); i += readers {
+				entries[i], warnings[i] = s.entry(strings.TrimSuffix(files[i].Name(), suffix), buffer)
+			}
+		})
+	}
+	reading.Wait()
+	entries = slices.DeleteFunc(entries, func(entry Entry) bool { return entry.ID == "" })
+	slices.SortStableFunc(entries, func(a, b Entry) int { return a.Started.Compare(b.Started) })
+	return entries, slices.DeleteFunc(warnings, func(err error) bool { return err == nil || errors.Is(err, fs.ErrNotExist) })
+}
+
+func (s Store) entry(id string, buffer *bufio.Reader) (Entry, error) {
+	// A file that is opened without blocking, as os.Open does it, costs four more system calls.
+	descriptor, err := unix.Open(s.path(id), unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return Entry{}, s.damaged(id, err)
+	}
+	file := os.NewFile(uintptr(descriptor), id)
+	defer file.Close()
+	buffer.Reset(file)
+	line, _ := buffer.ReadBytes('\n') // A line that is cut short does not decode.
+	entry, err := decodeEntry(line)
+	if info, statErr := file.Stat(); err == nil && statErr == nil && info.Size() < int64(len(line)+entry.Rest) {
+		err = errors.New("it has been cut short")
+	}
+	if entry.ID = id; err != nil {
+		return Entry{}, s.damaged(id, err)
+	}
+	return entry, nil
+}

@@ -1,0 +1,90 @@
+package plan
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bandscope/bandscope/engine"
+)
+
+// Settings are options by name, each with its value or values as a person would type them.
+type Settings map[string]string
+
+// SettingsOf lists what s gives.
+func SettingsOf(s engine.Spec) Settings {
+	settings := Settings{}
+	for _, option := range engine.Options() {
+		if value := option.Get(s); value != "" {
+			settings[option.Name] = value
+		}
+	}
+	return settings
+}
+
+// Settings lists what the sweep gives.
+func (w Sweep) Settings() Settings {
+	settings := SettingsOf(w.Base)
+	for _, axis := range w.Axes {
+		settings[axis.Option.Name] = strings.Join(axis.Values, separator(axis.Option))
+	}
+	return settings
+}
+
+// OptionName is the name that a spelling such as TX_DEPTH stands for.
+func OptionName(spelling string) string {
+	return strings.ToLower(strings.ReplaceAll(strings.TrimSpace(spelling), "_", "-"))
+}
+
+// Sweep reads the settings.
+func (settings Settings) Sweep() (sweep Sweep, err error) {
+	options := engine.Options()
+	for name := range settings {
+		if !slices.ContainsFunc(options, func(option engine.Option) bool { return option.Name == name }) {
+			return sweep, fmt.Errorf("there is no option %q; `bandscope run --help` lists them", name)
+		}
+	}
+	for _, option := range options {
+		if text, given := settings[option.Name]; given {
+			if err := sweep.Set(option, text); err != nil {
+				return sweep, fmt.Errorf("--%s: %w", option.Name, err)
+			}
+		}
+	}
+	return sweep, nil
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./µ-]+$`)
+
+// Quote makes text one word to a shell.
+func Quote(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+// Command is the command line that runs the settings against a peer, or on this host.
+func (settings Settings) Command(peer string) string {
+	words := []string{"bandscope", "run"}
+	for _, option := range engine.Options() {
+		value := Quote(strings.ReplaceAll(settings[option.Name], " ", ""))
+		switch {
+		case settings[option.Name] == "":
+		case option.Name == "test" && peer != "":
+			words = append(words, value, Quote(peer))
+		case option.Name == "test":
+			words = append(words, value)
+		case option.IsSwitch() && value == "on":
+			words = append(words, "--"+option.Name)
+		case option.IsSwitch():
+			words = append(words, "--"+option.Name+"="+value)
+		case option.Short != "":
+			words = append(words, "-"+option.Short, value)
+		default:
+			words = append(words, "--"+option.Name, value)
+		}
+	}
+	return strings.Join(words, " ")
+}
