@@ -64,3 +64,8 @@ func (e Entry) Matches(filter string) bool {
 	text := strings.ToLower(strings.Join([]string{e.ID, string(e.Status), e.Label, e.Group, e.Peer, e.Hosts[0], e.Hosts[1], string(e.Used)}, " "))
 	return !slices.ContainsFunc(strings.Fields(strings.ToLower(filter)), func(word string) bool { return !strings.Contains(text, word) })
 }
+
+// IsEvidence reports whether the run has a figure and did not fail.
+func (e Entry) IsEvidence() bool {
+	return e.Figure > 0 && (e.Status == engine.Completed || e.Status == engine.Stopped)
+}

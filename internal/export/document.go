@@ -1,0 +1,169 @@
+package export
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/doctor"
+	"github.com/bandscope/bandscope/internal/history"
+	"github.com/bandscope/bandscope/internal/report"
+	"github.com/bandscope/bandscope/internal/units"
+)
+
+// A document is what the HTML and the Markdown report both say.
+type document struct {
+	Title string
+	// Summary is a table with a heading, and a row for each of several runs.
+	Summary [][]string
+	Runs    []runSection
+	// Hosts has each state of a host once, however many runs met it.
+	Hosts []hostSection
+}
+
+type runSection struct {
+	Number                  int
+	Title, Outcome          string
+	About, Command, Figures string
+	Notes                   []string
+	// Hosts are numbers in the document's list.
+	Hosts []int
+	Plots []plot
+}
+
+type hostSection struct {
+	Number      int
+	Name, Facts string
+	Findings    []doctor.Finding
+}
+
+func describe(records []history.Record) (d document, err error) {
+	if len(records) == 0 {
+		return d, errors.New("there are no runs to report")
+	}
+	for i, record := range records {
+		run := describeRun(i+1, record)
+		for _, host := range record.Result.Hosts {
+			if host.Name != "" || len(host.Devices) > 0 {
+				run.Hosts = append(run.Hosts, d.addHost(describeHost(host, record.Result)))
+			}
+		}
+		run.Hosts = slices.Compact(run.Hosts)
+		d.Runs = append(d.Runs, run)
+	}
+	d.Title = d.Runs[0].Title
+	if len(records) > 1 {
+		d.Title, d.Summary = units.Several(len(records), "run"), summary(records)
+	}
+	return d, nil
+}
+
+func describeRun(number int, r history.Record) runSection {
+	var figures strings.Builder
+	_ = report.Result(&figures, r.Result) // A Builder takes all that is written.
+	run := runSection{
+		Number: number, Title: r.Title(), Outcome: r.Outcome(), Figures: printableLines(figures.String()),
+		About:   report.Printable("Run " + r.ID + ", started " + r.Started.UTC().Format("2006-01-02 15:04:05 MST")),
+		Command: report.Printable(r.Given.Command(r.Peer)),
+	}
+	if r.Label != "" {
+		run.Title += ", " + report.Printable(r.Label)
+	}
+	for _, note := range slices.Concat([]string{r.Result.Error}, r.Result.Missed, r.Result.Notes) {
+		if note != "" {
+			run.Notes = append(run.Notes, report.Printable(note))
+		}
+	}
+	return run
+}
+
+func printableLines(text string) string {
+	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
+	for i, line := range lines {
+		lines[i] = report.Printable(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// surveyed are the checks whose facts a run does not gather.
+var surveyed = []string{"rdma-cm", "cpu-governor", "numa", "pcie-acs"}
+
+func describeHost(host engine.Host, result engine.Result) hostSection {
+	section := hostSection{Name: cmp.Or(report.Printable(host.Name), "unnamed host"), Facts: "The run used no RDMA device."}
+	if len(host.Devices) == 0 || result.Spec.Transport == "tcp" || result.Spec.Transport == "udp" {
+		return section
+	}
+	var facts strings.Builder
+	_ = report.Devices(&facts, host) // A Builder takes all that is written.
+	section.Facts = printableLines(facts.String())
+	for _, f := range doctor.Fold(doctor.Examine(host)) {
+		if !slices.Contains(surveyed, f.Check) {
+			f.Subject, f.Detail, f.Fix = report.Printable(f.Subject), report.Printable(f.Detail), report.Printable(f.Fix)
+			section.Findings = append(section.Findings, f)
+		}
+	}
+	order := []doctor.Status{doctor.Fail, doctor.Warn, doctor.Unknown, doctor.Pass}
+	slices.SortStableFunc(section.Findings, func(a, b doctor.Finding) int {
+		return slices.Index(order, a.Status) - slices.Index(order, b.Status)
+	})
+	return section
+}
+
+func (d *document) addHost(host hostSection) (number int) {
+	for _, known := range d.Hosts {
+		if known.Name == host.Name && known.Facts == host.Facts && slices.Equal(known.Findings, host.Findings) {
+			return known.Number
+		}
+	}
+	host.Number = len(d.Hosts) + 1
+	d.Hosts = append(d.Hosts, host)
+	return host.Number
+}
+
+// HostName is that of the host with a number.
+func (d document) HostName(number int) string { return d.Hosts[number-1].Name }
+
+func summary(records []history.Record) [][]string {
+	options := slices.DeleteFunc(varying(records), func(option engine.Option) bool { return option.Name == "test" })
+	heading := []string{"run", "test"}
+	for _, option := range options {
+		heading = append(heading, option.Name)
+	}
+	rows := [][]string{append(heading, "throughput", "rate", "times", "p50", "p99", "limit", "status", "label")}
+	for i, record := range records {
+		r := record.Result
+		row := []string{fmt.Sprint(i + 1), r.Spec.Test}
+		for _, option := range options {
+			row = append(row, record.Used.Get(option.Name))
+		}
+		figures := make([]string, 5)
+		if r.BitsPerSecond > 0 {
+			figures[0], figures[1] = units.BitRate(r.BitsPerSecond), units.MessageRate(r.MessagesPerSecond)
+		}
+		if r.Unconfirmed {
+			figures[0] += " sent"
+		}
+		if r.Latency != nil {
+			figures[2], figures[3], figures[4] = strings.ReplaceAll(string(r.LatencyKind), "_", " "), units.Duration(r.Latency.P50), units.Duration(r.Latency.P99)
+		}
+		row = slices.Concat(row, figures, []string{r.Limit.Kind, string(r.Status), record.Label})
+		for i := range row {
+			row[i] = report.Printable(row[i])
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// varying lists the options that were given different values, and took them.
+func varying(records []history.Record) []engine.Option {
+	return slices.DeleteFunc(engine.Options(), func(option engine.Option) bool {
+		name, first := option.Name, records[0]
+		return !slices.ContainsFunc(records, func(r history.Record) bool {
+			return r.Given[name] != first.Given[name] && r.Used.Get(name) != first.Used.Get(name)
+		})
+	})
+}
