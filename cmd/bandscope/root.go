@@ -47,6 +47,7 @@ func newRoot() *cobra.Command {
 	shared.register(root.PersistentFlags())
 	options.register(root.Flags())
 	root.AddCommand(newRun(shared), newServe(shared), newDevices(shared), newDoctor(shared), newWatch(shared))
+	root.AddCommand(newHistory(shared), newCompare(shared), newReport(shared))
 	return root
 }
 

@@ -29,13 +29,39 @@ func sweepPlots(records []history.Record) []plot {
 	if len(records) < 2 || slices.ContainsFunc(records, func(r history.Record) bool { return r.Kind != records[0].Kind || r.Hosts != records[0].Hosts }) {
 		return nil
 	}
-	switch options := varying(records); len(options) {
+	switch options := leading(records, varying(records)); len(options) {
 	case 1:
 		return []plot{newSweep(records, options).curve()}
 	case 2:
 		return []plot{newSweep(records, options).heatMap()}
 	}
 	return nil
+}
+
+// leading drops each option whose value follows from another's, as an automatic one does in a file
+// of results, which does not tell what was given.
+func leading(records []history.Record, options []engine.Option) []engine.Option {
+	for i := len(options) - 1; i >= 0; i-- {
+		follower := options[i]
+		if slices.ContainsFunc(options, func(leader engine.Option) bool {
+			return leader.Name != follower.Name && follows(records, follower, leader)
+		}) {
+			options = slices.Delete(options, i, i+1)
+		}
+	}
+	return options
+}
+
+func follows(records []history.Record, follower, leader engine.Option) bool {
+	seen := map[string]string{}
+	for _, record := range records {
+		cause, value := valueOf(record, leader), valueOf(record, follower)
+		if before, found := seen[cause]; found && before != value {
+			return false
+		}
+		seen[cause] = value
+	}
+	return true
 }
 
 func newSweep(records []history.Record, options []engine.Option) sweep {

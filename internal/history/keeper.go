@@ -18,9 +18,9 @@ type Keeper struct {
 	Pair  engine.Pair
 	Label string
 
-	// saving is held from the end of a run until its record is on the disk.
-	saving  sync.Mutex
-	mutex   sync.Mutex
+	mutex sync.Mutex
+	// saved is closed once the run that ended last, and so every run before it, is on the disk.
+	saved   chan struct{}
 	trouble error
 }
 
@@ -43,6 +43,7 @@ func (r *Run) Wait() engine.Result {
 // Start begins a run. group ties it to others, and is empty for one on its own.
 func (k *Keeper) Start(ctx context.Context, s engine.Spec, group string) *Run {
 	run := &Run{engine.Start(ctx, s, k.Pair), make(chan engine.Sample, 256), make(chan struct{})}
+	label, peer := k.Label, k.Pair.Peer
 	go func() {
 		var series Series
 		for sample := range run.Run.Samples() {
@@ -52,15 +53,27 @@ func (k *Keeper) Start(ctx context.Context, s engine.Spec, group string) *Run {
 			default:
 			}
 		}
-		record := NewRecord(s, k.Pair.Peer, run.Run.Wait(), series)
-		record.Label, record.Group = k.Label, group
-		k.saving.Lock()
-		defer k.saving.Unlock()
+		record := NewRecord(s, peer, run.Run.Wait(), series)
+		record.Label, record.Group = label, group
+		k.queue(record)
 		close(run.queued)
 		close(run.samples)
-		k.save(record)
 	}()
 	return run
+}
+
+func (k *Keeper) queue(record Record) {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	earlier, saved := k.saved, make(chan struct{})
+	k.saved = saved
+	go func() {
+		defer close(saved)
+		if earlier != nil {
+			<-earlier
+		}
+		k.save(record)
+	}()
 }
 
 func (k *Keeper) save(record Record) {
@@ -84,8 +97,12 @@ func (k *Keeper) Trouble() error {
 
 // Flush waits until every run that has ended is saved, and returns Trouble.
 func (k *Keeper) Flush() error {
-	k.saving.Lock()
-	defer k.saving.Unlock()
+	k.mutex.Lock()
+	saved := k.saved
+	k.mutex.Unlock()
+	if saved != nil {
+		<-saved
+	}
 	return k.Trouble()
 }
 

@@ -3,6 +3,7 @@ package history
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,6 +17,8 @@ import (
 
 // format is the version of the files that this release writes.
 const format = 1
+
+var errCut = errors.New("it has been cut short")
 
 // Entry is the first line of a record: all that a list of runs shows.
 type Entry struct {
@@ -128,9 +131,12 @@ func decode(text []byte) (r Record, err error) {
 	if r.Entry, err = decodeEntry(first); err != nil {
 		return r, err
 	}
+	if len(rest) < r.Rest {
+		return r, errCut
+	}
 	var found evidence
 	lines := json.NewDecoder(bytes.NewReader(rest))
-	if err := errors.Join(lines.Decode(&r.Result), lines.Decode(&found)); err != nil {
+	if err := cmp.Or(lines.Decode(&r.Result), lines.Decode(&found)); err != nil {
 		return r, err
 	}
 	r.Result.Hosts, r.Series = found.Hosts, found.Series

@@ -131,7 +131,7 @@ func (s Store) entry(id string, buffer *bufio.Reader) (Entry, error) {
 	line, _ := buffer.ReadBytes('\n') // A line that is cut short does not decode.
 	entry, err := decodeEntry(line)
 	if info, statErr := file.Stat(); err == nil && statErr == nil && info.Size() < int64(len(line)+entry.Rest) {
-		err = errors.New("it has been cut short")
+		err = errCut
 	}
 	if entry.ID = id; err != nil {
 		return Entry{}, s.damaged(id, err)

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bandscope/bandscope/internal/compare"
+	"github.com/bandscope/bandscope/internal/report"
+)
+
+func newCompare(shared *globals) *cobra.Command {
+	var failBelow string
+	command := &cobra.Command{
+		Use:   "compare A B",
+		Short: "Say whether runs B did better than runs A, and what differed",
+		Long: "Gives B's throughput or median latency over A's, and what differed in options\n" +
+			"and hosts. It takes 3 runs of each to tell a difference from noise. A run that\n" +
+			"was part of a --repeat stands for all of it.\n\n" + runHelp,
+		Example: "  bandscope compare before after\n  bandscope compare baseline.json last --fail-below 95%",
+		Args:    needing(cobra.ExactArgs(2)),
+		RunE: func(command *cobra.Command, args []string) error {
+			gated := command.Flags().Changed("fail-below")
+			share, err := compare.ParseShare(failBelow)
+			if gated && err != nil {
+				return usageError(fmt.Errorf("--fail-below: %w", err))
+			}
+			comparison, err := compare.Named(openHistory(), [2]string(args))
+			if err != nil {
+				return err
+			}
+			if gated {
+				comparison.FailBelow(share)
+			}
+			if shared.json {
+				err = report.JSON(os.Stdout, comparison)
+			} else {
+				err = comparison.Write(os.Stdout)
+			}
+			if err == nil && gated && comparison.Gate.Failed {
+				return &exitError{status: exitCheck}
+			}
+			return err
+		},
+	}
+	command.Flags().StringVar(&failBelow, "fail-below", "", "exit with 3 if B has less than this `SHARE` of A's performance (0.95 or 95%)")
+	return command
+}

@@ -1,0 +1,47 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bandscope/bandscope/internal/export"
+)
+
+func newReport(shared *globals) *cobra.Command {
+	var format, output string
+	command := &cobra.Command{
+		Use:     "report RUN...",
+		Short:   "Write runs as Markdown, one HTML file with plots, or an HdrHistogram file",
+		Long:    "Writes a report of runs, with their figures, commands, hosts and findings.\n\n" + runHelp,
+		Example: "  bandscope report last -o report.html\n  bandscope report before after",
+		Args:    needing(cobra.MinimumNArgs(1)),
+		RunE: func(_ *cobra.Command, args []string) error {
+			if shared.json {
+				return usageError(errors.New("a report has no JSON form; `bandscope history --json` prints the runs"))
+			}
+			write, err := export.Choose(format, output)
+			if err != nil {
+				return usageError(err)
+			}
+			records, err := openHistory().Gather(args)
+			if err != nil {
+				return err
+			}
+			if output == "" || output == "-" {
+				return write(os.Stdout, records)
+			}
+			// A report that cannot be made leaves the file as it was.
+			var text bytes.Buffer
+			if err := write(&text, records); err != nil {
+				return err
+			}
+			return os.WriteFile(output, text.Bytes(), 0o666)
+		},
+	}
+	command.Flags().StringVar(&format, "format", "", "`FORMAT` is markdown, html or hgrm (default: as FILE ends, or markdown)")
+	command.Flags().StringVarP(&output, "output", "o", "", "write to `FILE`")
+	return command
+}

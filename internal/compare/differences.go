@@ -1,0 +1,83 @@
+package compare
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/history"
+	"github.com/bandscope/bandscope/internal/report"
+)
+
+// Difference is an option or a fact that the two sides do not share.
+type Difference struct {
+	Name string `json:"name"`
+	A    string `json:"a"`
+	B    string `json:"b"`
+}
+
+// differences leaves out a fact that one side does not know. facts lists the same labels for every run.
+func differences(a, b Side, facts func(history.Record) []report.Fact) []Difference {
+	found, ofA, ofB := []Difference{}, values(a, facts), values(b, facts)
+	for _, fact := range facts(a.records[0]) {
+		if from, to := ofA[fact.Label], ofB[fact.Label]; from != nil && to != nil && !slices.Equal(from, to) {
+			found = append(found, Difference{fact.Label, strings.Join(from, " or "), strings.Join(to, " or ")})
+		}
+	}
+	return found
+}
+
+func values(side Side, facts func(history.Record) []report.Fact) map[string][]string {
+	values := map[string][]string{}
+	for _, record := range side.records {
+		for _, fact := range facts(record) {
+			if at, found := slices.BinarySearch(values[fact.Label], fact.Text); !found && fact.Text != "" {
+				values[fact.Label] = slices.Insert(values[fact.Label], at, fact.Text)
+			}
+		}
+	}
+	return values
+}
+
+func optionFacts(r history.Record) (facts []report.Fact) {
+	for _, option := range engine.Options() {
+		facts = append(facts, report.Fact{Label: option.Name, Text: cmp.Or(r.Used.Get(option.Name), "none")})
+	}
+	return facts
+}
+
+func hostFacts(record history.Record) []report.Fact {
+	r := record.Result
+	return slices.Concat(endFacts("local", r.Local, r.Hosts[0]), endFacts("peer", r.Peer, r.Hosts[1]),
+		endFacts("second local", r.SecondLocal, r.Hosts[0]), endFacts("second peer", r.SecondPeer, r.Hosts[1]))
+}
+
+func endFacts(role string, end engine.End, host engine.Host) (facts []report.Fact) {
+	var device engine.Device
+	if i := slices.IndexFunc(host.Devices, func(d engine.Device) bool { return d.Name == end.Device }); i >= 0 {
+		device = host.Devices[i]
+	}
+	var rate, model, link, iommu string
+	if end.RateGbps > 0 {
+		rate = fmt.Sprintf("%g Gb/s", end.RateGbps)
+	}
+	if card := device.Card; card != nil {
+		model, iommu = cmp.Or(card.Own().Model, card.Own().ID), card.IOMMU
+		var links []string
+		for _, hop := range card.Path {
+			if hop.Link.Gbps() > 0 && !hop.Emulated {
+				links = append(links, hop.Link.String())
+			}
+		}
+		link = strings.Join(slices.Compact(links), " behind ")
+	}
+	for _, fact := range [][2]string{
+		{"host", end.Host}, {"device", end.Device}, {"model", model}, {"driver", device.Driver}, {"firmware", device.Firmware},
+		{"rate", rate}, {"PFC", end.PFC}, {"PCIe link", link}, {"IOMMU", iommu},
+	} {
+		facts = append(facts, report.Fact{Label: role + " " + fact[0], Text: fact[1]})
+	}
+	return facts
+}

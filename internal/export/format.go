@@ -1,0 +1,31 @@
+package export
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/bandscope/bandscope/internal/history"
+)
+
+// A Format writes a report.
+type Format func(io.Writer, []history.Record) error
+
+// Choose returns the format with a name or, without one, the format that a file's extension asks for.
+func Choose(name, file string) (Format, error) {
+	extension := strings.TrimPrefix(filepath.Ext(file), ".")
+	switch strings.ToLower(cmp.Or(name, extension)) {
+	case "", "markdown", "md", "txt":
+		return Markdown, nil
+	case "html", "htm":
+		return HTML, nil
+	case "hgrm":
+		return Hgrm, nil
+	}
+	if name == "" {
+		return nil, fmt.Errorf("%q does not end in .md, .html or .hgrm; name the format with --format", file)
+	}
+	return nil, fmt.Errorf("--format: %q is not one of markdown, html, hgrm", name)
+}
