@@ -41,8 +41,8 @@ func (e evidence) limit() Limit {
 
 func (e evidence) ruledOut() string {
 	text := "the pollers had time to spare, and no loss or congestion was counted"
-	if e.Ceiling > 0 && e.BitsPerSecond < e.Ceiling {
-		text += fmt.Sprintf("; a card or the path gives %.0f%% of the ceiling", 100*e.BitsPerSecond/e.Ceiling)
+	if e.Latency != nil && e.Spec.Transport == spec.RC {
+		text += fmt.Sprintf("; messages queue for %s, at a card or at a hop that is slower than the ports", units.Duration(e.Latency.P50))
 	}
 	return text
 }
@@ -75,7 +75,7 @@ func (e evidence) full() (kind, detail string) {
 
 func (e evidence) lost() (kind, detail string) {
 	if lost := spec.Value(e.Lost); float64(lost) > notableLoss*float64(e.Sent) {
-		return "loss", fmt.Sprintf("loss: %d of %d messages never arrived; try a lower --rate", lost, e.Sent)
+		return "loss", fmt.Sprintf("loss: %d of %d messages never arrived; if a lower --rate loses as large a share, the path itself drops them", lost, e.Sent)
 	}
 	return "", ""
 }
@@ -92,7 +92,7 @@ func (e evidence) window() (kind, detail string) {
 		depth, option = s.Outstanding, "--outstanding"
 	}
 	inFlight := depth * s.QPs * len(flows(s))
-	if alone <= 0 || e.MessagesPerSecond < fullWindow*float64(inFlight)/alone.Seconds() {
+	if used := e.MessagesPerSecond * alone.Seconds() / float64(inFlight); used < fullWindow || used > 1 {
 		return "", ""
 	}
 	return "window", fmt.Sprintf("the window: %s in flight for each round trip of %s allow only %s; raise %s or --qps",
@@ -104,8 +104,9 @@ func (e evidence) disturbed() (kind, detail string) {
 		kind, words string
 		counters    []string
 	}{
-		{"loss", "loss, and the resends that follow it", []string{ibdev.KindRetry, ibdev.KindError}},
+		// This comes first, since it causes resends too.
 		{"poller", "the receiver, which ran out of receives (raise --rx-depth)", []string{ibdev.KindNotReady}},
+		{"loss", "lost packets", []string{ibdev.KindRetry, ibdev.KindError}},
 		{"congestion", "congestion", []string{ibdev.KindCongestion}},
 	} {
 		if float64(e.grew(c.counters...)) > max(1, notableLoss*float64(e.Messages)) {

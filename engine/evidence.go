@@ -78,6 +78,9 @@ func (e evidence) pathCauses() (causes []string) {
 	if min(s.Size, s.MTU) > safeMTU && roce && (!e.everMoved() || e.Messages == 0) {
 		add(true, fmt.Sprintf("the path drops full-size packets, which need a switch MTU of %d (try --mtu %d)", s.MTU+roceHeaders, safeMTU))
 	}
+	if e.Loopback {
+		return []string{"the device fails to deliver to itself (see dmesg)"}
+	}
 	if e.everMoved() {
 		add(roce, "a link or switch on the path failed, or it loses packets (check PFC, ECN and --traffic-class)")
 		add(!roce, "a link or switch on the path failed")

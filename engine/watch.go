@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
@@ -63,13 +64,23 @@ func (t *trial) watch(ctx context.Context, samples chan<- Sample, probe *probe) 
 	}
 }
 
+// fellBehind goes by the senders' own clocks. A lost ping's wait is no part of the pace.
+func (e evidence) fellBehind() bool {
+	const fewest, share = 20, 0.9
+	return slices.ContainsFunc(flows(e.Spec), func(f flow) bool {
+		driven := combine(f.drivers(e.final))
+		rate := rateOver(e.Spec, driven.Count, span(driven, driven.Count)).MessagesPerSecond
+		return driven.Count > fewest && driven.Lost == 0 && rate < share*spec.MessageRate(e.Spec)/float64(spec.Rails(e.Spec))
+	})
+}
+
 // caveats are the notes that a finished run's figures call for.
-func caveats(s Spec, figures Figures) (notes []string) {
+func (e evidence) caveats() (notes []string) {
+	s, figures := e.Spec, e.Figures
 	if figures.Messages > 0 && figures.Seconds == 0 {
 		notes = append(notes, "A receiver's clock starts at the first arrival and none came later, so there is no rate; send more messages.")
 	}
-	if wanted := spec.MessageRate(s) * float64(len(flows(s))/spec.Rails(s)); figures.Seconds > 0.1 &&
-		float64(max(figures.Sent, figures.Messages))/figures.Seconds < 0.9*wanted && figures.Messages > 20 {
+	if e.fellBehind() {
 		notes = append(notes, "The test could not keep up with --rate, so its times include the growing wait to be sent.")
 	}
 	if s.Duration != 0 && figures.Seconds > 1.5*s.Duration.Seconds()+0.5 {
@@ -112,7 +123,7 @@ func (t *trial) finish(ctx context.Context, ending error) (evidence, error) {
 	if failure != nil {
 		return found, found.explain(*failure)
 	}
-	t.setup.Notes = append(t.setup.Notes, caveats(t.setup.Spec, figures)...)
+	t.setup.Notes = append(t.setup.Notes, found.caveats()...)
 	return found, ending
 }
 

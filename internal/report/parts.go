@@ -63,12 +63,12 @@ func flowLines(r engine.Result) (lines []string) {
 	return lines
 }
 
-func usageWords(usage engine.Usage) string {
+func usageWords(usage engine.Usage, perGB bool) string {
 	if usage == (engine.Usage{}) {
 		return ""
 	}
 	text := fmt.Sprintf("%.2f cores (user %.2f, system %.2f)", usage.User+usage.System, usage.User, usage.System)
-	if usage.SecondsPerGB > 0 {
+	if perGB && usage.SecondsPerGB > 0 {
 		text += fmt.Sprintf(", %.3g s/GB", usage.SecondsPerGB)
 	}
 	return text
@@ -80,7 +80,7 @@ func usageLines(r engine.Result) (lines []string) {
 		names[0] = "both  "
 	}
 	for i, usage := range []engine.Usage{r.Local.Usage, r.Peer.Usage} {
-		if text := usageWords(usage); text != "" {
+		if text := usageWords(usage, r.LatencyKind == engine.Completion); text != "" {
 			lines = append(lines, names[i]+text)
 		}
 		if host := usage.Host; host != nil {

@@ -161,7 +161,7 @@ func throughput(r engine.Result) string {
 		return ""
 	}
 	rate := units.BitRate(r.BitsPerSecond)
-	if share := LinkShare(r.Setup, r.BitsPerSecond); share != "" {
+	if share := LinkShare(r.Setup, r.BitsPerSecond); share != "" && (r.Loopback || r.LatencyKind == engine.Completion) {
 		return rate + " (" + share + ")"
 	}
 	return rate

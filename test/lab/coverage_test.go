@@ -112,4 +112,8 @@ func TestLoss(t *testing.T) {
 	if result := local.Measure("write_bw -n 500 -s 1K -t 8 --verify " + peer.Address); result.Verified != 500 {
 		t.Errorf("%d of 500 verified", result.Verified)
 	}
+	// Loss makes a shared queue's receives complete out of order.
+	if result := local.Measure("send_bw -n 60 -s 16K -q 4 -t 2 -r 8 --srq --verify " + peer.Address); result.Verified != 240 {
+		t.Errorf("%d of 240 verified", result.Verified)
+	}
 }

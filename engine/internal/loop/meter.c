@@ -151,11 +151,19 @@ bool meter_wait(struct meter *meter, uint64_t until_ns)
 	return !meter_stopped(meter);
 }
 
-/* Counts a ping that was never answered, which is no progress but does take time. */
-void meter_lose(struct meter *meter)
+/*
+ * Counts a ping that was never answered, and returns the time. The wait for it was this loop's own
+ * patience and no stall of the path, so the pings that follow are not charged with it.
+ */
+uint64_t meter_lose(struct meter *meter, uint64_t sent_ns)
 {
-	if (meter->phase == MEASURING)
-		meter->own.totals.lost++;
+	uint64_t now_ns = clock_ns();
+
+	meter->paced_from_ns += now_ns - sent_ns;
+	meter->own.totals.lost += meter->phase == MEASURING;
+	if (now_ns >= meter->boundary_ns)
+		meter_change_phase(meter, 0, now_ns, now_ns);
+	return now_ns;
 }
 
 /* Keeps the first failure. Returns false, for its caller to return. */

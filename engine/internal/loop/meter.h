@@ -89,7 +89,7 @@ void meter_change_phase(struct meter *meter, uint64_t messages, uint64_t since_n
 void meter_publish(struct meter *meter, uint64_t watched_ns);
 void meter_sleep(struct meter *meter, struct pollfd *waits, unsigned int count, uint64_t until_ns);
 bool meter_wait(struct meter *meter, uint64_t until_ns);
-void meter_lose(struct meter *meter);
+uint64_t meter_lose(struct meter *meter, uint64_t sent_ns);
 bool meter_fail(struct meter *meter, enum failure_kind kind, int code);
 
 void meter_stop(struct meter *meter);

@@ -85,10 +85,9 @@ INLINE void ping(const struct rally *rally, void *path, struct meter *meter, sen
 		if (unlikely(!answer)) {
 			if (meter_stopped(meter) || meter_failed(meter))
 				break;
-			meter_lose(meter);
+			now_ns = meter_lose(meter, most(now_ns, begun_ns));
 			/* The path may be slower than the patience rather than broken. */
 			backoff = least(backoff + !slowest_ns, 4);
-			now_ns = clock_ns();
 			continue;
 		}
 		uint64_t waited_from_ns = most(now_ns, begun_ns);

@@ -13,6 +13,10 @@ static bool check(struct inbox *inbox, struct meter *meter, const struct ibv_wc 
 	if (!pattern_check(meter, message, 0, length, label))
 		return false;
 	pattern_spoil(message, length);
+	/* A shared queue's receives complete in any order, so only this slot is known to be free.
+	 */
+	if (inbox->traits & SHARES)
+		pool->offset = ticket_offset(completion->wr_id);
 	meter->own.totals.verified += length == inbox->size && meter->phase != FROZEN;
 	return true;
 }

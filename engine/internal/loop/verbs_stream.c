@@ -96,9 +96,10 @@ INLINE int post_lists(struct outbox *outbox, const struct meter *meter, uint64_t
 			outbox_shape_list(outbox, channel, length);
 		struct ibv_send_wr *last = &channel->requests[length - 1];
 
-		channel->posted += length;
+		/* The first message of a paced list has waited longest. */
 		last->wr_id = (uint32_t)last->wr_id |
-			      sometimes_probe(outbox, meter, index, channel->posted);
+			      sometimes_probe(outbox, meter, index, channel->posted + 1);
+		channel->posted += length;
 		int error = post_list(outbox, channel, length, traits);
 
 		if (unlikely(error))

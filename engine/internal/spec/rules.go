@@ -55,7 +55,7 @@ func ownPath(s Spec) string {
 // rules are the limits between options. Each passes over options that were not given.
 var rules = []func(Spec) error{
 	verbSuitsTransport, oneEnding, atomicSize, queuesFit, listsFit,
-	threadsHaveWork, oneDirection, receivesFit, receiverSeesWrites, verifiable, managedPath,
+	threadsHaveWork, oneDirection, receivesFit, receiverSeesWrites, verifiable, managedPath, judgeable,
 }
 
 func verbSuitsTransport(s Spec) error {
@@ -158,6 +158,13 @@ func managedPath(s Spec) error {
 		return errors.New("--multicast joins its group through rdma_cm, so that cannot be off")
 	case s.Multicast && (s.QPs > 1 || s.Threads > 1):
 		return errors.New("--multicast uses one queue pair")
+	}
+	return nil
+}
+
+func judgeable(s Spec) error {
+	if Unconfirmed(s) && (s.MinBandwidth != 0 || s.MinRate != 0) {
+		return errors.New("a plain uc write would meet a threshold though nothing arrived; add --immediate, so that the receiver counts")
 	}
 	return nil
 }

@@ -62,14 +62,16 @@ func (l *Lane) pathError(peer endpoint.LaneAddress, err error) error {
 		"--gid-index and --peer-gid-index", from, to, err, from, to)
 }
 
+const resendAdvice = "; Soft-RoCE also does this after many resends, which a larger --qp-timeout prevents"
+
 var completionCauses = map[int]endpoint.Failure{
 	C.IBV_WC_RETRY_EXC_ERR:     {Undelivered: true, Message: "the other port did not acknowledge"},
 	C.IBV_WC_RNR_RETRY_EXC_ERR: {Message: "the other end had no receive posted; raise --rx-depth"},
 	C.IBV_WC_LOC_LEN_ERR:       {Message: "a message did not fit its buffer; try a smaller --mtu or --size"},
 	C.IBV_WC_LOC_PROT_ERR:      {Message: "the device was refused access to the buffers; check dmesg for IOMMU faults"},
-	C.IBV_WC_LOC_QP_OP_ERR:     {Message: "the device could not send; check the port's address and route, and dmesg"},
+	C.IBV_WC_LOC_QP_OP_ERR:     {Message: "the queue pair failed; check the port's address and route, and dmesg" + resendAdvice},
 	C.IBV_WC_REM_INV_REQ_ERR: {Kind: endpoint.Consequence,
-		Message: "the peer's device rejected a request; try a smaller --mtu or --outstanding"},
+		Message: "the other device rejected a request; try a smaller --mtu, or for reads --outstanding" + resendAdvice},
 	C.IBV_WC_REM_ACCESS_ERR: {Kind: endpoint.Consequence, Message: "the peer's buffers are no longer registered"},
 	C.IBV_WC_REM_OP_ERR:     {Kind: endpoint.Consequence, Message: "the peer's device failed; see dmesg there"},
 	C.IBV_WC_WR_FLUSH_ERR:   {Kind: endpoint.Consequence, Message: "the queue pair was shut down; see dmesg"},
