@@ -10,7 +10,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/history"
 	"github.com/bandscope/bandscope/internal/plan"
+	"github.com/bandscope/bandscope/internal/presets"
 )
 
 // globals are the flags that every command takes.
@@ -54,14 +56,15 @@ func switchAdvice(stray string) string {
 
 // testFlags holds the text of each test option that was given, by the option's name.
 type testFlags struct {
-	given    map[string]string
-	allSizes bool
+	given            plan.Settings
+	allSizes, noSave bool
+	preset, label    string
 }
 
 // register hides the flags, which report.OptionsHelp lists under their headings. Given
 // names, it takes only those.
 func (t *testFlags) register(flags *pflag.FlagSet, only ...string) {
-	t.given = map[string]string{}
+	t.given = plan.Settings{}
 	for _, option := range engine.Options() {
 		if only != nil && !slices.Contains(only, option.Name) {
 			continue
@@ -78,9 +81,12 @@ func (t *testFlags) register(flags *pflag.FlagSet, only ...string) {
 	}
 	if only == nil {
 		flags.BoolVarP(&t.allSizes, "all", "a", false, "sweep the sizes from 2 B to 8 MiB")
+		flags.StringVar(&t.preset, "preset", "", "start from the settings saved under `NAME`, or in a .toml file")
+		flags.StringVar(&t.label, "label", "", "name the runs `TEXT` in the history")
+		flags.BoolVar(&t.noSave, "no-save", false, "keep the runs out of the history")
 	}
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-		return pflag.NormalizedName(strings.ToLower(strings.ReplaceAll(name, "_", "-")))
+		return pflag.NormalizedName(plan.OptionName(name))
 	})
 }
 
@@ -90,14 +96,24 @@ func (t *testFlags) sweep() (sweep plan.Sweep, err error) {
 	} else if t.allSizes {
 		t.given["size"] = plan.AllSizes
 	}
-	for _, option := range engine.Options() {
-		if text, given := t.given[option.Name]; given {
-			if err := sweep.Set(option, text); err != nil {
-				return sweep, usageError(fmt.Errorf("--%s: %w", option.Name, err))
-			}
+	settings := plan.Settings{}
+	if t.preset != "" {
+		if settings, err = presets.Load(t.preset); err != nil {
+			return sweep, usageError(err)
 		}
 	}
+	if sweep, err = settings.With(t.given).Sweep(); err != nil {
+		return sweep, usageError(err)
+	}
 	return sweep, nil
+}
+
+func (t *testFlags) keeper(pair engine.Pair) *history.Keeper {
+	keeper := &history.Keeper{Pair: pair, Label: t.label}
+	if !t.noSave {
+		keeper.Store = new(history.Default())
+	}
+	return keeper
 }
 
 // single is for commands that take one value of each option.

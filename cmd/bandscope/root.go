@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/batch"
 	"github.com/bandscope/bandscope/internal/plan"
 	"github.com/bandscope/bandscope/internal/report"
 	"github.com/bandscope/bandscope/tui"
@@ -46,8 +47,8 @@ func newRoot() *cobra.Command {
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError(err) })
 	shared.register(root.PersistentFlags())
 	options.register(root.Flags())
-	root.AddCommand(newRun(shared), newServe(shared), newDevices(shared), newDoctor(shared), newWatch(shared))
 	root.AddCommand(newHistory(shared), newCompare(shared), newReport(shared))
+	root.AddCommand(newRun(shared), newTune(shared), newServe(shared), newDevices(shared), newDoctor(shared), newWatch(shared))
 	return root
 }
 
@@ -56,21 +57,25 @@ func openConsole(ctx context.Context, shared *globals, options *testFlags, args 
 	if err != nil {
 		return err
 	}
-	given, err := options.single()
+	sweep, err := options.sweep()
 	if err != nil {
 		return err
 	}
-	if err := plan.WithTest(given).Validate(); err != nil {
+	if err := (plan.Sweep{Base: plan.WithTest(sweep.Base), Axes: sweep.Axes}).Validate(); err != nil {
 		return usageError(err)
 	}
+	keeper := options.keeper(pair)
 	if shared.json || !hasTerminal() {
-		return runOpeningTest(ctx, shared, given, pair)
+		return runOpeningTest(ctx, batch.Job{Keeper: keeper, JSON: shared.json}, sweep)
 	}
-	results, err := tui.Run(ctx, tui.Config{Pair: pair, Spec: given})
+	results, err := tui.Run(ctx, tui.Config{Keeper: keeper, Sweep: sweep})
 	for _, result := range results {
 		fmt.Println(report.Summary(result))
 	}
-	if err == nil && len(results) > 0 && results[len(results)-1].Error != "" {
+	if trouble := keeper.Flush(); trouble != nil {
+		report.Warn("%v", trouble)
+	}
+	if err == nil && len(results) > 0 && results[len(results)-1].Status == engine.Failed {
 		return &exitError{status: exitFailed}
 	}
 	return err
@@ -80,7 +85,8 @@ func hasTerminal() bool {
 	return term.IsTerminal(os.Stdin.Fd()) && term.IsTerminal(os.Stdout.Fd()) && os.Getenv("TERM") != "dumb"
 }
 
-func runOpeningTest(ctx context.Context, shared *globals, given engine.Spec, pair engine.Pair) error {
+func runOpeningTest(ctx context.Context, job batch.Job, sweep plan.Sweep) error {
+	pair := job.Keeper.Pair
 	local, err := pair.LocalHost()
 	if err != nil {
 		return err
@@ -89,11 +95,11 @@ func runOpeningTest(ctx context.Context, shared *globals, given engine.Spec, pai
 	if err != nil {
 		return err
 	}
-	spec, notice := plan.Opening(given, local, peer)
-	if notice != "" {
+	var notice string
+	if sweep.Base, notice = plan.Opening(sweep.Base, local, peer); notice != "" {
 		report.Warn("%s", notice)
 	}
-	return runSweep(ctx, shared, plan.Sweep{Base: spec}, pair)
+	return exitFor(batch.Run(ctx, job, sweep, 1))
 }
 
 // explainStray adds what may have been meant when the word that was taken for a host led nowhere.

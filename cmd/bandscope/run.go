@@ -1,7 +1,8 @@
 package main
 
 import (
-	"context"
+	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -11,11 +12,15 @@ import (
 	"github.com/bandscope/bandscope/internal/report"
 )
 
+const mostRepeats = 100_000
+
 func newRun(shared *globals) *cobra.Command {
 	options := &testFlags{}
+	var job batch.Job
+	var repeat int
 	command := &cobra.Command{
 		Use:   "run TEST [HOST]",
-		Short: "Run a test without a screen",
+		Short: "Run a test, or a sweep, without a screen",
 		Long: "Runs a test and prints its figures. Ctrl-C ends it early and still prints them.\n\n" +
 			"TEST is send, write, read or atomic, and then _bw or _lat. HOST is name[:port] of\n" +
 			"a host that runs `bandscope serve`; without it, both ends run on this machine.\n\n" +
@@ -23,30 +28,45 @@ func newRun(shared *globals) *cobra.Command {
 		Example:   "  bandscope run write_bw node2 -s 1M -q 4\n  bandscope run send_lat -c tcp --json",
 		ValidArgs: plan.Option("test").Steps(), Args: arguments(2),
 		RunE: func(command *cobra.Command, args []string) error {
-			if len(args) > 0 && options.given["test"] == "" {
-				options.given["test"], args = args[0], args[1:]
-			}
-			sweep, err := options.sweep()
-			if err != nil {
+			sweep, pair, err := options.testAndHost(shared, args)
+			switch {
+			case err != nil:
 				return err
+			case repeat < 1 || repeat > mostRepeats:
+				return usageError(fmt.Errorf("--repeat takes a number from 1 to %d", mostRepeats))
+			case job.CSV && (shared.json || job.Samples):
+				return usageError(errors.New("--csv goes with neither --json nor --samples"))
 			}
-			if err := sweep.Validate(); err != nil {
-				return usageError(err)
-			}
-			pair, err := shared.pair(args)
-			if err != nil {
-				return err
-			}
-			return runSweep(command.Context(), shared, sweep, pair)
+			job.Keeper, job.JSON = options.keeper(pair), shared.json || job.Samples
+			return exitFor(batch.Run(command.Context(), job, sweep, repeat))
 		},
 	}
 	options.register(command.Flags())
+	command.Flags().IntVar(&repeat, "repeat", 1, "run each test `N` times, and give the median and its interval")
+	command.Flags().BoolVar(&job.CSV, "csv", false, "print a row of CSV for each run")
+	command.Flags().BoolVar(&job.Samples, "samples", false, "print JSON, with a line for each live sample too")
 	command.SetUsageTemplate(command.UsageTemplate() + report.OptionsHelp())
 	return command
 }
 
-func runSweep(ctx context.Context, shared *globals, sweep plan.Sweep, pair engine.Pair) error {
-	outcome := batch.Run(ctx, batch.Job{Sweep: sweep, Pair: pair, JSON: shared.json})
+// testAndHost reads TEST [HOST]. A preset may name the test instead.
+func (t *testFlags) testAndHost(shared *globals, args []string) (sweep plan.Sweep, pair engine.Pair, err error) {
+	if len(args) > 0 && t.given["test"] == "" {
+		if _, err := plan.ParseValues(plan.Option("test"), args[0]); err == nil || t.preset == "" || len(args) > 1 {
+			t.given["test"], args = args[0], args[1:]
+		}
+	}
+	if sweep, err = t.sweep(); err != nil {
+		return sweep, pair, err
+	}
+	if err := sweep.Validate(); err != nil {
+		return sweep, pair, usageError(err)
+	}
+	pair, err = shared.pair(args)
+	return sweep, pair, err
+}
+
+func exitFor(outcome batch.Outcome) error {
 	switch {
 	case outcome.Err != nil:
 		return outcome.Err

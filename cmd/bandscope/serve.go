@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/plan"
 	"github.com/bandscope/bandscope/internal/report"
 )
 
@@ -80,7 +81,7 @@ func announce(shared *globals, at *net.TCPAddr, agent engine.Agent, tokenFile st
 		// Others can read the journal.
 		advice = "Set BANDSCOPE_TOKEN there to the contents of " + tokenFile + "."
 	default:
-		command = "BANDSCOPE_TOKEN='" + strings.ReplaceAll(agent.Token, "'", `'\''`) + "' " + command
+		command = "BANDSCOPE_TOKEN=" + plan.Quote(agent.Token) + " " + command
 		advice = "A host that shares " + tokenFile + " needs no BANDSCOPE_TOKEN."
 	}
 	if shared.json {

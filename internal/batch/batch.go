@@ -4,21 +4,28 @@ package batch
 
 import (
 	"context"
+	"fmt"
+	"io"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/export"
+	"github.com/bandscope/bandscope/internal/history"
 	"github.com/bandscope/bandscope/internal/plan"
 	"github.com/bandscope/bandscope/internal/report"
 )
 
 const defaultDuration = 2 * time.Second
 
-// Job is what the command line asked for.
+// Job says where runs are made and kept, and how they are printed.
 type Job struct {
-	Sweep plan.Sweep
-	Pair  engine.Pair
-	JSON  bool
+	Keeper    *history.Keeper
+	JSON, CSV bool
+	// Samples adds a JSON line for each live sample.
+	Samples bool
 }
 
 // Outcome is how a job ended. All but Err has been said already.
@@ -30,71 +37,103 @@ type Outcome struct {
 type runner struct {
 	Job
 	Outcome
-	table    *report.SweepTable
+	csv      *export.CSV
 	said     map[string]bool
 	measured bool
 }
 
-// Run runs each point in turn, until one fails or ctx ends.
-func Run(ctx context.Context, job Job) Outcome {
-	r := &runner{Job: job, said: map[string]bool{}, table: report.NewSweepTable(os.Stdout, columns(job.Sweep))}
-	for point := 0; point < job.Sweep.Len() && !r.Failed && r.Err == nil && ctx.Err() == nil; point++ {
-		r.take(point, r.run(ctx, job.Sweep.Spec(point)))
+func (job Job) runner() *runner {
+	return &runner{Job: job, csv: export.NewCSV(os.Stdout), said: map[string]bool{}}
+}
+
+// conduct makes an experiment's runs, until one fails or ctx ends. see has each result before the
+// experiment does.
+func (r *runner) conduct(ctx context.Context, experiment plan.Experiment, group string, see func(engine.Result)) {
+	began := time.Now()
+	for spec, more := experiment.Next(); more && !r.Failed && r.Err == nil && ctx.Err() == nil; spec, more = experiment.Next() {
+		var overall string
+		if progress := experiment.Progress(); progress > 0 {
+			overall = fmt.Sprintf("[%.0f%%, %v left] ", 100*progress, plan.TimeLeft(began, progress))
+		}
+		run := r.Keeper.Start(ctx, spec, group)
+		r.follow(run.Samples(), overall)
+		result := run.Wait()
+		r.Failed = result.Status == engine.Failed
+		see(result)
+		r.measured = r.measured || result.Messages > 0
+		if result.Status != engine.Stopped {
+			experiment.Take(result)
+		}
 	}
 	if !r.measured && !r.Failed && ctx.Err() != nil {
 		report.Warn("interrupted before the first message after the warm-up, so nothing was measured")
 	}
+	if err := r.Keeper.Flush(); err != nil {
+		report.Warn("%v", err)
+	}
 	r.Failed = r.Failed || !r.measured
-	return r.Outcome
 }
 
-func (r *runner) run(ctx context.Context, spec engine.Spec) engine.Result {
-	if spec.Duration == 0 && spec.Iterations == 0 {
-		spec.Duration = defaultDuration
-	}
-	run := engine.Start(ctx, spec, r.Pair)
-	showProgress(run)
-	return run.Wait()
-}
-
-func (r *runner) take(point int, result engine.Result) {
-	if r.measured && r.Sweep.PastSizeLimit(result) {
-		if !r.said["size"] {
-			report.Warn("The sweep leaves out the sizes from here on: %s", result.Error)
+func (r *runner) sayOnce(sentences ...string) {
+	for _, sentence := range sentences {
+		if sentence != "" && !r.said[sentence] {
+			r.said[sentence] = true
+			report.Warn("%s", sentence)
 		}
-		r.said["size"] = true
-		return
-	}
-	r.Err = r.print(point, result)
-	for _, note := range result.Notes {
-		r.sayOnce(note)
-	}
-	for _, sentence := range result.Missed {
-		report.Warn("%s", sentence)
-	}
-	r.sayOnce(result.Error)
-	r.measured = r.measured || result.Messages > 0
-	r.Missed = r.Missed || len(result.Missed) > 0
-	r.Failed = result.Status == engine.Failed
-}
-
-func (r *runner) sayOnce(sentence string) {
-	if sentence != "" && !r.said[sentence] {
-		r.said[sentence] = true
-		report.Warn("%s", sentence)
 	}
 }
 
-func (r *runner) print(point int, result engine.Result) error {
+// printData prints a result as JSON or CSV, and reports whether either was asked for.
+func (r *runner) printData(result engine.Result) bool {
 	switch {
 	case r.JSON:
-		return report.JSON(os.Stdout, result)
-	case len(r.Sweep.Axes) > 0:
-		return r.table.Row(r.Sweep.Values(point), result)
-	case result.Messages > 0:
-		return report.Result(os.Stdout, result)
+		r.Err = report.JSON(os.Stdout, result)
+	case r.CSV:
+		r.Err = r.csv.Row(r.Keeper.Label, result)
 	}
-	return nil
+	return r.JSON || r.CSV
+}
+
+// prose is where sentences for people go, so that they stay out of a stream of data.
+func (r *runner) prose() io.Writer {
+	if r.JSON || r.CSV {
+		return os.Stderr
+	}
+	return os.Stdout
+}
+
+// Run runs each point of a sweep, some times over.
+func Run(ctx context.Context, job Job, sweep plan.Sweep, repeat int) Outcome {
+	r, survey := job.runner(), plan.NewSurvey(sweep, repeat, defaultDuration)
+	table := report.NewSweepTable(os.Stdout, columns(sweep))
+	var group string
+	if sweep.Len() > 1 || repeat > 1 {
+		group = history.NewGroup()
+	}
+	r.conduct(ctx, survey, group, func(result engine.Result) {
+		if r.measured && sweep.PastSizeLimit(result) {
+			if !r.said["size"] {
+				report.Warn("The sweep leaves out the sizes from here on: %s", result.Error)
+			}
+			r.said["size"] = true
+			return
+		}
+		switch {
+		case r.printData(result):
+		case group != "":
+			r.Err = table.Row(sweep.Values(survey.Current()), result)
+		case result.Messages > 0:
+			r.Err = report.Result(os.Stdout, result)
+		}
+		r.sayOnce(slices.Concat(result.Notes, result.Missed, []string{result.Error})...)
+		r.Missed = r.Missed || len(result.Missed) > 0
+	})
+	for i, point := range survey.Points {
+		if repeat > 1 && len(point.Figures) > 0 {
+			fmt.Fprintln(r.prose(), strings.Join(append(sweep.Values(i), report.Median(point.Median(), point.IsLatency)), ", "))
+		}
+	}
+	return r.Outcome
 }
 
 func columns(sweep plan.Sweep) (columns [][]string) {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"strconv"
 	"time"
@@ -17,6 +18,9 @@ const (
 
 // AB runs two settings in turn, so that whatever drifts reaches both.
 type AB struct {
+	// Error is that of a run that gave no figure, which ends the comparison.
+	Error string
+
 	specs   [2]engine.Spec
 	roce    bool
 	figures [2][]float64
@@ -46,11 +50,14 @@ func (ab *AB) Next() (engine.Spec, bool) {
 	if ab.roce && s.FlowLabels == "" {
 		s.FlowLabels = ab.label
 	}
-	return s.Applicable(), ab.Progress() < 1
+	return s.Applicable(), ab.Progress() < 1 && ab.Error == ""
 }
 
 // Take implements Experiment.
 func (ab *AB) Take(result engine.Result) {
+	if Figure(result) == 0 {
+		ab.Error = cmp.Or(result.Error, "a run was too short to give a figure")
+	}
 	turn := ab.turn()
 	ab.figures[turn] = append(ab.figures[turn], Figure(result))
 }

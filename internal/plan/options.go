@@ -1,15 +1,17 @@
 package plan
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 
 	"github.com/bandscope/bandscope/engine"
 )
 
+var options = engine.Options()
+
 // Option returns the option of a name that the program itself knows.
 func Option(name string) engine.Option {
-	options := engine.Options()
 	return options[slices.IndexFunc(options, func(o engine.Option) bool { return o.Name == name })]
 }
 
@@ -55,4 +57,15 @@ func givenField(value reflect.Value) reflect.Value {
 		}
 	}
 	return value
+}
+
+// Changes names those of some options whose values differ, such as "qps 1→4".
+func Changes(before, after engine.Spec, names ...string) (changes []string) {
+	for _, name := range names {
+		option := Option(name)
+		if from, to := cmp.Or(option.Get(before), "none"), cmp.Or(option.Get(after), "none"); from != to {
+			changes = append(changes, name+" "+from+"→"+to)
+		}
+	}
+	return changes
 }

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,6 +33,18 @@ func (w Sweep) Settings() Settings {
 	return settings
 }
 
+// With lays other settings over these. A count replaces a duration, and a duration a count.
+func (settings Settings) With(others Settings) Settings {
+	merged := Settings{}
+	maps.Copy(merged, settings)
+	if others["iterations"] != "" || others["duration"] != "" {
+		delete(merged, "iterations")
+		delete(merged, "duration")
+	}
+	maps.Copy(merged, others)
+	return merged
+}
+
 // OptionName is the name that a spelling such as TX_DEPTH stands for.
 func OptionName(spelling string) string {
 	return strings.ToLower(strings.ReplaceAll(strings.TrimSpace(spelling), "_", "-"))
@@ -39,7 +52,6 @@ func OptionName(spelling string) string {
 
 // Sweep reads the settings.
 func (settings Settings) Sweep() (sweep Sweep, err error) {
-	options := engine.Options()
 	for name := range settings {
 		if !slices.ContainsFunc(options, func(option engine.Option) bool { return option.Name == name }) {
 			return sweep, fmt.Errorf("there is no option %q; `bandscope run --help` lists them", name)

@@ -2,8 +2,10 @@ package report
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/bandscope/bandscope/internal/stats"
+	"github.com/bandscope/bandscope/internal/units"
 )
 
 // Change writes a ratio as a gain or a loss, such as "+91%" or "×12".
@@ -38,4 +40,21 @@ func Verdict(ratio stats.Ratio, ofLatency bool) string {
 		return "better: " + what
 	}
 	return "worse: " + what
+}
+
+// Figure writes a run's throughput, or its median latency.
+func Figure(value float64, isLatency bool) string {
+	if isLatency {
+		return units.Duration(value)
+	}
+	return units.BitRate(value)
+}
+
+// Median writes the median of some runs' figures with its interval.
+func Median(median stats.Median, isLatency bool) string {
+	text := "median " + Figure(median.Value, isLatency) + " of " + units.Several(median.Runs, "run")
+	if median.Runs < 2 {
+		return text
+	}
+	return text + fmt.Sprintf(", %.0f%% interval %s to %s", math.Floor(100*median.Confidence), Figure(median.Low, isLatency), Figure(median.High, isLatency))
 }

@@ -16,6 +16,14 @@ func BitRate(bitsPerSecond float64) string {
 	return scaled(bitsPerSecond, 4, 1000, " b/s", " kb/s", " Mb/s", " Gb/s", " Tb/s")
 }
 
+// ByteRate writes bits a second as MiB/s, which is what perftest prints.
+func ByteRate(bitsPerSecond float64) string {
+	if mebibytes := bitsPerSecond / (8 << 20); mebibytes >= 1000 {
+		return strconv.FormatFloat(mebibytes, 'f', 0, 64) + " MiB/s"
+	}
+	return scaled(bitsPerSecond/(8<<20), 4, 1, " MiB/s")
+}
+
 // MessageRate writes messages a second in four digits, such as "12.50 Mmsg/s".
 func MessageRate(perSecond float64) string {
 	return scaled(perSecond, 4, 1000, " msg/s", " kmsg/s", " Mmsg/s", " Gmsg/s")

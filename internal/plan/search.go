@@ -1,0 +1,226 @@
+package plan
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/stats"
+)
+
+const (
+	// A step must gain this much to be believed from one run.
+	worthwhile = 1.01
+	// A step that loses this much is no noise, and ends the turning of its knob.
+	clearlyWorse = 0.85
+	barrenRounds = 2
+	// closeEnough is the promise. Single runs are held to more, so that repeats seldom break it.
+	closeEnough, likelyEnough = 0.98, 0.988
+	// fullLink ends the climb, since nothing is left to gain.
+	fullLink = 0.995
+	// The shares of the budget by which the climb, and then the search for cheaper settings, end.
+	climbShare, cheapenShare = 0.6, 0.78
+	confirmingRuns           = 3
+)
+
+// A knob is an option that a tuning turns, by doubling and halving within bounds.
+type knob struct {
+	name        string
+	least, most int
+}
+
+// knobs are in the order in which they are turned up. They are turned down from the dearest, the last.
+var knobs = []knob{{"tx-depth", 1, 8192}, {"cq-mod", 1, 256}, {"inline", 0, 256}, {"post-list", 1, 64}, {"qps", 1, 64}, {"threads", 1, 16}}
+
+func knobNames() (names []string) {
+	for _, k := range knobs {
+		names = append(names, k.name)
+	}
+	return names
+}
+
+// Knobs lists the values of s that a tuning turns.
+func Knobs(s engine.Spec) string {
+	var values []string
+	for _, name := range knobNames() {
+		if value := Option(name).Get(s); value != "" {
+			values = append(values, name+" "+value)
+		}
+	}
+	return strings.Join(values, ", ")
+}
+
+// A setting is a test that has been measured. A higher score is better, and zero is no figure.
+type setting struct {
+	given, used engine.Spec
+	score       float64
+	full        bool
+}
+
+// search is one playing of a tuning on its results so far.
+type search struct {
+	tried  []Trial
+	budget time.Duration
+	played int
+	// wanted is the first test whose result is lacking. From then on, all measures nothing.
+	wanted *engine.Spec
+
+	seen         map[string]setting
+	best, chosen setting
+	confirmed    bool
+}
+
+func (s *search) within(share float64) bool {
+	return s.wanted == nil && s.tried[s.played-1].spent.Seconds() < share*s.budget.Seconds()
+}
+
+func (s *search) measure(given engine.Spec) setting {
+	if s.played == len(s.tried) {
+		if s.wanted == nil {
+			s.wanted = &given
+		}
+		return setting{}
+	}
+	result := s.tried[s.played].Result
+	s.played++
+	found := setting{given: given, used: result.Spec, score: Figure(result), full: result.Ceiling > 0 && math.Abs(result.BitsPerSecond/result.Ceiling-1) < 1-fullLink}
+	if IsLatency(given) && found.score > 0 {
+		found.score = 1 / found.score
+	}
+	return found
+}
+
+// try measures a test unless that has been done.
+func (s *search) try(given engine.Spec) setting {
+	key := Knobs(given)
+	if _, seen := s.seen[key]; !seen {
+		s.seen[key] = s.measure(given)
+	}
+	return s.seen[key]
+}
+
+func (s *search) run(start engine.Spec) {
+	s.best = s.try(start)
+	if s.chosen = s.best; s.best.score == 0 {
+		return
+	}
+	for barren := 0; barren < barrenRounds && s.within(climbShare) && !s.best.full; barren++ {
+		if s.round() {
+			barren = -1
+		}
+	}
+	s.chosen = s.best
+	for _, k := range slices.Backward(knobs) {
+		s.cheapen(k)
+	}
+	s.confirm()
+}
+
+// round turns every knob, and then forgets what it saw, since one run may have been unlucky.
+func (s *search) round() (gained bool) {
+	for _, k := range knobs {
+		gained = s.climb(k, 1) || s.climb(k, -1) || gained
+	}
+	if clear(s.seen); s.within(climbShare) {
+		s.best.score = (s.best.score + s.try(s.best.given).score) / 2
+	}
+	return gained
+}
+
+// climb turns a knob one way while that pays, and looks one step past the first that does not.
+func (s *search) climb(k knob, direction int) (gained bool) {
+	for at, idle := s.best, 0; idle < 2 && !s.best.full && s.within(climbShare); idle++ {
+		next, possible := k.turned(at, direction)
+		if !possible {
+			break
+		}
+		if at = s.try(next); at.score < clearlyWorse*s.best.score {
+			break
+		}
+		if at.score > s.best.score*worthwhile {
+			s.best, s.chosen, gained, idle = at, at, true, -1
+		}
+	}
+	return gained
+}
+
+func (s *search) cheapen(k knob) {
+	// Fewer completions cost nothing, so signalling is left as it is.
+	for k.name != "cq-mod" && s.within(cheapenShare) {
+		next, possible := k.turned(s.chosen, -1)
+		if !possible {
+			return
+		}
+		found := s.try(next)
+		if found.score < likelyEnough*s.best.score && found.score > clearlyWorse*s.best.score {
+			found = s.measure(next)
+		}
+		if found.score < likelyEnough*s.best.score {
+			return
+		}
+		s.chosen = found
+	}
+}
+
+// confirm measures anew, since the best of many single runs was partly the luckiest.
+func (s *search) confirm() {
+	var best, chosen []float64
+	same := Knobs(s.best.given) == Knobs(s.chosen.given)
+	for i := 0; i < confirmingRuns && (i == 0 || s.within(1)); i++ {
+		best = append(best, s.measure(s.best.given).score)
+		if !same {
+			chosen = append(chosen, s.measure(s.chosen.given).score)
+		}
+	}
+	if s.wanted != nil {
+		return
+	}
+	s.confirmed, s.best.score = true, stats.MedianOf(best).Value
+	if !same {
+		s.chosen.score = stats.MedianOf(chosen).Value
+	}
+	if same || s.chosen.score < closeEnough*s.best.score {
+		s.chosen = s.best
+	}
+	s.best.score = max(s.best.score, s.chosen.score)
+}
+
+// turned is a setting with the knob one step up or down, and what must follow it.
+func (k knob) turned(from setting, direction int) (s engine.Spec, possible bool) {
+	option, s := Option(k.name), from.given
+	now, applies := Magnitude(option, option.Get(from.used))
+	next := k.step(int(now), direction, from.used.Size)
+	if !applies || next == int(now) || option.Set(&s, strconv.Itoa(next)) != nil {
+		return s, false
+	}
+	switch k.name {
+	case "threads":
+		s.QPs = max(from.used.QPs, next)
+	case "post-list":
+		s.CQMod = 0
+	case "tx-depth":
+		// A queue that is signalled seldom for its depth runs dry between completions.
+		if s.PostList <= 1 {
+			s.CQMod = min(from.used.CQMod, max(1, next/4))
+		}
+	}
+	return s, s.Validate() == nil
+}
+
+func (k knob) step(now, direction, size int) int {
+	switch {
+	// A message is inline or it is not.
+	case k.name == "inline" && direction > 0 && now < size && size <= k.most:
+		return size
+	case k.name == "inline" && direction < 0 && now >= size:
+		return 0
+	case k.name == "inline":
+		return now
+	case direction > 0:
+		return max(now, min(2*now, k.most))
+	}
+	return max(now/2, k.least)
+}

@@ -1,0 +1,175 @@
+// Package presets keeps named settings, and the console's last ones, as TOML files.
+package presets
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/bandscope/bandscope/internal/history"
+	"github.com/bandscope/bandscope/internal/plan"
+)
+
+const (
+	format      = 1
+	suffix      = ".toml"
+	largestFile = 1 << 20
+)
+
+var namePattern = regexp.MustCompile(`^[\pL\pN_][\pL\pN_ .+-]{0,63}$`)
+
+func folder() string { return filepath.Join(history.Home("CONFIG", ".config"), "presets") }
+
+func pathOf(name string) (string, error) {
+	if name = strings.ToLower(strings.TrimSpace(name)); !namePattern.MatchString(name) {
+		return "", fmt.Errorf("%q is no name for a preset: use up to 64 letters, digits, spaces, dots and dashes", name)
+	}
+	return filepath.Join(folder(), name+suffix), nil
+}
+
+// Names lists the saved presets.
+func Names() (names []string) {
+	files, _ := os.ReadDir(folder()) // There are none without the folder.
+	for _, file := range files {
+		if name, isPreset := strings.CutSuffix(file.Name(), suffix); isPreset && namePattern.MatchString(name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Save keeps settings under a name, in place of any that had it.
+func Save(name string, settings plan.Settings) error {
+	path, err := pathOf(name)
+	if err != nil {
+		return err
+	}
+	return write(path, settings, nil)
+}
+
+// Load reads a preset by its name, or from a file whose name ends in .toml.
+func Load(name string) (plan.Settings, error) {
+	if strings.HasSuffix(strings.ToLower(name), suffix) {
+		settings, _, err := read(name)
+		return settings, err
+	}
+	for _, saved := range Names() {
+		if strings.EqualFold(saved, strings.TrimSpace(name)) {
+			settings, _, err := read(filepath.Join(folder(), saved+suffix))
+			return settings, err
+		}
+	}
+	return nil, fmt.Errorf("there is no preset %q; %s has: %s", name, folder(), cmp.Or(strings.Join(Names(), ", "), "none"))
+}
+
+// Console is how the console was left.
+type Console struct {
+	Peer      string `toml:"peer"`
+	Light     bool   `toml:"light"`
+	Mebibytes bool   `toml:"mebibytes"`
+}
+
+func lastPath() string { return filepath.Join(history.Home("STATE", ".local/state"), "last"+suffix) }
+
+// SaveLast keeps the console's settings for its next start.
+func SaveLast(settings plan.Settings, console Console) error {
+	return write(lastPath(), settings, &console)
+}
+
+// Last returns nothing, and no error, before the console has been used.
+func Last() (plan.Settings, Console, error) {
+	settings, console, err := read(lastPath())
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	return settings, console, err
+}
+
+func write(path string, settings plan.Settings, console *Console) error {
+	document := map[string]any{"format": format}
+	for name, value := range settings {
+		document[name] = value
+	}
+	if console != nil {
+		document["console"] = console
+	}
+	text, err := toml.Marshal(document)
+	if err != nil {
+		return err
+	}
+	return history.Write(path, text)
+}
+
+func read(path string) (plan.Settings, Console, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, Console{}, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, largestFile+1))
+	if err == nil && len(text) > largestFile {
+		err = errors.New("it is past the limit of 1 MiB")
+	}
+	settings, console, parseErr := parse(text)
+	if err = cmp.Or(err, parseErr); err != nil {
+		return nil, Console{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return settings, console, nil
+}
+
+func parse(text []byte) (plan.Settings, Console, error) {
+	var document map[string]any
+	var known struct {
+		Format  int
+		Console Console
+	}
+	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
+	if err := cmp.Or(toml.Unmarshal(text, &document), toml.Unmarshal(text, &known)); err != nil {
+		if located, found := errors.AsType[*toml.DecodeError](err); found {
+			line, _ := located.Position()
+			err = fmt.Errorf(`line %d: %w; a value with letters goes in quotes, as in size = "64K"`, line, err)
+		}
+		return nil, Console{}, err
+	}
+	if known.Format > format {
+		return nil, Console{}, fmt.Errorf("it has format %d, from a later bandscope", known.Format)
+	}
+	settings := plan.Settings{}
+	for key, value := range document {
+		name := plan.OptionName(key)
+		if _, twice := settings[name]; twice {
+			return nil, Console{}, fmt.Errorf("%s is given twice", name)
+		}
+		if name != "format" && name != "console" {
+			settings[name] = spell(value)
+		}
+	}
+	_, err := settings.Sweep()
+	return settings, known.Console, err
+}
+
+// spell writes a TOML value as it would be typed. An array is a list.
+func spell(value any) string {
+	items, isArray := value.([]any)
+	if !isArray {
+		if number, isFloat := value.(float64); isFloat {
+			return strconv.FormatFloat(number, 'f', -1, 64)
+		}
+		return fmt.Sprint(value)
+	}
+	words := make([]string, len(items))
+	for i, item := range items {
+		words[i] = spell(item)
+	}
+	return strings.Join(words, ",")
+}
