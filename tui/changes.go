@@ -123,7 +123,11 @@ func sameSpec(a, b engine.Spec) bool {
 }
 
 // settings are what a run was asked for, and what it really used.
-type settings struct{ given, used engine.Spec }
+type settings struct {
+	given, used engine.Spec
+	// ofTrial means that an experiment chose them.
+	ofTrial bool
+}
 
 // difference names what a person changed between two runs, such as "qps 1→4". It leaves out the
 // automatic values that followed, and the options that began or ceased to apply.

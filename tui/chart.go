@@ -1,17 +1,15 @@
 package tui
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
+	"unicode"
 
 	"github.com/guptarohit/asciigraph"
-
-	"github.com/bandscope/bandscope/engine"
-	"github.com/bandscope/bandscope/internal/units"
 )
 
 const (
@@ -26,48 +24,90 @@ const (
 	linkSlack = 1.01
 )
 
-// chart draws a rate over time from zero, one column for each sample.
+// chart draws a value from zero. Each of its lists has an entry for each column, NaN for none.
 type chart struct {
-	points []point
-	value  func(engine.Rate) float64
-	// link is the ceiling of value, or zero.
-	link     float64
-	linkName string
+	line []float64
+	// low and high, if given, are the extremes behind each column of line.
+	low, high []float64
+	// dots are further series, each drawn with one of seriesGlyphs.
+	dots [][]float64
+	// link is the ceiling, and baseline a level to compare with. Zero is none.
+	link, baseline level
+	// step, if given, is the value of a row, and label words the axis.
+	step  float64
+	label func(float64) string
+
+	markers []*marker
 	// latest stays named after it has scrolled out of sight.
 	latest *marker
 }
 
-func bits(rate engine.Rate) float64     { return rate.BitsPerSecond }
-func messages(rate engine.Rate) float64 { return rate.MessagesPerSecond }
+// A level is a named horizontal line.
+type level struct {
+	value float64
+	name  string
+}
 
-// render returns the chart, whose last line names the markers, and the time that it covers.
-func (c chart) render(width, height int) (lines []string, span time.Duration) {
-	rows, columns := height-2, width-chartMargin
-	if rows < 1 || columns < 1 {
-		return nil, 0
+var seriesGlyphs = []string{"•", "×", "○", "+"}
+
+// render returns the chart, whose last line names the markers.
+func (c chart) render(width, height int) []string {
+	rows := height - 2
+	if rows < 1 || width <= chartMargin {
+		return nil
 	}
-	values, peak := make([]float64, len(c.points)), 0.0
-	for i, point := range c.points {
-		span += point.span
-		values[i] = math.NaN()
-		if point.rate != nil && c.value(*point.rate) < math.Inf(1) {
-			values[i] = max(0, c.value(*point.rate))
-			peak = max(peak, values[i])
+	peak := c.baseline.value
+	for _, value := range slices.Concat(append(c.dots, c.line, c.high)...) {
+		if value > peak && !math.IsInf(value, 0) {
+			peak = value
 		}
 	}
-	step := roundStep(peak / float64(rows))
+	step := cmp.Or(c.step, roundStep(peak/float64(rows)))
 	// The link is the top of the scale while the trace is within reach of it, and not well above it.
-	if c.link > 0 && peak <= c.link*linkSlack && (peak == 0 || c.link <= peak*linkReach) {
-		step = c.link / float64(rows)
+	if link := c.link.value; link > 0 && peak <= link*linkSlack && (peak == 0 || link <= peak*linkReach) {
+		step = link / float64(rows)
 	}
 
 	picture := newCanvas(width, height)
-	drawScale(picture, rows, step, peak > 0 || c.link > 0)
-	c.drawLink(picture, rows, step)
+	c.drawScale(picture, rows, step, peak > 0 || c.link.value > 0)
+	c.link.draw(picture, "╌", rows, step)
+	c.baseline.draw(picture, "┈", rows, step)
 	c.drawMarkers(picture, rows)
-	drawTrace(picture, values, rows, step)
-	c.nameLink(picture, rows, step)
-	return picture.lines(), span
+	drawTrace(picture, c.line, rows, step)
+	c.drawExtremes(picture, rows, step)
+	for i, series := range c.dots {
+		for x, value := range series {
+			if value >= 0 {
+				picture.write(chartMargin+x, rowOf(value, rows, step), good, seriesGlyphs[i%len(seriesGlyphs)])
+			}
+		}
+	}
+	c.link.writeName(picture, rows, step)
+	c.baseline.writeName(picture, rows, step)
+	return picture.lines()
+}
+
+// rowOf is negative above the scale.
+func rowOf(value float64, rows int, step float64) int {
+	return rows - int(math.Round(min(value/step, float64(rows+1))))
+}
+
+// drawExtremes marks what a column's mean hides.
+func (c chart) drawExtremes(picture canvas, rows int, step float64) {
+	for x := range c.low {
+		if math.IsNaN(c.line[x]) {
+			continue
+		}
+		top, middle, bottom := rowOf(c.high[x], rows, step), rowOf(c.line[x], rows, step), rowOf(c.low[x], rows, step)
+		for y := top; y < bottom; y++ {
+			if picture.isFree(chartMargin+x, y, 1) {
+				picture.write(chartMargin+x, y, dim, "╎")
+			}
+		}
+		if bottom > middle {
+			picture.write(chartMargin+x, bottom, warning, "▼")
+		}
+	}
 }
 
 // roundStep is the least round number that is no smaller than a value.
@@ -84,14 +124,14 @@ func roundStep(value float64) float64 {
 	return 10 * decade
 }
 
-func drawScale(picture canvas, rows int, step float64, isKnown bool) {
+func (c chart) drawScale(picture canvas, rows int, step float64, isKnown bool) {
 	every := 1 + rows/9
-	for level := range rows + 1 {
+	for row := range rows + 1 {
 		label := "      │"
-		if level%every == 0 && (isKnown || level == 0) {
-			label = fmt.Sprintf("%5s ┤", scaleLabel(float64(level)*step))
+		if row%every == 0 && (isKnown || row == 0) {
+			label = fmt.Sprintf("%5s ┤", c.label(float64(row)*step))
 		}
-		picture.write(0, rows-level, dim, label)
+		picture.write(0, rows-row, dim, label)
 	}
 	picture.write(chartMargin-1, rows, dim, "┼"+strings.Repeat("─", len(picture[0])))
 }
@@ -101,33 +141,31 @@ func scaleLabel(value float64) string {
 	for value >= 999.5 && len(prefixes) > 1 {
 		value, prefixes = value/1000, prefixes[1:]
 	}
+	if value < 0.1 {
+		return strconv.FormatFloat(math.Round(value*1000)/1000, 'f', -1, 64)
+	}
 	return strconv.FormatFloat(value, 'g', 3, 64) + prefixes[0]
 }
 
-// linkRow is negative when the link lies above the scale.
-func (c chart) linkRow(rows int, step float64) int {
-	return rows - int(math.Round(min(c.link/step, float64(rows+1))))
-}
-
-func (c chart) drawLink(picture canvas, rows int, step float64) {
-	if c.link > 0 {
-		picture.write(chartMargin, c.linkRow(rows, step), dim, strings.Repeat("╌", len(picture[0])))
+func (l level) draw(picture canvas, glyph string, rows int, step float64) {
+	if l.value > 0 {
+		picture.write(chartMargin, rowOf(l.value, rows, step), dim, strings.Repeat(glyph, len(picture[0])))
 	}
 }
 
-// nameLink writes on the link's line, or beside it where the trace runs along it.
-func (c chart) nameLink(picture canvas, rows int, step float64) {
-	if c.link <= 0 {
+// writeName writes on the level's line, or beside it where the trace runs along it.
+func (l level) writeName(picture canvas, rows int, step float64) {
+	if l.value <= 0 {
 		return
 	}
-	row, label := c.linkRow(rows, step), " "+c.linkName+" "+units.BitRate(c.link)
+	row, label := rowOf(l.value, rows, step), " "+l.name
 	if row < 0 {
 		row, label = 0, " ↑"+label
 	}
-	x := len(picture[0]) - widthOf(label)
+	x := max(chartMargin, len(picture[0])-widthOf(label))
+	taken := func(c cell) bool { return c.ink == accent || c.ink == warning || unicode.IsLetter(c.glyph) }
 	for _, y := range []int{row, row - 1, row + 1, row + 2, row + 3} {
-		if y < rows && picture.holds(x, y) &&
-			!slices.ContainsFunc(picture[y][x:], func(c cell) bool { return c.ink == accent }) {
+		if y < rows && picture.holds(x, y) && !slices.ContainsFunc(picture[y][x:], taken) {
 			picture.write(x, y, dim, label)
 			return
 		}
@@ -137,23 +175,23 @@ func (c chart) nameLink(picture canvas, rows int, step float64) {
 // drawMarkers names the newest markers first, and the older ones where there is still room.
 func (c chart) drawMarkers(picture canvas, rows int) {
 	width, latestSeen := len(picture[0]), false
-	for i, point := range slices.Backward(c.points) {
-		if point.marker == nil {
+	for i, marker := range slices.Backward(c.markers) {
+		if marker == nil {
 			continue
 		}
-		latestSeen = latestSeen || point.marker == c.latest
+		latestSeen = latestSeen || marker == c.latest
 		x := chartMargin + i
 		for y := range rows {
 			picture.write(x, y, dim, "┊")
 		}
 		picture.write(x, rows, warning, "┴")
-		label := point.marker.label(width - 1)
+		label := marker.label(width - 1)
 		start := min(x, width-widthOf(label))
 		if picture.isFree(start, rows+1, min(widthOf(label)+1, width-start)) {
 			picture.write(start, rows+1, warning, label)
 		}
 	}
-	if c.latest != nil && !latestSeen && len(c.points) > 0 {
+	if c.latest != nil && !latestSeen && len(c.markers) > 0 && c.latest.change != "" {
 		picture[rows+1] = make([]cell, width)
 		picture.write(0, rows+1, warning, "◂ "+c.latest.label(width-2))
 	}

@@ -1,9 +1,7 @@
 package tui
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
@@ -19,40 +17,52 @@ type screen interface {
 	view(width, height int) []string
 }
 
+// A clickable screen takes the mouse's clicks, in its own rows and columns.
+type clickable interface{ click(x, y int) }
+
 // console is the root model. It owns the frame and the shared keys, and hands all else to screens.
 type console struct {
-	hosts  *hosts
-	fabric *fabricScreen
-	test   *testScreen
-	watch  *watchScreen
+	hosts   *hosts
+	desk    *desk
+	fabric  *fabricScreen
+	test    *testScreen
+	history *historyScreen
+	watch   *watchScreen
+	sweep   *sweepScreen
 	// screens begin with those that have a number.
 	screens []screen
 	showing screen
 
 	width, height int
 	helping       bool
+	helpScroll    scroll
 	// refusal says why the last key did nothing.
 	refusal string
 }
 
 func newConsole(config Config, backend backend) *console {
-	c := &console{hosts: &hosts{backend: backend, address: config.Pair.Peer}}
-	c.test = newTestScreen(config.Spec, c.hosts, backend)
-	c.fabric = newFabricScreen(config.Spec, c.hosts, &c.test.form, c.openTest)
+	c := &console{hosts: &hosts{backend: backend, address: config.Keeper.Pair.Peer}, desk: &desk{}}
+	c.test = newTestScreen(config, c.hosts, c.desk)
+	c.fabric = newFabricScreen(config.Sweep.Base, c.hosts, &c.test.form, c.openTest)
+	c.history = &historyScreen{keeper: config.Keeper, store: backend.store, desk: c.desk, test: c.test, leave: c.opener(c.test)}
+	c.sweep = &sweepScreen{test: c.test, leave: c.opener(c.test)}
 	c.watch = &watchScreen{
 		hosts: c.hosts, read: backend.activity, history: map[target][]float64{},
 		wanted: func() bool { return c.showing == c.fabric || c.showing == c.watch },
 	}
+	c.test.openSweep = c.opener(c.sweep)
 	c.fabric.traffic, c.fabric.watch = c.watch.traffic, c.opener(c.watch)
 	c.fabric.busy = func() bool { return c.test.runner.live != nil }
-	c.screens = []screen{c.fabric, c.test, c.watch}
+	c.screens = []screen{c.fabric, c.test, c.history, c.watch, c.sweep}
 	c.showing = c.screens[0]
 	return c
 }
 
 func (c *console) opener(of screen) func() tea.Cmd {
 	return func() tea.Cmd {
-		c.showing = of
+		if c.showing, c.helping = of, false; of == c.history {
+			return c.history.load()
+		}
 		return nil
 	}
 }
@@ -70,6 +80,8 @@ func (c *console) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
 		return c, c.pressEach(msg)
+	case tea.MouseMsg:
+		return c, c.point(msg)
 	case tea.WindowSizeMsg:
 		c.width, c.height = msg.Width, msg.Height
 	case rereadMsg:
@@ -87,6 +99,9 @@ func (c *console) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	for _, screen := range c.screens {
 		commands = append(commands, screen.update(msg))
 	}
+	if run, isRun := msg.(runMsg); isRun && run.result != nil && c.showing == c.history {
+		commands = append(commands, c.history.load())
+	}
 	return c, tea.Batch(commands...)
 }
 
@@ -103,7 +118,7 @@ func (c *console) pressEach(pressed tea.KeyMsg) tea.Cmd {
 }
 
 func (c *console) press(pressed tea.KeyMsg) tea.Cmd {
-	c.refusal = ""
+	c.refusal, c.desk.said = "", ""
 	if pressed.Type == tea.KeyCtrlC || c.tooSmall() && key.Matches(pressed, quitKey) {
 		return tea.Quit
 	}
@@ -111,7 +126,7 @@ func (c *console) press(pressed tea.KeyMsg) tea.Cmd {
 		if !key.Matches(pressed, a.Binding) {
 			continue
 		}
-		if !key.Matches(pressed, helpKey, backKey) {
+		if !key.Matches(pressed, helpKey, backKey, moveKey, jumpKey) {
 			c.helping = false
 		}
 		if c.refusal = a.unavailable; c.refusal != "" {
@@ -119,21 +134,29 @@ func (c *console) press(pressed tea.KeyMsg) tea.Cmd {
 		}
 		return a.do(pressed)
 	}
-	if c.typing() && c.showing == c.fabric {
+	switch {
+	case c.desk.prompt != nil:
+		c.desk.edit(pressed)
+	case c.typing() && c.showing == c.fabric:
 		c.fabric.editFilter(pressed)
-	} else if c.typing() {
+	case c.typing():
 		c.test.form.edit(pressed)
 	}
 	return nil
 }
 
 func (c *console) typing() bool {
-	return c.showing == c.test && c.test.form.typing || c.showing == c.fabric && c.fabric.typing
+	return c.desk.prompt != nil || c.showing == c.test && c.test.form.typing || c.showing == c.fabric && c.fabric.typing
 }
 
 func (c *console) actions() []action {
-	if c.typing() {
+	switch {
+	case c.desk.prompt != nil:
+		return c.desk.actions()
+	case c.typing():
 		return c.showing.actions()
+	case c.helping:
+		return slices.Concat(moves("scroll", func(lines int) { c.helpScroll += scroll(lines) }), c.showing.actions(), c.sharedActions())
 	}
 	return slices.Concat(c.showing.actions(), c.sharedActions())
 }
@@ -141,12 +164,15 @@ func (c *console) actions() []action {
 func (c *console) sharedActions() []action {
 	return []action{
 		{Binding: screenKey, do: func(pressed tea.KeyMsg) tea.Cmd {
-			c.showing = c.screens[slices.Index(screenKey.Keys(), pressed.String())]
+			return c.opener(c.screens[slices.Index(screenKey.Keys(), pressed.String())])()
+		}},
+		{Binding: themeKey, do: func(tea.KeyMsg) tea.Cmd {
+			lightTheme, c.fabric.drawn = !lightTheme, nil
 			return nil
 		}},
-		{Binding: backKey, do: always(c.back)},
+		{Binding: backKey, brief: when(c.showing == c.watch || c.showing == c.sweep, "back"), do: always(c.back)},
 		{Binding: helpKey, brief: "help", do: func(tea.KeyMsg) tea.Cmd {
-			c.helping = !c.helping
+			c.helping, c.helpScroll = !c.helping, 0
 			return nil
 		}},
 		{Binding: quitKey, brief: "quit", do: func(tea.KeyMsg) tea.Cmd { return tea.Quit }},
@@ -154,52 +180,36 @@ func (c *console) sharedActions() []action {
 }
 
 func (c *console) back() tea.Cmd {
-	if !c.helping {
+	switch {
+	case c.helping:
+	case c.showing == c.sweep || c.showing == c.history:
+		c.showing = c.test
+	case c.showing == c.test && (c.test.held != nil || c.test.look.enlarged != 0):
+		c.test.held, c.test.look.enlarged = nil, 0
+	default:
 		c.showing = c.screens[0]
 	}
 	c.helping = false
 	return nil
 }
 
-func (c *console) tooSmall() bool { return c.width < minWidth || c.height < minHeight }
-
-func (c *console) View() string {
-	// A serial line reports no size, and the size of any terminal comes just after the first frame.
-	if c.width == 0 || c.height == 0 {
-		c.width, c.height = minWidth, minHeight
-	}
-	if c.tooSmall() {
-		text := fmt.Sprintf("The terminal is %dx%d; bandscope needs %dx%d. q quits.", c.width, c.height, minWidth, minHeight)
-		return strings.Join(exactly(centred(text, c.width, c.height), c.height), "\n")
-	}
-	lines := slices.Concat([]string{c.header()}, c.body(c.height-2), []string{c.footer()})
-	return strings.Join(lines, "\n")
-}
-
-func (c *console) body(height int) []string {
-	if c.helping {
-		return helpView(c.showing.title(), c.showing.actions(), c.sharedActions(), c.width, height)
-	}
-	return c.showing.view(c.width, height)
-}
-
-func (c *console) header() string {
-	tabs := " " + strong.paint("bandscope") + " "
-	for i, screen := range c.screens[:len(screenKey.Keys())] {
-		if label := screenKey.Keys()[i] + " " + screen.title(); screen == c.showing {
-			tabs += selected.paint("[" + label + "]")
-		} else {
-			tabs += dim.paint(" " + label + " ")
+// point takes the mouse. The wheel moves as the arrows do.
+func (c *console) point(mouse tea.MouseMsg) tea.Cmd {
+	switch {
+	case mouse.Action != tea.MouseActionPress || c.typing():
+	case mouse.Button == tea.MouseButtonWheelUp:
+		return c.press(tea.KeyMsg{Type: tea.KeyUp})
+	case mouse.Button == tea.MouseButtonWheelDown:
+		return c.press(tea.KeyMsg{Type: tea.KeyDown})
+	case mouse.Button != tea.MouseButtonLeft:
+	case mouse.Y == 0:
+		if at := slices.IndexFunc(c.tabEnds(), func(end int) bool { return mouse.X < end }); at > 0 {
+			return c.opener(c.screens[at-1])()
+		}
+	case !c.helping:
+		if screen, takes := c.showing.(clickable); takes {
+			screen.click(mouse.X, mouse.Y-1)
 		}
 	}
-	state := c.test.state()
-	room := c.width - widthOf(tabs) - widthOf(state) - 4
-	return spread(tabs, c.test.route(room)+"  "+state+" ", c.width)
-}
-
-func (c *console) footer() string {
-	if c.refusal != "" {
-		return shorten(warning.paint(" Not now: "+c.refusal+"."), c.width)
-	}
-	return shorten(keyBar(c.actions(), c.width), c.width)
+	return nil
 }

@@ -28,7 +28,7 @@ func (t *testScreen) countersPanel(width, height int) panel {
 	if shown < len(counters) {
 		box.bottomRight = dim.paint(fmt.Sprintf("%d more", len(counters)-shown))
 	}
-	points := t.trace.visible(width - chartMargin)
+	points := t.trace.visible(width-chartMargin, t.look.zoom)
 	for _, counter := range counters[:shown] {
 		name := report.CounterName(setup, counter)
 		growth := make([]float64, len(points))

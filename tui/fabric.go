@@ -91,6 +91,9 @@ type fabricScreen struct {
 
 	portScrolls                [2]scroll
 	detailScroll, checksScroll scroll
+	// lists are where the last view has the lists, which begin below its first listTop rows.
+	lists   []listArea
+	listTop int
 	// drawn is the last view. Samples of a running test change nothing here, so they reuse it.
 	drawn []string
 	// drawnFor is the test that drawn shows the GIDs and the relaxed ordering of.
@@ -227,7 +230,7 @@ func (f *fabricScreen) actions() []action {
 			return nil
 		}},
 		action{Binding: watchKey, brief: "watch", do: always(f.watch)},
-		action{Binding: proveKey, brief: cmp.Or(when(f.proving, "proving…"), "prove path"), do: always(f.prove), unavailable: cmp.Or(
+		action{Binding: proveKey, brief: cmp.Or(when(f.proving, "proving…"), when(f.hosts.address != "", "prove path")), do: always(f.prove), unavailable: cmp.Or(
 			when(f.hosts.address == "", "a path needs a peer"), when(!f.hosts.ready(), "the hosts are not known yet"),
 			when(f.entries[f.cursor].sockets, "choose an RDMA port"), when(f.proving || f.busy(), "a test is running"))},
 		action{Binding: refreshKey, brief: refresh, do: func(tea.KeyMsg) tea.Cmd {

@@ -71,8 +71,10 @@ func (c portColumn) pad(text string) string {
 func (f *fabricScreen) ports(sides []side, shown, width int) pane {
 	box := pane{panel: panel{title: "Ports", topRight: f.filterCaption()}, focused: f.focus == portsPanel && shown == f.cursor}
 	columns := f.portColumns(width)
+	box.entries = map[int]int{}
 	add := func(i int, text string) {
 		mark := "  "
+		box.entries[len(box.lines)] = i
 		if i == shown {
 			box.cursor, mark = new(len(box.lines)), dim.paint("· ")
 		}

@@ -22,6 +22,7 @@ func (f *fabricScreen) testSpec() engine.Spec { return cmp.Or(f.form.setup.Spec,
 
 func (f *fabricScreen) draw(width, height int) []string {
 	failure := f.errorPanel(width)
+	f.lists, f.listTop = nil, len(failure)
 	if height -= len(failure); height < fabricPanels*(panelRows+1) {
 		return exactly(failure, height+len(failure))
 	}
@@ -56,6 +57,7 @@ func (f *fabricScreen) drawColumns(groups [][]side, width, height int, checks pa
 	heights := shareRows(height, f.focus, wanted...)
 	lines := make([]string, heights[portsPanel]+heights[detailPanel])
 	for i := range groups {
+		f.lists = append(f.lists, listArea{lists[i].entries, widths[i], heights[portsPanel]})
 		detailScroll := new(scroll)
 		if details[i].focused {
 			detailScroll = &f.detailScroll
@@ -69,7 +71,24 @@ func (f *fabricScreen) drawColumns(groups [][]side, width, height int, checks pa
 func (f *fabricScreen) drawBeside(width, height int, checks pane) []string {
 	list, detail := f.ports(f.hosts.sides(), f.cursor, portsWidth-panelColumns), f.detail(f.cursor, width-portsWidth-panelColumns)
 	rows := shareRows(height, f.focus/checksPanel, max(list.wants, detail.wants), checks.wants)[0]
+	f.lists = []listArea{{list.entries, portsWidth, rows}}
 	return beside(frame(list, &f.portScrolls[0], portsWidth, rows), frame(detail, &f.detailScroll, width-portsWidth, rows))
+}
+
+type listArea struct {
+	entries       map[int]int
+	width, height int
+}
+
+func (f *fabricScreen) click(x, y int) {
+	y -= f.listTop
+	for i, list := range f.lists {
+		if entry, found := list.entries[y-1+int(f.portScrolls[i])]; found && x >= 0 && x < list.width && y > 0 && y < list.height-1 && entry < len(f.entries) {
+			f.focus = portsPanel
+			f.moveTo(entry)
+		}
+		x -= list.width
+	}
 }
 
 // shareRows deals rows in turn to the panels that still have lines to show, and more to a later one
@@ -102,6 +121,8 @@ type pane struct {
 	wants int
 	// cursor is a line to keep in sight, if there is one.
 	cursor *int
+	// entries holds the index of the entry on each line that has one.
+	entries map[int]int
 }
 
 func frame(box pane, at *scroll, width, height int) []string {

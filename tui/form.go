@@ -8,10 +8,11 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/plan"
 	"github.com/bandscope/bandscope/internal/report"
 )
 
-const longestValue = 64
+const longestValue = 256
 
 // form edits a Spec through engine.Options. Its spec always passes Validate once the options that do
 // not apply are set aside; those keep their values for when they apply again.
@@ -19,6 +20,8 @@ type form struct {
 	hosts   *hosts
 	options []engine.Option
 	spec    engine.Spec
+	// axes are the options that have several values, which make a sweep.
+	axes []plan.Axis
 	// setup is what spec would use on these hosts, unless problem says why it cannot run there.
 	setup   engine.Setup
 	problem error
@@ -27,6 +30,8 @@ type form struct {
 
 	cursor int
 	scroll scroll
+	// rows holds the option on each line of the last view.
+	rows   map[int]int
 	typing bool
 	typed  []rune
 	// remark says what else the last change did, or why it was refused.
@@ -59,12 +64,18 @@ func (f *form) inEffect(option engine.Option) string {
 
 // set gives the selected option a value as typed, and reports whether that was accepted.
 func (f *form) set(text string) bool {
+	if values, err := plan.ParseValues(f.option(), text); err != nil {
+		f.remark = err.Error()
+		return false
+	} else if text = values[0]; len(values) > 1 {
+		return f.setAxis(values)
+	}
 	next, remarks, err := withValue(f.spec, f.option(), text)
 	if err != nil {
 		f.remark = err.Error()
 		return false
 	}
-	f.remark = strings.Join(remarks, " ")
+	f.remark, f.axes = strings.Join(remarks, " "), f.otherAxes()
 	f.adopt(next)
 	return true
 }

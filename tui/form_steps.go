@@ -33,12 +33,12 @@ func (f *form) steps(option engine.Option) []string {
 	return option.Steps()
 }
 
-func each[T any](items []T, text func(T) string) []string {
-	texts := make([]string, len(items))
+func each[T, U any](items []T, convert func(T) U) []U {
+	converted := make([]U, len(items))
 	for i, item := range items {
-		texts[i] = text(item)
+		converted[i] = convert(item)
 	}
-	return texts
+	return converted
 }
 
 // beyond lists the steps on one side of a value, nearest first. The value need not be a step.

@@ -12,6 +12,7 @@ import (
 
 func (f *form) view(width, height int) []string {
 	var lines []string
+	f.rows = map[int]int{}
 	roomy := height-panelRows >= len(f.options)*3/2
 	for i, option := range f.options {
 		if i == 0 || option.Group != f.options[i-1].Group {
@@ -20,7 +21,7 @@ func (f *form) view(width, height int) []string {
 			}
 			lines = append(lines, strong.paint(option.Group))
 		}
-		if i == f.cursor {
+		if f.rows[len(lines)] = i; i == f.cursor {
 			f.scroll.follow(len(lines), height-panelRows)
 		}
 		lines = append(lines, f.row(option, i == f.cursor, width-panelColumns))
@@ -55,6 +56,9 @@ func (f *form) shown(option engine.Option) (string, ink) {
 	switch {
 	case option.Inapplicable(f.spec) != "":
 		return "n/a", dim
+	case f.axis(option) != nil:
+		values := f.axis(option)
+		return strings.ReplaceAll(values[0]+"…"+values[len(values)-1], " ", ""), warning
 	case option.Get(f.spec) != "":
 		return report.Printable(option.Get(f.spec)), strong
 	case f.setup.Spec.Test == "":

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-const helpKeyColumns = 20
+const helpKeyColumns = 19
 
 // keyBar lists the main keys. One that does nothing now keeps its place, dimmed. Where they do not
 // all fit, those before help and quit give way.
@@ -31,11 +31,13 @@ func keyBar(actions []action, width int) string {
 	return " " + strings.Join(entries, "  ")
 }
 
-func helpView(title string, own, shared []action, width, height int) []string {
+func helpView(title string, own, shared []action, at *scroll, width, height int) []string {
 	lines := helpSection(title, own)
 	lines = append(lines, "")
 	lines = append(lines, helpSection("Everywhere", shared)...)
-	return panel{title: "Keys", lines: lines}.render(width, height)
+	box := panel{title: "Keys"}
+	box.lines, box.bottomRight = at.window(lines, height-panelRows)
+	return box.render(width, height)
 }
 
 func helpSection(title string, actions []action) []string {

@@ -54,12 +54,20 @@ func (a logAxis) counts(buckets []engine.Bucket) []float64 {
 	return counts
 }
 
-// histogram draws a distribution on a log axis, with its figures beside it.
-func histogram(latency engine.Latency, width, height int) []string {
+// histogram draws a distribution on a log axis, with its figures beside it, over the outline
+// of a baseline if there is one.
+func histogram(latency engine.Latency, baseline *engine.Latency, width, height int) []string {
 	picture := newCanvas(width, height)
 	if rows, columns := height-2, width-figureColumns; rows > 0 && columns > 0 {
-		axis := newLogAxis(latency, columns)
+		both := latency
+		if baseline != nil {
+			both.Min, both.Max = min(both.Min, baseline.Min), max(both.Max, baseline.Max)
+		}
+		axis := newLogAxis(both, columns)
 		drawBars(picture, axis, latency, rows)
+		if baseline != nil {
+			drawOutline(picture, axis.counts(baseline.Buckets), rows)
+		}
 		drawTimeAxis(picture, axis, rows)
 	}
 	figures := report.LatencyFigures(latency)
@@ -91,6 +99,15 @@ func drawBars(picture canvas, axis logAxis, latency engine.Latency, rows int) {
 		left := max(1, int(math.Round(count/tallest*float64(rows*8))))
 		for y := rows - 1; left > 0; y, left = y-1, left-8 {
 			picture.write(x, y, with, string(eighths[min(left, 8)]))
+		}
+	}
+}
+
+func drawOutline(picture canvas, counts []float64, rows int) {
+	tallest := slices.Max(counts)
+	for x, count := range counts {
+		if y := rows - int(math.Ceil(count/tallest*float64(rows))); count > 0 && picture.isFree(x, y, 1) {
+			picture.write(x, y, dim, "┈")
 		}
 	}
 }

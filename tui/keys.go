@@ -17,7 +17,8 @@ func bind(label, meaning string, keys ...string) key.Binding {
 
 // Every key of the console.
 var (
-	screenKey = bind("1 2", "switch screens", "1", "2")
+	screenKey = bind("1 2 3", "switch screens", "1", "2", "3")
+	themeKey  = bind("T", "switch between the dark and the light theme", "T")
 	backKey   = bind("esc", "go back", "esc")
 	helpKey   = bind("?", "show or hide this list", "?")
 	quitKey   = bind("q ctrl+c", "stop the test and quit", "q", "ctrl+c")
@@ -44,6 +45,31 @@ var (
 	watchKey    = bind("w", "watch every port's traffic and errors", "w")
 	proveKey    = bind("p", "prove the path with one byte and one full packet", "p")
 
+	baselineKey = bind("b", "pin this run as the baseline, or unpin it", "b")
+	compareKey  = bind("c", "A/B: is the change from the baseline, or the last run, real?", "c")
+	tuneKey     = bind("t", "tune: find the cheapest settings within 2% of the best", "t")
+	sweepKey    = bind("x", "sweep this option; or type a list, such as 1,2,4 or 2..8M", "x")
+	surveyKey   = bind("v", "view the last sweep", "v")
+	commandKey  = bind("y", "show and copy the command for these settings", "y")
+	loadKey     = bind("p", "load a preset", "p")
+	saveKey     = bind("P", "save these settings as a preset", "P")
+
+	freezeKey  = bind("f space", "freeze the charts, or go back to the live ones", "f", " ")
+	zoomKey    = bind("+ -", "zoom the time window", "+", "-")
+	enlargeKey = bind("z", "enlarge each panel in turn", "z")
+	unitKey    = bind("u", "switch between Gb/s and MiB/s", "u")
+
+	chartsKey = bind("enter", "open this run's charts", "enter")
+	rerunKey  = bind("r", "run it again", "r")
+	labelKey  = bind("n", "give it a label", "n")
+	deleteKey = bind("d", "delete it", "d", "delete")
+	exportKey = bind("e", "export an HTML report of it, its sweep or A/B, and the baseline", "e")
+	findKey   = bind("/", "filter the runs", "/")
+
+	pointKey    = bind("←→↑↓ h l k j", "move to another point", "left", "right", "up", "down", "h", "l", "k", "j")
+	usePointKey = bind("enter", "load this point's settings", "enter")
+
+	choiceKey = bind("↑↓", "fill in a choice", "up", "down")
 	acceptKey = bind("enter", "use the typed value", "enter")
 	cancelKey = bind("esc", "keep the old value", "esc")
 )
@@ -78,10 +104,10 @@ func moves(brief string, move func(lines int)) []action {
 	return []action{{Binding: moveKey, brief: brief, do: do}, {Binding: jumpKey, do: do}}
 }
 
-// when returns a reason while its condition holds.
-func when(condition bool, reason string) string {
+// when returns a value, such as a reason, while its condition holds.
+func when[T any](condition bool, value T) (otherwise T) {
 	if condition {
-		return reason
+		return value
 	}
-	return ""
+	return otherwise
 }

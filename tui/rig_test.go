@@ -14,6 +14,7 @@ import (
 
 	"github.com/bandscope/bandscope/engine"
 	"github.com/bandscope/bandscope/ibdev"
+	"github.com/bandscope/bandscope/internal/history"
 	"github.com/bandscope/bandscope/internal/plan"
 	"github.com/bandscope/bandscope/pcie"
 )
@@ -77,10 +78,13 @@ type rig struct {
 
 func newRig(t testing.TB, given engine.Spec, width, height int) *rig {
 	t.Helper()
+	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
+	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	r := &rig{t: t}
-	r.console = newConsole(Config{Pair: engine.Pair{Peer: "node2"}, Spec: given}, backend{
+	r.console = newConsole(Config{Keeper: &history.Keeper{Pair: engine.Pair{Peer: "node2"}}, Sweep: plan.Sweep{Base: given}}, backend{
+		store:   history.Store{Folder: t.TempDir()},
 		resolve: engine.Resolve,
-		start: func(s engine.Spec) liveRun {
+		start: func(s engine.Spec, _ string) liveRun {
 			r.runs = append(r.runs, &scriptedRun{spec: s, samples: make(chan engine.Sample)})
 			return r.run()
 		},
@@ -153,7 +157,7 @@ func (r *rig) feed(count int, bitsPerSecond float64) *rig {
 	rate := engine.Rate{BitsPerSecond: bitsPerSecond, MessagesPerSecond: bitsPerSecond / 8 / float64(max(1, setup.Spec.Size))}
 	for range count {
 		elapsed := run.last.Elapsed + 100*time.Millisecond
-		run.last = engine.Sample{Setup: setup, Phase: engine.Measuring, Elapsed: elapsed, Live: &rate, Total: engine.Figures{
+		run.last = engine.Sample{Setup: setup, Phase: engine.Measuring, Elapsed: elapsed, Live: &rate, Recent: &engine.Percentiles{P50: median, P99: 2 * median}, Total: engine.Figures{
 			Messages: uint64(1 + rate.MessagesPerSecond*elapsed.Seconds()), Seconds: elapsed.Seconds(), Rate: rate,
 			LatencyKind: kind, Latency: latencyAround(median),
 		}}

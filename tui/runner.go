@@ -30,7 +30,9 @@ type runMsg struct {
 
 // runner keeps at most one run alive, since an agent serves one at a time.
 type runner struct {
-	start func(engine.Spec) liveRun
+	start func(s engine.Spec, group string) liveRun
+	// group is that of the runs that are started, in the history.
+	group string
 	live  liveRun
 	// spec is what the live or the last run was asked to do.
 	spec     engine.Spec
@@ -50,7 +52,7 @@ func (r *runner) run(s engine.Spec) tea.Cmd {
 		r.queued = &s
 		return nil
 	}
-	r.spec, r.live = s, r.start(s)
+	r.spec, r.live = s, r.start(s, r.group)
 	return listen(r.live, 0)
 }
 

@@ -2,11 +2,13 @@ package tui
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/history"
 	"github.com/bandscope/bandscope/internal/plan"
 )
 
@@ -21,8 +23,14 @@ type testScreen struct {
 	hosts  *hosts
 	form   form
 	runner runner
-	trace  trace
+	desk   *desk
+	keeper *history.Keeper
 	trial  *trial
+	// compared is what the last A/B held the form against.
+	compared settings
+	// survey is the last sweep.
+	survey    *survey
+	openSweep func() tea.Cmd
 
 	// given holds the command line's options until the hosts are known and the opening test is chosen.
 	given  *engine.Spec
@@ -32,21 +40,22 @@ type testScreen struct {
 	// changes numbers the edits, and settled is the last one that was followed by a pause.
 	changes, settled int
 
-	// sample is the latest of the run on show, and result that run's once it has ended.
-	sample *engine.Sample
-	result *engine.Result
-	// drawing means that the live run has sent a sample.
-	drawing bool
+	picture
+	// held is on show instead of the live picture: a frozen one, or a run from the history.
+	held     *heldPicture
+	look     look
+	baseline *baseline
+	// formWidth and formHeight are those of the last view.
+	formWidth, formHeight int
 	// failure stays on show until the next change or start.
 	failure string
 }
 
-func newTestScreen(given engine.Spec, hosts *hosts, backend backend) *testScreen {
+func newTestScreen(config Config, hosts *hosts, desk *desk) *testScreen {
+	given := config.Sweep.Base
 	return &testScreen{
-		hosts:  hosts,
-		form:   form{hosts: hosts, options: engine.Options(), spec: plan.WithTest(given)},
-		runner: runner{start: backend.start},
-		given:  &given,
+		hosts: hosts, desk: desk, keeper: config.Keeper, given: &given, runner: runner{start: hosts.backend.start},
+		form: form{hosts: hosts, options: engine.Options(), spec: plan.WithTest(given), axes: config.Sweep.Axes},
 	}
 }
 
@@ -91,7 +100,7 @@ func (t *testScreen) watch(msg runMsg) tea.Cmd {
 	for _, sample := range msg.samples {
 		if !t.drawing {
 			t.drawing, t.result = true, nil
-			t.trace.begin(settings{t.runner.spec, sample.Setup.Spec})
+			t.trace.begin(settings{t.runner.spec, sample.Setup.Spec, t.trial.running()})
 			// A run knows more than Resolve does, such as the route to the peer.
 			if sameSpec(t.runner.spec, t.form.spec.Applicable()) {
 				t.form.setup, t.form.lastUsed, t.form.problem = sample.Setup, sample.Setup.Spec, nil
@@ -107,7 +116,7 @@ func (t *testScreen) watch(msg runMsg) tea.Cmd {
 			t.sample = nil
 		}
 		t.result, t.drawing = msg.result, false
-		if t.runner.queued == nil {
+		if t.runner.queued == nil && !(t.trial.running() && msg.result.Status == engine.Unsupported) {
 			t.failure = msg.result.Error
 		}
 	}
@@ -127,17 +136,26 @@ func (t *testScreen) actions() []action {
 		}
 	}
 	fixed := f.option().Inapplicable(f.spec)
-	return append(moves("", f.move),
-		action{Binding: startKey, brief: "start", unavailable: when(t.runner.active(), "the test is running"), do: always(t.start)},
-		action{Binding: stepKey, brief: "change", unavailable: fixed, do: func(pressed tea.KeyMsg) tea.Cmd {
+	return slices.Concat(moves("", f.move), []action{
+		{
+			Binding: startKey, brief: cmp.Or(when(len(f.axes) > 0, "sweep"), when(!t.runner.active(), "start")), do: always(t.start),
+			unavailable: when(t.runner.active() && len(f.axes) == 0, "the test is running"),
+		},
+		{Binding: stepKey, brief: "change", unavailable: fixed, do: func(pressed tea.KeyMsg) tea.Cmd {
 			return t.change(func() { f.step(distances[pressed.String()]) })
 		}},
-		action{Binding: typeKey, brief: "type", unavailable: fixed, do: t.editing(f.beginTyping)},
-		action{Binding: autoKey, brief: "auto", do: t.editing(func() { f.set("auto") })},
-		action{Binding: stopKey, brief: "stop", unavailable: when(!t.runner.active() && !t.waiting, "nothing is running"), do: always(t.stop)},
-		action{Binding: againKey, brief: "run again", do: always(t.start)},
-		action{Binding: orderingKey, brief: "relaxed on/off", unavailable: cmp.Or(t.unready(), plan.Option("relaxed-ordering").Inapplicable(f.spec)), do: always(t.compareOrdering)},
-	)
+		{Binding: typeKey, brief: "type", unavailable: fixed, do: t.editing(f.beginTyping)},
+		{Binding: stopKey, brief: when(t.runner.active(), "stop"), unavailable: when(!t.runner.active() && !t.waiting, "nothing is running"), do: always(t.stop)},
+	}, t.trialActions(fixed), []action{
+		{Binding: againKey, brief: "run again", do: always(t.start)},
+		{Binding: autoKey, brief: "auto", do: t.editing(func() { f.set("auto") })},
+	}, t.lookActions(), t.presetActions())
+}
+
+func (t *testScreen) click(x, y int) {
+	if option, found := t.form.rows[y-1+int(t.form.scroll)]; found && x < t.formWidth && y > 0 && y < t.formHeight-1 {
+		t.form.move(option - t.form.cursor)
+	}
 }
 
 // unready says why no experiment can begin.
@@ -163,7 +181,8 @@ func (t *testScreen) change(edit func()) tea.Cmd {
 	if edit(); sameSpec(before, t.form.spec) {
 		return nil
 	}
-	t.failure, t.trial = "", nil
+	t.failure = ""
+	t.endTrial()
 	if !t.runner.active() {
 		return nil
 	}
@@ -187,13 +206,17 @@ func (t *testScreen) catchUp() tea.Cmd {
 
 // start tries even when the form has a problem, since the hosts may have changed since they were read.
 func (t *testScreen) start() tea.Cmd {
-	t.failure, t.form.remark, t.trial = "", "", nil
+	t.failure, t.form.remark, t.held = "", "", nil
+	t.endTrial()
 	if !t.hosts.ready() {
 		t.waiting = true
 		if t.hosts.looking() {
 			return nil
 		}
 		return t.hosts.discover()
+	}
+	if len(t.form.axes) > 0 {
+		return t.beginSweep()
 	}
 	return t.runner.run(t.form.spec.Applicable())
 }

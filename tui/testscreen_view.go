@@ -1,23 +1,16 @@
 package tui
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/bandscope/bandscope/engine"
-	"github.com/bandscope/bandscope/internal/plan"
-	"github.com/bandscope/bandscope/internal/report"
-	"github.com/bandscope/bandscope/internal/units"
 )
 
 const (
 	narrowFormWidth, wideFormWidth = 29, 36
-	// The least heights at which a panel is worth drawing.
-	leastMainHeight, leastSecondHeight = 8, 6
-	mostDetailLines                    = 2
-	progressColumns                    = 14
+	progressColumns                = 14
 )
 
 // view gives an error all the room that it needs, and notes what the panels can spare.
@@ -28,7 +21,7 @@ func (t *testScreen) view(width, height int) []string {
 	}
 	hint := t.form.hint(width - 1)
 	below := slices.Concat(t.errorPanel(width), exactly(hint, max(hintHeight, len(hint))))
-	notes := t.notes(width - 1)
+	notes := t.shown().notes(width - 1)
 	notes = notes[:clamp(height-len(below)-leastMainHeight, 0, len(notes))]
 	below = slices.Insert(below, len(below)-max(hintHeight, len(hint)), notes...)
 
@@ -36,134 +29,11 @@ func (t *testScreen) view(width, height int) []string {
 	if rest <= panelRows {
 		return exactly(below, height)
 	}
-	return append(beside(t.form.view(formWidth, rest), t.graphs(width-formWidth, rest)), below...)
-}
-
-// graphs gives most of the room to what the test is there to measure.
-func (t *testScreen) graphs(width, height int) []string {
-	main, second := t.throughputPanel, t.latencyPanel
-	if plan.IsLatency(t.onShow().Spec) {
-		main, second = t.latencyPanel, t.messageRatePanel
+	if t.formWidth, t.formHeight = formWidth, rest; t.look.enlarged > 0 {
+		t.formWidth = 0
+		return append(t.shown().graphs(width, rest), below...)
 	}
-	countersHeight := 0
-	if moved := len(t.movedCounters()); moved > 0 && height >= leastMainHeight+panelRows+counterRows {
-		countersHeight = panelRows + counterRows*clamp(height/10-1, 1, moved)
-	}
-	secondHeight := max(leastSecondHeight, (height-countersHeight)*3/8)
-	if height-countersHeight-secondHeight < leastMainHeight {
-		secondHeight = 0
-	}
-	draw := func(fill func(width, height int) panel, height int) []string {
-		if height == 0 {
-			return nil
-		}
-		return fill(width-panelColumns, height-panelRows).render(width, height)
-	}
-	withProgress := func(width, height int) panel {
-		top := main(width, height)
-		top.bottomLeft = cmp.Or(t.progress(), top.bottomLeft)
-		return top
-	}
-	return slices.Concat(draw(withProgress, height-countersHeight-secondHeight), draw(t.countersPanel, countersHeight), draw(second, secondHeight))
-}
-
-// onShow is the run whose figures are drawn, or before the first run the one that the form describes.
-func (t *testScreen) onShow() engine.Result {
-	switch {
-	case t.sample == nil:
-		return engine.Result{Setup: engine.Setup{Spec: cmp.Or(t.form.setup.Spec, t.form.spec)}}
-	case t.result != nil:
-		return *t.result
-	}
-	return engine.Result{Setup: t.sample.Setup, Figures: t.sample.Total}
-}
-
-// rates returns the rate to headline, and a caption with the live and the mean value of it.
-func (t *testScreen) rates(spell func(engine.Rate) string) (rate *engine.Rate, caption string) {
-	var live, mean string
-	if run := t.onShow(); run.Messages > 0 {
-		rate, mean = &run.Rate, dim.paint("mean ")+spell(run.Rate)
-	}
-	if now := t.trace.live(); now != nil && t.drawing {
-		rate, live = now, selected.paint(spell(*now))
-	}
-	return rate, join("  ", live, mean)
-}
-
-func (t *testScreen) throughputPanel(width, height int) panel {
-	setup := t.onShow().Setup
-	rate, caption := t.rates(func(rate engine.Rate) string { return units.BitRate(rate.BitsPerSecond) })
-	var figures string
-	if rate != nil {
-		figures = spread(units.MessageRate(rate.MessagesPerSecond), report.LinkShare(setup, rate.BitsPerSecond), width)
-	}
-	above := append([]string{figures}, t.details(width)...)
-	box := t.chartPanel(chart{value: bits, link: setup.Ceiling, linkName: report.CeilingName(setup)}, width, height-len(above))
-	box.title, box.topRight, box.lines = report.ThroughputTitle(t.onShow().Figures), caption, append(above, box.lines...)
-	return box
-}
-
-func (t *testScreen) messageRatePanel(width, height int) panel {
-	above := t.details(width)
-	box := t.chartPanel(chart{value: messages}, width, height-len(above))
-	box.title, box.lines = "Rate", append(above, box.lines...)
-	_, box.topRight = t.rates(func(rate engine.Rate) string { return units.MessageRate(rate.MessagesPerSecond) })
-	if t.onShow().Loopback {
-		box.bottomLeft = dim.paint(report.LinkShare(t.onShow().Setup, 0))
-	}
-	return box
-}
-
-// details are the figures that only some runs have: parts, loss, checks and, at the end, CPU use.
-func (t *testScreen) details(width int) []string {
-	run := t.onShow()
-	var parts []string
-	for i, flow := range run.Flows {
-		if t.drawing && len(t.sample.Flows) == len(run.Flows) {
-			flow.Rate = t.sample.Flows[i]
-		}
-		threads := strings.Join(each(flow.Threads, func(rate engine.Rate) string { return units.BitRate(rate.BitsPerSecond) }), " + ")
-		if len(run.Flows) > 1 {
-			parts = append(parts, report.FlowName(run.Setup, flow)+" "+units.BitRate(flow.BitsPerSecond))
-		} else {
-			parts = append(parts, "threads "+threads)
-		}
-	}
-	if t.drawing && t.sample.Offered != nil {
-		parts = append(parts, units.BitRate(t.sample.Offered.BitsPerSecond)+" sent")
-	}
-	if run.Sent > 0 || run.Verified > 0 {
-		parts = append(parts, report.Delivery(run.Figures))
-	}
-	if local, peer := run.Local.Usage, run.Peer.Usage; local != (engine.Usage{}) {
-		parts = append(parts, fmt.Sprintf("CPU %.2f cores", local.User+local.System)+known(", peer %.2f", peer.User+peer.System))
-	}
-	if width >= portsWidth && t.sample != nil && len(t.movedCounters()) == 0 {
-		parts = append(parts, report.Priority(run.Setup))
-	}
-	lines := wrap(dim, "", join(" · ", parts...), width)
-	return lines[:min(len(lines), mostDetailLines)]
-}
-
-func (t *testScreen) chartPanel(c chart, width, height int) panel {
-	if len(t.trace.points) == 0 {
-		return panel{lines: centred(t.awaited(), width, height)}
-	}
-	c.points, c.latest = t.trace.visible(width-chartMargin), t.trace.latest
-	lines, span := c.render(width, height)
-	return panel{lines: lines, bottomRight: dim.paint("last " + units.Duration(float64(span)))}
-}
-
-func (t *testScreen) latencyPanel(width, height int) panel {
-	run := t.onShow()
-	box := panel{title: cmp.Or(report.LatencyTitle(run.LatencyKind, run.Spec), "Latency")}
-	if run.Latency == nil {
-		box.lines = centred(when(plan.IsLatency(run.Spec) || t.drawing, t.awaited()), width, height)
-		return box
-	}
-	box.topRight = dim.paint(units.Count(run.Latency.Samples) + " samples")
-	box.lines = histogram(*run.Latency, width, height)
-	return box
+	return append(beside(t.form.view(formWidth, rest), t.shown().graphs(width-formWidth, rest)), below...)
 }
 
 // awaited says why there is nothing to draw yet.
@@ -181,13 +51,20 @@ func (t *testScreen) awaited() string {
 
 func (t *testScreen) progress() string {
 	spec := t.onShow().Spec
-	if t.sample == nil || spec.Duration == 0 && spec.Iterations == 0 {
+	if t.trial.running() {
+		return t.trial.progress()
+	}
+	if t.sample == nil || t.trace.current.ofTrial || t.held != nil || spec.Duration == 0 && spec.Iterations == 0 {
 		return ""
 	}
 	share := t.sample.Progress
 	if t.result != nil && t.result.Status == engine.Completed {
 		share = 1
 	}
+	return progressBar(share)
+}
+
+func progressBar(share float64) string {
 	done := clamp(int(share*progressColumns), 0, progressColumns)
 	return accent.paint(strings.Repeat("█", done)) + dim.paint(strings.Repeat("░", progressColumns-done)) +
 		fmt.Sprintf(" %3d%%", int(share*100))
@@ -218,16 +95,19 @@ func (t *testScreen) notes(width int) []string {
 		notes = append(notes, fmt.Sprintf("Stalled: nothing is completing. The test fails after %v of this.",
 			t.sample.Setup.Spec.StallTimeout))
 	}
+	if trouble := t.keeper.Trouble(); trouble != nil {
+		notes = append(notes, trouble.Error())
+	}
 	if t.form.spec.Transport == tcp && t.notice != "" {
 		notes = append(notes, t.notice)
 	}
 	setup := t.form.setup
-	if t.sample != nil && (t.runner.live != nil || sameSpec(t.runner.spec, t.form.spec.Applicable())) {
+	if t.sample != nil && (t.runner.live != nil || t.held != nil || sameSpec(t.runner.spec, t.form.spec.Applicable())) {
 		setup = t.onShow().Setup
 	}
-	lines := wrap(strong, " ⇄ ", t.trial.status(), width)
-	if limit := t.onShow().Limit.Detail; limit != "" && t.trial == nil {
-		lines = wrap(strong, " ⊤ ", "Limit: "+limit+".", width)
+	lines := slices.Concat(wrap(selected, " ■ ", t.held.caption(), width), wrap(strong, " ⇄ ", when(t.held == nil, t.trial.status()), width))
+	if limit := t.onShow().Limit.Detail; limit != "" && (t.trial == nil || t.held != nil) {
+		lines = append(lines, wrap(strong, " ⊤ ", "Limit: "+limit+".", width)...)
 	}
 	for _, note := range slices.Concat(notes, t.onShow().Missed, setup.Notes) {
 		lines = append(lines, wrap(warning, " ⚠ ", note, width)...)

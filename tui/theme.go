@@ -16,8 +16,8 @@ const (
 	bad
 )
 
-// The sixteen standard colours follow the terminal's own palette, so they suit light and dark alike.
-var theme = [...]lipgloss.Style{
+// The sixteen standard colours follow the terminal's own palette, which is usually made for a dark ground.
+var darkInks = [...]lipgloss.Style{
 	dim:      lipgloss.NewStyle().Faint(true),
 	strong:   lipgloss.NewStyle().Bold(true),
 	accent:   lipgloss.NewStyle().Foreground(lipgloss.Color("6")),
@@ -27,9 +27,25 @@ var theme = [...]lipgloss.Style{
 	bad:      lipgloss.NewStyle().Foreground(lipgloss.Color("1")).Bold(true),
 }
 
+var lightInks = [...]lipgloss.Style{
+	dim:      lipgloss.NewStyle().Foreground(lipgloss.Color("242")),
+	strong:   lipgloss.NewStyle().Bold(true),
+	accent:   lipgloss.NewStyle().Foreground(lipgloss.Color("25")),
+	selected: lipgloss.NewStyle().Foreground(lipgloss.Color("25")).Bold(true),
+	good:     lipgloss.NewStyle().Foreground(lipgloss.Color("28")),
+	warning:  lipgloss.NewStyle().Foreground(lipgloss.Color("130")),
+	bad:      lipgloss.NewStyle().Foreground(lipgloss.Color("124")).Bold(true),
+}
+
+// lightTheme is the user's to set, since asking the terminal for its colours can stall the start.
+var lightTheme bool
+
 func (i ink) paint(text string) string {
 	if i == plain || text == "" {
 		return text
 	}
-	return theme[i].Render(text)
+	if lightTheme {
+		return lightInks[i].Render(text)
+	}
+	return darkInks[i].Render(text)
 }

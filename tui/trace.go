@@ -2,14 +2,19 @@ package tui
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/bandscope/bandscope/engine"
 	"github.com/bandscope/bandscope/internal/report"
 )
 
-// keptPoints is more than any terminal has columns.
-const keptPoints = 2048
+const (
+	// widestZoom is the power of two of the samples in one column.
+	widestZoom = 9
+	// keptPoints is 1.8 hours at the usual interval. The oldest go in whole columns.
+	keptPoints = 128 << widestZoom
+)
 
 // A shorter run was only passed through on the way to other settings, and is no yardstick.
 const shortestReference = 500 * time.Millisecond
@@ -19,6 +24,10 @@ type point struct {
 	// rate is nil while no completion has told what it was.
 	rate *engine.Rate
 	span time.Duration
+	// low and high are the extremes in bits a second, where the point stands for several samples.
+	low, high float64
+	flows     []engine.Rate
+	times     engine.Percentiles
 	// moved holds how much each counter has grown since the point before, by its name.
 	moved map[string]uint64
 	// marker is set on the first point of a run that follows another.
@@ -50,12 +59,15 @@ type trace struct {
 }
 
 func (t *trace) begin(run settings) {
-	if t.total.Messages > 0 && (t.elapsed >= shortestReference || t.referenceTotal.Messages == 0) {
+	if t.total.Messages > 0 && !t.current.ofTrial && (t.elapsed >= shortestReference || t.referenceTotal.Messages == 0) {
 		t.reference, t.referenceTotal = t.current, t.total
 	}
 	t.current, t.total, t.elapsed, t.unmarked, t.latest = run, engine.Figures{}, 0, true, nil
 	t.counted = map[string]uint64{}
-	if t.referenceTotal.Messages > 0 {
+	// An experiment gives its own verdict, which one pair of its runs would only contradict.
+	if run.ofTrial {
+		t.latest = &marker{}
+	} else if t.referenceTotal.Messages > 0 {
 		change := report.Printable(difference(t.reference, run))
 		t.latest = &marker{change: cmp.Or(change, "again"), before: t.referenceTotal}
 	}
@@ -66,7 +78,10 @@ func (t *trace) add(sample engine.Sample) {
 	if t.unmarked && sample.Live == nil {
 		return
 	}
-	next := point{rate: sample.Live, span: sample.Elapsed - t.elapsed, moved: t.countersMoved(sample)}
+	next := point{rate: sample.Live, span: sample.Elapsed - t.elapsed, moved: t.countersMoved(sample), flows: sample.Flows}
+	if sample.Recent != nil {
+		next.times = *sample.Recent
+	}
 	if t.unmarked {
 		next.marker = t.latest
 	}
@@ -75,7 +90,9 @@ func (t *trace) add(sample engine.Sample) {
 		t.points[i].rate = sample.Live
 	}
 	t.points = append(t.points, next)
-	t.points = t.points[max(0, len(t.points)-keptPoints):]
+	if len(t.points) > keptPoints {
+		t.points = t.points[1<<widestZoom:]
+	}
 	t.elapsed, t.unmarked = sample.Elapsed, false
 }
 
@@ -134,7 +151,42 @@ func ratio(before, after float64) string {
 	return report.Change(after / before)
 }
 
-// visible are the latest points, one for each of some columns.
-func (t *trace) visible(columns int) []point {
-	return t.points[clamp(len(t.points)-columns, 0, len(t.points)):]
+// visible are the latest points, merged so that each of some columns covers 1<<zoom samples.
+func (t *trace) visible(columns, zoom int) []point {
+	first := max(0, (len(t.points)+1<<zoom-1)>>zoom-max(0, columns)) << zoom
+	var merged []point
+	for samples := range slices.Chunk(t.points[min(first, len(t.points)):], 1<<zoom) {
+		merged = append(merged, merge(samples))
+	}
+	return merged
+}
+
+// merge keeps the extremes, so that a dip of one sample shows at every zoom.
+func merge(samples []point) (all point) {
+	var sum, count float64
+	for _, sample := range samples {
+		all.span, all.marker = all.span+sample.span, cmp.Or(sample.marker, all.marker)
+		all.times = engine.Percentiles{P50: max(all.times.P50, sample.times.P50), P99: max(all.times.P99, sample.times.P99)}
+		for name, growth := range sample.moved {
+			if all.moved == nil {
+				all.moved = map[string]uint64{}
+			}
+			all.moved[name] += growth
+		}
+		if sample.rate == nil {
+			continue
+		}
+		if sample.high == 0 {
+			sample.low, sample.high = sample.rate.BitsPerSecond, sample.rate.BitsPerSecond
+		}
+		if count == 0 {
+			all.low = sample.low
+		}
+		all.low, all.high, all.flows = min(all.low, sample.low), max(all.high, sample.high), sample.flows
+		sum, count = sum+sample.rate.BitsPerSecond, count+1
+	}
+	if count > 0 {
+		all.rate = &engine.Rate{BitsPerSecond: sum / count}
+	}
+	return all
 }

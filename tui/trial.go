@@ -1,22 +1,37 @@
 package tui
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/history"
 	"github.com/bandscope/bandscope/internal/plan"
 	"github.com/bandscope/bandscope/internal/report"
 )
 
+// pointDuration is that of a sweep's runs, unless the settings give them an end.
+const pointDuration = 500 * time.Millisecond
+
 // A trial is an experiment that the Test screen is running, or has just run.
 type trial struct {
 	plan.Experiment
-	// say words where it stands.
-	say func() string
+	// say words where it stands, and finish, if set, follows its last run.
+	say    func() string
+	finish func()
+	began  time.Time
 	// awaited means that the live run is the experiment's, and over that no more will follow.
 	awaited, over bool
+}
+
+// A survey is a sweep, whose points outlive its trial.
+type survey struct {
+	*plan.Survey
+	trial *trial
 }
 
 func (t *trial) running() bool { return t != nil && !t.over }
@@ -31,15 +46,42 @@ func (t *trial) status() string {
 	return t.say()
 }
 
+func (t *trial) progress() string {
+	return progressBar(t.Progress()) + when(t.running(), known(", %v left", plan.TimeLeft(t.began, t.Progress())))
+}
+
+func (t *testScreen) trialActions(fixed string) []action {
+	_, differs := t.yardstick()
+	return []action{
+		{Binding: compareKey, brief: "A/B", do: always(t.compareWithYardstick),
+			unavailable: cmp.Or(t.unready(), when(!differs, "change an option first, to have two settings"))},
+		{Binding: sweepKey, brief: "sweep", unavailable: fixed, do: t.editing(t.form.toggleAxis)},
+		{Binding: tuneKey, brief: "tune", unavailable: t.unready(), do: always(t.tune)},
+		{Binding: baselineKey, brief: "baseline", do: always(t.pin),
+			unavailable: when(t.baseline == nil && t.shown().onShow().Messages == 0, "nothing has been measured")},
+		{Binding: surveyKey, brief: when(t.survey != nil, "view sweep"), unavailable: when(t.survey == nil, "there has been no sweep"), do: always(t.openSweep)},
+		{Binding: orderingKey, brief: "relaxed on/off", do: always(t.compareOrdering),
+			unavailable: cmp.Or(t.unready(), plan.Option("relaxed-ordering").Inapplicable(t.form.spec))},
+	}
+}
+
 // begin runs an experiment in place of whatever is running.
-func (t *testScreen) begin(experiment plan.Experiment, say func() string) tea.Cmd {
-	t.failure, t.form.remark = "", ""
-	t.trial = &trial{Experiment: experiment, say: say}
+func (t *testScreen) begin(next *trial) tea.Cmd {
+	t.endTrial()
+	t.failure, t.form.remark, t.held = "", "", nil
+	t.trial, next.began, t.runner.group = next, time.Now(), history.NewGroup()
 	if t.runner.live != nil {
 		t.runner.stop()
 		return nil
 	}
 	return t.proceed(engine.Result{})
+}
+
+func (t *testScreen) endTrial() {
+	if t.trial != nil {
+		t.trial.over = true
+	}
+	t.trial, t.runner.group = nil, ""
 }
 
 // proceed follows the end of a run with the experiment's next. A failure ends the experiment.
@@ -48,33 +90,101 @@ func (t *testScreen) proceed(last engine.Result) tea.Cmd {
 		return nil
 	}
 	if t.trial.awaited {
-		if t.trial.over = last.Status != engine.Completed; t.trial.over {
+		if t.trial.over = last.Status == engine.Failed || last.Status == engine.Stopped; t.trial.over {
 			return nil
 		}
 		t.trial.Take(last)
 	}
 	next, more := t.trial.Next()
-	if t.trial.awaited, t.trial.over = more, !more; !more {
-		return nil
+	if t.trial.awaited, t.trial.over = more, !more; more {
+		return t.runner.run(next)
 	}
-	return t.runner.run(next)
+	if t.trial.finish != nil {
+		t.trial.finish()
+	}
+	return nil
 }
 
-// compare interleaves two settings, and says whether the second is really different.
-func (t *testScreen) compare(a, b engine.Spec, change string) tea.Cmd {
-	ab := plan.NewAB(a, b, t.form.setup.DSCP != nil)
-	return t.begin(ab, func() string {
-		if pairs := ab.Runs() / 2; ab.Progress() == 1 {
-			return fmt.Sprintf("A/B of %s: %s.", change, report.Verdict(ab.Ratio(), plan.IsLatency(a)))
-		} else if pairs > 0 {
-			return fmt.Sprintf("A/B of %s: %.0f%% done, %s so far.", change, 100*ab.Progress(), report.Change(ab.Ratio().Value))
+// yardstick is the settings that an A/B holds the form's against: the baseline's, or else the last
+// ones that differed.
+func (t *testScreen) yardstick() (settings, bool) {
+	now := t.form.spec.Applicable()
+	candidates := []settings{t.trace.current, t.trace.reference}
+	if t.baseline != nil {
+		candidates = slices.Insert(candidates, 0, t.baseline.settings)
+	}
+	for _, candidate := range append(candidates, t.compared) {
+		if candidate.given.Test != "" && !candidate.ofTrial && !sameSpec(candidate.given, now) && plan.IsLatency(candidate.given) == plan.IsLatency(now) {
+			return candidate, true
 		}
-		return "A/B of " + change + ": the two settings take turns."
-	})
+	}
+	return settings{}, false
+}
+
+func (t *testScreen) compareWithYardstick() tea.Cmd {
+	t.compared, _ = t.yardstick()
+	now := settings{given: t.form.spec.Applicable(), used: t.form.setup.Spec}
+	return t.compare(t.compared.given, now.given, cmp.Or(difference(t.compared, now), "the two settings"))
 }
 
 func (t *testScreen) compareOrdering() tea.Cmd {
 	off, on := t.form.spec, t.form.spec
 	off.RelaxedOrdering, on.RelaxedOrdering = new(false), new(true)
 	return t.compare(off, on, "relaxed-ordering off→on")
+}
+
+// compare interleaves two settings, and says whether the second is really different.
+func (t *testScreen) compare(a, b engine.Spec, change string) tea.Cmd {
+	ab := plan.NewAB(a, b, t.form.setup.DSCP != nil)
+	return t.begin(&trial{Experiment: ab, finish: func() { t.failure = ab.Error }, say: func() string {
+		switch {
+		case ab.Error != "":
+			return "A/B of " + change + ": one of them cannot run."
+		case ab.Progress() == 1:
+			return fmt.Sprintf("A/B of %s: %s.", change, report.Verdict(ab.Ratio(), plan.IsLatency(a)))
+		case ab.Runs() > 1:
+			return fmt.Sprintf("A/B of %s: %s so far.", change, report.Change(ab.Ratio().Value))
+		}
+		return "A/B of " + change + ": the two take turns."
+	}})
+}
+
+func (t *testScreen) tune() tea.Cmd {
+	tuning, err := plan.NewTuning(t.form.spec.Applicable(), "", 0)
+	if err != nil {
+		t.form.remark = err.Error()
+		return nil
+	}
+	// The outcome is worked out afresh each time, so it is kept from one run to the next.
+	words, tried := "Tuning…", 0
+	return t.begin(&trial{
+		Experiment: tuning,
+		say: func() string {
+			if count := len(tuning.Tried()); count != tried {
+				if outcome, found := tuning.Outcome(); found {
+					words = cmp.Or(when(outcome.Confirmed, "Tuned. "), "Tuning. ") + outcome.Words()
+				}
+				tried = count
+			}
+			return words
+		},
+		finish: func() {
+			if outcome, found := tuning.Outcome(); found {
+				t.form.adopt(outcome.Spec)
+			} else {
+				t.failure = tuning.Tried()[0].Result.Error
+			}
+		},
+	})
+}
+
+func (t *testScreen) beginSweep() tea.Cmd {
+	sweep := t.form.sweep()
+	if err := sweep.Validate(); err != nil {
+		t.form.remark = err.Error()
+		return nil
+	}
+	points := plan.NewSurvey(sweep, 1, pointDuration)
+	t.survey = &survey{points, &trial{Experiment: points, say: func() string { return fmt.Sprintf("A sweep of %d points: v shows it.", sweep.Len()) }}}
+	return tea.Batch(t.openSweep(), t.begin(t.survey.trial))
 }

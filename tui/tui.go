@@ -4,12 +4,17 @@ package tui
 import (
 	"context"
 	"fmt"
+	"os"
 	"os/signal"
 	"syscall"
 
 	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/history"
+	"github.com/bandscope/bandscope/internal/plan"
+	"github.com/bandscope/bandscope/internal/report"
 	_ "github.com/bandscope/bandscope/tui/internal/noquery" // It must be initialised before bubbletea.
 )
 
@@ -18,9 +23,9 @@ const framesPerSecond = 30
 
 // Config is what the command line asked for.
 type Config struct {
-	Pair engine.Pair
-	// Spec holds the options that were given. Test and Transport may be empty.
-	Spec engine.Spec
+	Keeper *history.Keeper
+	// Sweep holds the options that were given. Test and Transport may be empty.
+	Sweep plan.Sweep
 }
 
 // Run shows the console until the user quits, a signal ends it or ctx is done. However it ends, it
@@ -29,11 +34,19 @@ type Config struct {
 func Run(ctx context.Context, config Config) ([]engine.Result, error) {
 	ctx, release := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer release()
-	return show(ctx, newConsole(config, engineBackend(ctx, config.Pair)))
+	if len(config.Sweep.Axes) > mostAxes {
+		return nil, fmt.Errorf("the console sweeps at most %d options; `bandscope run` takes more", mostAxes)
+	}
+	c := resume(config, engineBackend(ctx, config.Keeper))
+	results, err := show(ctx, c)
+	if err := c.remember(); err != nil {
+		report.Warn("the settings are not kept for next time: %v", err)
+	}
+	return results, err
 }
 
 func show(ctx context.Context, c *console, options ...tea.ProgramOption) ([]engine.Result, error) {
-	options = append(options, tea.WithAltScreen(), tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler())
+	options = append(options, tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler())
 	program := tea.NewProgram(c, options...)
 	defer context.AfterFunc(ctx, program.Quit)()
 
@@ -46,24 +59,31 @@ func show(ctx context.Context, c *console, options ...tea.ProgramOption) ([]engi
 	return results, nil
 }
 
-// backend is all that the console asks of the engine.
+// backend is all that the console asks of the world.
 type backend struct {
 	localHost, peerHost func() (engine.Host, error)
 	resolve             func(s engine.Spec, local, peer engine.Host) (engine.Setup, error)
-	start               func(engine.Spec) liveRun
+	// start begins a run, which the history keeps with the others of its group.
+	start func(s engine.Spec, group string) liveRun
 	// probe runs a test that is no result of the user's.
 	probe    func(engine.Spec) engine.Result
 	activity func(side) ([]engine.Activity, error)
+	store    history.Store
+	copy     func(text string)
 }
 
-func engineBackend(ctx context.Context, pair engine.Pair) backend {
+func engineBackend(ctx context.Context, keeper *history.Keeper) backend {
+	pair := keeper.Pair
 	watching := &watchers{pair: pair}
 	return backend{
-		activity:  func(of side) ([]engine.Activity, error) { return watching.read(ctx, of) },
-		probe:     func(s engine.Spec) engine.Result { return engine.Start(ctx, s, pair).Wait() },
 		localHost: pair.LocalHost,
 		peerHost:  func() (engine.Host, error) { return pair.PeerHost(ctx) },
 		resolve:   engine.Resolve,
-		start:     func(s engine.Spec) liveRun { return engine.Start(ctx, s, pair) },
+		start:     func(s engine.Spec, group string) liveRun { return keeper.Start(ctx, s, group) },
+		probe:     func(s engine.Spec) engine.Result { return engine.Start(ctx, s, pair).Wait() },
+		activity:  func(of side) ([]engine.Activity, error) { return watching.read(ctx, of) },
+		store:     history.Default(),
+		// The terminal holds the clipboard, also at the far end of ssh.
+		copy: func(text string) { _, _ = os.Stdout.WriteString(ansi.SetSystemClipboard(text)) },
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/history"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -33,10 +34,10 @@ func TestEveryEndingStopsTheRunAndLeavesTheScreen(t *testing.T) {
 			keyboard, keys := io.Pipe()
 			defer keys.Close()
 			run := &scriptedRun{samples: make(chan engine.Sample)}
-			c := newConsole(Config{}, backend{
+			c := newConsole(Config{Keeper: &history.Keeper{}}, backend{
 				localHost: func() (engine.Host, error) { return engine.Host{}, nil },
 				resolve:   engine.Resolve,
-				start:     func(engine.Spec) liveRun { return run },
+				start:     func(engine.Spec, string) liveRun { return run },
 			})
 			if ending == "panic" {
 				c.screens[0] = faultyScreen{c.screens[0]}

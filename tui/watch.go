@@ -109,7 +109,7 @@ func (w *watchScreen) hostLines(of side, width int) []string {
 		return wrap(bad, "✗ ", reading.err.Error(), width)
 	}
 	if len(reading.ports) == 0 {
-		return []string{dim.paint("No port's counters have been read.")}
+		return []string{dim.paint("Nothing yet. Counters are in sysfs, so a port that is not there has none.")}
 	}
 	lines := []string{dim.paint(report.Activities(nil)[0])}
 	for _, port := range reading.ports {

@@ -1,0 +1,74 @@
+package tui
+
+import (
+	"slices"
+
+	tea "github.com/charmbracelet/bubbletea"
+)
+
+// The desk is the foot of the console, where any screen can say or ask something.
+type desk struct {
+	// said stays until the next key.
+	said   string
+	prompt *prompt
+}
+
+// A prompt asks for a line of text.
+type prompt struct {
+	question string
+	typed    []rune
+	// choices are what the arrows fill in.
+	choices []string
+	// changed, if set, hears each edit.
+	changed func(text string)
+	// accept keeps the prompt open by returning an error.
+	accept func(text string) error
+}
+
+func (d *desk) say(text string) { d.said = text }
+
+func (d *desk) ask(p prompt) tea.Cmd {
+	d.prompt = &p
+	return nil
+}
+
+func (d *desk) actions() []action {
+	p := d.prompt
+	return []action{
+		{Binding: choiceKey, brief: when(len(p.choices) > 1, "choose"), do: func(pressed tea.KeyMsg) tea.Cmd {
+			if count := len(p.choices); count > 0 {
+				p.typed = []rune(p.choices[(slices.Index(p.choices, string(p.typed))+distances[pressed.String()]+2*count)%count])
+			}
+			return nil
+		}},
+		{Binding: acceptKey, brief: "ok", do: func(tea.KeyMsg) tea.Cmd {
+			if err := p.accept(string(p.typed)); err != nil {
+				d.say(err.Error())
+			} else {
+				d.prompt = nil
+			}
+			return nil
+		}},
+		{Binding: cancelKey, brief: "cancel", do: func(tea.KeyMsg) tea.Cmd {
+			if d.prompt = nil; p.changed != nil {
+				p.changed("")
+			}
+			return nil
+		}},
+	}
+}
+
+func (d *desk) edit(pressed tea.KeyMsg) {
+	p := d.prompt
+	if p.typed = edited(p.typed, pressed); p.changed != nil {
+		p.changed(string(p.typed))
+	}
+}
+
+func (d *desk) view(width int) []string {
+	lines := wrap(warning, " ", d.said, width-1)
+	if p := d.prompt; p != nil {
+		lines = append(lines, wrap(selected, " ", p.question+" "+string(p.typed)+"█", width-1)...)
+	}
+	return lines
+}

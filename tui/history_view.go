@@ -1,0 +1,68 @@
+package tui
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/bandscope/bandscope/internal/history"
+	"github.com/bandscope/bandscope/internal/report"
+	"github.com/bandscope/bandscope/internal/units"
+)
+
+func (h *historyScreen) view(width, height int) []string {
+	below := h.footnotes(width - 1)
+	below = below[:min(len(below), height/3)]
+	h.width, h.rows = width, height-len(below)-panelRows-1
+	box := panel{title: "Runs", topRight: join("  ", accent.paint(known("/%s", h.filter)), dim.paint(units.Several(len(h.listed), "run")))}
+	if len(h.listed) == 0 {
+		reason := cmp.Or(when(!h.loaded, "Reading the history…"), when(h.filter != "", "No run matches."), "No run has ended yet. Every one that does is kept here.")
+		box.lines = centred(reason, width-panelColumns, h.rows)
+		return append(box.render(width, height-len(below)), below...)
+	}
+	from, to := inSight(&h.scroll, h.cursor, len(h.listed), h.rows)
+	box.lines = []string{dim.paint(historyRow("  ", "started", "test", "result", "effect", "label, and what changed from the run below"))}
+	for i := from; i < to; i++ {
+		box.lines = append(box.lines, h.row(i))
+	}
+	box.bottomRight = dim.paint(join(" ", known("↑%d", from), known("↓%d", len(h.listed)-to)))
+	return append(box.render(width, height-len(below)), below...)
+}
+
+func historyRow(mark, started, test, outcome, effect, rest string) string {
+	return fmt.Sprintf("%s%s %s %11s %6s  %s", mark, fit(started, 11), fit(test, 21), outcome, effect, rest)
+}
+
+func (h *historyScreen) row(i int) string {
+	entry := h.listed[i]
+	var changes, effect string
+	if i+1 < len(h.listed) {
+		changes, effect = entry.Changes(h.listed[i+1]), entry.Effect(h.listed[i+1])
+	}
+	mark := " " + cmp.Or(when(h.test.baseline != nil && h.test.baseline.id == entry.ID, "b"), " ")
+	rest := join(" ", known("[%s]", report.Printable(entry.Label)), changes)
+	line := historyRow(mark, entry.Started.Local().Format("01-02 15:04"), entry.Title(), entry.Outcome(), effect, rest)
+	if i == h.cursor {
+		return selected.paint("▸" + line[1:])
+	}
+	return line
+}
+
+// footnotes have the room that a row lacks.
+func (h *historyScreen) footnotes(width int) (lines []string) {
+	if len(h.listed) > 0 {
+		lines = exactly(wrap(dim, " ▸ ", h.about(h.listed[h.cursor]), width), 3)
+	}
+	if len(h.warnings) > 0 {
+		lines = append(lines, wrap(warning, " ⚠ ", units.Several(len(h.warnings), "record")+" left out: "+h.warnings[0].Error(), width)...)
+	}
+	return lines
+}
+
+func (h *historyScreen) about(entry history.Entry) string {
+	text := fmt.Sprintf("%s, %s, %s → %s, %s.", entry.ID, entry.Started.Local().Format(time.DateTime), entry.Hosts[0], entry.Hosts[1], entry.Status)
+	if h.cursor+1 < len(h.listed) {
+		text += known(" Changed: %s.", entry.Changes(h.listed[h.cursor+1]))
+	}
+	return text + " " + entry.Given.Command(entry.Peer)
+}

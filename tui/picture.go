@@ -1,0 +1,152 @@
+package tui
+
+import (
+	"cmp"
+	"math/bits"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/history"
+	"github.com/bandscope/bandscope/internal/units"
+)
+
+// A picture is all that the charts draw.
+type picture struct {
+	trace trace
+	// sample is the latest of the run on show, and result that run's once it has ended.
+	sample *engine.Sample
+	result *engine.Result
+	// drawing means that the live run has sent a sample.
+	drawing bool
+}
+
+// A heldPicture stands still while the test goes on.
+type heldPicture struct {
+	picture
+	// run names a run from the history, and otherwise since is when the picture was frozen.
+	run   string
+	since time.Time
+}
+
+func (h *heldPicture) caption() string {
+	switch {
+	case h == nil:
+		return ""
+	case h.run != "":
+		return "Run " + h.run + ", from the history. f goes back."
+	}
+	return "Frozen for " + clock(time.Since(h.since)) + ", while the test goes on. f thaws the charts."
+}
+
+// look is how the charts are drawn.
+type look struct {
+	zoom int
+	// enlarged counts from 1 the panel that has the whole screen.
+	enlarged  int
+	mebibytes bool
+}
+
+func (l look) rate(bitsPerSecond float64) string {
+	if l.mebibytes {
+		return units.ByteRate(bitsPerSecond)
+	}
+	return units.BitRate(bitsPerSecond)
+}
+
+// scale turns bits a second into what the axis counts.
+func (l look) scale(bitsPerSecond float64) float64 {
+	if l.mebibytes {
+		return bitsPerSecond / (8 << 20)
+	}
+	return bitsPerSecond
+}
+
+// A baseline is a run that others are drawn against.
+type baseline struct {
+	settings
+	// id is that of its record, once it has one.
+	id string
+	engine.Figures
+}
+
+// shown is the screen with the picture that is on show.
+func (t *testScreen) shown() *testScreen {
+	if t.held == nil {
+		return t
+	}
+	shown := *t
+	shown.picture = t.held.picture
+	return &shown
+}
+
+// onShow is the run whose figures are drawn, or before the first run the one that the form describes.
+func (t *testScreen) onShow() engine.Result {
+	switch {
+	case t.sample == nil:
+		return engine.Result{Setup: engine.Setup{Spec: cmp.Or(t.form.setup.Spec, t.form.spec)}}
+	case t.result != nil:
+		return *t.result
+	}
+	return engine.Result{Setup: t.sample.Setup, Figures: t.sample.Total, Limit: t.sample.Limit}
+}
+
+func (t *testScreen) lookActions() []action {
+	do := func(change func(key string)) func(tea.KeyMsg) tea.Cmd {
+		return func(pressed tea.KeyMsg) tea.Cmd {
+			change(pressed.String())
+			return nil
+		}
+	}
+	return []action{
+		{Binding: freezeKey, brief: "freeze", unavailable: when(t.held == nil && t.sample == nil, "nothing has been drawn"), do: do(t.freeze)},
+		{Binding: zoomKey, do: do(func(key string) {
+			t.look.zoom = clamp(t.look.zoom+map[string]int{"+": -1, "-": 1}[key], 0, widestZoom)
+			t.form.remark = "Each column is " + units.Several(1<<t.look.zoom, "sample") + "."
+		})},
+		{Binding: enlargeKey, brief: "enlarge", do: do(func(string) { t.look.enlarged = (t.look.enlarged + 1) % (len(t.shown().panels()) + 1) })},
+		{Binding: unitKey, do: do(func(string) { t.look.mebibytes = !t.look.mebibytes })},
+	}
+}
+
+func (t *testScreen) freeze(string) {
+	if t.held != nil {
+		t.held = nil
+		return
+	}
+	t.held = &heldPicture{picture: t.picture, since: time.Now()}
+	if t.trace.latest != nil {
+		t.held.trace.latest = new(*t.trace.latest)
+	}
+}
+
+func (t *testScreen) pin() tea.Cmd {
+	shown := t.shown()
+	run, next := shown.onShow(), shown.trace.current
+	if next.ofTrial = false; run.Messages == 0 || t.baseline != nil && sameSpec(t.baseline.given, next.given) {
+		t.baseline, t.form.remark = nil, "There is no baseline now."
+		return nil
+	}
+	t.baseline, t.form.remark = &baseline{next, run.ID, run.Figures}, "This run is the baseline. Change an option to see the difference."
+	return nil
+}
+
+func settingsOf(record history.Record) settings {
+	given, _ := record.Given.Sweep() // An option of a later release leaves the settings empty.
+	return settings{given: given.Base, used: record.Result.Spec}
+}
+
+// recall shows a run from the history, zoomed out so that all of it fits some columns.
+func (t *testScreen) recall(record history.Record, columns int) {
+	held := &heldPicture{run: cmp.Or(record.Label, record.ID)}
+	held.result, held.sample = &record.Result, &engine.Sample{Setup: record.Result.Setup, Progress: 1}
+	held.trace.current = settingsOf(record)
+	for _, span := range record.Series.Spans {
+		held.trace.points = append(held.trace.points, point{
+			rate: &engine.Rate{BitsPerSecond: span.Mean}, low: span.Low, high: span.High, times: span.Times,
+			span: time.Duration((span.To - span.From) * float64(time.Second)),
+		})
+	}
+	t.held, t.look.zoom = held, bits.Len(uint(max(0, len(held.trace.points)-1)/max(1, columns)))
+}

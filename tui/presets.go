@@ -1,0 +1,55 @@
+package tui
+
+import (
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/bandscope/bandscope/internal/presets"
+)
+
+func (t *testScreen) presetActions() []action {
+	return []action{
+		{Binding: commandKey, brief: "command", do: always(t.showCommand)},
+		{Binding: loadKey, brief: "presets", do: always(t.askPreset)},
+		{Binding: saveKey, do: always(t.askPresetName)},
+	}
+}
+
+func (t *testScreen) showCommand() tea.Cmd {
+	command := t.form.sweep().Settings().Command(t.hosts.address)
+	t.desk.say("Copied, if the terminal allows: " + command)
+	return func() tea.Msg {
+		t.hosts.backend.copy(command)
+		return nil
+	}
+}
+
+func (t *testScreen) askPresetName() tea.Cmd {
+	return t.desk.ask(prompt{question: "Save these settings as:", choices: presets.Names(), accept: func(name string) error {
+		err := presets.Save(name, t.form.sweep().Settings())
+		if err == nil {
+			t.desk.say("Saved. p loads it here, and --preset does on the command line.")
+		}
+		return err
+	}})
+}
+
+func (t *testScreen) askPreset() tea.Cmd {
+	names := presets.Names()
+	if len(names) == 0 {
+		t.desk.say("There are no presets yet. P saves these settings as one.")
+		return nil
+	}
+	return t.desk.ask(prompt{
+		question: "Load the preset (" + shorten(strings.Join(names, ", "), portsWidth) + "):", typed: []rune(names[0]), choices: names,
+		accept: func(name string) error {
+			settings, err := presets.Load(name)
+			if err == nil {
+				t.stop()
+				err = t.form.load(settings)
+			}
+			return err
+		},
+	})
+}

@@ -1,0 +1,54 @@
+package tui
+
+import (
+	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/plan"
+	"github.com/bandscope/bandscope/internal/presets"
+)
+
+// resume makes the console as it was left, unless the command line gave options of its own.
+func resume(config Config, backend backend) *console {
+	settings, last, err := presets.Last()
+	if last.Peer != config.Keeper.Pair.Peer {
+		settings = portable(settings)
+	}
+	if sweep, _ := settings.Sweep(); len(config.Sweep.Settings()) == 0 && len(sweep.Axes) <= mostAxes &&
+		plan.WithTest(sweep.Base).Applicable().Validate() == nil {
+		config.Sweep = sweep
+	}
+	c := newConsole(config, backend)
+	c.test.look.mebibytes, lightTheme = last.Mebibytes, last.Light
+	if err != nil {
+		c.desk.say("The last settings cannot be read: " + err.Error())
+	}
+	return c
+}
+
+// portable leaves out what belongs to one pair of hosts.
+func portable(settings plan.Settings) plan.Settings {
+	kept := settings.With(nil)
+	for _, option := range engine.Options() {
+		if option.Group == "Path" || option.Group == "Second port" || option.Name == "cpus" || option.Name == "peer-cpus" {
+			delete(kept, option.Name)
+		}
+	}
+	if kept["transport"] == tcp {
+		return nil
+	}
+	return kept
+}
+
+// remember keeps no fallback to tcp, since the devices may be back next time.
+func (c *console) remember() error {
+	settings := c.test.form.sweep().Settings()
+	if c.test.notice != "" && settings["transport"] == tcp {
+		delete(settings, "transport")
+		if settings["test"] == "send_bw" {
+			delete(settings, "test")
+		}
+	}
+	if c.test.given != nil && c.test.given.Test == "" {
+		delete(settings, "test")
+	}
+	return presets.SaveLast(settings, presets.Console{Peer: c.hosts.address, Light: lightTheme, Mebibytes: c.test.look.mebibytes})
+}
