@@ -69,7 +69,7 @@ func Named(index history.Index, names [2]string) (Comparison, error) {
 }
 
 // flowLabels differ between the pairs of an A/B, whose runs are still of one setting.
-const flowLabels = "flow-labels"
+const flowLabels = "flow-label"
 
 func withRepeats(index history.Index, name string, records []history.Record, ignored string) []history.Record {
 	run := records[0]

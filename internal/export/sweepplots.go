@@ -29,27 +29,34 @@ func sweepPlots(records []history.Record) []plot {
 	if len(records) < 2 || slices.ContainsFunc(records, func(r history.Record) bool { return r.Kind != records[0].Kind || r.Hosts != records[0].Hosts }) {
 		return nil
 	}
-	switch options := leading(records, varying(records)); len(options) {
+	var p plot
+	options, followers := leading(records, varying(records))
+	switch len(options) {
 	case 1:
-		return []plot{newSweep(records, options).curve()}
+		p = newSweep(records, options).curve()
 	case 2:
-		return []plot{newSweep(records, options).heatMap()}
+		p = newSweep(records, options).heatMap()
+	default:
+		return nil
 	}
-	return nil
+	for _, name := range followers {
+		p.explain("about", name+" changed too")
+	}
+	return []plot{p}
 }
 
 // leading drops each option whose value follows from another's, as an automatic one does in a file
 // of results, which does not tell what was given.
-func leading(records []history.Record, options []engine.Option) []engine.Option {
+func leading(records []history.Record, options []engine.Option) (leaders []engine.Option, followers []string) {
 	for i := len(options) - 1; i >= 0; i-- {
 		follower := options[i]
 		if slices.ContainsFunc(options, func(leader engine.Option) bool {
 			return leader.Name != follower.Name && follows(records, follower, leader)
 		}) {
-			options = slices.Delete(options, i, i+1)
+			options, followers = slices.Delete(options, i, i+1), append(followers, follower.Name)
 		}
 	}
-	return options
+	return options, followers
 }
 
 func follows(records []history.Record, follower, leader engine.Option) bool {

@@ -56,13 +56,19 @@ func (e Entry) Effect(before Entry) string {
 	return report.Change(e.Figure / before.Figure)
 }
 
-// Matches reports whether each word of a filter is somewhere in the entry, in any letter case.
+// Matches reports whether each word of a filter is somewhere in the entry, in any letter case. A
+// word such as qps=1 must end where a word does, so that it does not find qps=16.
 func (e Entry) Matches(filter string) bool {
 	if filter == "" {
 		return true
 	}
-	text := strings.ToLower(strings.Join([]string{e.ID, string(e.Status), e.Label, e.Group, e.Peer, e.Hosts[0], e.Hosts[1], string(e.Used)}, " "))
-	return !slices.ContainsFunc(strings.Fields(strings.ToLower(filter)), func(word string) bool { return !strings.Contains(text, word) })
+	text := strings.ToLower(strings.Join([]string{e.ID, string(e.Status), e.Label, e.Group, e.Peer, e.Hosts[0], e.Hosts[1], strings.ReplaceAll(string(e.Used), ";", " "), ""}, " "))
+	return !slices.ContainsFunc(strings.Fields(strings.ToLower(filter)), func(word string) bool {
+		if strings.Index(strings.TrimSuffix(word, "="), "=") > 0 {
+			word += " "
+		}
+		return !strings.Contains(text, word)
+	})
 }
 
 // IsEvidence reports whether the run has a figure and did not fail.

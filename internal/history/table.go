@@ -15,16 +15,16 @@ import (
 // widestColumn keeps one long cell from pushing every row apart.
 const widestColumn = 32
 
-type tableRow [7]string
+type tableRow [8]string
 
 // Table lists entries[from:], each with what changed since the entry before it.
 func Table(w io.Writer, entries []Entry, from int) error {
-	rows := append(make([]tableRow, 0, 1+len(entries)-from), tableRow{"run", "time", "test", "figure", "effect", "changed", "label"})
+	rows := append(make([]tableRow, 0, 1+len(entries)-from), tableRow{"run", "time", "test", "figure", "effect", "changed", "group", "label"})
 	for i := from; i < len(entries); i++ {
 		entry := entries[i]
 		// The end of an id is its random part, which names the run as well as the whole does.
 		row := tableRow{report.Printable(entry.ID[strings.LastIndex(entry.ID, "-")+1:]), entry.Started.Local().Format(time.DateTime),
-			entry.Title(), entry.Outcome(), "", "", report.Printable(entry.Label)}
+			entry.Title(), entry.Outcome(), "", "", report.Printable(entry.Group), report.Printable(entry.Label)}
 		if i > 0 {
 			row[4], row[5] = entry.Effect(entries[i-1]), entry.Changes(entries[i-1])
 		}

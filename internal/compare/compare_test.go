@@ -1,0 +1,102 @@
+package compare
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/history"
+	"github.com/bandscope/bandscope/pcie"
+)
+
+// runs makes a run of each figure. A negative one stands for a run that failed after measuring.
+func runs(test string, figures ...float64) (records []history.Record) {
+	for _, figure := range figures {
+		result := engine.Result{ID: fmt.Sprint(figure), Status: engine.Completed}
+		if figure < 0 {
+			result.Status, figure = engine.Failed, -figure
+		}
+		result.Spec.Test, result.BitsPerSecond, result.Latency = test, figure, &engine.Latency{P50: figure}
+		result.LatencyKind = map[string]engine.LatencyKind{"send_lat": engine.HalfRoundTrip, "read_lat": engine.RoundTrip}[test]
+		records = append(records, history.NewRecord(result.Spec, "", result, history.Series{}))
+	}
+	return records
+}
+
+func TestGate(t *testing.T) {
+	for _, c := range []struct {
+		a, b []history.Record
+		want string
+	}{
+		{runs("send_bw", 100), runs("send_bw", 95), "passed: B has 95%"},
+		{runs("send_bw", 100), runs("send_bw", 90), "the ratio alone decides"},
+		{runs("send_bw", 100, 101, 99), runs("send_bw", 90, 91, 89), "leaves out 1"},
+		{runs("send_bw", 100, 130, 70), runs("send_bw", 90, 120, 60), "may be noise"},
+		{runs("send_bw", 100), runs("send_bw", 100, -1), "passed: B has 100%"},
+		{runs("send_lat", 100), runs("send_lat", 125), "failed: B has 80%"},
+		{runs("send_lat", 100), runs("send_lat", 50), "passed: B has 200%"},
+		{runs("send_bw", 100), runs("send_bw", -100), "no evidence"},
+		{runs("send_bw", 100), runs("send_lat", 100), "cannot be compared"},
+		{runs("read_lat", 100), runs("send_lat", 100), "cannot be compared"},
+		{append(runs("read_bw", 1), runs("send_bw", 2)...), runs("send_bw", 1), "different settings"},
+	} {
+		comparison, err := Of([2]string{"a", "b"}, [2][]history.Record{c.a, c.b})
+		got := fmt.Sprint(err)
+		if err == nil {
+			comparison.FailBelow(0.95)
+			if got = comparison.Gate.Reason; comparison.Gate.Failed != strings.HasPrefix(got, "failed") {
+				t.Errorf("%+v contradicts itself", comparison.Gate)
+			}
+		}
+		if !strings.Contains(got, c.want) {
+			t.Errorf("got %q, want %q", got, c.want)
+		}
+	}
+}
+
+func TestParseShare(t *testing.T) {
+	for text, want := range map[string]float64{"0.95": 0.95, "95%": 0.95, " 95 %": 0.95, "1.1": 1.1, "95": 0, "0": 0, "-1": 0, "NaN": 0, "inf": 0, "": 0} {
+		if got, err := ParseShare(text); got != want || (err != nil) != (want == 0) {
+			t.Errorf("%q gives %v, %v", text, got, err)
+		}
+	}
+}
+
+func TestARunStandsForItsRepeat(t *testing.T) {
+	store := history.Store{Folder: t.TempDir()}
+	for i, record := range slices.Concat(runs("send_bw", 10, 11, 12), runs("read_bw", 20, 21, 22), runs("read_bw", 30)) {
+		record.Result.Spec.FlowLabels = fmt.Sprint(1 + i%3)
+		record = history.NewRecord(record.Result.Spec, "", record.Result, history.Series{})
+		record.Group, record.Started = fmt.Sprint("g", i/6), time.Unix(int64(i), 0)
+		if err := store.Save(record); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for names, want := range map[[2]string][2]int{{"10", "21"}: {3, 3}, {"21", "last"}: {3, 1}, {"10", "11"}: {1, 1}, {"10", "10"}: {1, 1}} {
+		c, err := Named(store.Index(func(err error) { t.Error(err) }), names)
+		if got := [2]int{len(c.A.Runs), len(c.B.Runs)}; err != nil || got != want {
+			t.Errorf("%v stand for %v runs (%v), want %v", names, got, err, want)
+		}
+	}
+}
+
+func TestHostDifferences(t *testing.T) {
+	on := func(firmware string, width int, gbps float64) []history.Record {
+		records, device := runs("send_bw", 1), engine.Device{}
+		device.Name, device.Firmware = "mlx5_0", firmware
+		device.Card = &pcie.Card{Path: []pcie.Hop{{Link: pcie.Link{SpeedGTs: 16, Width: width}}}}
+		records[0].Result.Peer, records[0].Result.Hosts[1].Devices = engine.End{Device: "mlx5_0", RateGbps: gbps}, []engine.Device{device}
+		return records
+	}
+	c, err := Of([2]string{}, [2][]history.Record{on("1", 16, 200), on("2", 8, 100)})
+	var names []string
+	for _, difference := range c.Hosts {
+		names = append(names, difference.Name)
+	}
+	if err != nil || !slices.Equal(names, []string{"peer firmware", "peer rate", "peer PCIe link"}) {
+		t.Errorf("%v, %v", c.Hosts, err)
+	}
+}

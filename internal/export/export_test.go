@@ -1,0 +1,151 @@
+package export
+
+import (
+	"bytes"
+	"encoding/csv"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/history"
+)
+
+func sample(t *testing.T) history.Record {
+	t.Helper()
+	record, err := history.Store{Folder: "../history/testdata"}.Load("format-1")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return record
+}
+
+func written(t *testing.T, write Format, records ...history.Record) string {
+	t.Helper()
+	var text strings.Builder
+	if err := write(&text, records); err != nil {
+		t.Fatal(err)
+	}
+	return text.String()
+}
+
+func wantAll(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("%q is missing", part)
+		}
+	}
+}
+
+func swept(t *testing.T, sizes, depths int) (records []history.Record) {
+	t.Helper()
+	base := sample(t)
+	for i := range sizes * depths {
+		result := base.Result
+		result.Spec.Size, result.Spec.TxDepth, result.Spec.CQMod, result.BitsPerSecond = 1<<(i/depths), 1+i%depths, 1+i%depths, float64(1+i)*1e9
+		records = append(records, history.NewRecord(result.Spec, "", result, base.Series))
+	}
+	return records
+}
+
+func TestCSV(t *testing.T) {
+	var text bytes.Buffer
+	rows, result := NewCSV(&text), engine.Result{}
+	result.Spec = engine.Spec{Test: "send_bw", Size: 65536, Duration: 1500 * time.Millisecond, Inline: new(0), Rate: engine.Rate{BitsPerSecond: 4e10}, Verify: true}
+	result.Local.Host = "@SUM(1)"
+	labels := map[string]string{"=1+1": "'=1+1", "\t-2": "' -2", "a;+b": "a;'+b", "a,\"b\"\nc": `a,"b" c`, "": ""}
+	for label, safe := range labels {
+		if err := rows.Row(label, result); err != nil {
+			t.Fatal(err)
+		}
+		table, err := csv.NewReader(strings.NewReader(text.String())).ReadAll()
+		if err != nil || strings.Count(text.String(), "local_host") != 1 {
+			t.Fatal(err, text.String())
+		}
+		got := map[string]string{}
+		for i, name := range table[0] {
+			got[name] = table[len(table)-1][i]
+		}
+		want := maps.Clone(got)
+		for _, option := range engine.Options() {
+			want[option.Name] = ""
+		}
+		maps.Copy(want, map[string]string{
+			"label": safe, "local_host": "'@SUM(1)", "test": "send_bw", "size": "65536", "duration": "1.5", "inline": "0", "rate": "40000000000",
+			"rate_unit": "bits_per_second", "verify": "on", "lost": "", "bits_per_second": "", "latency_p999_ns": "",
+		})
+		if !maps.Equal(got, want) || len(got) != len(table[0]) {
+			t.Errorf("got %v\nwant %v", got, want)
+		}
+	}
+}
+
+func TestHostileTextStaysText(t *testing.T) {
+	const hostile = "<script>x</script>\"><img src=x>\n# ``` | [a](b) *c* _d_ \x1b[2J"
+	r := sample(t)
+	r.Label, r.Peer, r.Result.Local.Host, r.Result.Hosts[0].Name, r.Result.Notes = hostile, hostile, hostile, hostile, []string{hostile}
+	if found := regexp.MustCompile("<script|<img|\x1b|url\\(|href=\"[^#]|ZgotmplZ").FindString(written(t, HTML, r, r)); found != "" {
+		t.Errorf("the HTML holds %q", found)
+	}
+	fence := ""
+	for line := range strings.Lines(written(t, Markdown, r, r)) {
+		switch {
+		case fence != "" && strings.HasPrefix(line, fence):
+			fence = ""
+		case fence == "" && strings.HasPrefix(line, "```"):
+			fence = strings.TrimSpace(line)
+		case fence == "" && regexp.MustCompile("<|\x1b|[^\\\\][`*\\[]| _d").MatchString(line):
+			t.Errorf("markup in %q", line)
+		}
+	}
+	wantAll(t, written(t, Markdown, r, r), "&lt;script&gt;", `\| \[a\](b)`)
+}
+
+func TestContent(t *testing.T) {
+	r := sample(t)
+	r.Result.Ceiling, r.Result.Hosts[0].LockedMemory = 1e11, new(uint64(1<<20))
+	r.Series.Spans[1].Low = 0
+	page := written(t, HTML, r)
+	for _, text := range []string{page, written(t, Markdown, r)} {
+		wantAll(t, text, "bandscope run write_bw -s 4KiB -D 300ms -t 16 --probe", "Limit ", "null0  firmware")
+		if warning := strings.Index(text, "locked memory is limited"); warning < 0 || warning > strings.Index(text, "verbs can open") || strings.Contains(text, "governor") {
+			t.Errorf("the warning is not first, or a check has no facts:\n%s", text)
+		}
+	}
+	wantAll(t, page, `<path class="first band"`, `<path class="ceiling"`, "Probe: Round trip, over time", `aria-label="Probe: Round trip"`, `aria-label="Completion time, depth 16"`)
+	r.Result.Spec.Transport = "tcp"
+	if strings.Contains(written(t, HTML, r), "memlock") {
+		t.Error("a TCP run has RDMA findings")
+	}
+}
+
+func TestSweeps(t *testing.T) {
+	wantAll(t, written(t, HTML, swept(t, 1, 5)...), `aria-label="Throughput by tx-depth"`, "cq-mod changed too")
+	page := written(t, HTML, swept(t, 20, 15)...)
+	wantAll(t, page, "Throughput by size and tx-depth", "<title>512 KiB, 15: 300.0 Gb/s</title>")
+	if cells := strings.Count(page, `"first cell"`); cells != 300 || len(page) > 6<<20 || strings.Contains(page, "NaN") || strings.Count(page, `id="host-`) != 1 {
+		t.Errorf("%d cells in %d bytes", cells, len(page))
+	}
+}
+
+func TestHgrm(t *testing.T) {
+	r := sample(t)
+	text := written(t, Hgrm, r)
+	match := regexp.MustCompile(`(\S+) +0\.500000`).FindStringSubmatch(text)
+	if median, _ := strconv.ParseFloat(match[1], 64); math.Abs(median*1000/r.Result.Probe.P50-1) > 0.01 {
+		t.Errorf("the median is %v µs, want %v ns", median, r.Result.Probe.P50)
+	}
+	wantAll(t, text, fmt.Sprintf(" %d]", r.Result.Probe.Samples))
+	other := sample(t)
+	other.Result.Probe = nil
+	if Hgrm(io.Discard, []history.Record{r, other}) == nil || Hgrm(io.Discard, []history.Record{{}}) == nil {
+		t.Error("mixed or absent times made a distribution")
+	}
+}
