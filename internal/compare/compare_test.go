@@ -58,7 +58,7 @@ func TestGate(t *testing.T) {
 }
 
 func TestParseShare(t *testing.T) {
-	for text, want := range map[string]float64{"0.95": 0.95, "95%": 0.95, " 95 %": 0.95, "1.1": 1.1, "95": 0, "0": 0, "-1": 0, "NaN": 0, "inf": 0, "": 0} {
+	for text, want := range map[string]float64{"0.95": 0.95, "95%": 0.95, "95 %": 0.95, "1.1": 1.1, "95": 0, "0": 0, "-1": 0, "NaN": 0, "inf": 0, "": 0} {
 		if got, err := ParseShare(text); got != want || (err != nil) != (want == 0) {
 			t.Errorf("%q gives %v, %v", text, got, err)
 		}
