@@ -96,6 +96,9 @@ func (t *testFlags) sweep() (sweep plan.Sweep, err error) {
 	} else if t.allSizes {
 		t.given["size"] = plan.AllSizes
 	}
+	if history.IsReserved(t.label) {
+		return sweep, usageError(fmt.Errorf("--label: %q names the latest run, so choose another", t.label))
+	}
 	settings := plan.Settings{}
 	if t.preset != "" {
 		if settings, err = presets.Load(t.preset); err != nil {

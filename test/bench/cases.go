@@ -91,6 +91,10 @@ var costCases = []benchCase{
 		round: inTurn(ourProcess("read_lat -n 200000000", megabytes), fixed(40)),
 	},
 	{
+		name: "tune write_bw -s 4K -t 1, 20 µs link", against: "the link", device: "NULLVERBS_GBPS=400 NULLVERBS_LATENCY_NS=20000",
+		format: "%.1f Gb/s", target: atLeast(0.98), round: inTurn(tuned("write_bw -s 4K -t 1"), fixed(400)),
+	},
+	{
 		name: "send_bw -c tcp", against: "the better of iperf3 and qperf", format: "%.1f Gb/s", target: atLeast(1),
 		round: inTurn(bandscope("send_bw -c tcp", gbps), better(iperf3, qperf)),
 	},

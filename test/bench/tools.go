@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/bandscope/bandscope/engine"
 	"github.com/bandscope/bandscope/test/nullverbs"
@@ -88,6 +89,20 @@ func (t *tools) run(ctx context.Context, command string) (result engine.Result, 
 		return result, fmt.Errorf("read bandscope's result: %w\n%s", err, client.Output)
 	}
 	return result, nil
+}
+
+// tuned is the throughput of the setting that a tuning chose, which must take under 20 s.
+func tuned(command string) figureFunc {
+	return func(ctx context.Context, t *tools) (float64, error) {
+		ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
+		defer cancel()
+		output, err := stock.Output(stock.Command(ctx, t.env, t.binary, strings.Fields("tune --json "+command)...))
+		if err != nil {
+			return 0, err
+		}
+		bits, err := figureIn(output, `"bits_per_second":([\d.e+]+)`)
+		return bits / 1e9, err
+	}
 }
 
 func seconds(client stock.Process) float64 { return client.Took.Seconds() }
