@@ -116,7 +116,7 @@ func (t *testScreen) watch(msg runMsg) tea.Cmd {
 			t.sample = nil
 		}
 		t.result, t.drawing = msg.result, false
-		if t.runner.queued == nil && !(t.trial.running() && msg.result.Status == engine.Unsupported) {
+		if t.runner.queued == nil && (!t.trial.running() || msg.result.Status != engine.Unsupported) {
 			t.failure = msg.result.Error
 		}
 	}

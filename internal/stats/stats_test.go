@@ -27,31 +27,37 @@ var noises = map[string]func(*rand.Rand) float64{
 	},
 }
 
+const trials = 4000
+
+// simulate returns how often equal settings were called different, and the median was covered.
+func simulate(noise func(*rand.Rand) float64, runs int) (paired, unpaired, covered float64) {
+	random := rand.New(rand.NewPCG(1, uint64(runs)))
+	for range trials {
+		var a, b, driftingA, driftingB []float64
+		for i := range runs {
+			a, b = append(a, simulatedRun(random, noise)), append(b, simulatedRun(random, noise))
+			drift := math.Pow(1.05, float64(i))
+			driftingA, driftingB = append(driftingA, a[i]*drift), append(driftingB, b[i]*drift)
+		}
+		if Paired(driftingA, driftingB).Clear() {
+			paired += 1.0 / trials
+		}
+		if Unpaired(a, b).Clear() {
+			unpaired += 1.0 / trials
+		}
+		if median := MedianOf(a); median.Low <= 100 && 100 <= median.High {
+			covered += 1.0 / trials
+		}
+	}
+	return paired, unpaired, covered
+}
+
 func TestEqualSettingsAreRarelyCalledDifferent(t *testing.T) {
-	const trials = 4000
 	// Three standard errors of the simulation itself.
 	limit := 1 - Confidence + 3*math.Sqrt(Confidence*(1-Confidence)/trials)
 	for name, noise := range noises {
 		for _, runs := range []int{1, 3, 6, 12} {
-			random := rand.New(rand.NewPCG(1, uint64(runs)))
-			var paired, unpaired, covered float64
-			for range trials {
-				var a, b, driftingA, driftingB []float64
-				for i := range runs {
-					a, b = append(a, simulatedRun(random, noise)), append(b, simulatedRun(random, noise))
-					drift := math.Pow(1.05, float64(i))
-					driftingA, driftingB = append(driftingA, a[i]*drift), append(driftingB, b[i]*drift)
-				}
-				if Paired(driftingA, driftingB).Clear() {
-					paired += 1.0 / trials
-				}
-				if Unpaired(a, b).Clear() {
-					unpaired += 1.0 / trials
-				}
-				if median := MedianOf(a); median.Low <= 100 && 100 <= median.High {
-					covered += 1.0 / trials
-				}
-			}
+			paired, unpaired, covered := simulate(noise, runs)
 			t.Logf("%s, %d runs: %.3f paired, %.3f unpaired", name, runs, paired, unpaired)
 			if paired > limit || unpaired > limit {
 				t.Errorf("%s, %d runs: called different %.3f of the time in pairs and %.3f apart", name, runs, paired, unpaired)
