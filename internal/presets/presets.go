@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -26,12 +27,12 @@ const (
 	largestFile = 1 << 20
 )
 
-var namePattern = regexp.MustCompile(`^[\pL\pN_][\pL\pN_ .+-]{0,63}$`)
+var namePattern = regexp.MustCompile(`^[\pL\pN_][\pL\pN_ .+-]*$`)
 
 func folder() string { return filepath.Join(history.Home("CONFIG", ".config"), "presets") }
 
 func pathOf(name string) (string, error) {
-	if name = strings.ToLower(strings.TrimSpace(name)); !namePattern.MatchString(name) {
+	if name = strings.ToLower(strings.TrimSpace(name)); !namePattern.MatchString(name) || utf8.RuneCountInString(name) > 64 {
 		return "", fmt.Errorf("%q is no name for a preset: use up to 64 letters, digits, spaces, dots and dashes", name)
 	}
 	return filepath.Join(folder(), name+suffix), nil

@@ -13,7 +13,7 @@ import (
 // DefaultPort is where an agent listens unless told otherwise.
 const DefaultPort = "18516"
 
-var namePattern = regexp.MustCompile(`^\w[\w.-]{0,252}$`)
+var namePattern = regexp.MustCompile(`^\w[\w.-]*$`)
 
 // ParseHost turns name[:port] into an address to dial.
 func ParseHost(text string) (string, error) {

@@ -85,7 +85,7 @@ func list(highest int) kind[string] {
 	return kind[string]{parse, asIs, accepts, nil}
 }
 
-var counterPattern = regexp.MustCompile(`^\w{1,64}(/\w{1,64}){0,2}$`)
+var counterPattern = regexp.MustCompile(`^\w+(/\w+){0,2}$`)
 
 const mostCounters = 64
 
