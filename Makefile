@@ -3,7 +3,7 @@
 PREFIX ?= /usr/local
 VERSION ?= $(shell git describe --always --dirty 2>/dev/null || echo unknown)
 
-.PHONY: build run install test test-host test-sanitized test-lab lint lab bench bench-lab clean
+.PHONY: build run install install-links test test-host test-sanitized test-lab lint lab bench bench-lab clean
 .NOTPARALLEL:
 
 build:
@@ -15,6 +15,11 @@ run: build
 
 install: build
 	@scripts/install bin/bandscope '$(DESTDIR)$(PREFIX)/bin'
+
+# The links get a folder of their own, so that the originals come first until it is put on PATH.
+LINKS ?= $(PREFIX)/libexec/bandscope
+install-links: install
+	@scripts/install-links '$(PREFIX)/bin/bandscope' '$(DESTDIR)$(LINKS)'
 
 test: test-host test-sanitized test-lab
 

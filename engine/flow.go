@@ -2,6 +2,7 @@ package engine
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
@@ -17,12 +18,17 @@ type flow struct {
 func flows(s Spec) (all []flow) {
 	for _, from := range []int{initiator, target} {
 		for rail := range spec.Rails(s) {
-			if (endpoint.Plan{Spec: s, Initiator: from == initiator}).Sends() {
+			if (endpoint.Plan{Spec: s, Initiator: from == initiator}).Sends() && (from == initiator || seesPeer(s)) {
 				all = append(all, flow{s, from, rail})
 			}
 		}
 	}
 	return all
+}
+
+// seesPeer reports whether any poller can tell what the peer drives.
+func seesPeer(s Spec) bool {
+	return !spec.Stock(s) || slices.ContainsFunc(endpoint.Plan{Spec: s, Initiator: true}.Jobs(), func(job endpoint.Job) bool { return !job.Drives() })
 }
 
 func (f flow) workers(report endpoint.Report, driving bool) (workers []endpoint.Worker) {
@@ -34,7 +40,13 @@ func (f flow) workers(report endpoint.Report, driving bool) (workers []endpoint.
 	return workers
 }
 
-func (f flow) drivers(r reports) []endpoint.Worker { return f.workers(r[f.from], true) }
+// drivers make the flow's traffic. Those of another tool are known only by the workers that answer them.
+func (f flow) drivers(r reports) []endpoint.Worker {
+	if spec.Stock(f.spec) && f.from == target {
+		return f.workers(r[initiator], false)
+	}
+	return f.workers(r[f.from], true)
+}
 
 // counters are the workers whose word it takes that a message got through.
 func (f flow) counters(r reports) []endpoint.Worker {
@@ -99,7 +111,7 @@ func (f flow) tally(r reports, settled bool) tally {
 		took: span(counted, counted.Count), verified: counted.Verified,
 	}
 	switch {
-	case spec.Unconfirmed(s):
+	case spec.Unconfirmed(s), spec.Stock(s) && spec.Lossy(s):
 	case spec.IsLatency(s) && spec.Lossy(s):
 		t.sent, t.Lost = driven.Count+driven.Lost, &driven.Lost
 	case !spec.CountsAtReceiver(s):

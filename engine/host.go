@@ -21,7 +21,7 @@ type Limits = facts.Limits
 
 // Pair says where the two ends of a test are. Its zero value puts both on this machine.
 type Pair struct {
-	// Peer is an agent's name[:port].
+	// Peer is an agent's name[:port], or another tool's server as in perftest://name[:port].
 	Peer string
 	// Token admits this end to the agent. Empty means BANDSCOPE_TOKEN, or else the token file.
 	Token string
@@ -33,6 +33,10 @@ type Pair struct {
 func (p Pair) Validate() error {
 	if p.Peer == "" {
 		return nil
+	}
+	if tool, address, found := p.stock(); found {
+		_, err := remote.ParseAddress(address, tool.port)
+		return err
 	}
 	_, err := remote.ParseHost(p.Peer)
 	return err
@@ -50,6 +54,9 @@ func (p Pair) LocalHost() (Host, error) {
 func (p Pair) PeerHost(ctx context.Context) (Host, error) {
 	if p.Peer == "" {
 		return p.LocalHost()
+	}
+	if tool, address, found := p.stock(); found {
+		return Host{Name: address, Stock: tool.name}, nil
 	}
 	peer, err := remote.Dial(ctx, p.Peer, p.Token, "")
 	if err != nil {

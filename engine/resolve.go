@@ -27,6 +27,9 @@ type resolution struct {
 }
 
 func resolve(given Spec, local, peer Host, route endpoint.Route) (resolution, error) {
+	if peer.Stock != "" {
+		return resolveAlone(given, local, peer.Name, route)
+	}
 	r := resolution{Setup: Setup{Spec: given, Local: End{Host: local.Name}, Peer: End{Host: peer.Name}}, given: given}
 	if err := given.Validate(); err != nil {
 		return r, err

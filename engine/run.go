@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/spec"
 )
 
 // Run is a test in progress.
@@ -24,6 +25,11 @@ func Start(ctx context.Context, s Spec, pair Pair) *Run { return launch(ctx, s, 
 
 // launch starts a run, which may be the probe beside another.
 func launch(ctx context.Context, s Spec, pair Pair, beside string) *Run {
+	return spawn(ctx, spec.WithStockPeer(s, false), func(ctx context.Context, r *Run) error { return r.perform(ctx, pair, beside) })
+}
+
+// spawn gives perform a run to fill in, and concludes it.
+func spawn(ctx context.Context, s Spec, perform func(context.Context, *Run) error) *Run {
 	ctx, stop := context.WithCancel(ctx)
 	r := &Run{stop: stop, samples: make(chan Sample, 16), ended: make(chan struct{})}
 	now := time.Now()
@@ -33,7 +39,7 @@ func launch(ctx context.Context, s Spec, pair Pair, beside string) *Run {
 		defer close(r.samples)
 		defer close(r.ended)
 		defer stop()
-		r.conclude(r.perform(ctx, pair, beside))
+		r.conclude(perform(ctx, r))
 	}()
 	return r
 }
@@ -54,6 +60,9 @@ func (r *Run) Wait() Result {
 func (r *Run) perform(ctx context.Context, pair Pair, beside string) (err error) {
 	if err := r.result.Spec.Validate(); err != nil {
 		return endpoint.Refusal("", "%v", err)
+	}
+	if tool, address, found := pair.stock(); found {
+		return stoppedOr(ctx, tool.perform(ctx, r, pair.sysfs(), address))
 	}
 	ends, route, err := pair.ends(ctx, r.result.ID)
 	if err != nil {

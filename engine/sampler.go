@@ -120,7 +120,7 @@ const earliestLimit = 0.5
 
 // annotate adds the limit so far, the probe's figures, and the latest times.
 func (s *sampler) annotate(sample *Sample, r reports) {
-	if sample.Total.Seconds >= earliestLimit && sample.Phase != Stalled {
+	if sample.Total.Seconds >= earliestLimit && sample.Phase != Stalled && !spec.Stock(s.setup.Spec) {
 		sample.Limit = evidence{s.setup, s.paths, r, sample.Total}.limit()
 	}
 	times := sample.Total.Latency

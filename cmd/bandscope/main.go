@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -31,7 +32,18 @@ func (e *exitError) Error() string { return fmt.Sprint(e.cause) }
 
 func usageError(cause error) error { return &exitError{exitUsage, cause} }
 
-func main() { os.Exit(execute(newRoot())) }
+func main() {
+	root := newRoot()
+	// Through a link with another tool's name, the program is that tool's command.
+	name := filepath.Base(os.Args[0])
+	if command, _, err := root.Find([]string{name}); err == nil && command.GroupID == stockGroup {
+		root.SetArgs(append([]string{name}, os.Args[1:]...))
+	}
+	os.Exit(execute(root))
+}
+
+// stockGroup holds the commands that stand in for other tools.
+const stockGroup = "stock"
 
 func execute(root *cobra.Command) int {
 	ctx, release := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)

@@ -52,6 +52,8 @@ func IsLatency(s engine.Spec) bool { return strings.HasSuffix(s.Test, "_lat") }
 func Obstacle(host engine.Host) string {
 	name := report.Printable(cmp.Or(host.Name, "This host"))
 	switch {
+	case host.Stock != "":
+		return ""
 	case len(host.Devices) == 0:
 		return name + " has no RDMA device"
 	case host.Captured:

@@ -31,7 +31,21 @@ type Plan struct {
 	Beside string `json:"beside,omitempty"`
 	// Avoid lists the CPUs that the other end has taken on the same machine.
 	Avoid []int `json:"avoid_cpus,omitempty"`
+	// Stock is for a run against another tool, so it never travels.
+	Stock Stock `json:"-"`
 }
+
+// Stock is what another tool's protocol asks of this end.
+type Stock struct {
+	// Listens makes this end wait for the connections, on Port if that is not zero.
+	Listens bool
+	Port    uint16
+	// Page is the least memory that the peer expects behind each address.
+	Page int
+}
+
+// Listens reports whether the other end makes the connections.
+func (p Plan) Listens() bool { return !p.Initiator || p.Stock.Listens }
 
 // Rail is one port of an end.
 type Rail struct {

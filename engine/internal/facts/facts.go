@@ -12,7 +12,9 @@ type Host struct {
 	// Boot differs between kernels, so it tells two machines from two names of one.
 	Boot string `json:"boot_id,omitempty"`
 	// Captured marks a tree that was read from a folder, which has no verbs and no limits.
-	Captured bool            `json:"captured,omitempty"`
+	Captured bool `json:"captured,omitempty"`
+	// Stock names the other tool that runs there, which tells nothing of its host.
+	Stock    string          `json:"stock_tool,omitempty"`
 	Devices  []Device        `json:"devices"`
 	Networks []ibdev.Network `json:"networks,omitempty"`
 	Routes   []ibdev.Route   `json:"routes,omitempty"`

@@ -148,7 +148,9 @@ func (e *Endpoint) Connect(ctx context.Context, peer endpoint.Address) error {
 	}
 	e.monitor.awaitFirst()
 	e.epoch = loop.Now()
-	e.startWorkers(false)
+	if !spec.Stock(e.plan.Spec) {
+		e.startWorkers(false)
+	}
 	return nil
 }
 

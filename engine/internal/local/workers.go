@@ -21,12 +21,17 @@ type worker struct {
 	ended chan struct{}
 }
 
-func (e *Endpoint) addWorker(job endpoint.Job, share endpoint.Share, wish placement.Wish) error {
+func (e *Endpoint) bounds(share endpoint.Share) loop.Bounds {
 	s := e.plan.Spec
-	bounds := loop.Bounds{
+	return loop.Bounds{
 		Warmup: spec.Value(s.Warmup), Duration: s.Duration, Iterations: s.Iterations, Separate: spec.CountsAtReceiver(s), Lossy: spec.Lossy(s),
 		Rate: spec.MessageRate(s) * float64(share.Count) / float64(spec.Connections(s)*len(e.plan.Rails)), Sleeps: s.Events,
+		Alone: spec.Stock(s),
 	}
+}
+
+func (e *Endpoint) addWorker(job endpoint.Job, share endpoint.Share, wish placement.Wish) error {
+	bounds := e.bounds(share)
 	w := &worker{job: job, lane: share.Lane, thread: placement.NewThread(wish)}
 	if err := w.thread.Do(func() (err error) { w.meter, err = loop.NewMeter(bounds); return err }); err != nil {
 		w.thread.Close()
@@ -102,7 +107,7 @@ func (e *Endpoint) Report() endpoint.Report {
 		// Read first: a worker that has finished has published all it will.
 		finished := w.finished()
 		report.Workers = append(report.Workers, endpoint.Worker{Job: w.job, Lane: w.lane, Finished: finished, Totals: w.meter.Totals()})
-		if w.job.Drives() {
+		if w.job != endpoint.Receive {
 			w.meter.AddCounts(&counts)
 		}
 	}

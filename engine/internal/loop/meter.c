@@ -40,7 +40,9 @@ void meter_start(struct meter *meter)
 void meter_await(struct meter *meter)
 {
 	meter->phase = AWAITING;
-	meter->duration_ns = 0;
+	meter->answers_on = meter->alone;
+	if (!meter->alone)
+		meter->duration_ns = meter->warmup_ns = 0;
 }
 
 /* If the loop that has just ended was the rehearsal, opens the figures and returns true. */
@@ -69,6 +71,11 @@ void meter_change_phase(struct meter *meter, uint64_t messages, uint64_t since_n
 	case REHEARSING:
 		break;
 	case AWAITING:
+		if (meter->warmup_ns) {
+			meter->phase = WARMING;
+			meter->boundary_ns = now_ns + meter->warmup_ns;
+			break;
+		}
 		open_figures(meter, since_ns, now_ns);
 		own->count = own->untimed = messages;
 		break;

@@ -12,6 +12,7 @@ import "C"
 import (
 	"fmt"
 	"math"
+	"slices"
 	"time"
 	"unsafe"
 
@@ -38,6 +39,10 @@ type Bounds struct {
 	// Rate is the messages a second of a paced loop, which Sleeps between them or else spins.
 	Rate   float64
 	Sleeps bool
+	// Alone makes a loop that answers keep its own time and count.
+	Alone bool
+	// Raw is the number of words to keep for Raw.
+	Raw int
 }
 
 // Meter is one poller's counters and histogram.
@@ -58,7 +63,10 @@ func NewMeter(bounds Bounds) (*Meter, error) {
 	m.c.wake_fd = C.int(wake)
 	m.c.warmup_ns, m.c.duration_ns = C.uint64_t(bounds.Warmup), C.uint64_t(bounds.Duration)
 	m.c.rehearses = C.bool(bounds.Separate || bounds.Iterations != 0)
-	m.c.lossy = C.bool(bounds.Lossy)
+	m.c.lossy, m.c.alone = C.bool(bounds.Lossy), C.bool(bounds.Alone)
+	if bounds.Raw > 0 {
+		m.c.raw, m.c.raw_room = &allocate[C.uint64_t](&m.arena, bounds.Raw)[0], C.uint64_t(bounds.Raw)
+	}
 	m.c.sleeps, m.c.limit = C.bool(bounds.Sleeps), math.MaxUint64
 	if bounds.Rate > 0 {
 		m.c.gap_ns = C.double(1e9 / bounds.Rate)
@@ -124,6 +132,12 @@ func times(c *C.struct_totals) endpoint.Times {
 // AddCounts adds the histogram to counts. While the loop runs it may be a little ahead of Totals.
 func (m *Meter) AddCounts(counts *[endpoint.HistogramBuckets]int64) {
 	C.meter_add_counts(m.c, (*C.int64_t)(&counts[0]))
+}
+
+// Raw copies what a loop that has ended has kept: a latency loop's round trips in nanoseconds, or a
+// verbs stream's turns.
+func (m *Meter) Raw() []uint64 {
+	return slices.Clone(unsafe.Slice((*uint64)(unsafe.Pointer(m.c.raw)), m.c.raw_count))
 }
 
 // Replay is the Loop that records given times, by which the histogram is held to exact figures.

@@ -67,13 +67,18 @@ struct meter {
 	bool yields;	/* the core is shared with the poller that this one waits for */
 	bool sleeps;	/* waits for a pace do not spin */
 	bool lossy;
+	bool alone; /* the peer reports nothing, so a loop that answers it keeps its own time */
 	int wake_fd;
 	double gap_ns; /* between paced messages, or 0 */
 
 	enum phase phase;
+	bool answers_on; /* after the figures have frozen, because the peer goes by its own clock */
 	uint64_t boundary_ns, publish_ns, paced_from_ns;
 	union snapshot own;
 	struct failure failure;
+	/* Optional. A latency loop keeps its times here, and a stream its turns, while there is
+	 * room. */
+	uint64_t *raw, raw_room, raw_count;
 
 	int stop OWN_LINE;
 	/* Two copies, so that a writer that is preempted halfway never holds up a reader. */
@@ -160,13 +165,19 @@ INLINE void meter_record(struct meter *meter, uint64_t time_ns)
 	__atomic_store_n(&meter->counts[bucket], meter->counts[bucket] + 1, __ATOMIC_RELAXED);
 }
 
+INLINE void meter_keep(struct meter *meter, uint64_t word)
+{
+	if (unlikely(meter->raw_count < meter->raw_room) && meter->phase == MEASURING)
+		meter->raw[meter->raw_count++] = word;
+}
+
 /* Publishes now and then. Returns false once the loop should wind down. */
 INLINE bool meter_tick(struct meter *meter, uint64_t now_ns)
 {
 	if (likely(now_ns < meter->publish_ns))
 		return true;
 	meter_publish(meter, now_ns);
-	if (meter_stopped(meter) || meter->phase == FROZEN)
+	if (meter_stopped(meter) || (meter->phase == FROZEN && !meter->answers_on))
 		return false;
 	return meter->phase != REHEARSING || now_ns < meter->boundary_ns;
 }

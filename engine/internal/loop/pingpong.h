@@ -98,13 +98,29 @@ INLINE void ping(const struct rally *rally, void *path, struct meter *meter, sen
 		slowest_ns = most(slowest_ns, now_ns - waited_from_ns);
 		backoff = 0;
 		meter_record(meter, now_ns - begun_ns);
+		meter_keep(meter, now_ns - begun_ns);
 		meter_count(meter, 1, now_ns, now_ns);
 	}
+}
+
+/* From one answer to the next is a round trip too. Returns whether more pings are to come. */
+INLINE bool time_answer(struct meter *meter, uint64_t *last_ns)
+{
+	uint64_t now_ns = clock_ns();
+
+	meter_record(meter, now_ns - *last_ns);
+	meter_keep(meter, now_ns - *last_ns);
+	meter_count(meter, 1, now_ns, now_ns);
+	*last_ns = now_ns;
+	return meter_tick(meter, now_ns) && meter->own.totals.count < meter->limit;
 }
 
 INLINE void echo(const struct rally *rally, void *path, struct meter *meter, send_step send,
 		 await_step await)
 {
+	uint64_t last_ns = 0;
+
+	meter_await(meter);
 	for (uint64_t sequence = 0; !meter_stopped(meter); sequence++) {
 		uint8_t *message = await(path, meter, NEVER);
 
@@ -116,7 +132,7 @@ INLINE void echo(const struct rally *rally, void *path, struct meter *meter, sen
 		if (unlikely(rally->verifies) && !inspect(rally, meter, message, sequence))
 			break;
 		compose(rally, sequence);
-		if (!send(path, meter))
+		if (!send(path, meter) || (unlikely(meter->alone) && !time_answer(meter, &last_ns)))
 			break;
 	}
 }

@@ -171,7 +171,7 @@ func (q *Queues) Exchange(received []byte) (ping, echo Loop) {
 		outbox: q.outbox, inbox: q.inbox, received: start(received),
 		rally: C.struct_rally{
 			sent: q.outbox.channels.local, size: C.uint64_t(s.Size), verifies: C.bool(s.Verify),
-			tagged: C.bool(q.inbox == nil || spec.Lossy(s)), lossy: C.bool(spec.Lossy(s)),
+			tagged: C.bool(q.inbox == nil || spec.GivesUp(s)), lossy: C.bool(spec.GivesUp(s)),
 		},
 	}
 	return func(m *Meter) { C.verbs_ping(exchange, m.c) }, func(m *Meter) { C.verbs_echo(exchange, m.c) }

@@ -221,6 +221,25 @@ INLINE uint64_t take_turns(struct outbox *outbox, struct meter *meter, uint64_t 
 	return messages;
 }
 
+/* Keeps a turn that posted or completed anything, as the four words of a loop.Turn. */
+static void keep_turn(const struct outbox *outbox, struct meter *meter, uint64_t began_ns,
+		      uint64_t now_ns)
+{
+	const uint64_t *last = meter->raw + meter->raw_count;
+	uint64_t posted = 0, completed = 0;
+
+	for (uint32_t i = 0; i < outbox->channel_count; i++) {
+		posted += outbox->channels[i].posted;
+		completed += outbox->channels[i].completed;
+	}
+	if (meter->raw_count && last[-2] == posted && last[-1] == completed)
+		return;
+	meter_keep(meter, began_ns);
+	meter_keep(meter, now_ns);
+	meter_keep(meter, posted);
+	meter_keep(meter, completed);
+}
+
 /*
  * The clock is read after the queues are filled again, while the device has work. Where a reading
  * would be a tenth of a turn, several turns share one.
@@ -246,6 +265,8 @@ INLINE void stream(struct outbox *outbox, struct meter *meter, const unsigned in
 		turns = messages && now_ns - before_poll_ns < turns * BRIEF_TURN_NS ? BRIEF_TURNS
 										    : 1;
 		since_ns = before_poll_ns;
+		if (unlikely(meter->raw))
+			keep_turn(outbox, meter, before_poll_ns, now_ns);
 		if (unlikely(!meter_tick(meter, now_ns)))
 			busy &= wind_down(outbox, meter, now_ns, &deadline_ns);
 	}

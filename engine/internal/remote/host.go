@@ -16,13 +16,16 @@ const DefaultPort = "18516"
 var namePattern = regexp.MustCompile(`^\w[\w.-]*$`)
 
 // ParseHost turns name[:port] into an address to dial.
-func ParseHost(text string) (string, error) {
+func ParseHost(text string) (string, error) { return ParseAddress(text, DefaultPort) }
+
+// ParseAddress is ParseHost for a server that usually listens on another port.
+func ParseAddress(text, usualPort string) (string, error) {
 	text = strings.TrimSpace(text)
 	name, port, err := net.SplitHostPort(text)
 	if err != nil {
 		name, port = strings.TrimSuffix(strings.TrimPrefix(text, "["), "]"), ""
 	}
-	port = cmp.Or(port, DefaultPort)
+	port = cmp.Or(port, usualPort)
 	if _, err := netip.ParseAddr(name); err != nil && !namePattern.MatchString(name) || text != plain(text) ||
 		strings.Contains(text, "/") {
 		return "", fmt.Errorf("%q is not a host: write name, name:port or [IPv6 address]:port", text)

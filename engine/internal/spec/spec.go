@@ -84,6 +84,9 @@ type Spec struct {
 	MinRate       float64       `json:"min_messages_per_second,omitzero"`
 	MaxLatency    time.Duration `json:"max_latency_ns,omitzero"`
 	LatencyFigure string        `json:"latency_figure,omitzero"`
+
+	// stock follows from the peer's address and is no option; see Stock.
+	stock bool
 }
 
 // Rate is payload throughput. A latency test's messages are its round trips. As a Spec's pace, it

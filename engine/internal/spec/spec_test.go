@@ -87,7 +87,7 @@ func TestEachFieldHasOneOption(t *testing.T) {
 		}
 	}
 	for field, value := range reflect.ValueOf(s).Fields() {
-		if value.IsZero() {
+		if field.IsExported() && value.IsZero() {
 			t.Errorf("no option sets %s", field.Name)
 		}
 	}

@@ -59,13 +59,29 @@ func needsImmediate(s Spec) bool {
 	return Verb(s) == Write && (s.Verify && !IsLatency(s) || s.Events && IsLatency(s))
 }
 
+// Stock reports whether the peer is another tool. Such a peer reports nothing while it runs and
+// knows neither warm-up marks nor tags, so this end measures alone. This end is then always the
+// initiator, and Reversed means that the peer makes the traffic.
+func Stock(s Spec) bool { return s.stock }
+
+// WithStockPeer returns s for a peer that is another tool, or for one that is not.
+func WithStockPeer(s Spec, stock bool) Spec {
+	s.stock = stock
+	return s
+}
+
 // CountsAtReceiver reports whether only the receiver can say that a message got through.
 func CountsAtReceiver(s Spec) bool {
-	return !IsLatency(s) && Consumes(s) && (OnSockets(s) || Lossy(s) || s.Verify)
+	return !Stock(s) && !IsLatency(s) && Consumes(s) && (OnSockets(s) || Lossy(s) || s.Verify)
 }
 
 // Unconfirmed reports whether neither end can tell that a message arrived.
-func Unconfirmed(s Spec) bool { return Lossy(s) && !IsLatency(s) && !Consumes(s) }
+func Unconfirmed(s Spec) bool {
+	return Lossy(s) && !IsLatency(s) && (!Consumes(s) || Stock(s) && !s.Reversed)
+}
+
+// GivesUp reports whether a ping that is not answered is counted as lost, which takes a tag on each.
+func GivesUp(s Spec) bool { return Lossy(s) && !Stock(s) }
 
 // Paced reports whether messages leave on a schedule.
 func Paced(s Spec) bool { return s.Rate != Rate{} }

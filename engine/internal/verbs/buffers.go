@@ -28,6 +28,8 @@ type layout struct {
 	loop.Cycle
 	// headroom comes before each message, for the header of a datagram that is received.
 	headroom int
+	// least is the smallest share that will do.
+	least int
 }
 
 func layoutFor(s spec.Spec, offered bool) layout {
@@ -59,7 +61,7 @@ func slots(s spec.Spec, stride int) int {
 	return max(least, page/stride, share/stride)
 }
 
-func (l layout) size() int { return roundUp(l.Stride*l.Slots, page) }
+func (l layout) size() int { return roundUp(max(l.Stride*l.Slots, l.least), page) }
 
 // posts reports whether an end puts requests on its send queues.
 func posts(plan endpoint.Plan) bool {
@@ -148,7 +150,9 @@ func (l *Lane) allocateOffered() error {
 	if spec.Verb(s) != spec.Read {
 		access |= C.IBV_ACCESS_LOCAL_WRITE
 	}
-	if err := l.allocateMessages(&l.offered, layoutFor(s, true), access); err != nil || !s.Verify || spec.Verb(s) != spec.Read {
+	shape := layoutFor(s, true)
+	shape.least = l.plan.Stock.Page
+	if err := l.allocateMessages(&l.offered, shape, access); err != nil || !s.Verify || spec.Verb(s) != spec.Read {
 		return err
 	}
 	for i := range l.share.Count {

@@ -69,6 +69,9 @@ func (l *Lane) connectDirectly(ctx context.Context, index int, peer endpoint.Lan
 	attributes, theirs := l.settings(), peer.QueuePairs[index]
 	attributes.ah_attr, attributes.dest_qp_num = l.pathTo(index, peer), C.uint32_t(theirs.Number)
 	attributes.rq_psn, attributes.sq_psn = C.uint32_t(theirs.Sequence), C.uint32_t(l.address.QueuePairs[index].Sequence)
+	if peer.Reads != 0 {
+		attributes.max_rd_atomic = C.uint8_t(min(int(attributes.max_rd_atomic), peer.Reads))
+	}
 	if err := cmp.Or(ctx.Err(), l.makeReady(index, attributes, peer)); err != nil {
 		return err
 	}

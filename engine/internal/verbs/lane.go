@@ -118,7 +118,7 @@ func (l *Lane) Connect(ctx context.Context, peer endpoint.LaneAddress) error {
 	switch s := l.plan.Spec; {
 	case s.Multicast:
 		connect = l.joinAsSender
-	case spec.Value(s.RDMACM) && l.plan.Initiator:
+	case spec.Value(s.RDMACM) && !l.plan.Listens():
 		connect = l.dial
 	case spec.Value(s.RDMACM):
 		connect = l.accept
@@ -142,7 +142,15 @@ func (l *Lane) prepareSends(peer endpoint.LaneAddress) {
 			Peer: theirs, Destination: l.destinations[i],
 		})
 	}
-	l.queues.PrepareSends(unsafe.Pointer(l.sendCQ), queues, l.own.Cycle, l.inlineBytes() > 0, l.address.PostAPI == spec.Builder)
+	s := l.plan.Spec
+	l.queues.PrepareSends(unsafe.Pointer(l.sendCQ), queues, layoutFor(s, false).Cycle, s.Size <= l.address.Inline, l.address.PostAPI == spec.Builder)
+}
+
+// Resize makes an idle lane send messages of the size in s, which is at most the one it was opened for.
+func (l *Lane) Resize(s spec.Spec, peer endpoint.LaneAddress) {
+	if l.plan.Spec, l.queues.Spec = s, s; posts(l.plan) {
+		l.prepareSends(peer)
+	}
 }
 
 // Loop returns the loop for one of the plan's jobs.

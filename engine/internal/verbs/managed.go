@@ -20,14 +20,17 @@ import (
 const longestSecret = 56
 
 func (l *Lane) listen() error {
-	id, err := l.newIdentifier()
+	id, err := l.newIdentifier(l.plan.Stock.Port)
 	if err != nil {
 		return err
 	}
 	if code, err := C.rdma_listen(id, 0); code != 0 {
 		return callError("listen through rdma_cm", err)
 	}
-	l.address.Manager, l.address.Secret = netip.AddrPortFrom(l.share.Address.WithZone(""), uint16(C.bound_port(id))), rand.Text()
+	l.address.Manager = netip.AddrPortFrom(l.share.Address.WithZone(""), uint16(C.bound_port(id)))
+	if !spec.Stock(l.plan.Spec) {
+		l.address.Secret = rand.Text()
+	}
 	return nil
 }
 
@@ -47,7 +50,7 @@ func (l *Lane) dial(ctx context.Context, index int, peer endpoint.LaneAddress) e
 	if !peer.Manager.IsValid() || len(peer.Secret) > longestSecret {
 		return errors.New("the peer does not listen through rdma_cm")
 	}
-	id, err := l.newIdentifier()
+	id, err := l.newIdentifier(0)
 	if err != nil {
 		return err
 	}

@@ -56,14 +56,14 @@ func (l *Lane) openManager(ctx context.Context) error {
 	switch {
 	case s.Multicast:
 		return l.joinAsReceiver(ctx)
-	case !l.plan.Initiator:
+	case l.plan.Listens():
 		return l.listen()
 	}
 	return nil
 }
 
 // newIdentifier makes an identifier that is bound to the lane's port.
-func (l *Lane) newIdentifier() (*C.struct_rdma_cm_id, error) {
+func (l *Lane) newIdentifier(port uint16) (*C.struct_rdma_cm_id, error) {
 	var space uint32 = C.RDMA_PS_TCP
 	if l.plan.Spec.Transport == spec.UD {
 		space = C.RDMA_PS_UDP
@@ -79,7 +79,7 @@ func (l *Lane) newIdentifier() (*C.struct_rdma_cm_id, error) {
 			return nil, callError("set the type of service", err)
 		}
 	}
-	if code, err := C.rdma_bind_addr(id, sockaddr(netip.AddrPortFrom(l.share.Address, 0))); code != 0 {
+	if code, err := C.rdma_bind_addr(id, sockaddr(netip.AddrPortFrom(l.share.Address, port))); code != 0 {
 		return nil, fmt.Errorf("rdma_cm cannot use the address %s of %s: %w", l.share.Address, l.share.Device, err)
 	}
 	if id.verbs == nil {

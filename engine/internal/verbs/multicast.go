@@ -32,7 +32,7 @@ func newGroup(family netip.Addr) netip.Addr {
 
 func (l *Lane) join(ctx context.Context, group netip.Addr) (C.struct_rdma_ud_param, error) {
 	var joined event
-	id, err := l.newIdentifier()
+	id, err := l.newIdentifier(0)
 	if err != nil {
 		return joined.datagrams, err
 	}

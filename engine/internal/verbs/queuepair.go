@@ -18,8 +18,9 @@ var queuePairTypes = map[string]uint32{spec.RC: C.IBV_QPT_RC, spec.UC: C.IBV_QPT
 // inlineBytes is how much room for payload a request needs. Asking for more would make every
 // entry of the queue larger.
 func (l *Lane) inlineBytes() int {
-	if size := l.plan.Spec.Size; posts(l.plan) && size <= l.address.Inline {
-		return size
+	// Against another tool, smaller messages may follow on the same queue pair.
+	if s := l.plan.Spec; posts(l.plan) && (s.Size <= l.address.Inline || spec.Stock(s)) {
+		return min(s.Size, l.address.Inline)
 	}
 	return 0
 }

@@ -105,6 +105,11 @@ func requireNoSkips(verboseOutput string) error {
 	return nil
 }
 
+const fullVariable = "BANDSCOPE_FULL"
+
+// Full reports whether to run every row of the tables that are too long for CI.
+func Full() bool { return os.Getenv(fullVariable) != "" }
+
 func labCommand(folder string) (*exec.Cmd, error) {
 	module, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}").Output()
 	if err != nil {
@@ -122,10 +127,11 @@ func labCommand(folder string) (*exec.Cmd, error) {
 
 	limit, _ := flag.Lookup("test.timeout").Value.(flag.Getter).Get().(time.Duration)
 	lab := exec.Command(filepath.Join(scripts, "rdma-lab"),
-		"-n", "2", "-t", strconv.Itoa(int(limit.Seconds())), "-e", "BANDSCOPE_TOKEN", "-p", binary, "-p", tests,
+		"-n", "2", "-t", strconv.Itoa(int(limit.Seconds())), "-e", "BANDSCOPE_TOKEN", "-e", fullVariable,
+		"-p", binary, "-p", tests,
 		filepath.Join(scripts, "guest", "tests"), filepath.Base(tests))
 	lab.Args = append(lab.Args, testFlags()...)
-	lab.Env = append(os.Environ(), "BANDSCOPE_TOKEN="+rand.Text())
+	lab.Env = append(os.Environ(), "BANDSCOPE_TOKEN="+rand.Text(), fullVariable+"="+os.Getenv(fullVariable))
 	return lab, nil
 }
 

@@ -1,0 +1,44 @@
+package local
+
+import (
+	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/loop"
+	"github.com/bandscope/bandscope/engine/internal/spec"
+	"github.com/bandscope/bandscope/engine/internal/verbs"
+)
+
+// Begin opens a measurement against another tool, and starts the workers that answer it. Several
+// may follow one Connect, each with a size up to the one that the end was opened for. Each worker
+// keeps up to raw words for Raw.
+func (e *Endpoint) Begin(s spec.Spec, peer endpoint.Address, raw int) error {
+	e.stopWorkers(func(*worker) bool { return true })
+	e.plan.Spec = s
+	for i, opened := range e.lanes {
+		if resizable, is := opened.(*verbs.Lane); is {
+			resizable.Resize(s, peer.Lanes[i])
+		}
+	}
+	shares := e.plan.Shares()
+	for _, w := range e.workers {
+		bounds := e.bounds(shares[w.lane])
+		if w.job != endpoint.Receive {
+			bounds.Raw = raw
+		}
+		var fresh *loop.Meter
+		if err := w.thread.Do(func() (err error) { fresh, err = loop.NewMeter(bounds); return err }); err != nil {
+			return err
+		}
+		w.meter.Close()
+		w.meter, w.ended = fresh, nil
+	}
+	e.startWorkers(false)
+	return nil
+}
+
+// Raw returns what the first worker has kept, if it has finished.
+func (e *Endpoint) Raw() []uint64 {
+	if len(e.workers) == 0 || !e.workers[0].finished() {
+		return nil
+	}
+	return e.workers[0].meter.Raw()
+}

@@ -1,0 +1,176 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/local"
+	"github.com/bandscope/bandscope/engine/internal/spec"
+)
+
+// A stockTool is another benchmark whose server can be the peer, as NAME://HOST.
+type stockTool struct {
+	name, port string
+	// perform runs the test in r against the server at name[:port].
+	perform func(ctx context.Context, r *Run, sys fs.FS, address string) error
+}
+
+func stockTools() []stockTool {
+	return []stockTool{}
+}
+
+func (p Pair) stock() (tool stockTool, address string, found bool) {
+	scheme, address, found := strings.Cut(strings.TrimSpace(p.Peer), "://")
+	for _, tool := range stockTools() {
+		if found && strings.EqualFold(scheme, tool.name) {
+			return tool, address, true
+		}
+	}
+	return tool, "", false
+}
+
+// resolveAlone resolves a test whose peer tells nothing of itself, as if this host talked to itself.
+func resolveAlone(given Spec, host Host, peer string, route endpoint.Route) (resolution, error) {
+	mirrored := spec.WithStockPeer(given, true)
+	mirrored.PeerDevice, mirrored.PeerPort, mirrored.PeerGIDIndex = given.Device, given.Port, given.GIDIndex
+	r, err := resolve(mirrored, host, host, endpoint.Route{Local: route.Local, Peer: route.Local})
+	r.Spec.PeerDevice, r.Spec.PeerPort, r.Spec.PeerGIDIndex = given.PeerDevice, given.PeerPort, given.PeerGIDIndex
+	r.Peer, r.SecondPeer, r.GIDReason = End{Host: peer}, End{}, ""
+	r.Loopback = route.Peer.IsValid() && (route.Peer.IsLoopback() || route.Peer == route.Local)
+	return r, err
+}
+
+// A stockEnd is this end of a test against another tool. The tool's protocol calls its methods in
+// the order below; begin and measure may repeat.
+type stockEnd struct {
+	*local.Endpoint
+	resolution
+	host Host
+}
+
+// newStockEnd resolves s, whose Reversed means that the peer makes the traffic. It opens nothing yet.
+func newStockEnd(s Spec, sys fs.FS, peer string, route endpoint.Route) (*stockEnd, error) {
+	only := []string{}
+	if s.Device != "" && spec.Rails(s) == 1 || spec.OnSockets(s) {
+		only = []string{s.Device}
+	}
+	e := &stockEnd{Endpoint: local.New(sys, route.Local), host: local.Describe(sys, only)}
+	var err error
+	e.resolution, err = resolveAlone(s, e.host, peer, route)
+	return e, err
+}
+
+// open makes queues and buffers for e.Spec, which may have been changed to suit the peer.
+func (e *stockEnd) open(ctx context.Context, needs endpoint.Stock) (endpoint.Address, error) {
+	s := e.Spec
+	s.Inline = e.given.Inline
+	address, err := e.Open(ctx, endpoint.Plan{Spec: s, Initiator: true, Rails: e.rails[initiator], Stock: needs})
+	e.takeAddresses([2]endpoint.Address{address})
+	return address, err
+}
+
+// begin follows Connect, and starts the workers that answer the peer. raw is as in local.Endpoint.Begin.
+func (e *stockEnd) begin(peer endpoint.Address, raw int) error { return e.Begin(e.Spec, peer, raw) }
+
+const (
+	stockCheckEvery = 2 * time.Millisecond
+	// The two ends' clocks start this far apart at most, and a peer's last message may trail its exit by as much.
+	stockSlack = 500 * time.Millisecond
+)
+
+// measure makes this end's traffic and fills in the run, until the count or the time is reached.
+// peer gives nil when the peer has gone on to its protocol's next step, or an error when it is lost.
+// The workers that answer go on until the next begin or Close.
+func (e *stockEnd) measure(ctx context.Context, r *Run, peer <-chan error) error {
+	_ = e.Start(ctx)
+	ending := e.watch(ctx, r.samples, peer)
+	report, _ := e.Halt(ctx)
+	final := reports{report}
+	r.result.Setup, r.result.Hosts[initiator], r.result.Figures = e.Setup, e.host, measure(e.Spec, final, false)
+	r.result.Local.Usage = costed(report.Usage, r.result.Figures)
+	if ending != nil && !errors.Is(ending, errStopped) {
+		return endpoint.Cause(endpoint.AsFailure(ending), report.Failure)
+	}
+	return ending
+}
+
+func (e *stockEnd) watch(ctx context.Context, samples chan<- Sample, peer <-chan error) error {
+	sampler, progress := newSampler(e.Setup, e.paths, nil), stockProgress{spec: e.Spec, changed: time.Now()}
+	sampler.offer(samples, reports{e.Report()})
+	for ticks, checks := time.Tick(e.Spec.Interval), time.Tick(stockCheckEvery); ; {
+		select {
+		case <-ctx.Done():
+			return errStopped
+		case progress.lost = <-peer:
+			peer, progress.movedOn = nil, time.Now()
+		case <-ticks:
+			sampler.offer(samples, reports{e.Report()})
+		case <-checks:
+		case <-e.Changed():
+		}
+		current := e.Report()
+		sampler.observe(reports{current})
+		if ended, err := progress.ended(current); ended {
+			return err
+		}
+	}
+}
+
+// stockProgress decides when a run is over, which the peer does not say.
+type stockProgress struct {
+	spec     Spec
+	activity uint64
+	// first and changed are when traffic was first and last seen, and movedOn when the peer spoke or was lost.
+	first, changed, movedOn time.Time
+	lost                    error
+}
+
+func (p *stockProgress) ended(report endpoint.Report) (bool, error) {
+	if activity := combine(report.Workers).Activity; activity != p.activity {
+		if p.activity, p.changed = activity, time.Now(); p.first.IsZero() {
+			p.first = p.changed
+		}
+	}
+	switch {
+	case len(report.Workers) == 0:
+		return !p.movedOn.IsZero(), p.lost
+	case !slices.ContainsFunc(report.Workers, p.working):
+		return true, errorOf(report.Failure)
+	case p.lost != nil && time.Since(p.movedOn) > stockSlack:
+		return true, p.lost
+	case report.Failure != nil:
+		return true, report.Failure
+	case time.Since(p.changed) > p.spec.StallTimeout:
+		return true, &endpoint.Failure{Undelivered: true, Message: fmt.Sprintf("stalled: no message completed for %s; "+
+			"the peer may have been started with other options, or a message was lost", p.spec.StallTimeout)}
+	}
+	return false, nil
+}
+
+func errorOf(failure *endpoint.Failure) error {
+	if failure == nil {
+		return nil
+	}
+	return failure
+}
+
+func (p *stockProgress) working(w endpoint.Worker) bool {
+	s, still := p.spec, time.Since(p.changed)
+	switch {
+	case w.Finished || w.Job == endpoint.Stream || w.Activity == 0:
+		return !w.Finished
+	case s.Duration != 0:
+		return w.At-w.Began < s.Duration && time.Since(p.first) < *s.Warmup+s.Duration+stockSlack
+	case w.Job != endpoint.Receive:
+		return true
+	case s.Iterations == 0:
+		return p.movedOn.IsZero() || p.lost != nil
+	}
+	return w.Count < uint64(s.Iterations)*uint64(spec.Connections(s)) && (!spec.Lossy(s) || still < 2*stockSlack)
+}
