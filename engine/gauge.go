@@ -15,14 +15,26 @@ import (
 type gauge struct {
 	mark    endpoint.Totals
 	certain float64
+	// shortest is the least span that has a rate. Over a sliver of time, such as the one between the
+	// end of the warm-up and the next sample, a buffer that drains passes for the path's speed.
+	shortest time.Duration
+	// early means that messages have completed, but over too short a span for the first rate.
+	early bool
 }
 
-// read returns the messages a second since the last reading, if any have completed.
+func newGauge(interval time.Duration) gauge { return gauge{shortest: interval / 4} }
+
+// read returns the messages a second since the last reading, if any have completed. A span that is
+// too short is carried into the next.
 func (g *gauge) read(totals endpoint.Totals) (rate float64, moved bool) {
 	if !g.mark.Measuring {
 		g.mark = endpoint.Totals{Measuring: totals.Measuring, Count: totals.Untimed, At: totals.Began, Since: totals.Began}
 	}
 	if !totals.Measuring || totals.Count <= g.mark.Count || totals.At <= g.mark.At {
+		return 0, false
+	}
+	short := totals.At-g.mark.At < g.shortest
+	if g.early = short && g.certain == 0; short {
 		return 0, false
 	}
 	messages := float64(totals.Count - g.mark.Count)

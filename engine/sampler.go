@@ -30,8 +30,9 @@ type track struct {
 
 func newSampler(setup Setup, paths []path, probe *probe) *sampler {
 	s := &sampler{setup: setup, paths: paths, probe: probe, started: time.Now()}
+	fresh := newGauge(setup.Spec.Interval)
 	for _, f := range flows(setup.Spec) {
-		s.tracks = append(s.tracks, &track{flow: f, pulse: pulse{pause: pause(setup.Spec)}})
+		s.tracks = append(s.tracks, &track{flow: f, gauge: fresh, offering: fresh, pulse: pulse{pause: pause(setup.Spec)}})
 	}
 	return s
 }
@@ -80,7 +81,7 @@ func (s *sampler) sample(r reports) Sample {
 	sample := Sample{Setup: s.setup, Phase: WarmingUp, Elapsed: time.Since(s.started), Total: measure(test, r, false)}
 	var sum, offered float64
 	var parts []Rate
-	fresh, stalled := false, false
+	fresh, stalled, partial := false, false, false
 	for _, t := range s.tracks {
 		counted, driven := combine(t.counters(r)), combine(t.drivers(r))
 		if rate, moved := t.gauge.read(counted); moved {
@@ -89,6 +90,8 @@ func (s *sampler) sample(r reports) Sample {
 			t.rate, t.offered = 0, 0
 		} else if t.pulse.stalled(sample.Elapsed) {
 			t.rate, fresh, stalled = 0, true, true
+		} else if t.gauge.early {
+			partial = true
 		}
 		if rate, moved := t.offering.read(driven); moved {
 			t.offered = rate
@@ -99,7 +102,8 @@ func (s *sampler) sample(r reports) Sample {
 		sum, offered, parts = sum+t.rate, offered+t.offered, append(parts, rateOf(test, t.rate))
 		sample.Progress += progress(test, driven) / float64(len(s.tracks))
 	}
-	if fresh {
+	// A sum that lacks one flow would show a dip that never was.
+	if fresh = fresh && (stalled || !partial); fresh {
 		sample.Live = new(rateOf(test, sum))
 	}
 	if fresh && len(parts) > 1 {
