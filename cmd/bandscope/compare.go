@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 
@@ -13,20 +14,21 @@ import (
 func newCompare(shared *globals) *cobra.Command {
 	var failBelow string
 	command := &cobra.Command{
-		Use:   "compare A B",
+		Use:   "compare A [B]",
 		Short: "Say whether runs B did better than runs A, and what differed",
 		Long: "Gives B's throughput or median latency over A's, and what differed in options\n" +
 			"and hosts. It takes 3 runs of each to tell a difference from noise. A run that\n" +
-			"was part of a --repeat stands for all of it.\n\n" + runHelp,
+			"was part of a --repeat stands for all of it. Given only the group of an A/B,\n" +
+			"or one of its runs, it compares the two sides.\n\n" + runHelp,
 		Example: "  bandscope compare before after\n  bandscope compare baseline.json last --fail-below 95%",
-		Args:    needing(cobra.ExactArgs(2)),
+		Args:    needing(cobra.RangeArgs(1, 2)),
 		RunE: func(command *cobra.Command, args []string) error {
 			gated := command.Flags().Changed("fail-below")
 			share, err := compare.ParseShare(failBelow)
 			if gated && err != nil {
 				return usageError(fmt.Errorf("--fail-below: %w", err))
 			}
-			comparison, err := compare.Named(openHistory(), [2]string(args))
+			comparison, err := comparisonOf(args)
 			if err != nil {
 				return err
 			}
@@ -46,4 +48,15 @@ func newCompare(shared *globals) *cobra.Command {
 	}
 	command.Flags().StringVar(&failBelow, "fail-below", "", "exit with 3 if B has less than this `SHARE` of A's performance (0.95 or 95%)")
 	return command
+}
+
+func comparisonOf(names []string) (compare.Comparison, error) {
+	if len(names) == 2 {
+		return compare.Named(openHistory(), [2]string(names))
+	}
+	comparison, err := compare.Within(openHistory(), names[0])
+	if errors.Is(err, compare.ErrNotTwoSides) {
+		err = usageError(fmt.Errorf("%w; name a second run, as in `bandscope compare A B`", err))
+	}
+	return comparison, err
 }

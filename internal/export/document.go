@@ -17,6 +17,7 @@ import (
 // A document is what the HTML and the Markdown report both say.
 type document struct {
 	Title string
+	ABs   []abSection
 	// Summary is a table with a heading, and a row for each of several runs.
 	Summary [][]string
 	Runs    []runSection
@@ -54,7 +55,7 @@ func describe(records []history.Record) (d document, err error) {
 		run.Hosts = slices.Compact(run.Hosts)
 		d.Runs = append(d.Runs, run)
 	}
-	d.Title = d.Runs[0].Title
+	d.Title, d.ABs = d.Runs[0].Title, describeABs(records)
 	if len(records) > 1 {
 		d.Title, d.Summary = units.Several(len(records), "run"), summary(records)
 	}

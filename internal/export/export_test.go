@@ -8,12 +8,14 @@ import (
 	"maps"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/compare"
 	"github.com/bandscope/bandscope/internal/history"
 )
 
@@ -147,5 +149,17 @@ func TestHgrm(t *testing.T) {
 	other.Result.Probe = nil
 	if Hgrm(io.Discard, []history.Record{r, other}) == nil || Hgrm(io.Discard, []history.Record{{}}) == nil {
 		t.Error("mixed or absent times made a distribution")
+	}
+}
+
+func TestReportOfAnABHasItsVerdict(t *testing.T) {
+	var records []history.Record
+	group := compare.ABGroup(true)
+	for i, record := range slices.Repeat(swept(t, 1, 2), 3) {
+		record.ID, record.Group = fmt.Sprint(i), group
+		records = append(records, record)
+	}
+	for _, write := range []Format{HTML, Markdown} {
+		wantAll(t, written(t, write, records...), "A/B: better: throughput", "B/A 2.000 (2.000 to 2.000)", "tx-depth 1 → 2")
 	}
 }

@@ -16,6 +16,9 @@ func Markdown(w io.Writer, records []history.Record) error {
 		return err
 	}
 	blocks := []string{"# bandscope: " + escape(d.Title)}
+	for _, ab := range d.ABs {
+		blocks = append(blocks, "**A/B: "+escape(ab.Verdict)+"**", fenced(ab.Figures))
+	}
 	if d.Summary != nil {
 		blocks = append(blocks, table(d.Summary))
 	}

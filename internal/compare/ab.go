@@ -1,0 +1,107 @@
+package compare
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/history"
+	"github.com/bandscope/bandscope/internal/report"
+	"github.com/bandscope/bandscope/internal/stats"
+)
+
+// A coin orders an A/B's runs, so the end of its group's name tells which side opened it.
+const openedByA, openedByB = "-ab", "-ba"
+
+// ErrNotTwoSides is the cause when some runs are not one group of two settings.
+var ErrNotTwoSides = errors.New("is not an A/B, nor another group of two settings")
+
+// ABGroup names the group of a new A/B.
+func ABGroup(aIsFirst bool) string {
+	if aIsFirst {
+		return history.NewGroup() + openedByA
+	}
+	return history.NewGroup() + openedByB
+}
+
+// IsAB reports whether a group is that of an A/B.
+func IsAB(group string) bool {
+	return strings.HasSuffix(group, openedByA) || strings.HasSuffix(group, openedByB)
+}
+
+// Within compares the two sides of the group that a name, or the run with that name, stands for.
+func Within(index history.Index, name string) (Comparison, error) {
+	records, err := index.Records(name)
+	if err != nil {
+		return Comparison{}, err
+	}
+	if group := records[0].Group; len(records) == 1 && group != "" && !history.IsFile(name) {
+		records = index.Load(index.Where(func(e history.Entry) bool { return e.Group == group }))
+	}
+	return Sides(name, records)
+}
+
+// Sides compares the two settings of one group. The runs of an A/B count in pairs, as in the console.
+func Sides(name string, records []history.Record) (Comparison, error) {
+	records = slices.Clone(records)
+	slices.SortStableFunc(records, func(a, b history.Record) int { return a.Started.Compare(b.Started) })
+	settings := bySetting(records, flowLabels)
+	if len(settings) == 1 {
+		settings = bySetting(records, "")
+	}
+	if len(settings) != 2 || slices.ContainsFunc(records, func(r history.Record) bool { return r.Group == "" || r.Group != records[0].Group }) {
+		return Comparison{}, fmt.Errorf("%q %w", name, ErrNotTwoSides)
+	}
+	group, sides := records[0].Group, [2][]history.Record(settings)
+	if strings.HasSuffix(group, openedByB) {
+		slices.Reverse(sides[:])
+	}
+	names, paired := [2]string{group, group}, pairs(records, sides[0])
+	if !IsAB(group) || paired[0] == nil {
+		return Of(names, sides)
+	}
+	c, err := Of(names, paired)
+	if err == nil {
+		c.Ratio = stats.Paired(c.A.figures, c.B.figures)
+		c.Clear, c.Verdict = c.Ratio.Clear(), report.Verdict(c.Ratio, paired[0][0].IsLatency())
+		c.Notes = append(c.Notes, "The two took turns, so the runs are compared in pairs.")
+	}
+	return c, err
+}
+
+// bySetting parts runs by the options that they were given, in the order of each setting's first run.
+func bySetting(records []history.Record, ignored string) (settings [][]history.Record) {
+	options := engine.Options()
+	for _, record := range records {
+		at := slices.IndexFunc(settings, func(runs []history.Record) bool {
+			return !slices.ContainsFunc(options, func(o engine.Option) bool { return o.Name != ignored && runs[0].Given[o.Name] != record.Given[o.Name] })
+		})
+		if at < 0 {
+			at, settings = len(settings), append(settings, nil)
+		}
+		settings[at] = append(settings[at], record)
+	}
+	return settings
+}
+
+// pairs keeps the pairs whose runs both completed. It gives none if a deleted run has put them out of step.
+func pairs(records, ofA []history.Record) (sides [2][]history.Record) {
+	isA := func(r history.Record) bool {
+		return slices.ContainsFunc(ofA, func(a history.Record) bool { return a.ID == r.ID })
+	}
+	whole := func(r history.Record) bool { return r.IsEvidence() && r.Status == engine.Completed }
+	for i := 1; i < len(records); i += 2 {
+		a, b := records[i-1], records[i]
+		if isA(a) == isA(b) {
+			return [2][]history.Record{}
+		} else if isA(b) {
+			a, b = b, a
+		}
+		if whole(a) && whole(b) {
+			sides[0], sides[1] = append(sides[0], a), append(sides[1], b)
+		}
+	}
+	return sides
+}
