@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
@@ -58,17 +59,17 @@ func Save(name string, settings plan.Settings) error {
 	return write(path, settings, nil)
 }
 
-// Load reads a preset by its name, or from a file whose name ends in .toml.
+// Load reads a preset by its name, or else from a file whose name ends in .toml.
 func Load(name string) (plan.Settings, error) {
-	if strings.HasSuffix(strings.ToLower(name), suffix) {
-		settings, _, err := read(name)
-		return settings, err
-	}
 	for _, saved := range Names() {
 		if strings.EqualFold(saved, strings.TrimSpace(name)) {
 			settings, _, err := read(filepath.Join(folder(), saved+suffix))
 			return settings, err
 		}
+	}
+	if strings.HasSuffix(strings.ToLower(name), suffix) {
+		settings, _, err := read(name)
+		return settings, err
 	}
 	return nil, fmt.Errorf("there is no preset %q; %s has: %s", name, folder(), cmp.Or(strings.Join(Names(), ", "), "none"))
 }
@@ -135,12 +136,19 @@ func parse(text []byte) (plan.Settings, Console, error) {
 		Console Console
 	}
 	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
-	if err := cmp.Or(toml.Unmarshal(text, &document), toml.Unmarshal(text, &known)); err != nil {
+	if err := toml.Unmarshal(text, &document); err != nil {
 		if located, found := errors.AsType[*toml.DecodeError](err); found {
 			line, _ := located.Position()
-			err = fmt.Errorf(`line %d: %w; a value with letters goes in quotes, as in size = "64K"`, line, err)
+			err = fmt.Errorf("line %d: %w%s", line, err, advice(text, line))
 		}
 		return nil, Console{}, err
+	}
+	// The library's own words for a value of the wrong type name Go's types.
+	if toml.Unmarshal(text, &struct{ Format int }{}) != nil {
+		return nil, Console{}, fmt.Errorf("format is a whole number without quotes, as in format = %d", format)
+	}
+	if toml.Unmarshal(text, &known) != nil {
+		return nil, Console{}, errors.New("[console] is a table: peer is text in quotes, and light and mebibytes are true or false")
 	}
 	if known.Format > format {
 		return nil, Console{}, fmt.Errorf("it has format %d, from a later bandscope", known.Format)
@@ -157,6 +165,22 @@ func parse(text []byte) (plan.Settings, Console, error) {
 	}
 	_, err := settings.Sweep()
 	return settings, known.Console, err
+}
+
+var bareValue = regexp.MustCompile(`^[^=#]*=[^"'#]*\pL`)
+
+// advice names the likely slip on a line that is not TOML.
+func advice(text []byte, number int) string {
+	lines := strings.Split(strings.ReplaceAll(string(text), "\r\n", "\n"), "\n")
+	switch line := lines[min(max(number, 1), len(lines))-1]; {
+	case strings.Contains(line, "\r"):
+		return "; a line ends in LF or CRLF, not in CR alone"
+	case strings.ContainsFunc(line, func(r rune) bool { return r > unicode.MaxASCII && unicode.IsSpace(r) }):
+		return "; the line has a no-break or other special space, where TOML takes a plain one"
+	case bareValue.MatchString(line):
+		return `; a value with letters goes in quotes, as in size = "64K"`
+	}
+	return ""
 }
 
 // spell writes a TOML value as it would be typed. An array is a list.

@@ -26,6 +26,12 @@ func TestSavedPresetComesBack(t *testing.T) {
 	if got, err := Load("deep QUEUE"); err != nil || !maps.Equal(got, sample) || !slices.Equal(Names(), []string{"deep queue"}) {
 		t.Errorf("%v, %v", got, err)
 	}
+	if err := Save("my.toml", sample); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := Load("my.toml"); err != nil || !maps.Equal(got, sample) {
+		t.Errorf("%v, %v", got, err)
+	}
 	if Save("../outside", sample) == nil {
 		t.Error("a name left the folder")
 	}
@@ -39,7 +45,8 @@ func TestFilesAsPeopleWriteThem(t *testing.T) {
 	}
 	for text, words := range map[string]string{
 		"\nsize = 64K": "line 2", "sise = 1": `no option "sise"`, "qps = 0": "--qps", "format = 2": "later bandscope",
-		"tx_depth = 1\ntx-depth = 2": "twice",
+		"tx_depth = 1\ntx-depth = 2": "twice", "size = 64K": "in quotes", `format = "1"`: "whole number", "console = 1": "is a table",
+		"qps = 1\rsize = 2": "CR alone", "size\u00a0= 2": "no-break",
 	} {
 		if _, _, err := parse([]byte(text)); err == nil || !strings.Contains(err.Error(), words) {
 			t.Errorf("%q: %v, want %q", text, err, words)
