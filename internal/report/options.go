@@ -27,6 +27,10 @@ func OptionsHelp() string {
 		if option.Default != "" {
 			help += " (default: " + option.Default + ")"
 		}
+		if len(flag)+2 > flagColumns {
+			text.WriteString(flag + "\n")
+			flag = ""
+		}
 		for line := range strings.SplitSeq(ansi.Wordwrap(help, helpColumns, ""), "\n") {
 			fmt.Fprintf(&text, "%-*s%s\n", flagColumns, flag, line)
 			flag = ""

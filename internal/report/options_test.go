@@ -5,6 +5,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/bandscope/bandscope/engine"
 )
 
 var update = flag.Bool("update", false, "rewrite the options page")
@@ -22,5 +24,14 @@ func TestOptionsPageIsCurrent(t *testing.T) {
 		}
 	} else if string(page) != want {
 		t.Error("docs/options.md is out of date; run: go test ./internal/report -update")
+	}
+}
+
+func TestHelpKeepsEachFlagApartFromItsText(t *testing.T) {
+	help := OptionsHelp()
+	for _, option := range engine.Options()[1:] {
+		if flag := "--" + option.Name; !strings.Contains(help, flag+"  ") && !strings.Contains(help, flag+"\n") {
+			t.Errorf("%s runs into its text", flag)
+		}
 	}
 }
