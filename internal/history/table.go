@@ -3,6 +3,7 @@ package history
 import (
 	"bufio"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,6 +18,26 @@ const widestColumn = 32
 
 type tableRow [8]string
 
+// incidental are the options that an experiment sets for its own ends.
+var incidental = []string{"duration", "warmup", "flow-label"}
+
+// Since is what a list says of a run beside an earlier one. A narrow list shows only the first change,
+// so the incidental ones go last. Runs of different tests or transports have no effect to show.
+func (e Entry) Since(before Entry) (changes, effect string) {
+	var first, last []string
+	for change := range strings.SplitSeq(e.Changes(before), ", ") {
+		if name, _, _ := strings.Cut(change, " "); slices.Contains(incidental, name) {
+			last = append(last, change)
+		} else {
+			first = append(first, change)
+		}
+	}
+	if e.Used.Get("test") == before.Used.Get("test") && e.Used.Get("transport") == before.Used.Get("transport") {
+		effect = e.Effect(before)
+	}
+	return strings.Join(append(first, last...), ", "), effect
+}
+
 // Table lists entries[from:], each with what changed since the entry before it.
 func Table(w io.Writer, entries []Entry, from int) error {
 	rows := append(make([]tableRow, 0, 1+len(entries)-from), tableRow{"run", "time", "test", "figure", "effect", "changed", "group", "label"})
@@ -26,7 +47,7 @@ func Table(w io.Writer, entries []Entry, from int) error {
 		row := tableRow{report.Printable(entry.ID[strings.LastIndex(entry.ID, "-")+1:]), entry.Started.Local().Format(time.DateTime),
 			entry.Title(), entry.Outcome(), "", "", report.Printable(entry.Group), report.Printable(entry.Label)}
 		if i > 0 {
-			row[4], row[5] = entry.Effect(entries[i-1]), entry.Changes(entries[i-1])
+			row[5], row[4] = entry.Since(entries[i-1])
 		}
 		if entry.Status == engine.Stopped && entry.Figure > 0 {
 			row[3] += " (stopped)"
