@@ -182,6 +182,8 @@ func (c *console) sharedActions() []action {
 func (c *console) back() tea.Cmd {
 	switch {
 	case c.helping:
+	case c.showing == c.history && c.history.filter != "":
+		c.history.setFilter("")
 	case c.showing == c.sweep || c.showing == c.history:
 		c.showing = c.test
 	case c.showing == c.test && (c.test.held != nil || c.test.look.enlarged != 0):

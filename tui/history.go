@@ -94,6 +94,7 @@ func (h *historyScreen) actions() []action {
 		}},
 		action{Binding: labelKey, brief: "label", unavailable: none, do: always(h.askLabel)},
 		action{Binding: deleteKey, brief: "delete", unavailable: none, do: always(h.askDelete)},
+		h.test.unitAction(),
 	)
 }
 

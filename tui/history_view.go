@@ -37,11 +37,15 @@ func (h *historyScreen) row(i int) string {
 	entry := h.listed[i]
 	var changes, effect string
 	if i+1 < len(h.listed) {
-		changes, effect = entry.Changes(h.listed[i+1]), entry.Effect(h.listed[i+1])
+		changes, effect = entry.Since(h.listed[i+1])
 	}
 	mark := " " + cmp.Or(when(h.test.baseline != nil && h.test.baseline.id == entry.ID, "b"), " ")
 	rest := join(" ", known("[%s]", report.Printable(entry.Label)), changes)
-	line := historyRow(mark, entry.Started.Local().Format("01-02 15:04"), entry.Title(), entry.Outcome(), effect, rest)
+	outcome := entry.Outcome()
+	if entry.IsEvidence() && !entry.IsLatency() {
+		outcome = h.test.look.rate(entry.Figure)
+	}
+	line := historyRow(mark, entry.Started.Local().Format("01-02 15:04"), entry.Title(), outcome, effect, rest)
 	if i == h.cursor {
 		return selected.paint("▸" + line[1:])
 	}
@@ -62,7 +66,8 @@ func (h *historyScreen) footnotes(width int) (lines []string) {
 func (h *historyScreen) about(entry history.Entry) string {
 	text := fmt.Sprintf("%s, %s, %s → %s, %s.", entry.ID, entry.Started.Local().Format(time.DateTime), entry.Hosts[0], entry.Hosts[1], entry.Status)
 	if h.cursor+1 < len(h.listed) {
-		text += known(" Changed: %s.", entry.Changes(h.listed[h.cursor+1]))
+		changes, _ := entry.Since(h.listed[h.cursor+1])
+		text += known(" Changed: %s.", changes)
 	}
 	return text + " " + entry.Given.Command(entry.Peer)
 }

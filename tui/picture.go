@@ -3,12 +3,14 @@ package tui
 import (
 	"cmp"
 	"math/bits"
+	"strings"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/bandscope/bandscope/engine"
 	"github.com/bandscope/bandscope/internal/history"
+	"github.com/bandscope/bandscope/internal/plan"
 	"github.com/bandscope/bandscope/internal/units"
 )
 
@@ -53,6 +55,15 @@ func (l look) rate(bitsPerSecond float64) string {
 		return units.ByteRate(bitsPerSecond)
 	}
 	return units.BitRate(bitsPerSecond)
+}
+
+// outcome words a tuning's answer in the unit on show.
+func (l look) outcome(o plan.Outcome) string {
+	var swaps []string
+	for _, figure := range []float64{o.Chosen, o.Start, o.Best} {
+		swaps = append(swaps, units.BitRate(figure), l.rate(figure))
+	}
+	return strings.NewReplacer(swaps...).Replace(o.Words())
 }
 
 // scale turns bits a second into what the axis counts.
@@ -106,8 +117,15 @@ func (t *testScreen) lookActions() []action {
 			t.form.remark = "Each column is " + units.Several(1<<t.look.zoom, "sample") + "."
 		})},
 		{Binding: enlargeKey, brief: "enlarge", do: do(func(string) { t.look.enlarged = (t.look.enlarged + 1) % (len(t.shown().panels()) + 1) })},
-		{Binding: unitKey, do: do(func(string) { t.look.mebibytes = !t.look.mebibytes })},
+		t.unitAction(),
 	}
+}
+
+func (t *testScreen) unitAction() action {
+	return action{Binding: unitKey, do: func(tea.KeyMsg) tea.Cmd {
+		t.look.mebibytes = !t.look.mebibytes
+		return nil
+	}}
 }
 
 func (t *testScreen) freeze(string) {

@@ -81,7 +81,8 @@ func (s *sweepScreen) actions() []action {
 			return nil
 		}},
 		{Binding: usePointKey, brief: "use these settings", do: always(s.use)},
-		{Binding: stopKey, brief: "stop", unavailable: when(!survey.trial.running(), "the sweep has ended"), do: always(s.test.stop)},
+		{Binding: stopKey, brief: when(survey.trial.running(), "stop"), unavailable: when(!survey.trial.running(), "the sweep has ended"), do: always(s.test.stop)},
+		{Binding: againKey, brief: when(!survey.trial.running(), "run again"), do: func(tea.KeyMsg) tea.Cmd { return s.test.beginSweep(survey.Sweep) }},
 	}
 }
 
@@ -136,7 +137,7 @@ func (s *sweepScreen) brief(point int) string {
 func (s *sweepScreen) view(width, height int) []string {
 	survey, at, best := s.test.survey, s.selected(), s.best()
 	below := wrap(strong, " ▸ ", s.name(at)+": "+s.describe(at), width-1)
-	below = append(exactly(below, 2), when(s.test.failure != "", s.test.errorPanel(width))...)
+	below = append(exactly(below, 2), when(s.test.failure != "" && s.test.trial == survey.trial, s.test.errorPanel(width))...)
 	below = below[:min(len(below), height/2)]
 	box := panel{title: "Sweep of " + cmp.Or(survey.Base.Test, "tests"), bottomLeft: survey.trial.progress()}
 	if !math.IsNaN(s.figure(best)) {

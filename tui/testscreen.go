@@ -135,7 +135,8 @@ func (t *testScreen) actions() []action {
 			{Binding: cancelKey, brief: "cancel", do: t.editing(f.cancelTyping)},
 		}
 	}
-	fixed := f.option().Inapplicable(f.spec)
+	hidden := when(t.look.enlarged > 0, "the options are hidden; esc shows them")
+	fixed := cmp.Or(hidden, f.option().Inapplicable(f.spec))
 	return slices.Concat(moves("", f.move), []action{
 		{
 			Binding: startKey, brief: cmp.Or(when(len(f.axes) > 0, "sweep"), when(!t.runner.active(), "start")), do: always(t.start),
@@ -145,10 +146,10 @@ func (t *testScreen) actions() []action {
 			return t.change(func() { f.step(distances[pressed.String()]) })
 		}},
 		{Binding: typeKey, brief: "type", unavailable: fixed, do: t.editing(f.beginTyping)},
-		{Binding: stopKey, brief: when(t.runner.active(), "stop"), unavailable: when(!t.runner.active() && !t.waiting, "nothing is running"), do: always(t.stop)},
+		{Binding: stopKey, brief: when(t.runner.active(), "stop"), unavailable: when(!t.runner.active() && !t.waiting, "nothing is running"), do: always(t.stopAndSalvage)},
 	}, t.trialActions(fixed), []action{
-		{Binding: againKey, brief: "run again", do: always(t.start)},
-		{Binding: autoKey, brief: "auto", do: t.editing(func() { f.set("auto") })},
+		{Binding: againKey, brief: "run again", do: always(t.again)},
+		{Binding: autoKey, brief: "auto", unavailable: hidden, do: t.editing(func() { f.set("auto") })},
 	}, t.lookActions(), t.presetActions())
 }
 
@@ -160,6 +161,12 @@ func (t *testScreen) click(x, y int) {
 
 // unready says why no experiment can begin.
 func (t *testScreen) unready() string {
+	if t.trial.running() {
+		return "the " + t.trial.name + " is running; s stops it"
+	}
+	if len(t.form.axes) > 0 {
+		return t.form.axes[0].Option.Name + " has several values; give it one, or press x on it"
+	}
 	return cmp.Or(when(!t.hosts.ready(), "the hosts are not known yet"), when(t.form.problem != nil, "these settings cannot run"))
 }
 
@@ -216,9 +223,24 @@ func (t *testScreen) start() tea.Cmd {
 		return t.hosts.discover()
 	}
 	if len(t.form.axes) > 0 {
-		return t.beginSweep()
+		return t.beginSweep(t.form.sweep())
 	}
 	return t.runner.run(t.form.spec.Applicable())
+}
+
+// again repeats an experiment that failed, and otherwise starts what the form holds.
+func (t *testScreen) again() tea.Cmd {
+	if t.failure != "" && t.trial != nil && t.trial.again != nil && t.unready() == "" {
+		return t.trial.again()
+	}
+	return t.start()
+}
+
+func (t *testScreen) stopAndSalvage() tea.Cmd {
+	if t.trial.running() && t.trial.salvage != nil {
+		t.trial.salvage()
+	}
+	return t.stop()
 }
 
 func (t *testScreen) stop() tea.Cmd {

@@ -9,9 +9,11 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/compare"
 	"github.com/bandscope/bandscope/internal/history"
 	"github.com/bandscope/bandscope/internal/plan"
 	"github.com/bandscope/bandscope/internal/report"
+	"github.com/bandscope/bandscope/internal/units"
 )
 
 // pointDuration is that of a sweep's runs, unless the settings give them an end.
@@ -20,10 +22,17 @@ const pointDuration = 500 * time.Millisecond
 // A trial is an experiment that the Test screen is running, or has just run.
 type trial struct {
 	plan.Experiment
-	// say words where it stands, and finish, if set, follows its last run.
-	say    func() string
-	finish func()
-	began  time.Time
+	// name is its kind, such as "A/B".
+	name string
+	// say words where it stands, or stood when it was cut short.
+	say func(cutShort bool) string
+	// Each of these may be nil. finish follows its last run, and salvage the stop key.
+	finish, salvage func()
+	// again begins it anew.
+	again func() tea.Cmd
+	// group names its runs in the history, given the first.
+	group func(first engine.Spec) string
+	began time.Time
 	// awaited means that the live run is the experiment's, and over that no more will follow.
 	awaited, over bool
 }
@@ -41,9 +50,9 @@ func (t *trial) status() string {
 	case t == nil:
 		return ""
 	case t.over && t.Progress() < 1:
-		return "Stopped early. " + t.say()
+		return "Stopped early. " + t.say(true)
 	}
-	return t.say()
+	return t.say(false)
 }
 
 func (t *trial) progress() string {
@@ -96,6 +105,9 @@ func (t *testScreen) proceed(last engine.Result) tea.Cmd {
 		t.trial.Take(last)
 	}
 	next, more := t.trial.Next()
+	if !t.trial.awaited && t.trial.group != nil {
+		t.runner.group = t.trial.group(next)
+	}
 	if t.trial.awaited, t.trial.over = more, !more; more {
 		return t.runner.run(next)
 	}
@@ -136,17 +148,41 @@ func (t *testScreen) compareOrdering() tea.Cmd {
 // compare interleaves two settings, and says whether the second is really different.
 func (t *testScreen) compare(a, b engine.Spec, change string) tea.Cmd {
 	ab := plan.NewAB(a, b, t.form.setup.DSCP != nil)
-	return t.begin(&trial{Experiment: ab, finish: func() { t.failure = ab.Error }, say: func() string {
+	say := func(cutShort bool) string {
 		switch {
 		case ab.Error != "":
 			return "A/B of " + change + ": one of them cannot run."
 		case ab.Progress() == 1:
 			return fmt.Sprintf("A/B of %s: %s.", change, report.Verdict(ab.Ratio(), plan.IsLatency(a)))
+		case cutShort && ab.Runs() > 1:
+			return fmt.Sprintf("A/B of %s: %s after %s, and no verdict.", change, report.Change(ab.Ratio().Value), units.Several(ab.Runs()/2, "pair"))
+		case cutShort:
+			return "A/B of " + change + ": no pair of runs was finished."
 		case ab.Runs() > 1:
 			return fmt.Sprintf("A/B of %s: %s so far.", change, report.Change(ab.Ratio().Value))
 		}
 		return "A/B of " + change + ": the two take turns."
-	}})
+	}
+	return t.begin(&trial{
+		Experiment: ab, name: "A/B", say: say,
+		finish: func() { t.failure = ab.Error },
+		again:  func() tea.Cmd { return t.compare(a, b, change) },
+		group:  func(first engine.Spec) string { return compare.ABGroup(isRunOf(first, a, b)) },
+	})
+}
+
+// isRunOf reports whether a run is of one setting and not the other. An experiment fills in what a
+// setting leaves out, so only a value that was given tells.
+func isRunOf(run, one, other engine.Spec) bool {
+	for _, option := range engine.Options() {
+		ours, theirs := option.Get(one.Applicable()), option.Get(other.Applicable())
+		if ours != theirs && ours != "" {
+			return option.Get(run) == ours
+		} else if ours != theirs && option.Get(run) == theirs {
+			return false
+		}
+	}
+	return true
 }
 
 func (t *testScreen) tune() tea.Cmd {
@@ -156,20 +192,32 @@ func (t *testScreen) tune() tea.Cmd {
 		return nil
 	}
 	// The outcome is worked out afresh each time, so it is kept from one run to the next.
-	words, tried := "Tuning…", 0
+	var outcome plan.Outcome
+	found, tried := false, 0
+	answered := func() bool {
+		if count := len(tuning.Tried()); count != tried {
+			outcome, found = tuning.Outcome()
+			tried = count
+		}
+		return found
+	}
 	return t.begin(&trial{
-		Experiment: tuning,
-		say: func() string {
-			if count := len(tuning.Tried()); count != tried {
-				if outcome, found := tuning.Outcome(); found {
-					words = cmp.Or(when(outcome.Confirmed, "Tuned. "), "Tuning. ") + outcome.Words()
-				}
-				tried = count
+		Experiment: tuning, name: "tuning", again: t.tune,
+		say: func(cutShort bool) string {
+			ended := cutShort || tuning.Progress() == 1
+			if !answered() {
+				return cmp.Or(when(ended, "The tuning measured nothing."), "Tuning…")
 			}
-			return words
+			return cmp.Or(when(cutShort, "Best so far: "), when(ended, "Tuned. "), "Tuning. ") + t.look.outcome(outcome)
+		},
+		salvage: func() {
+			if answered() {
+				t.form.adopt(outcome.Spec)
+				t.form.remark = "These are the best settings so far. enter runs them."
+			}
 		},
 		finish: func() {
-			if outcome, found := tuning.Outcome(); found {
+			if answered() {
 				t.form.adopt(outcome.Spec)
 			} else {
 				t.failure = tuning.Tried()[0].Result.Error
@@ -178,13 +226,12 @@ func (t *testScreen) tune() tea.Cmd {
 	})
 }
 
-func (t *testScreen) beginSweep() tea.Cmd {
-	sweep := t.form.sweep()
+func (t *testScreen) beginSweep(sweep plan.Sweep) tea.Cmd {
 	if err := sweep.Validate(); err != nil {
 		t.form.remark = err.Error()
 		return nil
 	}
 	points := plan.NewSurvey(sweep, 1, pointDuration)
-	t.survey = &survey{points, &trial{Experiment: points, say: func() string { return fmt.Sprintf("A sweep of %d points: v shows it.", sweep.Len()) }}}
+	t.survey = &survey{points, &trial{Experiment: points, name: "sweep", say: func(bool) string { return fmt.Sprintf("A sweep of %d points: v shows it.", sweep.Len()) }}}
 	return tea.Batch(t.openSweep(), t.begin(t.survey.trial))
 }
