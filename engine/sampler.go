@@ -84,13 +84,14 @@ func (s *sampler) sample(r reports) Sample {
 	fresh, stalled, partial := false, false, false
 	for _, t := range s.tracks {
 		counted, driven := combine(t.counters(r)), combine(t.drivers(r))
-		if rate, moved := t.gauge.read(counted); moved {
+		switch rate, moved := t.gauge.read(counted); {
+		case moved:
 			t.rate, fresh = rate, true
-		} else if t.done {
+		case t.done:
 			t.rate, t.offered = 0, 0
-		} else if t.pulse.stalled(sample.Elapsed) {
+		case t.pulse.stalled(sample.Elapsed):
 			t.rate, fresh, stalled = 0, true, true
-		} else if t.gauge.early {
+		case t.gauge.early:
 			partial = true
 		}
 		if rate, moved := t.offering.read(driven); moved {
