@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
 	"github.com/bandscope/bandscope/engine/internal/local"
@@ -50,6 +51,9 @@ type Watcher struct {
 func (p Pair) WatchPeer(ctx context.Context, counters ...string) (*Watcher, error) {
 	if p.Peer == "" {
 		return &Watcher{local.NewWatcher(p.sysfs()).Watch, func() {}, counters}, nil
+	}
+	if tool, _, found := p.stock(); found {
+		return nil, fmt.Errorf("%s tells nothing of its host's ports; run `bandscope serve` there", tool.name)
 	}
 	peer, err := remote.Dial(ctx, p.Peer, p.Token, "")
 	if err != nil {

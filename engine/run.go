@@ -62,7 +62,7 @@ func (r *Run) perform(ctx context.Context, pair Pair, beside string) (err error)
 		return endpoint.Refusal("", "%v", err)
 	}
 	if tool, address, found := pair.stock(); found {
-		return stoppedOr(ctx, tool.perform(ctx, r, pair.sysfs(), address))
+		return stoppedOrNil(ctx, tool.perform(ctx, r, pair.sysfs(), address))
 	}
 	ends, route, err := pair.ends(ctx, r.result.ID)
 	if err != nil {

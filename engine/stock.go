@@ -22,7 +22,9 @@ type stockTool struct {
 }
 
 func stockTools() []stockTool {
-	return []stockTool{}
+	return []stockTool{
+		{"perftest", perftestPort, performPerftest},
+	}
 }
 
 func (p Pair) stock() (tool stockTool, address string, found bool) {
@@ -107,8 +109,10 @@ func (e *stockEnd) watch(ctx context.Context, samples chan<- Sample, peer <-chan
 		select {
 		case <-ctx.Done():
 			return errStopped
-		case progress.lost = <-peer:
-			peer, progress.movedOn = nil, time.Now()
+		case lost, open := <-peer:
+			if progress.lost, progress.movedOn = lost, time.Now(); lost != nil || !open {
+				peer = nil
+			}
 		case <-ticks:
 			sampler.offer(samples, reports{e.Report()})
 		case <-checks:
@@ -163,10 +167,11 @@ func errorOf(failure *endpoint.Failure) error {
 func (p *stockProgress) working(w endpoint.Worker) bool {
 	s, still := p.spec, time.Since(p.changed)
 	switch {
-	case w.Finished || w.Job == endpoint.Stream || w.Activity == 0:
+	case w.Finished || w.Count == 0:
 		return !w.Finished
 	case s.Duration != 0:
-		return w.At-w.Began < s.Duration && time.Since(p.first) < *s.Warmup+s.Duration+stockSlack
+		// The peer may stop answering first. Its margins are as long as the warm-up.
+		return (w.Job.Drives() || w.At-w.Began < s.Duration) && time.Since(p.first) < 2**s.Warmup+s.Duration+stockSlack
 	case w.Job != endpoint.Receive:
 		return true
 	case s.Iterations == 0:

@@ -42,6 +42,8 @@ type Stock struct {
 	Port    uint16
 	// Page is the least memory that the peer expects behind each address.
 	Page int
+	// Vector is the first completion vector to use.
+	Vector int
 }
 
 // Listens reports whether the other end makes the connections.

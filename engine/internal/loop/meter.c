@@ -28,6 +28,7 @@ void meter_start(struct meter *meter)
 	uint64_t now_ns = clock_ns();
 
 	meter->paced_from_ns = now_ns;
+	meter->linger_ns = meter->alone ? meter->warmup_ns : 0;
 	if (!meter->warmup_ns) {
 		open_figures(meter, now_ns, now_ns);
 		return;
@@ -40,8 +41,9 @@ void meter_start(struct meter *meter)
 void meter_await(struct meter *meter)
 {
 	meter->phase = AWAITING;
-	meter->answers_on = meter->alone;
-	if (!meter->alone)
+	if (meter->alone)
+		meter->linger_ns = NEVER;
+	else
 		meter->duration_ns = meter->warmup_ns = 0;
 }
 

@@ -72,7 +72,8 @@ struct meter {
 	double gap_ns; /* between paced messages, or 0 */
 
 	enum phase phase;
-	bool answers_on; /* after the figures have frozen, because the peer goes by its own clock */
+	uint64_t linger_ns; /* how long traffic goes on after the figures, for a peer with its own
+			       clock */
 	uint64_t boundary_ns, publish_ns, paced_from_ns;
 	union snapshot own;
 	struct failure failure;
@@ -177,7 +178,8 @@ INLINE bool meter_tick(struct meter *meter, uint64_t now_ns)
 	if (likely(now_ns < meter->publish_ns))
 		return true;
 	meter_publish(meter, now_ns);
-	if (meter_stopped(meter) || (meter->phase == FROZEN && !meter->answers_on))
+	if (meter_stopped(meter) ||
+	    (meter->phase == FROZEN && now_ns - meter->own.totals.at_ns >= meter->linger_ns))
 		return false;
 	return meter->phase != REHEARSING || now_ns < meter->boundary_ns;
 }

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"time"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
 	"github.com/bandscope/bandscope/engine/internal/spec"
@@ -50,16 +51,11 @@ func (l *Lane) dial(ctx context.Context, index int, peer endpoint.LaneAddress) e
 	if !peer.Manager.IsValid() || len(peer.Secret) > longestSecret {
 		return errors.New("the peer does not listen through rdma_cm")
 	}
-	id, err := l.newIdentifier(0)
+	answer, err := l.call(ctx, index, peer)
 	if err != nil {
 		return err
 	}
-	to := netip.AddrPortFrom(peer.Manager.Addr().WithZone(l.share.Address.Zone()), peer.Manager.Port())
-	answer, err := l.request(ctx, id, index, to, peer.Secret)
-	if err != nil {
-		return fmt.Errorf("rdma_cm cannot connect from %s to %s (%w); try `ping -I %[1]s %[2]s`, and on RoCE check that "+
-			"UDP port 4791 is open", l.share.Address, to.Addr(), err)
-	}
+	id := answer.id
 	switch {
 	case l.plan.Spec.Transport == spec.UD:
 		if err := l.makeReady(index, l.settings(), peer); err != nil {
@@ -76,6 +72,28 @@ func (l *Lane) dial(ctx context.Context, index int, peer endpoint.LaneAddress) e
 		return callError("complete the rdma_cm connection", err)
 	}
 	return nil
+}
+
+// call asks for a connection. Another tool starts to listen only when it is about to be called, so
+// its refusals are not final at first.
+func (l *Lane) call(ctx context.Context, index int, peer endpoint.LaneAddress) (event, error) {
+	const patience, pause = 2 * time.Second, 50 * time.Millisecond
+	to := netip.AddrPortFrom(peer.Manager.Addr().WithZone(l.share.Address.Zone()), peer.Manager.Port())
+	for began := time.Now(); ; time.Sleep(pause) {
+		id, err := l.newIdentifier(0)
+		if err != nil {
+			return event{}, err
+		}
+		answer, err := l.request(ctx, id, index, to, peer.Secret)
+		if err == nil {
+			return answer, nil
+		}
+		if !spec.Stock(l.plan.Spec) || ctx.Err() != nil || time.Since(began) > patience {
+			return answer, fmt.Errorf("rdma_cm cannot connect from %s to %s (%w); try `ping -I %[1]s %[2]s`, and on RoCE check that "+
+				"UDP port 4791 is open", l.share.Address, to.Addr(), err)
+		}
+		l.manager.dropLatest()
+	}
 }
 
 // request finds the way to the peer, asks it for a connection, and returns its answer.

@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/netip"
 	"slices"
+	"sync"
 	"time"
 	"unsafe"
 
@@ -29,6 +30,11 @@ const (
 // in one way; rdma_cm supplies paths and carries the handshake.
 type manager struct {
 	channel *C.struct_rdma_event_channel
+	// patient makes it wait for events without a limit.
+	patient bool
+	ended   bool
+	// dropLatest destroys the latest identifier before its lane closes.
+	dropLatest func()
 }
 
 // An event is a copy of what rdma_cm reported, which outlives its acknowledgement.
@@ -72,7 +78,8 @@ func (l *Lane) newIdentifier(port uint16) (*C.struct_rdma_cm_id, error) {
 	if code, err := C.rdma_create_id(l.manager.channel, &id, nil, space); code != 0 {
 		return nil, callError("create an rdma_cm identifier", err)
 	}
-	l.release.add(func() { C.rdma_destroy_id(id) })
+	l.manager.dropLatest = sync.OnceFunc(func() { C.rdma_destroy_id(id) })
+	l.release.add(l.manager.dropLatest)
 	if tos := l.plan.Spec.ToS; tos != nil {
 		value := C.uint8_t(*tos)
 		if code, err := C.rdma_set_option(id, C.RDMA_OPTION_ID, C.RDMA_OPTION_ID_TOS, unsafe.Pointer(&value), 1); code != 0 {
@@ -105,11 +112,11 @@ func sockaddr(at netip.AddrPort) *C.struct_sockaddr {
 }
 
 // await returns the next event of one of the kinds. A failure that rdma_cm reports is an error.
-func (m manager) await(ctx context.Context, kinds ...uint32) (event, error) {
+func (m *manager) await(ctx context.Context, kinds ...uint32) (event, error) {
 	for deadline := time.Now().Add(managerPatience); ctx.Err() == nil; {
 		var raw *C.struct_rdma_cm_event
 		if C.rdma_get_cm_event(m.channel, &raw) != 0 {
-			if time.Now().After(deadline) {
+			if !m.patient && time.Now().After(deadline) {
 				return event{}, fmt.Errorf("nothing came for %s", managerPatience)
 			}
 			_, _ = unix.Poll([]unix.PollFd{{Fd: int32(m.channel.fd), Events: unix.POLLIN}}, int(cancelCheckEvery.Milliseconds()))

@@ -54,7 +54,7 @@ func (l *Lane) createCompletionQueue(entries int) (*C.struct_ibv_cq, error) {
 	if err != nil {
 		return nil, err
 	}
-	vector := C.int(l.share.Lane) % max(1, l.context.num_comp_vectors)
+	vector := C.int(l.plan.Stock.Vector+l.share.Lane) % max(1, l.context.num_comp_vectors)
 	queue, err := C.ibv_create_cq(l.context, C.int(entries), nil, events, vector)
 	if queue == nil {
 		return nil, l.lockingError(fmt.Sprintf("create a completion queue of %d entries", entries), err)

@@ -28,3 +28,20 @@ uint16_t bound_port(struct rdma_cm_id *id)
 {
 	return be16toh(rdma_get_src_port(id));
 }
+
+int send_piece(struct ibv_qp *queue_pair, struct ibv_sge piece)
+{
+	struct ibv_send_wr *refused, request = {.sg_list = &piece,
+						.num_sge = 1,
+						.opcode = IBV_WR_SEND,
+						.send_flags = IBV_SEND_SIGNALED};
+
+	return ibv_post_send(queue_pair, &request, &refused);
+}
+
+int receive_piece(struct ibv_qp *queue_pair, struct ibv_sge piece)
+{
+	struct ibv_recv_wr *refused, request = {.sg_list = &piece, .num_sge = 1};
+
+	return ibv_post_recv(queue_pair, &request, &refused);
+}

@@ -11,5 +11,7 @@ struct ibv_mr *register_memory(struct ibv_pd *domain, void *address, size_t leng
 struct rdma_conn_param *connection_of(struct rdma_cm_event *event);
 struct rdma_ud_param *datagrams_of(struct rdma_cm_event *event);
 uint16_t bound_port(struct rdma_cm_id *id);
+int send_piece(struct ibv_qp *queue_pair, struct ibv_sge piece);
+int receive_piece(struct ibv_qp *queue_pair, struct ibv_sge piece);
 
 #endif

@@ -1,0 +1,89 @@
+// Package perftest speaks the control protocol of perftest's ib_* programs, as version 6.06.
+package perftest
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"net/netip"
+	"strings"
+)
+
+// Key tells the peer of one queue pair. It also serves as the protocol's barrier.
+type Key struct {
+	LID, Reads, Number, Sequence, RemoteKey uint32
+	Address                                 uint64
+	// GID is invalid where packets go by LID.
+	GID netip.Addr
+}
+
+// The lengths of a key's forms: as text without and with a GID, and in binary through rdma_cm.
+const (
+	shortKey, longKey, binaryKey = 59, 108, 56
+	// A colon here tells the long form from the short.
+	longMark = 52
+)
+
+func (k Key) text() []byte {
+	text := fmt.Appendf(nil, "%04x:%04x:%06x:%06x:%08x:%016x:", k.LID, k.Reads, k.Number, k.Sequence, k.RemoteKey, k.Address)
+	if !k.GID.IsValid() {
+		return append(text, "00000000\x00"...)
+	}
+	for _, part := range k.GID.As16() {
+		text = fmt.Appendf(text, "%02x:", part)
+	}
+	return append(text, "00000000:\x00"...)
+}
+
+func parseKey(message []byte) (k Key, err error) {
+	// The last field is for transports with shared queue numbers.
+	end := max(0, len(message)-len("00000000\x00"))
+	if len(message) == longKey {
+		end--
+	}
+	const gidAt = 50
+	if len(message) == shortKey || len(message) == longKey {
+		_, err = fmt.Sscanf(string(message[:gidAt]), "%x:%x:%x:%x:%x:%x:", &k.LID, &k.Reads, &k.Number, &k.Sequence, &k.RemoteKey, &k.Address)
+		if gid, _ := hex.DecodeString(strings.ReplaceAll(string(message[gidAt:end]), ":", "")); len(gid) == 16 {
+			k.GID = netip.AddrFrom16([16]byte(gid))
+		}
+	}
+	// Whatever is not written back the same was not a key.
+	if again := k.text(); err != nil || len(again) != len(message) || !bytes.Equal(again[:end], message[:end]) {
+		return Key{}, nonsense("a queue pair's address", message)
+	}
+	return k, nil
+}
+
+type wireKey struct {
+	LID, Reads, Number, Sequence, RemoteKey, _ uint32
+	Address                                    uint64
+	GID                                        [16]byte
+	_                                          [2]uint32
+}
+
+func (k Key) binary() []byte {
+	wire := wireKey{LID: k.LID, Reads: k.Reads, Number: k.Number, Sequence: k.Sequence, RemoteKey: k.RemoteKey, Address: k.Address, GID: k.GID.As16()}
+	message, _ := binary.Append(nil, binary.BigEndian, wire)
+	return message
+}
+
+func parseBinaryKey(message []byte) (Key, error) {
+	var wire wireKey
+	if _, err := binary.Decode(message, binary.BigEndian, &wire); err != nil {
+		return Key{}, nonsense("a queue pair's address", message)
+	}
+	k := Key{wire.LID, wire.Reads, wire.Number, wire.Sequence, wire.RemoteKey, wire.Address, netip.AddrFrom16(wire.GID)}
+	if k.GID.IsUnspecified() {
+		k.GID = netip.Addr{}
+	}
+	return k, nil
+}
+
+func nonsense(expected string, message []byte) error {
+	return fmt.Errorf("the peer sent %q where %s belongs; %s", message[:min(len(message), 24)], expected, SameOptions)
+}
+
+// SameOptions is the advice for whatever goes wrong because the protocol carries no options.
+const SameOptions = "check that both ends run the same perftest program with the same options"

@@ -1,0 +1,92 @@
+package perftest
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/netip"
+	"strings"
+	"testing"
+)
+
+// A script is a peer that has said all that it will.
+type script struct{ io.Reader }
+
+func (script) Write(message []byte) (int, error) { return len(message), nil }
+func (script) Close() error                      { return nil }
+
+var sampleKey = Key{Reads: 1, Number: 0x11, Sequence: 0xa1b2c3, RemoteKey: 0x1234, Address: 0x7f0000001000, GID: netip.MustParseAddr("::ffff:192.0.2.1")}
+
+func greeting(version string) string {
+	return version + strings.Repeat("\x00", 16-len(version)) + "\x00\x01\x00\x00" + "\x00\x00\x00\x80" + "3\x00"
+}
+
+// converse is a server's side of a greeting, a key and a report.
+func converse(ctx context.Context, said []byte, managed bool) (Key, error) {
+	c := NewChannel(script{bytes.NewReader(said)}, false, managed)
+	defer c.Close()
+	page, mtu, err := c.Greet(ctx, 4096)
+	if err != nil {
+		return Key{}, err
+	}
+	if page < ownPage || page > largestPage || mtu < 256 || mtu > 4096 {
+		panic("a peer's size was not bounded")
+	}
+	key, err := c.Keys(ctx, sampleKey)
+	if err != nil {
+		return key, err
+	}
+	report, err := c.Reports(ctx, Report{})
+	return key, errors.Join(err, report.Check(0))
+}
+
+func TestKeysComeThroughInEachForm(t *testing.T) {
+	byLID := sampleKey
+	byLID.LID, byLID.GID = 3, netip.Addr{}
+	for length, want := range map[int]Key{shortKey: byLID, longKey: sampleKey, binaryKey: sampleKey} {
+		message := want.text()
+		if length == binaryKey {
+			message = want.binary()
+		}
+		got, err := converse(t.Context(), []byte(greeting("6.06")+string(message)+strings.Repeat("\x00", 40)), length == binaryKey)
+		if got != want || err != nil || len(message) != length {
+			t.Errorf("%d bytes gave %+v, %v; want %d bytes and %+v", len(message), got, err, length, want)
+		}
+	}
+}
+
+func TestBadPeersAreNamed(t *testing.T) {
+	key := string(sampleKey.text())
+	for _, c := range []struct {
+		said, want string
+		managed    bool
+	}{
+		{"GET / HTTP/1.1\r\n\r\n", "where perftest's version belongs", false},
+		{greeting("5.60"), "5.60, which is too old", false},
+		{greeting("6.28"), "6.28, which talks only", false},
+		{greeting("6.29"), "leave out -R", true},
+		{greeting("6.29") + key[:70], "closed the connection", false},
+		{greeting("6.06")[:16] + "\x7f\x00\x00\x00", "where a page size belongs", false},
+		{greeting("6.06")[:24] + "9\x00", "where an MTU belongs", false},
+		{greeting("6.06") + strings.Replace(key, "a1b2c3", "-1b2c3", 1), "where a queue pair's address belongs", false},
+		{greeting("6.06") + key + strings.Repeat("\x00", 16) + strings.Repeat("\xff", 24), "a rate of NaN", false},
+		{greeting("6.06") + key + strings.Repeat("\x01", 40), "reports on messages of", false},
+	} {
+		if _, err := converse(t.Context(), []byte(c.said), c.managed); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%q: got %v, want %q", c.said, err, c.want)
+		}
+	}
+}
+
+func FuzzPeer(f *testing.F) {
+	f.Add([]byte(greeting("6.06")+string(sampleKey.text())+strings.Repeat("\x00", 40)), false)
+	f.Add([]byte(greeting("6.06")+string(sampleKey.binary())), true)
+	f.Fuzz(func(t *testing.T, said []byte, managed bool) {
+		if key, err := converse(t.Context(), said, managed); err == nil && !managed {
+			if again, err := parseKey(key.text()); again != key || err != nil {
+				t.Errorf("%+v comes back as %+v, %v", key, again, err)
+			}
+		}
+	})
+}

@@ -1,0 +1,144 @@
+package verbs
+
+// #include "shim.h"
+import "C"
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/netip"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/spec"
+)
+
+const (
+	longestControlMessage = 512
+	controlCheckEvery     = time.Millisecond
+)
+
+// Control is a control connection made of sends on a queue pair, as perftest has with rdma_cm.
+// Each Write is one message, and each Read takes one.
+type Control struct {
+	mutex sync.Mutex
+	// lane is nil once closed.
+	lane *Lane
+}
+
+// OpenControl connects to a server or, if that has no address, waits on its port for one client.
+func OpenControl(ctx context.Context, rail endpoint.Rail, mtu int, server netip.AddrPort, listening func()) (*Control, error) {
+	s := spec.WithDefaults(spec.Spec{
+		Test: "send_lat", Size: longestControlMessage, RxDepth: 1, MTU: mtu, RDMACM: new(true), PostAPI: spec.Classic, Inline: new(0),
+	})
+	listens := !server.Addr().IsValid()
+	plan := endpoint.Plan{
+		Spec: spec.WithStockPeer(s, true), Initiator: true, Rails: []endpoint.Rail{rail},
+		Stock: endpoint.Stock{Listens: listens, Port: server.Port()},
+	}
+	lane, err := Open(ctx, plan, plan.Shares()[0])
+	if err != nil {
+		return nil, err
+	}
+	if lane.manager.patient = listens; listens {
+		listening()
+		// The test's own queue pairs are accepted on the same port.
+		defer lane.manager.dropLatest()
+	}
+	if err := lane.Connect(ctx, Unknown(1, server)); err != nil {
+		lane.Close()
+		return nil, err
+	}
+	return &Control{lane: lane}, nil
+}
+
+// Unknown is the address of a peer whose queue pairs only rdma_cm will tell.
+func Unknown(queuePairs int, server netip.AddrPort) endpoint.LaneAddress {
+	return endpoint.LaneAddress{GID: netip.IPv6Unspecified(), QueuePairs: make([]endpoint.QueuePair, queuePairs), Manager: server}
+}
+
+func (a *area) piece(length int) C.struct_ibv_sge {
+	return C.struct_ibv_sge{addr: C.uint64_t(a.of(0).Address()), length: C.uint32_t(length), lkey: a.regions[0].lkey}
+}
+
+// await repeats a step until it is done, and holds the lane only during each.
+func (c *Control) await(step func(l *Lane) (done bool, err error)) error {
+	for ; ; time.Sleep(controlCheckEvery) {
+		done, err := true, net.ErrClosed
+		c.mutex.Lock()
+		if c.lane != nil {
+			done, err = step(c.lane)
+		}
+		c.mutex.Unlock()
+		if done || err != nil {
+			return err
+		}
+	}
+}
+
+func pollOne(queue *C.struct_ibv_cq) (length int, found bool, err error) {
+	var completion C.struct_ibv_wc
+	switch count := C.ibv_poll_cq(queue, 1, &completion); {
+	case count == 0:
+		return 0, false, nil
+	case count < 0 || completion.status != C.IBV_WC_SUCCESS:
+		return 0, true, fmt.Errorf("a control message failed: %s", C.GoString(C.ibv_wc_status_str(completion.status)))
+	}
+	return int(completion.byte_len), true, nil
+}
+
+func (c *Control) Write(message []byte) (int, error) {
+	err := c.await(func(l *Lane) (bool, error) {
+		return true, check("send a control message", C.send_piece(l.queuePairs[0], l.own.piece(copy(l.own.of(0), message))))
+	})
+	if err != nil {
+		return 0, err
+	}
+	// A peer that posts no receive would be asked again for ever.
+	deadline := time.Now().Add(time.Minute)
+	return len(message), c.await(func(l *Lane) (bool, error) {
+		_, found, err := pollOne(l.sendCQ)
+		if !found && time.Now().After(deadline) {
+			err = os.ErrDeadlineExceeded
+		}
+		return found, err
+	})
+}
+
+func (c *Control) Read(into []byte) (length int, err error) {
+	err = c.await(func(l *Lane) (found bool, err error) {
+		// Asked first, so that a last message that came just before the end is not missed.
+		gone := l.manager.disconnected()
+		if length, found, err = pollOne(l.receiveCQ); !found && gone {
+			return true, io.EOF
+		} else if !found || err != nil {
+			return found, err
+		}
+		length = copy(into, l.offered.of(0)[:length])
+		return true, check("await a control message", C.receive_piece(l.queuePairs[0], l.offered.piece(longestControlMessage)))
+	})
+	return length, err
+}
+
+// disconnected reports whether the peer has ended a connection, without waiting.
+func (m *manager) disconnected() bool {
+	var raw *C.struct_rdma_cm_event
+	for C.rdma_get_cm_event(m.channel, &raw) == 0 {
+		got, _ := takeEvent(raw)
+		m.ended = m.ended || got.kind == C.RDMA_CM_EVENT_DISCONNECTED
+	}
+	return m.ended
+}
+
+// Close ends the connection, and any Read or Write.
+func (c *Control) Close() error {
+	return c.await(func(l *Lane) (bool, error) {
+		l.Close()
+		c.lane = nil
+		return true, nil
+	})
+}

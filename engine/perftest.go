@@ -1,0 +1,116 @@
+package engine
+
+import (
+	"context"
+	"io/fs"
+	"net"
+	"slices"
+	"time"
+
+	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/local"
+	"github.com/bandscope/bandscope/engine/internal/perftest"
+	"github.com/bandscope/bandscope/engine/internal/remote"
+	"github.com/bandscope/bandscope/engine/internal/spec"
+)
+
+const perftestPort = "18515"
+
+// Perftest is one end of a test in the protocol of perftest's ib_* programs. That protocol carries
+// no options, so both ends must be given the same, and it has no authentication.
+type Perftest struct {
+	// Spec is the test as the client sees it. With no Duration and no Iterations it is endless.
+	Spec Spec
+	// Server is the host to connect to. If it is empty, this end waits for one client.
+	Server, Port string
+	// Bind is this end's address on the control connection, if it matters.
+	Bind string
+	// AllSizes runs every power of two from 2 bytes to 8 MiB, or on ud to the MTU.
+	AllSizes bool
+	// IPv6Control and ManagedControl put the control connection on IPv6, and on rdma_cm.
+	IPv6Control, ManagedControl bool
+	// Gigabits makes a row's bandwidth Gb/s instead of MiB/s, and Raw gives it a peak or round trips.
+	Gigabits, Raw bool
+	// PeerLID, if not zero, replaces the one that the peer tells. Vector is the completion vector.
+	PeerLID, Vector int
+	// Linger is how long to keep the queue pairs after the test.
+	Linger time.Duration
+
+	// These are called from the run's goroutine, unless they are nil.
+	Listening func()
+	Connected func(setup Setup, own, peer []PerftestKey)
+	Measured  func(PerftestRow)
+}
+
+// PerftestKey is what one end tells the other of a queue pair.
+type PerftestKey = perftest.Key
+
+// PerftestReport is one direction's bandwidth as perftest defines it.
+type PerftestReport = perftest.Report
+
+// PerftestRow is the outcome of one message size.
+type PerftestRow struct {
+	Result Result
+	// Sent and Received are zero for a direction that has no traffic.
+	Sent, Received PerftestReport
+	// RoundTrips are a latency test's, in order and in nanoseconds.
+	RoundTrips []uint64
+}
+
+// StartPerftest begins one end of a test and returns at once.
+func StartPerftest(ctx context.Context, p Perftest) *Run {
+	return spawn(ctx, p.Spec, func(ctx context.Context, r *Run) error { return stoppedOrNil(ctx, p.perform(ctx, r, local.Sysfs())) })
+}
+
+func stoppedOrNil(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	return stoppedOr(ctx, err)
+}
+
+// performPerftest runs a test against perftest://address.
+func performPerftest(ctx context.Context, r *Run, sys fs.FS, address string) error {
+	address, err := remote.ParseAddress(address, perftestPort)
+	if err != nil {
+		return err
+	}
+	p := Perftest{Spec: boundedForPerftest(r.result.Spec)}
+	p.Server, p.Port, _ = net.SplitHostPort(address)
+	p.IPv6Control = net.ParseIP(p.Server) != nil && net.ParseIP(p.Server).To4() == nil
+	return p.perform(ctx, r, sys)
+}
+
+// boundedForPerftest gives an end to a test whose server takes part, since that cannot be told to stop.
+func boundedForPerftest(s Spec) Spec {
+	if s.Duration == 0 && s.Iterations == 0 && (spec.IsLatency(s) || spec.Consumes(s) || s.Bidirectional || s.Reversed) {
+		s.Duration = 10 * time.Second
+	}
+	return s
+}
+
+// perftestAllows refuses what the protocol has no way to do.
+func perftestAllows(s Spec) error {
+	if err := s.Validate(); err != nil {
+		return endpoint.Refusal("", "%v", err)
+	}
+	if spec.OnSockets(s) {
+		return endpoint.Refusal("transport", "perftest has no %s; use rc, uc or ud", s.Transport)
+	}
+	for _, option := range Options() {
+		if value := option.Get(s); value != "" && value != "off" && slices.Contains(notInPerftest, option.Name) {
+			return endpoint.Refusal(option.Name, "--%s cannot be used with a perftest peer; run `bandscope serve` there instead", option.Name)
+		}
+	}
+	switch {
+	case s.Iterations != 0 && spec.Value(s.Warmup) != 0 && (spec.IsLatency(s) || spec.Consumes(s)):
+		return endpoint.Refusal("warmup", "a perftest peer would count the warm-up among the iterations; leave --warmup out, or give --duration")
+	case s.Transport == spec.UD && spec.Value(s.RDMACM) && (spec.IsLatency(s) || s.Bidirectional || s.Reversed):
+		return endpoint.Refusal("rdma-cm", "with a perftest peer, -R on ud works only for one-way send_bw from the client; leave -R out")
+	}
+	return nil
+}
+
+var notInPerftest = []string{
+	"verify", "probe", "multicast", "credits", "dual-port", "second-device", "second-port", "peer-second-device", "peer-second-port",
+}

@@ -1,0 +1,302 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net"
+	"net/netip"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/perftest"
+	"github.com/bandscope/bandscope/engine/internal/spec"
+	"github.com/bandscope/bandscope/engine/internal/verbs"
+)
+
+// A perftestSession is a Perftest under way.
+type perftestSession struct {
+	Perftest
+	run     *Run
+	sys     fs.FS
+	channel *perftest.Channel
+	end     *stockEnd
+	// server has no address at the server itself.
+	server    netip.AddrPort
+	route     endpoint.Route
+	address   endpoint.Address
+	own, peer []PerftestKey
+	sizes     []int
+}
+
+func (p Perftest) perform(ctx context.Context, r *Run, sys fs.FS) error {
+	if err := perftestAllows(p.Spec); err != nil {
+		return err
+	}
+	p.Port = cmp.Or(p.Port, perftestPort)
+	x := &perftestSession{Perftest: p, run: r, sys: sys}
+	defer x.close()
+	// A server serves once, so all that can be refused is refused before it is called.
+	return x.steps(ctx, x.locate, func(context.Context) error { return x.resolve(0, 0) }, x.openControl, x.openEnd, x.connect, x.runSizes)
+}
+
+func (x *perftestSession) steps(ctx context.Context, steps ...func(context.Context) error) error {
+	for _, step := range steps {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (x *perftestSession) close() {
+	if x.end != nil {
+		x.end.Close("")
+	}
+	if x.channel != nil {
+		x.channel.Close()
+	}
+}
+
+func (x *perftestSession) isClient() bool { return x.Server != "" }
+
+func (x *perftestSession) managed() bool { return spec.Value(x.end.Spec.RDMACM) }
+
+func (x *perftestSession) network(kind string) string {
+	if x.IPv6Control {
+		return kind + "6"
+	}
+	return kind + "4"
+}
+
+// locate finds the server's address and this host's way to it. A connected UDP socket sends nothing.
+func (x *perftestSession) locate(ctx context.Context) (err error) {
+	port, err := net.LookupPort("tcp", x.Port)
+	if x.server = netip.AddrPortFrom(netip.Addr{}, uint16(port)); err != nil {
+		return err
+	}
+	if x.Bind != "" {
+		if x.route.Local, err = netip.ParseAddr(x.Bind); err != nil {
+			return fmt.Errorf("%q is no IP address to bind to", x.Bind)
+		}
+	}
+	if !x.isClient() {
+		return nil
+	}
+	probe, err := (&net.Dialer{Timeout: connectPatience}).DialContext(ctx, x.network("udp"), net.JoinHostPort(x.Server, x.Port))
+	if err != nil {
+		return fmt.Errorf("cannot find a way to %s: %w", x.Server, err)
+	}
+	defer probe.Close()
+	x.route = endpoint.Route{Local: cmp.Or(x.route.Local, addressOf(probe.LocalAddr())), Peer: addressOf(probe.RemoteAddr())}
+	x.server = netip.AddrPortFrom(x.route.Peer, x.server.Port())
+	return nil
+}
+
+func addressOf(address net.Addr) netip.Addr {
+	return address.(interface{ AddrPort() netip.AddrPort }).AddrPort().Addr().Unmap()
+}
+
+// resolve turns the client's view of the test into this end's. A zero is not known yet.
+func (x *perftestSession) resolve(mtu, size int) (err error) {
+	s := x.Spec
+	s.MTU, s.Size = cmp.Or(mtu, s.MTU), cmp.Or(size, s.Size)
+	// In write_lat it is the server that writes first.
+	s.Reversed = !s.Bidirectional && x.isClient() == (s.Reversed != (s.Test == "write_lat"))
+	route := x.route
+	if route.Local.Is6() != s.IPv6 && !spec.Value(s.RDMACM) {
+		route.Local = netip.Addr{} // The stock end picks its GID's family by the option alone.
+	}
+	if x.end, err = newStockEnd(s, x.sys, cmp.Or(x.Server, "the client"), route); err != nil {
+		return err
+	}
+	x.run.result.Setup = x.end.Setup
+	if spec.Value(x.end.Spec.Credits) && !spec.IsLatency(s) {
+		return endpoint.Refusal("credits", "perftest's credits for send_bw on iWARP are not supported; run `bandscope serve` at the other end")
+	}
+	return nil
+}
+
+const connectPatience = 4 * time.Second
+
+func (x *perftestSession) openControl(ctx context.Context) (err error) {
+	var link io.ReadWriteCloser
+	managed := x.managed() || x.ManagedControl
+	switch {
+	case managed:
+		link, err = x.managedControl(ctx)
+	case x.isClient():
+		link, err = x.dial(ctx)
+	default:
+		link, err = x.accept(ctx)
+	}
+	if err != nil && x.isClient() {
+		commands, _, _ := PerftestCommands(x.Spec, "perftest://"+net.JoinHostPort(x.Server, x.Port))
+		if x.Connected != nil {
+			commands[0] = []string{commands[0][0], "with the same options"}
+		}
+		return fmt.Errorf("cannot reach a perftest server at %s (%w). It serves one run, so start it there for each: %s",
+			x.server, err, strings.Join(commands[0], " "))
+	} else if err != nil {
+		return err
+	}
+	x.channel = perftest.NewChannel(link, x.isClient(), managed)
+	return nil
+}
+
+func (x *perftestSession) listening() {
+	if x.Listening != nil {
+		x.Listening()
+	}
+}
+
+func (x *perftestSession) managedControl(ctx context.Context) (io.ReadWriteCloser, error) {
+	s := Spec{Test: "send_lat", RDMACM: new(true), Device: x.Spec.Device, Port: x.Spec.Port, IPv6: x.IPv6Control}
+	end, err := newStockEnd(s, x.sys, x.Server, x.route)
+	if err != nil {
+		return nil, err
+	}
+	return verbs.OpenControl(ctx, end.rails[initiator][0], end.Spec.MTU, x.server, x.listening)
+}
+
+// The protocol has no heartbeat, so the kernel's tells a dead host from a long run.
+var keepAlive = net.KeepAliveConfig{Enable: true, Idle: 2 * time.Second, Interval: time.Second, Count: 5}
+
+func (x *perftestSession) dial(ctx context.Context) (io.ReadWriteCloser, error) {
+	dialer := net.Dialer{Timeout: connectPatience, KeepAliveConfig: keepAlive}
+	link, err := dialer.DialTCP(ctx, "tcp", netip.AddrPortFrom(x.route.Local, 0), x.server)
+	if refusal, is := errors.AsType[*os.SyscallError](err); is {
+		err = refusal.Err
+	}
+	return link, err
+}
+
+func (x *perftestSession) accept(ctx context.Context) (io.ReadWriteCloser, error) {
+	listener, err := (&net.ListenConfig{KeepAliveConfig: keepAlive}).Listen(ctx, x.network("tcp"), net.JoinHostPort(x.Bind, x.Port))
+	if err != nil {
+		return nil, fmt.Errorf("%w; give both ends another -p", err)
+	}
+	defer listener.Close()
+	defer context.AfterFunc(ctx, func() { _ = listener.Close() })()
+	x.listening()
+	link, err := listener.Accept()
+	if err != nil {
+		return nil, err
+	}
+	x.route = endpoint.Route{Local: addressOf(link.LocalAddr()), Peer: addressOf(link.RemoteAddr())}
+	return link, nil
+}
+
+// openEnd agrees on the MTU, and makes queue pairs for the largest of the sizes.
+func (x *perftestSession) openEnd(ctx context.Context) error {
+	page, mtu, err := x.channel.Greet(ctx, x.end.Spec.MTU)
+	if err != nil {
+		return err
+	}
+	largest := 0
+	for size := 2; x.AllSizes && size <= 8<<20 && (x.Spec.Transport != spec.UD || size <= mtu); size *= 2 {
+		x.sizes, largest = append(x.sizes, size), size
+	}
+	if err := x.resolve(mtu, largest); err != nil {
+		return err
+	}
+	if !x.AllSizes {
+		x.sizes = []int{x.end.Spec.Size}
+	}
+	x.address, err = x.end.open(ctx, endpoint.Stock{Listens: !x.isClient(), Port: x.server.Port(), Page: page, Vector: x.Vector})
+	for _, lane := range x.address.Lanes {
+		for _, qp := range lane.QueuePairs {
+			key := PerftestKey{
+				LID: uint32(lane.LID), Reads: uint32(max(1, x.end.Spec.Outstanding)),
+				Number: qp.Number, Sequence: qp.Sequence, RemoteKey: qp.Key, Address: qp.Memory,
+			}
+			if lane.Global {
+				key.GID = lane.GID
+			}
+			x.own = append(x.own, key)
+		}
+	}
+	return err
+}
+
+// connect goes through the program's own order of barriers and rounds of keys.
+func (x *perftestSession) connect(ctx context.Context) error {
+	var steps []func(context.Context) error
+	if x.managed() {
+		steps = append(steps, x.barrier, x.join, x.barrier)
+	}
+	sends := spec.Verb(x.Spec) == spec.Send
+	if spec.IsLatency(x.Spec) && !sends {
+		steps = append(steps, x.barrier)
+	}
+	if steps = append(steps, x.round); !x.managed() {
+		steps = append(steps, x.join)
+	}
+	if sends {
+		steps = append(steps, x.barrier, x.round)
+	} else {
+		steps = append(steps, x.round, x.barrier)
+	}
+	err := x.steps(ctx, steps...)
+	if err == nil && x.Connected != nil {
+		x.Connected(x.end.Setup, x.own, x.peer)
+	}
+	return err
+}
+
+var errOtherCount = errors.New("the peer has another number of queue pairs, or runs another program; " + perftest.SameOptions)
+
+func sameQueuePair(a, b PerftestKey) bool { return a.Number == b.Number && a.Sequence == b.Sequence }
+
+func (x *perftestSession) barrier(ctx context.Context) error {
+	key, err := x.channel.Keys(ctx, x.own[0])
+	if err == nil && x.peer != nil && !sameQueuePair(key, x.peer[0]) {
+		return errOtherCount
+	}
+	return err
+}
+
+func (x *perftestSession) round(ctx context.Context) error {
+	var keys []PerftestKey
+	for i, own := range x.own {
+		key, err := x.channel.Keys(ctx, own)
+		switch {
+		case err != nil:
+			return err
+		case x.peer != nil && !sameQueuePair(key, x.peer[i]), i > 0 && sameQueuePair(key, keys[0]):
+			return errOtherCount
+		case x.managed():
+		case key.GID.IsValid() != own.GID.IsValid():
+			return errors.New("one end addresses by GID and the other by LID; give -x to both or to neither, on ports of one link type")
+		case key.GID.Is4In6() != own.GID.Is4In6():
+			return fmt.Errorf("this end's GID %s and the peer's %s are of different IP versions; choose matching ones with -x", own.GID, key.GID)
+		}
+		keys = append(keys, key)
+	}
+	x.peer = keys
+	return nil
+}
+
+func (x *perftestSession) join(ctx context.Context) error { return x.end.Connect(ctx, x.peerAddress()) }
+
+// peerAddress deals the peer's keys, if they have come, to this end's lanes.
+func (x *perftestSession) peerAddress() (address endpoint.Address) {
+	keys := slices.Clone(x.peer)
+	for _, own := range x.address.Lanes {
+		lane := verbs.Unknown(len(own.QueuePairs), x.server)
+		for i := 0; i < len(lane.QueuePairs) && len(keys) > 0; i, keys = i+1, keys[1:] {
+			key := keys[0]
+			lane.LID, lane.Reads = uint16(cmp.Or(uint32(x.PeerLID), key.LID)), int(key.Reads)
+			lane.GID, lane.Global = cmp.Or(key.GID, lane.GID), key.GID.IsValid()
+			lane.QueuePairs[i] = endpoint.QueuePair{Number: key.Number, Sequence: key.Sequence, Memory: key.Address, Key: key.RemoteKey}
+		}
+		address.Lanes = append(address.Lanes, lane)
+	}
+	return address
+}
