@@ -121,6 +121,8 @@ func headings(columns []portColumn) string {
 func (f *fabricScreen) hostLine(of side) string {
 	state, role := f.hosts.states[of], "this host"
 	switch {
+	case state.Stock != "":
+		role = "a " + state.Stock + " server"
 	case of == peerSide:
 		role = "peer"
 	case state.Captured:

@@ -50,6 +50,7 @@ var (
 	tuneKey     = bind("t", "tune: find the cheapest settings within 2% of the best", "t")
 	sweepKey    = bind("x", "sweep this option; or type a list, such as 1,2,4 or 2..8M", "x")
 	surveyKey   = bind("v", "view the last sweep", "v")
+	perftestKey = bind("Y", "show perftest's commands for these settings, and copy the server's", "Y")
 	commandKey  = bind("y", "show and copy the command for these settings", "y")
 	loadKey     = bind("p", "load a preset", "p")
 	saveKey     = bind("P", "save these settings as a preset", "P")

@@ -11,6 +11,7 @@ import (
 func (t *testScreen) presetActions() []action {
 	return []action{
 		{Binding: commandKey, brief: "command", do: always(t.showCommand)},
+		{Binding: perftestKey, do: always(t.showPerftest)},
 		{Binding: loadKey, brief: "presets", do: always(t.askPreset)},
 		{Binding: saveKey, do: always(t.askPresetName)},
 	}
@@ -21,6 +22,19 @@ func (t *testScreen) showCommand() tea.Cmd {
 	t.desk.say("Copied, if the terminal allows: " + command)
 	return func() tea.Msg {
 		t.hosts.backend.copy(command)
+		return nil
+	}
+}
+
+func (t *testScreen) showPerftest() tea.Cmd {
+	server, client, caveat, err := t.form.sweep().Perftest(t.hosts.address)
+	if err != nil {
+		t.desk.say(err.Error())
+		return nil
+	}
+	t.desk.say("Server (copied): " + server + "  Client: " + client + "  " + caveat)
+	return func() tea.Msg {
+		t.hosts.backend.copy(server)
 		return nil
 	}
 }

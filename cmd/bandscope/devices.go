@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -21,6 +22,9 @@ func newDevices(shared *globals) *cobra.Command {
 			host, err := pair.PeerHost(command.Context())
 			if err != nil {
 				return err
+			}
+			if host.Stock != "" {
+				return fmt.Errorf("%s tells nothing of its host's devices; run `bandscope serve` there", host.Stock)
 			}
 			if shared.json {
 				return report.JSON(os.Stdout, host)

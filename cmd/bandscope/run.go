@@ -18,12 +18,14 @@ func newRun(shared *globals) *cobra.Command {
 	options := &testFlags{}
 	var job batch.Job
 	var repeat int
+	var asPerftest bool
 	command := &cobra.Command{
 		Use:   "run TEST [HOST]",
 		Short: "Run a test, or a sweep, without a screen",
 		Long: "Runs a test and prints its figures. Ctrl-C ends it early and still prints them.\n\n" +
 			"TEST is send, write, read or atomic, and then _bw or _lat. HOST is name[:port] of\n" +
-			"a host that runs `bandscope serve`; without it, both ends run on this machine.\n\n" +
+			"a host that runs `bandscope serve`; without it, both ends run on this machine.\n" +
+			"perftest://HOST and qperf://HOST run against those tools' own servers.\n\n" +
 			"Several values make a sweep: a list (-q 1,2,4) or a doubling range (-s 2..8M).",
 		Example:   "  bandscope run write_bw node2 -s 1M -q 4\n  bandscope run send_lat -c tcp --json",
 		ValidArgs: plan.Option("test").Steps(), Args: arguments(2),
@@ -32,6 +34,8 @@ func newRun(shared *globals) *cobra.Command {
 			switch {
 			case err != nil:
 				return err
+			case asPerftest:
+				return printPerftest(sweep, pair.Peer)
 			case repeat < 1 || repeat > mostRepeats:
 				return usageError(fmt.Errorf("--repeat takes a number from 1 to %d", mostRepeats))
 			case job.CSV && (shared.json || job.Samples):
@@ -45,6 +49,7 @@ func newRun(shared *globals) *cobra.Command {
 	command.Flags().IntVar(&repeat, "repeat", 1, "run each test `N` times, and give the median and its interval")
 	command.Flags().BoolVar(&job.CSV, "csv", false, "print a row of CSV for each run")
 	command.Flags().BoolVar(&job.Samples, "samples", false, "print JSON, with a line for each live sample too")
+	command.Flags().BoolVar(&asPerftest, "perftest", false, "print perftest's server and client commands for the test, and run nothing")
 	command.SetUsageTemplate(command.UsageTemplate() + report.OptionsHelp())
 	return command
 }

@@ -18,7 +18,8 @@ import (
 	"github.com/bandscope/bandscope/internal/report"
 )
 
-const defaultDuration = 2 * time.Second
+// DefaultDuration is that of a run without a screen that is given no end.
+const DefaultDuration = 2 * time.Second
 
 // Job says where runs are made and kept, and how they are printed.
 type Job struct {
@@ -104,7 +105,7 @@ func (r *runner) prose() io.Writer {
 
 // Run runs each point of a sweep, some times over.
 func Run(ctx context.Context, job Job, sweep plan.Sweep, repeat int) Outcome {
-	r, survey := job.runner(), plan.NewSurvey(sweep, repeat, defaultDuration)
+	r, survey := job.runner(), plan.NewSurvey(sweep, repeat, DefaultDuration)
 	table := report.NewSweepTable(os.Stdout, columns(sweep))
 	var group string
 	if sweep.Len() > 1 || repeat > 1 {

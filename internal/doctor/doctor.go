@@ -46,6 +46,10 @@ func Examine(host engine.Host) []Finding {
 	add := func(check, subject string, v verdict) {
 		findings = append(findings, Finding{host.Name, check, subject, v.status, v.detail, v.fix})
 	}
+	if host.Stock != "" {
+		add("device", "host", verdict{Unknown, host.Stock + " tells nothing of its host", "run `bandscope doctor` or `bandscope serve` there"})
+		return findings
+	}
 	for _, card := range host.IdleCards {
 		add("device", card.Address, checkIdleCard(host, &card))
 	}

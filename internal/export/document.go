@@ -70,6 +70,11 @@ func describeRun(number int, r history.Record) runSection {
 		About:   report.Printable("Run " + r.ID + ", started " + r.Started.UTC().Format("2006-01-02 15:04:05 MST")),
 		Command: report.Printable(r.Given.Command(r.Peer)),
 	}
+	if sweep, err := r.Given.Sweep(); err == nil {
+		if server, client, caveat, err := sweep.Perftest(r.Peer); err == nil {
+			run.Command += "\n" + printableLines(strings.TrimSpace("# With perftest. "+caveat)+"\n# "+server+"\n# "+client)
+		}
+	}
 	if r.Label != "" {
 		run.Title += ", " + report.Printable(r.Label)
 	}

@@ -1,0 +1,168 @@
+// Package perftest has the command lines and the report of perftest's ib_* programs.
+package perftest
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/plan"
+)
+
+// invocation is one command line.
+type invocation struct {
+	engine.Perftest
+	flags *pflag.FlagSet
+
+	help, version                     bool
+	duration, margin, linger          int
+	endless, noPeak, both, cpu        bool
+	histogram, unsorted, json, warmUp bool
+	output, jsonFile                  string
+	rateUnits, rateType               string
+	rate, leastBandwidth, leastRate   float64
+}
+
+// A translation is a flag that sets one of the engine's options: to its value, or to a fixed one.
+type translation struct{ name, short, option, fixed string }
+
+var translations = []translation{
+	{"ib-dev", "d", "device", ""}, {"ib-port", "i", "port", ""}, {"gid-index", "x", "gid-index", ""},
+	{"size", "s", "size", ""}, {"iters", "n", "iterations", ""}, {"qp", "q", "qps", ""},
+	{"tx-depth", "t", "tx-depth", ""}, {"rx-depth", "r", "rx-depth", ""}, {"mtu", "m", "mtu", ""},
+	{"inline_size", "I", "inline", ""}, {"post_list", "l", "post-list", ""}, {"recv_post_list", "", "recv-post-list", ""},
+	{"cq-mod", "Q", "cq-mod", ""}, {"outs", "o", "outstanding", ""}, {"sl", "S", "sl", ""},
+	{"tclass", "", "traffic-class", ""}, {"tos", "T", "tos", ""}, {"flow_label", "", "flow-label", ""},
+	{"qp-timeout", "u", "qp-timeout", ""}, {"retry_count", "", "retries", ""}, {"pkey_index", "", "pkey-index", ""},
+	{"report-counters", "W", "counters", ""}, {"pin_cores", "", "cpus", ""},
+	{"bidirectional", "b", "bidirectional", "on"}, {"rdma_cm", "R", "rdma-cm", "on"}, {"events", "e", "events", "on"},
+	{"ipv6", "", "ipv6", "on"}, {"use-srq", "", "srq", "on"}, {"reversed", "", "reversed", "on"},
+	{"write_with_imm", "", "immediate", "on"}, {"send_with_imm", "", "immediate", "on"},
+	{"mr_per_qp", "", "region-per-qp", "on"}, {"odp", "", "on-demand-paging", "on"}, {"use_hugepages", "", "huge-pages", "on"},
+	{"use_old_post_send", "", "post-api", "classic"}, {"disable_pcie_relaxed", "", "relaxed-ordering", "off"},
+}
+
+// refusals are the flags that have something to say besides that they are not supported.
+var refusals = []struct{ name, short, advice string }{
+	{"report-cycles", "C", "times come from the system's clock, and are given in microseconds"},
+	{"mcg", "g", "use `bandscope run send_bw -c ud --multicast`"},
+	{"MGID", "M", "use `bandscope run send_bw -c ud --multicast`"},
+	{"dualport", "O", "use `bandscope run --dual-port`"},
+	{"report-per-port", "", "use `bandscope run --dual-port`"},
+	{"data_validation", "", "use `bandscope run --verify`"},
+	{"latency_gap", "", "use `bandscope run --rate`"},
+	{"numa_node", "", "name that node's CPUs with --pin_cores"},
+}
+
+func (v *invocation) declare() {
+	flags := v.flags
+	for _, t := range translations {
+		option := plan.Option(t.option)
+		if t.fixed == "" {
+			flags.FuncP(t.name, t.short, option.Help, func(text string) error { return option.Set(&v.Spec, text) })
+			continue
+		}
+		help := option.Help
+		if t.fixed != "on" {
+			help = "as `bandscope run` with --" + t.option + "=" + t.fixed
+		}
+		flags.BoolFuncP(t.name, t.short, strings.ReplaceAll(help, "`", ""), func(string) error { return option.Set(&v.Spec, t.fixed) })
+	}
+	for _, r := range refusals {
+		flags.BoolP(r.name, r.short, false, "")
+		_ = flags.MarkHidden(r.name)
+	}
+	flags.FuncP("connection", "c", "RC, UC or UD", choice(&v.Spec.Transport, "RC", "rc", "UC", "uc", "UD", "ud"))
+	flags.FuncP("atomic_type", "A", "FETCH_AND_ADD or CMP_AND_SWAP", choice(&v.Spec.AtomicOp, "FETCH_AND_ADD", "fetch_add", "CMP_AND_SWAP", "compare_swap"))
+	v.declareSession()
+	v.declareReport()
+}
+
+func (v *invocation) declareSession() {
+	flags := v.flags
+	flags.BoolVarP(&v.help, "help", "h", false, "show this")
+	flags.BoolVarP(&v.version, "version", "V", false, "show the version of perftest that is announced")
+	flags.StringVarP(&v.Port, "port", "p", "18515", "port of the control connection")
+	flags.StringVar(&v.Bind, "bind_source_ip", "", "this end's address on the control connection")
+	flags.BoolVar(&v.IPv6Control, "ipv6-addr", false, "put the control connection on IPv6")
+	flags.BoolVarP(&v.ManagedControl, "comm_rdma_cm", "z", false, "put the control connection on rdma_cm")
+	flags.BoolVarP(&v.AllSizes, "all", "a", false, "run every power of two from 2 bytes to 8 MiB")
+	flags.IntVarP(&v.duration, "duration", "D", 0, "seconds of traffic, instead of a count")
+	flags.IntVarP(&v.margin, "margin", "f", 0, "seconds left out at each end of -D (a quarter of it)")
+	flags.BoolVar(&v.endless, "run_infinitely", false, "never stop, and print a row every -D seconds (5)")
+	flags.BoolVar(&v.warmUp, "perform_warm_up", false, "send for a moment before a one-sided bandwidth test")
+	flags.IntVar(&v.linger, "wait_destroy", 0, "seconds to keep the queue pairs after the test")
+	flags.IntVar(&v.PeerLID, "dlid", 0, "send to this LID instead of the peer's")
+	flags.IntVarP(&v.Vector, "vector", "X", 0, "completion vector, with -e")
+	flags.Float64Var(&v.rate, "rate_limit", 0, "pace the traffic")
+	flags.Func("rate_units", "of --rate_limit: M (MiB/s), g (Gb/s) or p (messages/s)", choice(&v.rateUnits, "M", "M", "g", "g", "p", "p"))
+	flags.Func("rate_limit_type", "SW", choice(&v.rateType, "SW", "SW"))
+	flags.BoolP("CPU-freq", "F", false, "give no warning about the CPU's frequency, on which no figure depends")
+	flags.Bool("disable_dynamic_polling", false, "poll in batches of one size, as always")
+}
+
+func (v *invocation) declareReport() {
+	flags := v.flags
+	flags.BoolVar(&v.Gigabits, "report_gbits", false, "print Gb/s instead of MiB/s")
+	flags.BoolVarP(&v.noPeak, "noPeak", "N", false, "give no peak")
+	flags.BoolVar(&v.both, "report-both", false, "with -b, print each direction too")
+	flags.BoolVarP(&v.histogram, "report-histogram", "H", false, "print the samples, sorted")
+	flags.BoolVar(&v.histogram, "report-histogrm", false, "the same, as perftest spells it")
+	flags.BoolVarP(&v.unsorted, "report-unsorted", "U", false, "print the samples in the order of time")
+	flags.BoolVar(&v.cpu, "cpu_util", false, "with -D, add the host's CPU use")
+	flags.Func("output", "print only the bandwidth, message_rate or latency",
+		choice(&v.output, "bandwidth", "bandwidth", "message_rate", "message_rate", "latency", "latency"))
+	flags.BoolVar(&v.json, "out_json", false, "write the report as JSON too")
+	flags.StringVar(&v.jsonFile, "out_json_file", "perftest_out.json", "the file for --out_json")
+	flags.Float64VarP(&v.leastBandwidth, "limit_bw", "w", 0, "fail below this bandwidth, in the report's unit")
+	flags.Float64VarP(&v.leastRate, "limit_msgrate", "y", 0, "fail below these millions of messages a second")
+}
+
+// choice reads one of several spellings, each of which is followed by its value.
+func choice(into *string, pairs ...string) func(string) error {
+	return func(text string) error {
+		var spellings []string
+		for pair := range slices.Chunk(pairs, 2) {
+			if spellings = append(spellings, pair[0]); strings.EqualFold(strings.TrimSpace(text), pair[0]) {
+				*into = pair[1]
+				return nil
+			}
+		}
+		return fmt.Errorf("that is not supported; give %s", strings.Join(spellings, " or "))
+	}
+}
+
+// parse reads the arguments of the program for a test.
+func parse(test string, arguments []string) (*invocation, error) {
+	v := &invocation{flags: pflag.NewFlagSet("ib_"+test, pflag.ContinueOnError)}
+	v.Spec.Test = test
+	v.flags.SetOutput(io.Discard)
+	v.declare()
+	err := v.flags.Parse(arguments)
+	for _, r := range refusals {
+		if v.flags.Changed(r.name) {
+			return v, fmt.Errorf("--%s is not supported; %s", r.name, r.advice)
+		}
+	}
+	if unknown, is := errors.AsType[*pflag.NotExistError](err); is {
+		name := unknown.GetSpecifiedName()
+		return v, fmt.Errorf("%s%s is not supported; --help lists the flags that are", "--"[:min(2, len(name))], name)
+	}
+	switch {
+	case err != nil || v.help || v.version:
+		return v, err
+	case v.flags.NArg() > 1:
+		return v, fmt.Errorf("%q is one argument too many: only the server's name follows the flags", v.flags.Arg(1))
+	}
+	v.Server = v.flags.Arg(0)
+	if err := v.check(); err != nil {
+		return v, err
+	}
+	v.complete()
+	return v, nil
+}

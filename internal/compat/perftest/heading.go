@@ -1,0 +1,152 @@
+package perftest
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/ibdev"
+	"github.com/bandscope/bandscope/internal/report"
+)
+
+var rule = strings.Repeat("-", 87)
+
+func (p *printer) banner() {
+	stars := strings.Repeat("*", 36)
+	p.text("\n%s\n* Waiting for client to connect... *\n%[1]s\n", stars)
+}
+
+func (p *printer) title() string {
+	name := map[string]string{"send": "Send", "write": "RDMA_Write", "read": "RDMA_Read", "atomic": "Atomic FETCH_AND_ADD"}[p.verb()]
+	switch {
+	case p.Spec.AtomicOp == "compare_swap":
+		name = "Atomic CMP_AND_SWAP"
+	case p.Spec.Immediate != nil:
+		name += "_imm"
+	}
+	switch {
+	case p.latency():
+		return name + " Latency Test"
+	case p.Spec.Bidirectional:
+		return name + " Bidirectional BW Test"
+	}
+	return name + " BW Test"
+}
+
+func onOff(on bool) string { return map[bool]string{true: "ON", false: "OFF"}[on] }
+
+func isOn(option *bool) bool { return option != nil && *option }
+
+// setting prints a value in a line's format, and keeps it under its key in the JSON.
+func (p *printer) setting(format, key string, value any) {
+	p.text(format, value)
+	p.info[key] = value
+}
+
+func (p *printer) heading(setup engine.Setup, own, peer []engine.PerftestKey) {
+	s := setup.Spec
+	p.info = map[string]any{"test": strings.ReplaceAll(p.title(), " ", "_")}
+	transport, link := portKind(setup.Local)
+	p.text("%s\n%20s%s\n", rule, "", p.title())
+	p.setting(" Dual-port       : %s\t\t", "Dual_port", "OFF")
+	p.setting("Device         : %s\n", "Device", report.Printable(s.Device))
+	p.setting(" Number of qps   : %d\t\t", "Number_of_qps", len(own))
+	p.setting("Transport type : %s\n", "Transport_type", transport)
+	p.setting(" Connection type : %s\t\t", "Connection_type", strings.ToUpper(s.Transport))
+	p.setting("Using SRQ      : %s\n", "Using_SRQ", onOff(s.SRQ))
+	p.setting(" PCIe relax order: %s\n", "PCIe_relax_order", onOff(isOn(s.RelaxedOrdering)))
+	p.setting(" ibv_wr* API     : %s\n", "ibv_wr_API", onOff(s.PostAPI == "wr"))
+	p.queues(s)
+	p.setting(" Mtu             : %d[B]\n", "Mtu", s.MTU)
+	p.setting(" Link type       : %s\n", "Link_type", link)
+	if s.GIDIndex != nil {
+		p.setting(" GID index       : %d\n", "GID_index", *s.GIDIndex)
+	}
+	if p.fetches() {
+		p.setting(" Outstand reads  : %d\n", "Outstand_reads", s.Outstanding)
+	} else {
+		p.setting(" Max inline data : %d[B]\n", "Max_inline_data", *cmp.Or(s.Inline, new(0)))
+	}
+	p.setting(" rdma_cm QPs\t : %s\n", "rdma_cm_QPs", onOff(isOn(s.RDMACM)))
+	p.setting(" Data ex. method : %s\n", "Data_ex_method", map[bool]string{true: "rdma_cm", false: "Ethernet"}[isOn(s.RDMACM) || p.ManagedControl])
+	p.text("%s\n", rule)
+	p.addresses("local", own)
+	p.addresses("remote", peer)
+	p.text("%s\n%s\n", rule, p.header())
+}
+
+func (p *printer) queues(s engine.Spec) {
+	if p.Server != "" || s.Bidirectional {
+		p.setting(" TX depth        : %d\n", "TX_depth", max(1, s.TxDepth))
+	}
+	if s.PostList > 1 {
+		p.setting(" Post List       : %d\n", "Post_List", s.PostList)
+	}
+	if s.RecvPostList > 1 {
+		p.setting(" Recv Post List  : %d\n", "Recv_Post_List", s.RecvPostList)
+	}
+	if p.receives() && (p.Server == "" || s.Bidirectional) {
+		p.setting(" RX depth        : %d\n", "RX_depth", s.RxDepth)
+	}
+	if !p.latency() {
+		p.setting(" CQ Moderation   : %d\n", "CQ_Moderation", s.CQMod)
+	}
+}
+
+func portKind(end engine.End) (transport, link string) {
+	transport, link = "IB", "IB"
+	host, _ := engine.Pair{}.LocalHost()
+	for _, device := range host.Devices {
+		for _, port := range device.Ports {
+			if device.Name == end.Device && port.Number == end.Port && port.LinkLayer == ibdev.Ethernet {
+				link = "Ethernet"
+			}
+		}
+		if device.Name == end.Device && device.NodeType == "RNIC" {
+			transport = "IW"
+		}
+	}
+	return transport, link
+}
+
+func (p *printer) addresses(side string, keys []engine.PerftestKey) {
+	for _, key := range keys {
+		p.text(" %s address: LID %s QPN %s PSN %s", side, hexadecimal(key.LID, 4), hexadecimal(key.Number, 6), hexadecimal(key.Sequence, 6))
+		if p.verb() == "read" {
+			p.text(" OUT %s", hexadecimal(key.Reads, 4))
+		}
+		if p.verb() == "read" || p.verb() == "write" {
+			p.text(" RKey %s VAddr %s", hexadecimal(key.RemoteKey, 8), hexadecimal(key.Address, 16))
+		}
+		p.text("\n")
+		if key.GID.IsValid() {
+			p.text(" GID: %s\n", strings.ReplaceAll(strings.Trim(fmt.Sprintf("%02d", key.GID.As16()), "[]"), " ", ":"))
+		}
+	}
+}
+
+// hexadecimal pads as C does, where the prefix counts in the width and zero has none.
+func hexadecimal[T uint32 | uint64](value T, width int) string {
+	if value == 0 {
+		return strings.Repeat("0", width)
+	}
+	return fmt.Sprintf("0x%0*x", width-2, value)
+}
+
+func (p *printer) header() string {
+	header := " #bytes     #iterations    BW peak[MB/sec]    BW average[MB/sec]   MsgRate[Mpps]"
+	switch {
+	case p.latency() && p.duration != 0:
+		header = " #bytes        #iterations       t_avg[usec]    tps average"
+	case p.latency():
+		header = " #bytes #iterations    t_min[usec]    t_max[usec]  t_typical[usec]    t_avg[usec]    t_stdev[usec]   " +
+			"99% percentile[usec]   99.9% percentile[usec] "
+	case p.Gigabits:
+		header = strings.ReplaceAll(header, "MB/sec", "Gb/sec")
+	}
+	if p.cpu {
+		header += "    CPU_Util[%]"
+	}
+	return header
+}

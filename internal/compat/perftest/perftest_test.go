@@ -1,0 +1,94 @@
+package perftest
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/plan"
+)
+
+func parseLine(line string) (*invocation, error) {
+	words := strings.Fields(line)
+	return parse(strings.TrimPrefix(words[0], "ib_"), words[1:])
+}
+
+func TestFlagsHavePerftestsMeaning(t *testing.T) {
+	for line, want := range map[string]string{
+		"ib_write_bw":                            "write_bw -n 5000 -t 128",
+		"ib_read_bw -n 50 -a":                    "read_bw -n 50 -t 50 -Q 50",
+		"ib_send_bw -c UD -n 20000":              "send_bw -c ud -n 20000 -t 128 -r 16000 -Q 100",
+		"ib_write_bw -D 10 -s 1M":                "write_bw -s 1MiB -D 6s -t 128 --warmup 2s",
+		"ib_write_lat -F --disable_pcie_relaxed": "write_lat -n 1000",
+		"ib_atomic_lat -A CMP_AND_SWAP -o 4":     "atomic_lat -n 1000 -o 4 -A compare_swap",
+		"ib_read_bw -W counters/port_xmit_data":  "read_bw -n 1000 -t 128 -W port_xmit_data",
+	} {
+		v, err := parseLine(line)
+		if got := plan.SettingsOf(v.Spec).Command(""); err != nil || got != "bandscope run "+want || v.Spec.Validate() != nil {
+			t.Errorf("%s is %s (%v, %v), want %s", line, got, err, v.Spec.Validate(), want)
+		}
+	}
+}
+
+func TestFlagsAreRefusedByName(t *testing.T) {
+	for line, want := range map[string]string{
+		"ib_write_bw --use_cuda=0":      "--use_cuda is not supported",
+		"ib_write_bw -Z":                "-Z is not supported",
+		"ib_send_bw -g":                 "--mcg is not supported",
+		"ib_write_bw -c XRC":            "give RC or UC or UD",
+		"ib_write_bw -D 4 -f 2":         "-f needs",
+		"ib_write_bw -H":                "for latency tests",
+		"ib_write_lat -n 4":             "5 or more",
+		"ib_write_lat -n 20000000":      "at most 10000000",
+		"ib_read_bw --output=latency":   "not a figure of this test",
+		"ib_read_bw --rate_limit=NaN h": "above zero",
+	} {
+		if _, err := parseLine(line); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", line, err, want)
+		}
+	}
+}
+
+func TestCommandLinesComeBackAsTheSameTest(t *testing.T) {
+	s := engine.Spec{Test: "send_bw", Transport: "uc", Size: 4096, Iterations: 900, QPs: 3, TxDepth: 64, RxDepth: 300, CQMod: 8, Bidirectional: true}
+	_, client, caveat, err := plan.Sweep{Base: s}.Perftest("perftest://127.0.0.1:1234")
+	if err != nil || caveat != "" {
+		t.Fatal(err, caveat)
+	}
+	if v, err := parseLine(client); err != nil || v.Spec != s || v.Server != "127.0.0.1" || v.Port != "1234" {
+		t.Errorf("%s gives %+v, %v", client, v.Perftest, err)
+	}
+}
+
+func TestLatencyRowDropsTheTailAndKeepsSmallJitter(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "out.json")
+	v, err := parseLine("ib_send_lat -n 7 --out_json --out_json_file " + file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var out strings.Builder
+	row := engine.PerftestRow{RoundTrips: []uint64{2400, 90000, 2000, 2400, 8000, 2000, 500}}
+	row.Result.Spec.Size, row.Result.Messages, row.Result.Latency = 2, 7, &engine.Latency{}
+	(&printer{invocation: v, out: &out}).row(row)
+	if got, want := strings.Join(strings.Fields(out.String()), " "), "2 7 1.00 4.00 1.10 1.10 0.10 4.00 4.00"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	var document struct{ Results map[string]float64 }
+	if text, _ := os.ReadFile(file); json.Unmarshal(text, &document) != nil || document.Results["t_max"] != 4 {
+		t.Errorf("the JSON is %s", text)
+	}
+}
+
+func TestEachLimitFailsByItself(t *testing.T) {
+	for flags, failures := range map[string]int{"-w 99 -y 1": 0, "-w 101": 1, "-y 3": 1} {
+		v, _ := parseLine("ib_write_bw --output bandwidth " + flags)
+		var out strings.Builder
+		p := &printer{invocation: v, out: &out}
+		if p.row(engine.PerftestRow{Sent: engine.PerftestReport{Average: 100, Rate: 2}}); len(p.failures) != failures || out.String() != "100.000000\n" {
+			t.Errorf("%s: %v, %q", flags, p.failures, out.String())
+		}
+	}
+}

@@ -1,0 +1,66 @@
+package perftest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/bandscope/bandscope/engine"
+)
+
+// ErrShown ends a program that has only shown its help or version, which perftest counts as a failure.
+var ErrShown = errors.New("shown")
+
+// Main is the program ib_TEST.
+func Main(ctx context.Context, test string, arguments []string, out io.Writer) error {
+	v, err := parse(test, arguments)
+	switch {
+	case err != nil:
+		return err
+	case v.version:
+		fmt.Fprintln(out, "Version: 6.06")
+		return ErrShown
+	case v.help:
+		fmt.Fprintf(out, "Usage:\n  ib_%s [flags]        wait for one client\n  ib_%[1]s [flags] HOST   connect to a server\n\n"+
+			"This is bandscope. Give both ends the same flags; either may be perftest's own.\n\n%s", test, v.flags.FlagUsages())
+		return ErrShown
+	}
+	return (&printer{invocation: v, out: out}).run(ctx)
+}
+
+func (p *printer) run(ctx context.Context) error {
+	p.Listening, p.Connected, p.Measured = p.banner, p.heading, p.row
+	run := engine.StartPerftest(ctx, p.Perftest)
+	var last engine.Figures
+	period := time.Duration(cmp.Or(p.duration, 5)) * time.Second
+	due := period
+	for sample := range run.Samples() {
+		// Samples come a little early or late, so the nearest to each period's end is taken.
+		if p.endless && sample.Elapsed+p.Spec.Interval/2 >= due && sample.Total.Seconds > last.Seconds {
+			p.interval(sample.Setup.Spec.Size, last, sample.Total)
+			last, due = sample.Total, sample.Elapsed.Round(period)+period
+		}
+	}
+	result := run.Wait()
+	switch {
+	case result.Error != "":
+		return errors.New(result.Error)
+	case result.Status == engine.Stopped && !p.endless:
+		return errors.New("stopped before the test was over")
+	}
+	p.text("%s\n", rule)
+	return errors.Join(p.failures...)
+}
+
+// interval prints what an endless run has done between two moments.
+func (p *printer) interval(size int, before, now engine.Figures) {
+	messages := now.Messages - before.Messages
+	rate, unit := float64(messages)/(now.Seconds-before.Seconds), float64(1<<20)
+	if p.Gigabits {
+		unit = 1e9 / 8
+	}
+	p.bandwidth(engine.PerftestReport{Size: uint64(size), Messages: messages, Average: rate * float64(size) / unit, Rate: rate / 1e6}, engine.Result{})
+}

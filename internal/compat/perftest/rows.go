@@ -1,0 +1,176 @@
+package perftest
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/report"
+)
+
+// A printer writes the report of one invocation.
+type printer struct {
+	*invocation
+	out io.Writer
+	// info is the JSON's test_info.
+	info     map[string]any
+	failures []error
+}
+
+// text prints what --output leaves out.
+func (p *printer) text(format string, arguments ...any) {
+	if p.output == "" {
+		fmt.Fprintf(p.out, format, arguments...)
+	}
+}
+
+func (p *printer) row(row engine.PerftestRow) {
+	switch {
+	case !p.latency():
+		p.bandwidthRows(row)
+	case row.Result.Latency == nil: // The server of a read or an atomic sees nothing.
+	case p.duration != 0:
+		p.timedLatency(row.Result)
+	default:
+		p.countedLatency(row)
+	}
+	for name := range strings.SplitSeq(p.Spec.Counters, ",") {
+		if at := slices.IndexFunc(row.Result.Counters, func(c engine.Counter) bool { return c.Name == name }); at >= 0 {
+			p.text("\t%s=%d\n", name, row.Result.Counters[at].Change)
+		}
+	}
+}
+
+func (p *printer) bandwidthRows(row engine.PerftestRow) {
+	own, theirs := row.Sent, row.Received
+	sum := engine.PerftestReport{
+		Size: max(own.Size, theirs.Size), Messages: cmp.Or(own.Messages, theirs.Messages),
+		Peak: own.Peak + theirs.Peak, Average: own.Average + theirs.Average, Rate: own.Rate + theirs.Rate,
+	}
+	if p.both {
+		p.text("%s\n Local results:\n%s\n", rule, p.header())
+		p.text("%s\n%s\n Remote results:\n%s\n", bandwidthRow(own, p.Gigabits), rule, p.header())
+		p.text("%s\n%s\n Both directions:\n%s\n", bandwidthRow(theirs, p.Gigabits), rule, p.header())
+	}
+	p.bandwidth(sum, row.Result)
+	if sent := uint64(p.Spec.Iterations * max(1, p.Spec.QPs)); p.receives() && !p.Spec.Bidirectional && sum.Messages < sent {
+		report.Warn("only %d of the %d messages of %d bytes arrived", sum.Messages, sent, sum.Size)
+	}
+	if sum.Average < p.leastBandwidth {
+		p.failures = append(p.failures, fmt.Errorf("BW result is below bw limit: %.2f against %g at %d bytes", sum.Average, p.leastBandwidth, sum.Size))
+	}
+	if sum.Rate < p.leastRate {
+		p.failures = append(p.failures, fmt.Errorf("the message rate is below msg_rate limit: %.6f against %g at %d bytes", sum.Rate, p.leastRate, sum.Size))
+	}
+}
+
+func bandwidthRow(r engine.PerftestReport, gigabits bool) string {
+	format := " %-7d    %-10d       %-7.2f            %-7.2f\t\t   %-7.6f"
+	if gigabits && r.Average < 0.1 {
+		format = " %-7d    %d           %-7.6f            %-7.6f            %-7.6f"
+	}
+	return fmt.Sprintf(format, r.Size, r.Messages, r.Peak, r.Average, r.Rate)
+}
+
+func (p *printer) bandwidth(r engine.PerftestReport, result engine.Result) {
+	p.line(bandwidthRow(r, p.Gigabits), result, map[string]any{
+		"MsgSize": r.Size, "n_iterations": r.Messages, "BW_peak": r.Peak, "BW_average": r.Average, "MsgRate": r.Rate,
+	})
+}
+
+// microseconds is what a nanosecond of a round trip counts for: send and write give half of it.
+func (p *printer) microseconds() float64 {
+	if p.fetches() {
+		return 1e-3
+	}
+	return 0.5e-3
+}
+
+func (p *printer) timedLatency(result engine.Result) {
+	mean, rate := result.Latency.Mean/1e3, result.MessagesPerSecond
+	p.line(fmt.Sprintf(" %-7d       %d            %-7.2f        %-7.2f", result.Spec.Size, result.Messages, mean, rate), result, map[string]any{
+		"MsgSize": result.Spec.Size, "n_iterations": result.Messages, "t_avg": mean, "tps_average": rate,
+	})
+}
+
+// A summary is perftest's view of some times, which leaves out the largest two.
+type summary struct{ least, most, typical, mean, deviation, p99, p999 float64 }
+
+func summarize(sorted []float64) (s summary) {
+	kept := sorted[:len(sorted)-2]
+	count := float64(len(kept))
+	for _, time := range kept {
+		s.mean += time / count
+	}
+	for _, time := range kept {
+		s.deviation += (time - s.mean) * (time - s.mean) / count
+	}
+	s.deviation = math.Sqrt(s.deviation)
+	s.least, s.most, s.typical = sorted[0], sorted[len(kept)], (kept[len(kept)/2]+kept[(len(kept)-1)/2])/2
+	s.p99, s.p999 = sorted[int(math.Ceil(count*0.99))], sorted[int(math.Ceil(count*0.999))]
+	return s
+}
+
+func (p *printer) countedLatency(row engine.PerftestRow) {
+	size, count := row.Result.Spec.Size, row.Result.Messages
+	// perftest times the gaps between posts, of which there is one fewer.
+	times := make([]float64, min(len(row.RoundTrips), p.Spec.Iterations-1))
+	for i := range times {
+		times[i] = float64(row.RoundTrips[i]) * p.microseconds()
+	}
+	if p.unsorted {
+		p.samples(times)
+	}
+	if slices.Sort(times); p.histogram {
+		p.samples(times[:len(times)-2])
+	}
+	if p.unsorted || p.histogram {
+		p.text("%s\n%s\n", rule, p.header())
+	}
+	s := summarize(times)
+	p.line(fmt.Sprintf(" %-7d %d          %-7.2f        %-7.2f      %-7.2f  \t       %-7.2f     \t%-7.2f\t\t%-7.2f \t\t%-7.2f",
+		size, count, s.least, s.most, s.typical, s.mean, s.deviation, s.p99, s.p999), row.Result, map[string]any{
+		"MsgSize": size, "n_iterations": count, "t_min": s.least, "t_max": s.most, "t_typical": s.typical,
+		"t_avg": s.mean, "t_stdev": s.deviation, "percentile_99": s.p99, "percentile_99.9": s.p999,
+	})
+}
+
+func (p *printer) samples(times []float64) {
+	lines := bufio.NewWriter(p.out)
+	fmt.Fprintln(lines, "#, usec")
+	for i, time := range times {
+		fmt.Fprintf(lines, "%d, %.6g\n", i+1, time)
+	}
+	_ = lines.Flush()
+}
+
+// bare has, for each value of --output, its figure's key in the JSON without and with that flag.
+var bare = map[string][2]string{"bandwidth": {"BW_average", "bw_avg"}, "message_rate": {"MsgRate", "msgRate_avg"}, "latency": {"t_avg", "avg_lat"}}
+
+// line prints one row, and writes its figures to the JSON file in place of the last row's.
+func (p *printer) line(text string, result engine.Result, figures map[string]any) {
+	if host := result.Local.Usage.Host; p.cpu && host != nil {
+		// As in perftest, the kernel's time counts neither as busy nor as idle.
+		share := 100 * host.User / max(host.User, float64(host.Cores)-host.System-host.Interrupt, 1e-9)
+		text, figures["CPU_util"] = text+fmt.Sprintf("\t    %-3.2f", share), share
+	}
+	p.text("%s\n", text)
+	if keys, only := bare[p.output]; only {
+		fmt.Fprintf(p.out, "%f\n", figures[keys[0]])
+		figures = map[string]any{keys[1]: figures[keys[0]]}
+	}
+	if !p.json {
+		return
+	}
+	document, err := json.MarshalIndent(map[string]any{"test_info": p.info, "results": figures}, "", "  ")
+	if err = cmp.Or(err, os.WriteFile(p.jsonFile, append(document, '\n'), 0o600)); err != nil {
+		p.json, p.failures = false, append(p.failures, fmt.Errorf("--out_json: %w", err))
+	}
+}
