@@ -21,8 +21,11 @@ func (x *perftestSession) runSizes(ctx context.Context) error {
 	s := x.end.Spec
 	x.channel.Patience += x.peerDelay()
 	sizes := x.sizes
-	if x.oneWay() && s.Reversed || spec.IsLatency(s) && spec.Fetches(s) && s.Reversed {
+	if s.Reversed && !seesPeer(s) {
 		sizes = sizes[len(sizes)-1:] // This end only lends its memory, and hears of nothing until the end.
+		if err := x.channel.Prompt(x.own[0]); err != nil {
+			return err
+		}
 	}
 	for i, size := range sizes {
 		x.end.Spec.Size = size

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/bandscope/bandscope/test/internal/hosts"
@@ -26,7 +27,7 @@ var perftestCases = []perftestCase{
 	{"ib_write_lat -n 300", 1, "2 300"},
 	{"ib_send_bw -R -s 1024 -n 50", 1, "1024 50"},
 	{"ib_send_lat -c UD -e -n 50", 1, "2 50"},
-	{"ib_read_bw -s 4096 -n 50", 1, "4096 50"},
+	{"ib_read_bw --reversed -s 4096 -n 50", 1, "4096 50"},
 
 	{"ib_write_bw -n 50", 1, "65536 50"},
 	{"ib_send_bw -n 50", 1, "65536 50"},
@@ -43,7 +44,8 @@ var perftestCases = []perftestCase{
 	{"ib_send_lat -c UD -a -m 256 -n 20", 8, "256 20"},
 	{"ib_read_bw -a -n 5", 23, "8388608 5"},
 	{"ib_write_lat -a -n 5", 23, "8388608 5"},
-	{"ib_read_bw --reversed -s 1024 -n 50", 1, "1024 50"},
+	{"ib_send_bw --reversed -s 1024 -n 50", 1, "1024 50"},
+	{"ib_write_lat --reversed -n 50", 1, "2 50"},
 	{"ib_write_bw -R -q 2 -s 1024 -n 50", 1, "1024 100"},
 	{"ib_write_lat -R -n 50", 1, "2 50"},
 	{"ib_read_lat -R -n 50", 1, "2 50"},
@@ -150,4 +152,29 @@ func TestRunAgainstAPerftestServer(t *testing.T) {
 		t.Errorf("measured %+v", result)
 	}
 	server.Wait().Expect(0)
+}
+
+func TestPerftestPeersThatDifferOrDie(t *testing.T) {
+	local, peer := hosts.Open(t)
+	client := func(serverCommand, command string) (server, client *hosts.Process) {
+		server, port := startPerftestServer(peer, serverCommand)
+		return server, local.Bandscope(command + port + " " + peer.Address)
+	}
+	expect := func(failed *hosts.Process, want string) {
+		if said := failed.Wait().Expect(1).Stderr; !strings.Contains(said, want) {
+			t.Errorf("want %q in %q", want, said)
+		}
+	}
+	_, mismatched := client("ib_read_bw -q 2", "ib_read_bw")
+	expect(mismatched, "another number of queue pairs")
+
+	server, bereft := client("ib_write_lat -D 60", "ib_write_lat -D 60")
+	bereft.WaitFor("#bytes")
+	server.Kill()
+	expect(bereft, "the peer closed the connection")
+
+	_, endless := client("ib_write_bw --run_infinitely -s 4096 -t 8", "ib_write_bw --run_infinitely -D 1 -s 4096 -t 8")
+	endless.WaitFor("\n 4096 ")
+	endless.Signal(syscall.SIGINT)
+	endless.Wait().Expect(0)
 }

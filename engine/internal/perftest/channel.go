@@ -17,7 +17,9 @@ type Channel struct {
 
 	link           io.ReadWriteCloser
 	client, binary bool
-	pending        []byte
+	// spoken means that the next step's message has been sent already.
+	spoken  bool
+	pending []byte
 	// Few chunks are read ahead, so a peer cannot fill memory.
 	chunks       chan []byte
 	lost, closed chan struct{}
@@ -112,13 +114,24 @@ func (c *Channel) swap(message []byte, receive func() ([]byte, error)) (answer [
 			return nil, err
 		}
 	}
-	if _, err := c.link.Write(message); err != nil {
-		return nil, peerLost(err)
+	if err := c.say(message); err != nil {
+		return nil, err
 	}
-	if c.client {
+	if c.spoken = false; c.client {
 		return receive()
 	}
 	return answer, nil
+}
+
+func (c *Channel) say(message []byte) error {
+	if c.spoken {
+		return nil
+	}
+	c.spoken = true
+	if _, err := c.link.Write(message); err != nil {
+		return peerLost(err)
+	}
+	return nil
 }
 
 func (c *Channel) exchange(ctx context.Context, message []byte) ([]byte, error) {

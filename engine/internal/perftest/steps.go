@@ -72,6 +72,17 @@ func (c *Channel) larger(ctx context.Context, own uint32, what string) (int, err
 	return int(max(own, theirs)), nil
 }
 
+// Prompt sends a client's next key early, so that the server's answer tells when it has finished.
+func (c *Channel) Prompt(own Key) error {
+	switch {
+	case !c.client:
+		return nil
+	case c.binary:
+		return c.say(own.binary())
+	}
+	return c.say(own.text())
+}
+
 // Keys swaps one key. Each replaces what the peer knew, so even a barrier's must be real.
 func (c *Channel) Keys(ctx context.Context, own Key) (Key, error) {
 	if c.binary {

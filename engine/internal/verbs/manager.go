@@ -33,6 +33,8 @@ type manager struct {
 	// patient makes it wait for events without a limit.
 	patient bool
 	ended   bool
+	// early holds the requests that came while another connection was being made.
+	early []event
 	// dropLatest destroys the latest identifier before its lane closes.
 	dropLatest func()
 }
@@ -55,7 +57,12 @@ func (l *Lane) openManager(ctx context.Context) error {
 		return fmt.Errorf("cannot open rdma_cm (%w); run `modprobe rdma_ucm`, and check /dev/infiniband/rdma_cm", err)
 	}
 	l.manager.channel = channel
-	l.release.add(func() { C.rdma_destroy_event_channel(channel) })
+	l.release.add(func() {
+		for _, request := range l.manager.early {
+			C.rdma_destroy_id(request.id)
+		}
+		C.rdma_destroy_event_channel(channel)
+	})
 	if err := unix.SetNonblock(int(channel.fd), true); err != nil {
 		return err
 	}
@@ -113,6 +120,11 @@ func sockaddr(at netip.AddrPort) *C.struct_sockaddr {
 
 // await returns the next event of one of the kinds. A failure that rdma_cm reports is an error.
 func (m *manager) await(ctx context.Context, kinds ...uint32) (event, error) {
+	if len(m.early) > 0 && slices.Contains(kinds, C.RDMA_CM_EVENT_CONNECT_REQUEST) {
+		request := m.early[0]
+		m.early = m.early[1:]
+		return request, nil
+	}
 	for deadline := time.Now().Add(managerPatience); ctx.Err() == nil; {
 		var raw *C.struct_rdma_cm_event
 		if C.rdma_get_cm_event(m.channel, &raw) != 0 {
@@ -125,6 +137,9 @@ func (m *manager) await(ctx context.Context, kinds ...uint32) (event, error) {
 		got, err := takeEvent(raw)
 		if err != nil || slices.Contains(kinds, got.kind) {
 			return got, err
+		}
+		if got.kind == C.RDMA_CM_EVENT_CONNECT_REQUEST {
+			m.early = append(m.early, got)
 		}
 	}
 	return event{}, ctx.Err()
