@@ -18,7 +18,7 @@ func TestConsole(t *testing.T) {
 	peer.Serve()
 	arrived := watchArrivals(peer)
 
-	console := terminal.Start(t, 80, 24, "bandscope", peer.Address)
+	console := terminal.Start(t, 80, 24, "bandscope", peer.Address, "-t", "4")
 	console.WaitFor("Fabric", `(?s)rxe0.*rxe0`, `(?i)active`)
 	console.Press("Enter")
 	console.WaitFor("Options", "write_bw")

@@ -30,7 +30,9 @@ func expectPairFinding(t *testing.T, exit int, check, status string, words ...st
 func TestDoctorOnThePair(t *testing.T) {
 	_, peer := hosts.Open(t)
 	peer.Serve()
-	t.Run("healthy", func(t *testing.T) { expectPairFinding(t, 0, "path-full-packet", "pass", "4096") })
+	if hosts.Full() {
+		t.Run("healthy", func(t *testing.T) { expectPairFinding(t, 0, "path-full-packet", "pass", "4096") })
+	}
 	t.Run("different MTUs", func(t *testing.T) {
 		_, peer := hosts.Open(t)
 		peer.SetMTU(1500)

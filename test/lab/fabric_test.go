@@ -86,6 +86,7 @@ func TestDoctorReadsThePeer(t *testing.T) {
 
 	expectFinding(t, outcome, "port-state", "pass", "rxe1")
 	expectFinding(t, outcome, "gid", "pass", "rxe0")
+	expectFinding(t, outcome, "path-full-packet", "pass", "")
 }
 
 func TestDoctorFailsOnADownPort(t *testing.T) {

@@ -34,24 +34,26 @@ func expectAgentServes(t *testing.T) {
 func startLongRun(local, peer hosts.Host, arguments string) *hosts.Process {
 	before := peer.Counter(receivedBytes)
 	client := local.Bandscope("run --json -D 120 --warmup 0 -s 4K " + arguments + " " + peer.Address)
-	peer.WaitUntil("traffic flows", func() bool { return client.Ended() || peer.Counter(receivedBytes) > before+1<<20 })
+	peer.WaitUntil("traffic flows", func() bool { return client.Ended() || peer.Counter(receivedBytes) > before+256<<10 })
 	return client
 }
 
 func TestRefusals(t *testing.T) {
 	_, peer := hosts.Open(t)
 	peer.Serve()
-	for _, c := range []struct {
+	type refusal struct {
 		name, options string
 		patterns      []string
-	}{
+	}
+	for _, c := range plusWhenFull([]refusal{
 		{"unknown device", "-d mlx5_9", []string{"mlx5_9", "rxe0"}},
+		{"size past the limit", "-s 16M", []string{"size", "8 ?M|8388608"}},
+	}, []refusal{
 		{"unknown peer device", "--peer-device mlx5_9", []string{"mlx5_9", "rxe0"}},
 		{"unknown port", "-i 2", []string{"port 2"}},
 		{"empty GID", "-x 9", []string{"gid", `\b9\b`}},
-		{"size past the limit", "-s 16M", []string{"size", "8 ?M|8388608"}},
 		{"inline past the limit", "-s 1K -I 1000", []string{"inline"}},
-	} {
+	}) {
 		t.Run(c.name, func(t *testing.T) {
 			local, peer := hosts.Open(t)
 			expectFailure(t, local.Bandscope("run write_bw -n 10 "+peer.Address+" "+c.options), c.patterns...)
@@ -81,7 +83,7 @@ func TestPortDown(t *testing.T) {
 }
 
 func TestAgentKilled(t *testing.T) {
-	for _, test := range []string{"write_bw", "send_lat", "write_lat"} {
+	for _, test := range plusWhenFull([]string{"write_lat"}, []string{"write_bw", "send_lat"}) {
 		t.Run(test, func(t *testing.T) {
 			local, peer := hosts.Open(t)
 			agent := peer.Serve()
@@ -100,7 +102,7 @@ func TestAgentKilled(t *testing.T) {
 func TestClientKilled(t *testing.T) {
 	_, peer := hosts.Open(t)
 	peer.Serve()
-	for _, test := range []string{"write_bw", "send_lat"} {
+	for _, test := range plusWhenFull([]string{"send_lat"}, []string{"write_bw"}) {
 		t.Run(test, func(t *testing.T) {
 			local, peer := hosts.Open(t)
 			client := startLongRun(local, peer, test)

@@ -3,12 +3,21 @@ package lab_test
 
 import (
 	"os"
+	"slices"
 	"testing"
 
 	"github.com/bandscope/bandscope/test/internal/hosts"
 )
 
 func TestMain(m *testing.M) { os.Exit(hosts.Main(m)) }
+
+// plusWhenFull leaves out, unless the run is a full one, rows that vary what the others already test.
+func plusWhenFull[Row any](rows, variations []Row) []Row {
+	if hosts.Full() {
+		return slices.Concat(rows, variations)
+	}
+	return rows
+}
 
 func TestHostsAnswerWithTheCableCut(t *testing.T) {
 	local, peer := hosts.Open(t)

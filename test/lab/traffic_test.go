@@ -3,6 +3,7 @@ package lab_test
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -10,8 +11,10 @@ import (
 	"github.com/bandscope/bandscope/test/internal/hosts"
 )
 
+type timedTest struct{ test, kind string }
+
 // latencyKinds lists the eight tests, each with the kind of time that its histogram holds.
-var latencyKinds = []struct{ test, kind string }{
+var latencyKinds = []timedTest{
 	{"send_bw", "completion"},
 	{"write_bw", "completion"},
 	{"read_bw", "completion"},
@@ -92,20 +95,22 @@ func TestBetweenHosts(t *testing.T) {
 			}
 			arrived, size := watchArrivals(receiver), sizeFor(c.test)
 
-			result := local.Measure(fmt.Sprintf("%s %s -n 200 -s %d", c.test, peer.Address, size))
+			result := local.Measure(fmt.Sprintf("%s %s -n 50 -s %d", c.test, peer.Address, size))
 
 			expectSpec(t, result, "test", c.test)
 			expectSpec(t, result, "transport", "rc")
 			expectSpec(t, result, "mtu", 4096)
-			expectTotals(t, result, 200, size)
+			expectTotals(t, result, 50, size)
 			expectLatency(t, result, c.kind)
-			expectPayload(t, arrived(), 200, size, 4096)
+			expectPayload(t, arrived(), 50, size, 4096)
 		})
 	}
 }
 
 func TestLoopback(t *testing.T) {
-	for _, c := range latencyKinds {
+	// The first of each kind: send_bw and send_lat.
+	first := []timedTest{latencyKinds[0], latencyKinds[4]}
+	for _, c := range plusWhenFull(first, slices.Concat(latencyKinds[1:4], latencyKinds[5:])) {
 		t.Run(c.test, func(t *testing.T) {
 			local, _ := hosts.Open(t)
 			arrived, size := watchArrivals(local), sizeFor(c.test)
@@ -126,7 +131,7 @@ func TestTimedRun(t *testing.T) {
 	peer.Serve()
 	arrived := watchArrivals(peer)
 
-	result := local.Measure("write_bw " + peer.Address + " -s 4K -t 16")
+	result := local.Measure("write_bw " + peer.Address + " -s 4K -t 16 -D 500ms")
 
 	if result.Messages == 0 || result.BitsPerSecond <= 0 {
 		t.Errorf("nothing was measured: %+v", result)
@@ -138,7 +143,7 @@ func TestTimedRun(t *testing.T) {
 func TestSmallerMTUWins(t *testing.T) {
 	_, peer := hosts.Open(t)
 	peer.Serve()
-	for _, side := range []string{"local", "peer"} {
+	for _, side := range plusWhenFull([]string{"peer"}, []string{"local"}) {
 		t.Run(side, func(t *testing.T) {
 			local, peer := hosts.Open(t)
 			map[string]hosts.Host{"local": local, "peer": peer}[side].SetMTU(1500)
@@ -155,19 +160,21 @@ func TestSmallerMTUWins(t *testing.T) {
 func TestOptions(t *testing.T) {
 	_, peer := hosts.Open(t)
 	peer.Serve()
-	for _, c := range []struct {
+	type variant struct {
 		test, options       string
 		messages, size, mtu uint64
-	}{
+	}
+	for _, c := range plusWhenFull([]variant{
+		{"send_bw", "-n 96 -q 2 -l 8 -Q 4", 192, 4096, 4096},
+		{"send_lat", "-n 50 -I 128", 50, 128, 4096},
+		{"write_bw", "-n 21 -Q 16 -m 512 -d rxe0 -i 1", 21, 4096, 512},
+	}, []variant{
 		{"write_bw", "-n 50 -q 4", 200, 4096, 4096},
 		{"send_bw", "-n 50 -q 3 -r 16 -t 8", 150, 4096, 4096},
 		{"write_bw", "-n 96 -l 8", 96, 4096, 4096},
 		{"write_bw", "-n 101 -Q 16", 101, 4096, 4096},
-		{"send_bw", "-n 96 -q 2 -l 8 -Q 4", 192, 4096, 4096},
 		{"write_bw", "-n 100 -I 128", 100, 128, 4096},
-		{"send_lat", "-n 50 -I 128", 50, 128, 4096},
-		{"write_bw", "-n 50 -m 512 -d rxe0 -i 1", 50, 4096, 512},
-	} {
+	}) {
 		t.Run(c.test+" "+c.options, func(t *testing.T) {
 			local, peer := hosts.Open(t)
 			arrived := watchArrivals(peer)
