@@ -169,6 +169,9 @@ func (p *stockProgress) working(w endpoint.Worker) bool {
 	switch {
 	case w.Finished || w.Count == 0:
 		return !w.Finished
+	case s.Duration != 0 && p.lost != nil:
+		// A peer that goes by its own clock may exit a little before this end's time is up.
+		return p.movedOn.Sub(p.first) < *s.Warmup+s.Duration-stockSlack
 	case s.Duration != 0:
 		// The peer may stop answering first. Its margins are as long as the warm-up.
 		return (w.Job.Drives() || w.At-w.Began < s.Duration) && time.Since(p.first) < 2**s.Warmup+s.Duration+stockSlack
