@@ -20,15 +20,16 @@ type perftestCase struct {
 }
 
 // The first of these run in CI, and all with BANDSCOPE_FULL.
-const perftestCasesInCI = 5
+const perftestCasesInCI = 3
 
 var perftestCases = []perftestCase{
 	{"ib_write_bw -q 2 -b -s 4096 -n 50", 1, "4096 100"},
+	{"ib_send_lat -c UD -e -n 50", 1, "2 50"},
+	{"ib_read_bw -R -q 2 --reversed -s 1024 -n 50", 1, "1024 100"},
+
 	{"ib_write_lat -n 300", 1, "2 300"},
 	{"ib_send_bw -R -s 1024 -n 50", 1, "1024 50"},
-	{"ib_send_lat -c UD -e -n 50", 1, "2 50"},
-	{"ib_read_bw --reversed -s 4096 -n 50", 1, "4096 50"},
-
+	{"ib_read_bw -n 50", 1, "65536 50"},
 	{"ib_write_bw -n 50", 1, "65536 50"},
 	{"ib_send_bw -n 50", 1, "65536 50"},
 	{"ib_atomic_bw -n 50 -q 2", 1, "8 100"},
@@ -101,6 +102,8 @@ func TestPerftestInBothRoles(t *testing.T) {
 	cases := perftestCases
 	if !hosts.Full() {
 		cases = cases[:perftestCasesInCI]
+	} else {
+		t.Run("on a shaped link", agreeOnAShapedLink)
 	}
 	for _, c := range cases {
 		t.Run(c.command, func(t *testing.T) {
@@ -120,10 +123,11 @@ func TestPerftestInBothRoles(t *testing.T) {
 	}
 }
 
-func TestPerftestAgreesOnAShapedLink(t *testing.T) {
+// agreeOnAShapedLink compares rates, which takes a quieter machine than CI has.
+func agreeOnAShapedLink(t *testing.T) {
 	local, _ := hosts.Open(t)
-	local.Shape("tbf rate 40mbit burst 16kb limit 4mb")
-	const command = "ib_write_bw -n 100 -t 4 -u 20"
+	local.Shape("tbf rate 40mbit burst 16kb limit 16mb")
+	const command = "ib_write_bw -n 300 -t 8 -u 20"
 	bandwidth := func(serverPrefix, clientPrefix string) (figure float64) {
 		_, client := runPerftest(t, serverPrefix, clientPrefix, command)
 		if _, err := fmt.Sscan(perftestRows(local, client)[0][2], &figure); err != nil {
