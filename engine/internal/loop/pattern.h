@@ -17,4 +17,11 @@ bool pattern_compare(struct meter *meter, const void *found, const void *wanted,
 		     uint64_t offset, uint64_t label);
 void pattern_spoil(uint8_t *message, uint64_t length);
 
+/* Reads a byte of each cache line, as a program that used the message would have to. */
+INLINE void pattern_touch(const volatile uint8_t *message, uint64_t length)
+{
+	for (uint64_t offset = 0; offset < length; offset += 64)
+		(void)message[offset];
+}
+
 #endif

@@ -17,7 +17,9 @@ INLINE ssize_t outcome(const struct sockets *sockets, struct meter *meter, ssize
 {
 	if (likely(moved > 0) || (!moved && sockets->datagrams))
 		return moved;
-	if (!moved || (errno != EAGAIN && errno != EINTR && errno != ENOBUFS))
+	if (!moved && sockets->stock)
+		meter_stop(meter);
+	else if (!moved || (errno != EAGAIN && errno != EINTR && errno != ENOBUFS))
 		meter_fail(meter, FAILED_SOCKET, moved ? errno : ECONNRESET);
 	return -1;
 }
@@ -188,6 +190,8 @@ static bool pull(struct sockets *sockets, struct meter *meter, uint64_t *message
 			continue;
 		moved = true;
 		meter->own.totals.activity++;
+		if (sockets->touches)
+			pattern_touch(sockets->received, length);
 		*messages += sockets->datagrams ? tally_datagram(sockets, meter, length)
 						: tally_stream(sockets, meter, connection, length);
 	}
@@ -258,8 +262,8 @@ static struct rally rally_of(const struct sockets *sockets)
 {
 	return (struct rally){.sent = sockets->sent,
 			      .size = sockets->size,
-			      .tagged = sockets->datagrams,
-			      .lossy = sockets->datagrams,
+			      .tagged = sockets->lossy,
+			      .lossy = sockets->lossy,
 			      .verifies = sockets->verifies};
 }
 
@@ -270,9 +274,25 @@ void socket_ping(struct sockets *sockets, struct meter *meter)
 	ping(&rally, sockets, meter, send_message, await_message);
 }
 
+/* Aims the socket at whoever sends the first datagram, which stays in its queue. */
+static bool await_caller(const struct sockets *sockets, struct meter *meter)
+{
+	int fd = sockets->connections->fd;
+	struct sockaddr_storage caller;
+	socklen_t length = sizeof(caller);
+
+	while (recvfrom(fd, NULL, 0, MSG_PEEK | MSG_DONTWAIT, (struct sockaddr *)&caller, &length) <
+	       0)
+		if (!meter_spin(meter))
+			return false;
+	return !connect(fd, (struct sockaddr *)&caller, length) ||
+	       meter_fail(meter, FAILED_SOCKET, errno);
+}
+
 void socket_echo(struct sockets *sockets, struct meter *meter)
 {
 	struct rally rally = rally_of(sockets);
 
-	echo(&rally, sockets, meter, send_message, await_message);
+	if (!sockets->answers_caller || await_caller(sockets, meter))
+		echo(&rally, sockets, meter, send_message, await_message);
 }

@@ -13,9 +13,11 @@ import (
 type Connections struct {
 	Descriptors []int
 	// First is the number of the first socket among all of its end's.
-	First             int
-	Size              int
-	Datagrams, Verify bool
+	First                           int
+	Size                            int
+	Datagrams, Lossy, Verify, Touch bool
+	// Stock means that the peer is another tool. With AnswersCaller, Echo learns its port.
+	Stock, AnswersCaller bool
 	// Sent holds one message, or with Verify one for each socket. Received holds a whole message,
 	// unless the loop is a stream's Receive. Neither is Go's memory.
 	Sent, Received []byte
@@ -28,7 +30,7 @@ type Sockets struct{ arena arena }
 func (s *Sockets) Loop(job endpoint.Job, c Connections) Loop {
 	connections := allocate[C.struct_connection](&s.arena, len(c.Descriptors))
 	for i, descriptor := range c.Descriptors {
-		connections[i] = C.struct_connection{fd: C.int(descriptor), label: label(c.First + i)}
+		connections[i] = C.struct_connection{fd: C.int(descriptor), label: label(c.First + i), counting: C.bool(c.Stock)}
 		if len(c.Sent) > 0 {
 			connections[i].message = start(c.Sent[i*c.Size%len(c.Sent):])
 		}
@@ -37,7 +39,8 @@ func (s *Sockets) Loop(job endpoint.Job, c Connections) Loop {
 	*sockets = C.struct_sockets{
 		connections: &connections[0], count: C.uint32_t(len(connections)),
 		waits:     &allocate[C.struct_pollfd](&s.arena, len(connections)+1)[0],
-		datagrams: C.bool(c.Datagrams), verifies: C.bool(c.Verify),
+		datagrams: C.bool(c.Datagrams), lossy: C.bool(c.Lossy), verifies: C.bool(c.Verify), touches: C.bool(c.Touch),
+		stock: C.bool(c.Stock), answers_caller: C.bool(c.AnswersCaller),
 		sent: start(c.Sent), received: start(c.Received), size: C.uint64_t(c.Size), capacity: C.uint64_t(len(c.Received)),
 	}
 	return map[endpoint.Job]Loop{

@@ -17,7 +17,9 @@ struct sockets {
 	struct connection *connections;
 	struct pollfd *waits; /* one more than there are connections */
 	uint32_t count;
-	bool datagrams, verifies;
+	bool datagrams, lossy, verifies, touches;
+	bool stock; /* the peer is another tool, which marks no message and may hang up to end */
+	bool answers_caller; /* the peer's port is known only from its first datagram */
 	uint8_t *sent, *received;
 	uint64_t size, capacity;
 };

@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"net"
 	"net/netip"
-	"strconv"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -46,6 +46,9 @@ func bufferSizes(plan endpoint.Plan, connections int) (sent, received int) {
 	if plan.Serves() {
 		received = receiveBytes
 	}
+	if plan.Serves() && s.Transport == spec.RDS {
+		received = max(received, s.Size)
+	}
 	return sent, received
 }
 
@@ -64,9 +67,11 @@ func Open(plan endpoint.Plan, share endpoint.Share, at netip.Addr) (*Lane, error
 	err := l.allocate()
 	switch {
 	case err != nil:
+	case plan.Spec.Transport == spec.RDS:
+		err = l.bindReliable(at)
 	case l.datagrams():
 		err = l.bind(at)
-	case !plan.Initiator:
+	case l.listens():
 		err = l.listen(l.place(at, share.Lane))
 	}
 	if err != nil {
@@ -76,15 +81,19 @@ func Open(plan endpoint.Plan, share endpoint.Share, at netip.Addr) (*Lane, error
 	return l, nil
 }
 
-func (l *Lane) datagrams() bool { return l.plan.Spec.Transport == spec.UDP }
+func (l *Lane) datagrams() bool { return !spec.OnStreams(l.plan.Spec) }
+
+func (l *Lane) listens() bool { return !l.plan.Initiator }
+
+func (l *Lane) stock() bool { return false }
 
 // place is where the end's number-th listening socket goes.
-func (l *Lane) place(at netip.Addr, number int) string {
+func (l *Lane) place(at netip.Addr, number int) netip.AddrPort {
 	port := 0
-	if first := l.plan.Spec.DataPort; first != 0 && !l.plan.Initiator {
+	if first := l.plan.Spec.DataPort; first != 0 && l.listens() {
 		port = first + number
 	}
-	return net.JoinHostPort(at.String(), strconv.Itoa(port))
+	return netip.AddrPortFrom(at, uint16(min(port, math.MaxUint16)))
 }
 
 func (l *Lane) allocate() (err error) {
@@ -109,10 +118,10 @@ func (l *Lane) Connect(ctx context.Context, peer endpoint.LaneAddress) error {
 	if l.datagrams() {
 		return l.pair(peer)
 	}
-	if l.plan.Initiator {
+	if !l.listens() {
 		return l.dial(ctx, peer)
 	}
-	return l.accept(ctx)
+	return l.accept(ctx, peer)
 }
 
 // keep takes a socket away from Go's poller, which would otherwise wake for every packet.
@@ -154,6 +163,7 @@ func (l *Lane) Loop(job endpoint.Job) loop.Loop {
 	sent, _ := bufferSizes(l.plan, l.share.Count)
 	return l.loops.Loop(job, loop.Connections{
 		Descriptors: l.descriptors, First: l.share.First, Size: s.Size, Datagrams: l.datagrams(), Verify: s.Verify,
+		Lossy: spec.Lossy(s) && !l.stock(), Touch: s.Touch, Stock: l.stock(), AnswersCaller: l.stock() && spec.Lossy(s),
 		Sent: l.sent[:sent], Received: l.received,
 	})
 }
@@ -162,6 +172,10 @@ func (l *Lane) Loop(job endpoint.Job) loop.Loop {
 func (l *Lane) Explain(err error) error {
 	if errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE) || errors.Is(err, syscall.ECONNREFUSED) {
 		return &endpoint.Failure{Kind: endpoint.Consequence, Message: "the other end or a firewall closed the test's socket"}
+	}
+	if errors.Is(err, syscall.EMSGSIZE) {
+		return fmt.Errorf("a message of %s does not fit in the %s socket's buffer; lower --size, or raise --socket-buffer and net.core.wmem_max",
+			spec.FormatSize(l.plan.Spec.Size), l.plan.Spec.Transport)
 	}
 	return err
 }

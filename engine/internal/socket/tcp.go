@@ -1,6 +1,7 @@
 package socket
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
@@ -18,16 +19,22 @@ import (
 
 const connectTimeout = 4 * time.Second
 
-func (l *Lane) listen(at string) error {
+func (l *Lane) listen(at netip.AddrPort) error {
 	// Go would listen for Multipath TCP, which is not the protocol under test.
-	var config net.ListenConfig
+	config := net.ListenConfig{Control: l.prepare}
 	config.SetMultipathTCP(false)
-	listener, err := config.Listen(context.Background(), "tcp", at)
+	listener, err := config.Listen(context.Background(), "tcp", at.String())
+	if refusal, refused := errors.AsType[*endpoint.Failure](err); refused {
+		return refusal
+	}
 	if err != nil {
 		return fmt.Errorf("cannot open the test's socket (%w); try another --data-port", err)
 	}
 	l.listener = listener.(*net.TCPListener)
-	l.address = endpoint.LaneAddress{Sockets: []netip.AddrPort{l.listener.Addr().(*net.TCPAddr).AddrPort()}, Secret: rand.Text()}
+	l.address = endpoint.LaneAddress{Sockets: []netip.AddrPort{l.listener.Addr().(*net.TCPAddr).AddrPort()}}
+	if !l.stock() {
+		l.address.Secret = rand.Text()
+	}
 	return nil
 }
 
@@ -35,15 +42,20 @@ func (l *Lane) dial(ctx context.Context, peer endpoint.LaneAddress) error {
 	if len(peer.Sockets) != 1 {
 		return errors.New("the peer offers no socket for the test")
 	}
-	dialer := net.Dialer{Timeout: connectTimeout}
+	dialer := net.Dialer{Timeout: connectTimeout, Control: l.prepare}
 	for range l.share.Count {
 		connection, err := dialer.DialTCP(ctx, "tcp", netip.AddrPort{}, peer.Sockets[0])
+		if refusal, refused := errors.AsType[*endpoint.Failure](err); refused {
+			return refusal
+		}
 		if err != nil {
 			return fmt.Errorf("cannot reach the test's socket (%w); if a firewall is in the way, "+
 				"open a port in it and name that with --data-port", err)
 		}
 		// A failure to write shows at the other end, which then admits nobody.
-		_, _ = io.WriteString(connection, peer.Secret)
+		if peer.Secret != "" {
+			_, _ = io.WriteString(connection, peer.Secret)
+		}
 		if err := l.adopt(connection); err != nil {
 			return err
 		}
@@ -52,7 +64,7 @@ func (l *Lane) dial(ctx context.Context, peer endpoint.LaneAddress) error {
 }
 
 // accept hears callers out side by side, so that a stranger who says nothing delays nobody.
-func (l *Lane) accept(ctx context.Context) error {
+func (l *Lane) accept(ctx context.Context, peer endpoint.LaneAddress) error {
 	ctx, cancel := context.WithCancel(ctx)
 	var callers sync.WaitGroup
 	defer func() {
@@ -67,6 +79,11 @@ func (l *Lane) accept(ctx context.Context) error {
 			if err != nil {
 				failed <- fmt.Errorf("cannot accept the test's sockets: %w", err)
 				return
+			}
+			// Another tool knows no secret, so it is told by its host.
+			if from := connection.RemoteAddr().(*net.TCPAddr).AddrPort().Addr(); l.stock() && from.Unmap() != peer.Sockets[0].Addr() {
+				_ = connection.Close()
+				continue
 			}
 			callers.Go(func() { l.admit(ctx, connection, admitted) })
 		}
@@ -105,6 +122,9 @@ func (l *Lane) admit(ctx context.Context, connection *net.TCPConn, admitted chan
 
 func (l *Lane) adopt(connection *net.TCPConn) error {
 	// A stream may gather small messages into full packets; a ping must leave at once.
-	_ = connection.SetNoDelay(spec.IsLatency(l.plan.Spec))
-	return l.keep(connection)
+	atOnce := *cmp.Or(l.plan.Spec.NoDelay, new(spec.IsLatency(l.plan.Spec)))
+	if err := l.keep(connection); err != nil {
+		return err
+	}
+	return l.setNoDelay(l.descriptors[len(l.descriptors)-1], atOnce)
 }

@@ -17,21 +17,27 @@ const datagramBacklog = 8 << 20
 
 func (l *Lane) bind(at netip.Addr) error {
 	for i := range l.share.Count {
-		bound, err := net.ListenPacket("udp", l.place(at, l.share.First+i))
+		bound, err := net.ListenPacket("udp", l.place(at, l.share.First+i).String())
 		if err != nil {
 			return fmt.Errorf("cannot open the test's socket (%w); try another --data-port", err)
 		}
 		connection := bound.(*net.UDPConn)
-		_ = connection.SetReadBuffer(datagramBacklog)
+		if !l.stock() {
+			_ = connection.SetReadBuffer(datagramBacklog)
+		}
 		l.address.Sockets = append(l.address.Sockets, connection.LocalAddr().(*net.UDPAddr).AddrPort())
 		if err := l.keep(connection); err != nil {
+			return err
+		}
+		if err := l.sizeBuffers(l.descriptors[i]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// pair connects each socket to its counterpart, after which the kernel admits nobody else.
+// pair connects each socket to its counterpart, after which UDP admits nobody else. Port 0
+// stands for any port of that host.
 func (l *Lane) pair(peer endpoint.LaneAddress) error {
 	if len(peer.Sockets) != len(l.descriptors) {
 		return errors.New("the peer offers the wrong number of sockets for the test")

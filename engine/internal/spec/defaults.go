@@ -13,6 +13,8 @@ const (
 	labelledBytes = 16
 	// The most that UDP carries in one IPv6 packet on ordinary Ethernet.
 	datagramBytes = 1452
+	// qperf's, of which many fit in a socket's buffer.
+	reliableDatagramBytes = 8 << 10
 	// Verified messages in flight each own a slot, so large ones get shallower queues.
 	verifiedQueueBytes = 32 << 20
 )
@@ -68,6 +70,8 @@ func defaultSize(s Spec) int {
 		return cmp.Or(s.MTU, 1024)
 	case s.Transport == UDP:
 		return datagramBytes
+	case s.Transport == RDS:
+		return reliableDatagramBytes
 	}
 	return 64 << 10
 }

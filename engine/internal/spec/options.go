@@ -18,7 +18,7 @@ const (
 var options = slices.Concat(
 	group("Test", testOptions), group("Queue", queueOptions), group("Traffic", trafficOptions),
 	group("Poller", pollerOptions), group("Path", pathOptions), group("Second port", secondPortOptions),
-	group("Packet", packetOptions), group("Memory", memoryOptions), group("Measurement", measurementOptions),
+	group("Packet", packetOptions), group("Socket", socketOptions), group("Memory", memoryOptions), group("Measurement", measurementOptions),
 	group("Threshold", thresholdOptions),
 )
 
@@ -34,7 +34,7 @@ var testOptions = []Option{{
 	field: plain(choice(tests...), func(s *Spec) *string { return &s.Test }),
 }, {
 	Name: "transport", Short: "c", Help: "what carries the messages", Default: "rc",
-	field: plain(choice(RC, UC, UD, TCP, UDP), func(s *Spec) *string { return &s.Transport }),
+	field: plain(transport(), func(s *Spec) *string { return &s.Transport }),
 }, {
 	Name: "size", Short: "s", Help: "bytes in each message", Default: "64 KiB or one packet for _bw, 2 B for _lat, 8 B for atomics",
 	field: plain(size(1, 2<<30, "1 2 4 8 16 32 64 128 256 512 1K 2K 4K 8K 16K 32K 64K 128K 256K 512K 1M 2M 4M 8M"),

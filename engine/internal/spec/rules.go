@@ -55,7 +55,7 @@ func ownPath(s Spec) string {
 // rules are the limits between options. Each passes over options that were not given.
 var rules = []func(Spec) error{
 	verbSuitsTransport, oneEnding, atomicSize, queuesFit, listsFit,
-	threadsHaveWork, oneDirection, receivesFit, receiverSeesWrites, verifiable, managedPath, judgeable,
+	threadsHaveWork, oneDirection, receivesFit, receiverSeesWrites, verifiable, managedPath, judgeable, classifiable,
 }
 
 func verbSuitsTransport(s Spec) error {
@@ -146,7 +146,7 @@ func verifiable(s Spec) error {
 		return errors.New("--verify cannot check uc writes, since nothing keeps a later one off a slot; verify send")
 	case s.Test == "write_bw" && s.SRQ:
 		return errors.New("--verify cannot tell whose write a shared receive was for; leave --srq out")
-	case (Lossy(s) || s.SRQ) && s.Size != 0 && s.Size < labelledBytes:
+	case (Lossy(s) || s.SRQ || s.Transport == RDS) && s.Size != 0 && s.Size < labelledBytes:
 		return fmt.Errorf("--verify needs messages of at least %d bytes here, for each to carry its number", labelledBytes)
 	}
 	return nil
@@ -165,6 +165,13 @@ func managedPath(s Spec) error {
 func judgeable(s Spec) error {
 	if Unconfirmed(s) && (s.MinBandwidth != 0 || s.MinRate != 0) {
 		return errors.New("a plain uc write would meet a threshold though nothing arrived; add --immediate, so that the receiver counts")
+	}
+	return nil
+}
+
+func classifiable(s Spec) error {
+	if s.Transport == RDS && s.ToS != nil {
+		return errors.New("--tos does not reach the connection that rds shares among its sockets")
 	}
 	return nil
 }

@@ -38,6 +38,10 @@ type Spec struct {
 	Probe         bool   `json:"probe,omitzero"`
 	Multicast     bool   `json:"multicast,omitzero"`
 
+	SocketBuffer int   `json:"socket_buffer,omitzero"`
+	NoDelay      *bool `json:"no_delay,omitzero"`
+	Touch        bool  `json:"touch,omitzero"`
+
 	Threads  int    `json:"threads,omitzero"`
 	CPUs     string `json:"cpus,omitzero"`
 	PeerCPUs string `json:"peer_cpus,omitzero"`

@@ -12,11 +12,13 @@ const (
 
 // The transports.
 const (
-	RC  = "rc"
-	UC  = "uc"
-	UD  = "ud"
-	TCP = "tcp"
-	UDP = "udp"
+	RC   = "rc"
+	UC   = "uc"
+	UD   = "ud"
+	TCP  = "tcp"
+	UDP  = "udp"
+	SCTP = "sctp"
+	RDS  = "rds"
 )
 
 // The atomic operations.
@@ -44,7 +46,10 @@ func IsLatency(s Spec) bool { return strings.HasSuffix(s.Test, "_lat") }
 func Fetches(s Spec) bool { return Verb(s) == Read || Verb(s) == Atomic }
 
 // OnSockets reports whether the test needs no RDMA device.
-func OnSockets(s Spec) bool { return s.Transport == TCP || s.Transport == UDP }
+func OnSockets(s Spec) bool { return OnStreams(s) || s.Transport == UDP || s.Transport == RDS }
+
+// OnStreams reports whether the test's sockets are connections.
+func OnStreams(s Spec) bool { return s.Transport == TCP || s.Transport == SCTP }
 
 // Lossy reports whether a message may be lost without an error.
 func Lossy(s Spec) bool { return s.Transport == UC || s.Transport == UD || s.Transport == UDP }
