@@ -8,7 +8,7 @@ import (
 )
 
 // Port is where a server listens unless it is told otherwise.
-const Port = 19765
+const Port = "19765"
 
 // Version is the release whose protocol this is. Peers must agree on its first two numbers.
 var Version = Release{0, 4, 11}
