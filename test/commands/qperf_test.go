@@ -1,0 +1,153 @@
+package commands_test
+
+import (
+	"context"
+	"encoding/json"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/bandscope/bandscope/test/internal/build"
+)
+
+// qperfs returns the stock program, and ours behind a link of that name.
+func qperfs(t *testing.T) (stock, ours string) {
+	t.Helper()
+	stock, err := exec.LookPath("qperf")
+	if err != nil {
+		t.Fatalf("%v; make test installs it", err)
+	}
+	ours = filepath.Join(t.TempDir(), "qperf")
+	if err := os.Symlink(build.Binary(t), ours); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("HOME", t.TempDir())
+	return stock, ours
+}
+
+func output(t *testing.T, program, arguments string) (string, error) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	text, err := exec.CommandContext(ctx, program, strings.Fields(arguments)...).CombinedOutput()
+	return string(text), err
+}
+
+// qperfServer starts a server, which must obey quit when the test ends, and returns its port.
+func qperfServer(t *testing.T, program, quitter string) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, port, _ := net.SplitHostPort(listener.Addr().String())
+	listener.Close()
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	server := exec.CommandContext(ctx, program, "-lp", port)
+	if err := server.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		defer cancel()
+		text, _ := exec.CommandContext(ctx, quitter, "127.0.0.1", "-lp", port, "quit").CombinedOutput()
+		if _ = server.Wait(); ctx.Err() != nil {
+			t.Errorf("%s did not quit: %s", program, text)
+		}
+	})
+	// Our client tries again sooner than the stock one.
+	if text, err := output(t, build.Binary(t), "qperf 127.0.0.1 -lp "+port+" conf"); err != nil {
+		t.Fatalf("%v: %s", err, text)
+	}
+	return port
+}
+
+// awk reads the names of the rows that have a positive figure in the third field and a unit in the fourth.
+func awk(t *testing.T, text string) string {
+	t.Helper()
+	command := exec.Command("awk", `$2 == "=" && $3 + 0 > 0 && $4 != "" { printf "%s ", $1 }`)
+	command.Stdin = strings.NewReader(text)
+	fields, err := command.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.TrimSpace(string(fields))
+}
+
+// Each test lasts a second, so they run side by side, each with a server of its own.
+func TestQperfSocketsInBothRoles(t *testing.T) {
+	stock, ours := qperfs(t)
+	for _, roles := range [][2]string{{ours, stock}, {stock, ours}} {
+		t.Run("client "+map[string]string{ours: "ours", stock: "stock"}[roles[0]], func(t *testing.T) {
+			for arguments, want := range map[string]string{
+				"-m 4K -sb 256K -ar1 -vu -vs tcp_bw": "bw msg_rate msg_size sock_buf_size time",
+				"-uu tcp_lat":                        "latency",
+				"-m 1k -ub udp_bw":                   "send_bw recv_bw",
+				"-vvs udp_lat":                       "latency msg_rate loc_send_bytes loc_recv_bytes rem_send_bytes rem_recv_bytes",
+				"conf":                               "loc_cpu rem_cpu",
+			} {
+				t.Run(arguments, func(t *testing.T) {
+					t.Parallel()
+					text, err := output(t, roles[0], "127.0.0.1 -t 1 -lp "+qperfServer(t, roles[1], roles[0])+" "+arguments)
+					if got := awk(t, text); err != nil || got != want {
+						t.Errorf("%v: awk reads %q, want %q, in:\n%s", err, got, want, text)
+					}
+				})
+			}
+		})
+	}
+}
+
+func expectOutput(t *testing.T, program, arguments string, succeeds bool, pattern string) {
+	t.Helper()
+	if text, err := output(t, program, arguments); (err == nil) != succeeds || !regexp.MustCompile("(?s)"+pattern).MatchString(text) {
+		t.Errorf("%s: %v, want %q in:\n%s", arguments, err, pattern, text)
+	}
+}
+
+func TestQperfCountsAndRefusals(t *testing.T) {
+	stock, ours := qperfs(t)
+	toStock, toOurs := "127.0.0.1 -lp "+qperfServer(t, stock, ours)+" ", "127.0.0.1 -lp "+qperfServer(t, ours, stock)+" "
+	for _, to := range []string{toStock, toOurs} {
+		expectOutput(t, ours, to+"-n 50 -vvs -vu -oo m:1K:2K:*2 tcp_bw", true, `1 KiB.*recv_msgs += +50 .*2 KiB.*recv_msgs += +50 `)
+		expectOutput(t, ours, to+"-n 50 -vvs -cp1 udp_lat", true, `-cp1 set but not used.*loc_recv_msgs += +50 `)
+	}
+	expectOutput(t, ours, toStock+"sdp_bw", false, "no current kernel")
+	expectOutput(t, ours, toStock+"-ap 2 tcp_bw", false, "--alt_port is not supported")
+	expectOutput(t, ours, toOurs+"-rap 2 tcp_bw", false, "server: --alt_port is not supported")
+	expectOutput(t, stock, toOurs+"sdp_bw", false, "server: .*no current kernel")
+	expectOutput(t, stock, toOurs+"-m 2G tcp_lat", false, "server: .*past the limit")
+	expectOutput(t, build.Binary(t), "run send_bw -c sdp", false, "no current kernel")
+}
+
+func TestRunAgainstQperf(t *testing.T) {
+	stock, ours := qperfs(t)
+	run := "run qperf://127.0.0.1:" + qperfServer(t, stock, ours)
+	for _, test := range []string{"send_bw -c tcp -n 100 --touch", "send_lat -c udp -n 100", "send_bw -c udp -D 100ms"} {
+		name, options, _ := strings.Cut(test, " ")
+		text, err := output(t, build.Binary(t), strings.Replace(run, " ", " --json "+name+" ", 1)+" "+options)
+		var result struct {
+			Status   string
+			Messages int
+		}
+		if json.Unmarshal([]byte(text), &result) != nil || err != nil || result.Status != "completed" || result.Messages == 0 ||
+			strings.Contains(test, "-n") && result.Messages != 100 {
+			t.Errorf("%s: %v:\n%s", test, err, text)
+		}
+	}
+	expectOutput(t, build.Binary(t), strings.Replace(run, " ", " send_bw ", 1)+" -c tcp -q 2", false, "cannot run with this --qps")
+}
+
+// The null device completes requests to another process by itself, so only one-sided tests can run.
+func TestQperfByLID(t *testing.T) {
+	stock, ours := qperfs(t)
+	t.Setenv("LD_PRELOAD", nullDevice(t))
+	toStock, toOurs := "127.0.0.1 -lp "+qperfServer(t, stock, ours)+" ", "127.0.0.1 -lp "+qperfServer(t, ours, stock)+" "
+	expectOutput(t, ours, toStock+"-n 100 -i null0:1 -mt 1024 -sl 2 -rnr 2 rc_rdma_read_bw rc_rdma_read_lat rc_fetch_add_mr", true,
+		`bw += +[1-9].*latency += +[1-9].*msg_rate += +[1-9]`)
+	expectOutput(t, stock, toOurs+"-t 1 -cp1 rc_rdma_read_bw", true, `bw += +[1-9]`)
+}
