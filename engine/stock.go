@@ -11,6 +11,7 @@ import (
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
 	"github.com/bandscope/bandscope/engine/internal/local"
+	"github.com/bandscope/bandscope/engine/internal/qperf"
 	"github.com/bandscope/bandscope/engine/internal/spec"
 )
 
@@ -24,6 +25,7 @@ type stockTool struct {
 func stockTools() []stockTool {
 	return []stockTool{
 		{"perftest", perftestPort, performPerftest},
+		{"qperf", qperf.Port, performQperf},
 	}
 }
 

@@ -48,7 +48,7 @@ func newRoot() *cobra.Command {
 	shared.register(root.PersistentFlags())
 	options.register(root.Flags())
 	root.AddGroup(&cobra.Group{ID: stockGroup, Title: "In place of other tools:"})
-	root.AddCommand(newPerftests()...)
+	root.AddCommand(append(newPerftests(), newQperf())...)
 	root.AddCommand(newHistory(shared), newCompare(shared), newReport(shared))
 	root.AddCommand(newRun(shared), newTune(shared), newServe(shared), newDevices(shared), newDoctor(shared), newWatch(shared))
 	return root

@@ -44,6 +44,10 @@ type Stock struct {
 	Page int
 	// Vector is the first completion vector to use.
 	Vector int
+	// OneMessage means that the peer's buffer holds no more than that.
+	OneMessage bool
+	// Mark, if not zero, is the first and last byte of every plain write that pings or answers.
+	Mark byte
 }
 
 // Listens reports whether the other end makes the connections.

@@ -4,6 +4,12 @@
 
 #include "queues.h"
 
+INLINE uint64_t remote_slot(const struct outbox *outbox, const struct channel *channel,
+			    uint64_t offset, const unsigned int traits)
+{
+	return channel->remote + (traits & VERIFIES && outbox->one_word ? 0 : offset);
+}
+
 /* Points a request at a slot. */
 INLINE void aim(const struct outbox *outbox, struct channel *channel, struct ibv_send_wr *request,
 		uint64_t offset, const unsigned int traits)
@@ -16,7 +22,7 @@ INLINE void aim(const struct outbox *outbox, struct channel *channel, struct ibv
 	/* Atomics keep their remote address in the same place, and a send on RC or UC ignores it.
 	 */
 	if (!(traits & DATAGRAMS))
-		request->wr.rdma.remote_addr = channel->remote + offset;
+		request->wr.rdma.remote_addr = remote_slot(outbox, channel, offset, traits);
 }
 
 INLINE struct ibv_qp_ex *builder(const struct channel *channel)
@@ -51,7 +57,7 @@ INLINE void build(struct ibv_qp_ex *qp, const struct outbox *outbox, struct chan
 		  uint64_t offset, const unsigned int traits)
 {
 	aim(outbox, channel, channel->requests, offset, traits);
-	build_operation(qp, channel, channel->remote + offset, traits);
+	build_operation(qp, channel, remote_slot(outbox, channel, offset, traits), traits);
 	if (traits & DATAGRAMS)
 		ibv_wr_set_ud_addr(qp, channel->destination, channel->destination_qp,
 				   channel->qkey);

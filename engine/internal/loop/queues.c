@@ -64,6 +64,12 @@ static uint64_t slots(const struct outbox *outbox)
 	return outbox->cycle.span / outbox->cycle.stride;
 }
 
+/* How many atomics have gone to the same word before the sequence-th. */
+static uint64_t earlier_visits(const struct outbox *outbox, uint64_t sequence)
+{
+	return outbox->one_word ? sequence : sequence / slots(outbox);
+}
+
 /* Gives a slot its next message's pattern, or clears it for what is to be fetched. */
 void outbox_stamp(const struct outbox *outbox, struct channel *channel, struct ibv_send_wr *request,
 		  uint64_t offset)
@@ -77,7 +83,7 @@ void outbox_stamp(const struct outbox *outbox, struct channel *channel, struct i
 	}
 	memset(slot, 0xff, outbox->size);
 	if (request->opcode == IBV_WR_ATOMIC_CMP_AND_SWP) {
-		request->wr.atomic.compare_add = sequence / slots(outbox);
+		request->wr.atomic.compare_add = earlier_visits(outbox, sequence);
 		request->wr.atomic.swap = request->wr.atomic.compare_add + 1;
 	}
 }
@@ -86,7 +92,8 @@ void outbox_stamp(const struct outbox *outbox, struct channel *channel, struct i
 static bool check_fetched(const struct outbox *outbox, struct meter *meter,
 			  const struct channel *channel)
 {
-	uint64_t slot = channel->checked % slots(outbox), visits = channel->checked / slots(outbox);
+	uint64_t slot = channel->checked % slots(outbox);
+	uint64_t visits = earlier_visits(outbox, channel->checked);
 	const uint8_t *bytes = channel->local + slot * outbox->cycle.stride;
 
 	if ((outbox->traits & OPCODE) == IBV_WR_RDMA_READ)

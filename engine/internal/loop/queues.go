@@ -46,7 +46,8 @@ type ReceiveQueue struct {
 
 // Queues is the state of the verbs loops of one lane.
 type Queues struct {
-	Spec spec.Spec
+	Spec  spec.Spec
+	Stock endpoint.Stock
 	// First is the number of the lane's first queue pair among all of its end's.
 	First int
 
@@ -102,6 +103,9 @@ func (q *Queues) sharedTraits() C.uint32_t {
 func (q *Queues) PrepareSends(cq unsafe.Pointer, queues []SendQueue, cycle Cycle, inline, builds bool) {
 	s := q.Spec
 	list := max(1, s.PostList)
+	if q.Stock.OneMessage && !s.Verify {
+		cycle.Slots = 1
+	}
 	channels := allocate[C.struct_channel](&q.arena, len(queues))
 	requests := allocate[C.struct_ibv_send_wr](&q.arena, len(queues)*list)
 	pieces := allocate[C.struct_ibv_sge](&q.arena, len(queues)*list)
@@ -123,6 +127,7 @@ func (q *Queues) PrepareSends(cq unsafe.Pointer, queues []SendQueue, cycle Cycle
 		completions: C.struct_completions{cq: (*C.struct_ibv_cq)(cq)}, channels: &channels[0], channel_count: C.uint32_t(len(channels)),
 		size: C.uint32_t(s.Size), depth: C.uint32_t(max(1, s.TxDepth)), peer_depth: C.uint32_t(s.RxDepth),
 		signal_every: C.uint32_t(max(1, s.CQMod)), list: C.uint32_t(list), cycle: cycle.toC(),
+		one_word: C.bool(q.Stock.OneMessage),
 		traits: C.uint32_t(Opcode(s)) | q.sharedTraits() | trait(C.BUILDS, builds) | trait(C.INLINES, inline) |
 			trait(C.DATAGRAMS, s.Transport == spec.UD) | trait(C.LISTS, list > 1) | trait(C.PACED, spec.Paced(s)) |
 			trait(C.ROAMS, list > 1 && (s.Verify || s.WorkingSet != 0)),
@@ -150,7 +155,7 @@ func (q *Queues) PostReceives(cq unsafe.Pointer, queues []ReceiveQueue, cycle Cy
 		completions: C.struct_completions{cq: (*C.struct_ibv_cq)(cq)}, pools: &pools[0], pool_count: C.uint32_t(len(pools)),
 		size: C.uint32_t(s.Size), depth: C.uint32_t(s.RxDepth), list: C.uint32_t(list), cycle: cycle.toC(),
 		header: trait(RouteHeader, s.Transport == spec.UD),
-		traits: q.sharedTraits() | trait(C.SHARES, s.SRQ) | trait(C.UNORDERED, s.SRQ || spec.Lossy(s)),
+		traits: q.sharedTraits() | trait(C.SHARES, s.SRQ) | trait(C.TOUCHES, s.Touch) | trait(C.UNORDERED, s.SRQ || spec.Lossy(s)),
 	}
 	scratch := &allocate[C.struct_meter](&q.arena, 1)[0]
 	C.inbox_fill(q.inbox, scratch)
@@ -173,6 +178,10 @@ func (q *Queues) Exchange(received []byte) (ping, echo Loop) {
 			sent: q.outbox.channels.local, size: C.uint64_t(s.Size), verifies: C.bool(s.Verify),
 			tagged: C.bool(q.inbox == nil || spec.GivesUp(s)), lossy: C.bool(spec.GivesUp(s)),
 		},
+	}
+	if mark := C.uint8_t(q.Stock.Mark); mark != 0 && q.inbox == nil && !spec.Fetches(s) {
+		message := unsafe.Slice(exchange.rally.sent, s.Size)
+		message[0], message[s.Size-1], exchange.rally.tagged = mark, mark, false
 	}
 	return func(m *Meter) { C.verbs_ping(exchange, m.c) }, func(m *Meter) { C.verbs_echo(exchange, m.c) }
 }

@@ -28,6 +28,7 @@ enum trait {
 	CREDITS = 1 << 12, /* no send may leave before its receive is posted */
 	VERIFIES = 1 << 13,
 	UNORDERED = 1 << 14, /* a message's place in its queue does not tell its number */
+	TOUCHES = 1 << 15,
 };
 
 /* Messages step through a buffer by stride, and start again at span. */
@@ -72,6 +73,7 @@ struct outbox {
 	uint32_t channel_count;
 	uint32_t traits, flags, size, length, depth, signal_every, list, peer_depth;
 	struct cycle cycle;
+	bool one_word; /* verified atomics all go to the peer's first slot */
 
 	uint64_t probe_countdown, probe_stride, probed_ns, probe_count;
 	uint64_t probes[PROBES]; /* when each timed request was posted; 0 when the slot is free */

@@ -128,6 +128,9 @@ void socket_stream(struct sockets *sockets, struct meter *meter)
 		}
 		stream(sockets, meter);
 	} while (meter_rehearsed(meter));
+	/* Another tool learns from the end of a stream that the last counted message has come. */
+	if (sockets->stock && !sockets->datagrams && meter->limit != NEVER && !meter_stopped(meter))
+		shutdown(sockets->connections->fd, SHUT_WR);
 }
 
 /* Checks one piece of a stream's message, whose first byte is the mark and not the pattern's. */

@@ -53,13 +53,17 @@ INLINE uint8_t *fetched(void *path, struct meter *meter, uint64_t deadline_ns)
 INLINE uint8_t *await_write(void *path, struct meter *meter, uint64_t deadline_ns)
 {
 	struct exchange *exchange = path;
-	const uint8_t *last = exchange->received + exchange->rally.size - 1;
+	uint8_t *last = exchange->received + exchange->rally.size - 1;
 	uint8_t tag;
 
 	while ((tag = __atomic_load_n(last, __ATOMIC_ACQUIRE)) == exchange->last_tag)
 		if (!meter_spin(meter) || !meter_in_time(meter, deadline_ns))
 			return NULL;
-	exchange->last_tag = tag;
+	/* Without tags every message ends alike, so the byte is cleared for the next one. */
+	if (likely(exchange->rally.tagged))
+		exchange->last_tag = tag;
+	else
+		__atomic_store_n(last, 0, __ATOMIC_RELEASE);
 	return exchange->received;
 }
 

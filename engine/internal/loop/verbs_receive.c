@@ -28,6 +28,10 @@ INLINE uint64_t take(struct inbox *inbox, struct meter *meter, const struct ibv_
 	uint64_t messages = 0;
 
 	for (const struct ibv_wc *each = completions; each < completions + found; each++) {
+		if (traits & TOUCHES && each->status == IBV_WC_SUCCESS)
+			pattern_touch(inbox->pools[ticket_queue(each->wr_id)].local +
+					      ticket_offset(each->wr_id),
+				      inbox->size);
 		if (!succeeded(meter, each) || (traits & VERIFIES && !check(inbox, meter, each)) ||
 		    !repost(inbox, meter, ticket_queue(each->wr_id), traits))
 			break;

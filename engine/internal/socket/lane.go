@@ -71,7 +71,7 @@ func Open(plan endpoint.Plan, share endpoint.Share, at netip.Addr) (*Lane, error
 		err = l.bindReliable(at)
 	case l.datagrams():
 		err = l.bind(at)
-	case l.listens():
+	case l.plan.Listens():
 		err = l.listen(l.place(at, share.Lane))
 	}
 	if err != nil {
@@ -83,14 +83,12 @@ func Open(plan endpoint.Plan, share endpoint.Share, at netip.Addr) (*Lane, error
 
 func (l *Lane) datagrams() bool { return !spec.OnStreams(l.plan.Spec) }
 
-func (l *Lane) listens() bool { return !l.plan.Initiator }
-
-func (l *Lane) stock() bool { return false }
+func (l *Lane) stock() bool { return spec.Stock(l.plan.Spec) }
 
 // place is where the end's number-th listening socket goes.
 func (l *Lane) place(at netip.Addr, number int) netip.AddrPort {
 	port := 0
-	if first := l.plan.Spec.DataPort; first != 0 && l.listens() {
+	if first := l.plan.Spec.DataPort; first != 0 && l.plan.Listens() {
 		port = first + number
 	}
 	return netip.AddrPortFrom(at, uint16(min(port, math.MaxUint16)))
@@ -118,7 +116,7 @@ func (l *Lane) Connect(ctx context.Context, peer endpoint.LaneAddress) error {
 	if l.datagrams() {
 		return l.pair(peer)
 	}
-	if !l.listens() {
+	if !l.plan.Listens() {
 		return l.dial(ctx, peer)
 	}
 	return l.accept(ctx, peer)
@@ -163,7 +161,7 @@ func (l *Lane) Loop(job endpoint.Job) loop.Loop {
 	sent, _ := bufferSizes(l.plan, l.share.Count)
 	return l.loops.Loop(job, loop.Connections{
 		Descriptors: l.descriptors, First: l.share.First, Size: s.Size, Datagrams: l.datagrams(), Verify: s.Verify,
-		Lossy: spec.Lossy(s) && !l.stock(), Touch: s.Touch, Stock: l.stock(), AnswersCaller: l.stock() && spec.Lossy(s),
+		Lossy: spec.GivesUp(s), Touch: s.Touch, Stock: l.stock(), AnswersCaller: l.stock() && spec.Lossy(s),
 		Sent: l.sent[:sent], Received: l.received,
 	})
 }

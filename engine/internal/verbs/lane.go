@@ -45,7 +45,7 @@ func (r *releases) add(release func()) { *r = append(*r, release) }
 // Open makes queue pairs that are ready to be connected, with their receives posted.
 func Open(ctx context.Context, plan endpoint.Plan, share endpoint.Share) (*Lane, error) {
 	l := &Lane{
-		plan: plan, share: share, queues: loop.Queues{Spec: plan.Spec, First: share.First},
+		plan: plan, share: share, queues: loop.Queues{Spec: plan.Spec, Stock: plan.Stock, First: share.First},
 		destinations: make([]loop.Destination, share.Count),
 	}
 	l.release.add(l.queues.Close)
