@@ -119,8 +119,9 @@ func TestQperfCountsAndRefusals(t *testing.T) {
 	expectOutput(t, ours, toStock+"sdp_bw", false, "no current kernel")
 	expectOutput(t, ours, toStock+"-ap 2 tcp_bw", false, "--alt_port is not supported")
 	expectOutput(t, ours, toOurs+"-rap 2 tcp_bw", false, "server: --alt_port is not supported")
-	expectOutput(t, stock, toOurs+"sdp_bw", false, "server: .*no current kernel")
-	expectOutput(t, stock, toOurs+"-m 2G tcp_lat", false, "server: .*past the limit")
+	// Stock qperf prints only as much of the reason as has come with the urgent byte.
+	expectOutput(t, stock, toOurs+"sdp_bw", false, "server: ")
+	expectOutput(t, stock, toOurs+"-m 2G tcp_lat", false, "server: ")
 	expectOutput(t, build.Binary(t), "run send_bw -c sdp", false, "no current kernel")
 }
 

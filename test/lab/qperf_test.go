@@ -1,7 +1,6 @@
 package lab_test
 
 import (
-	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -27,8 +26,6 @@ var qperfCases = []struct {
 	{"rc_compare_swap_mr", "msg_rate", false}, {"rc_fetch_add_mr", "msg_rate", false},
 	{"ver_rc_compare_swap", "msg_rate", true}, {"ver_rc_fetch_add", "msg_rate", false},
 }
-
-func everyQperfCase() bool { return os.Getenv("BANDSCOPE_FULL") == "1" }
 
 func startQperf(t *testing.T, server string) (local, peer hosts.Host) {
 	t.Helper()
@@ -66,7 +63,7 @@ func TestQperfInBothRoles(t *testing.T) {
 			local, peer := startQperf(t, roles[1])
 			rows := map[string]string{}
 			for _, each := range qperfCases {
-				if each.quick || everyQperfCase() {
+				if each.quick || hosts.Full() {
 					rows[each.test] = each.row
 				}
 			}
@@ -80,7 +77,7 @@ func TestQperfInBothRoles(t *testing.T) {
 func TestQperfWithoutRDMACM(t *testing.T) {
 	local, peer := startQperf(t, ourQperf)
 	rows := map[string]string{"uc_rdma_write_poll_lat": "latency", "ud_bw": "recv_bw"}
-	if everyQperfCase() {
+	if hosts.Full() {
 		for _, test := range []string{"uc_bw", "uc_rdma_write_bw", "uc_bi_bw", "ud_bi_bw"} {
 			rows[test] = "recv_bw"
 		}
@@ -92,7 +89,7 @@ func TestQperfWithoutRDMACM(t *testing.T) {
 func TestRunAgainstQperf(t *testing.T) {
 	local, peer := startQperf(t, stockQperf)
 	tests := []string{"write_bw -s 1K"}
-	if everyQperfCase() {
+	if hosts.Full() {
 		tests = append(tests, "send_bw -s 1K", "read_bw -s 64", "atomic_bw --verify", "write_lat", "send_lat", "send_bw -c sctp", "send_lat -c rds")
 	}
 	for _, test := range tests {
@@ -108,7 +105,7 @@ func TestSCTPAndRDS(t *testing.T) {
 	local.Shell("load sctp rds_tcp")
 	peer.Serve()
 	tests := map[string]uint64{"send_bw -c sctp -q 2 --no-delay --socket-buffer 128K": 100, "send_bw -c rds -q 2 --touch": 100}
-	if everyQperfCase() {
+	if hosts.Full() {
 		tests["send_lat -c sctp"], tests["send_lat -c rds"], tests["send_bw -c rds -b --warmup 50ms"] = 50, 50, 100
 	}
 	for test, want := range tests {

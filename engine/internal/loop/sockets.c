@@ -27,7 +27,10 @@ INLINE ssize_t outcome(const struct sockets *sockets, struct meter *meter, ssize
 INLINE ssize_t transmit(const struct sockets *sockets, struct meter *meter, int fd,
 			const uint8_t *from, uint64_t length)
 {
-	return outcome(sockets, meter, send(fd, from, length, MSG_DONTWAIT | MSG_NOSIGNAL));
+	/* Only a stream raises SIGPIPE, and RDS refuses the flag against it. */
+	int flags = MSG_DONTWAIT | (sockets->datagrams ? 0 : MSG_NOSIGNAL);
+
+	return outcome(sockets, meter, send(fd, from, length, flags));
 }
 
 INLINE ssize_t collect(const struct sockets *sockets, struct meter *meter, int fd, uint8_t *into,

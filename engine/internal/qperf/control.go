@@ -156,15 +156,17 @@ func (c *Control) receive(ctx context.Context, what string, message any) error {
 	return decode(wire, message)
 }
 
-func (c *Control) sendUrgent(what byte) {
-	// A peer that is gone shows in the next read.
+// sendUrgent leaves the least time between the byte and its text, for which stock qperf does not wait.
+// A peer that is gone shows in the next read.
+func (c *Control) sendUrgent(what byte, text []byte) {
 	_ = c.raw.Control(func(descriptor uintptr) {
 		_ = unix.Sendto(int(descriptor), []byte{what}, unix.MSG_OOB|unix.MSG_NOSIGNAL, nil)
+		_ = unix.Sendto(int(descriptor), text, unix.MSG_NOSIGNAL, nil)
 	})
 }
 
 // Stop asks the peer to end its side of the test now.
-func (c *Control) Stop() { c.sendUrgent(urgentStop) }
+func (c *Control) Stop() { c.sendUrgent(urgentStop, nil) }
 
 // Stopped signals that the peer has asked this end to stop.
 func (c *Control) Stopped() <-chan struct{} { return c.stopped }
@@ -181,9 +183,8 @@ func (c *Control) Route() endpoint.Route {
 // Close ends the connection, and first tells a peer that is still there why the test failed.
 func (c *Control) Close(cause error) {
 	if cause != nil && c.gone.Err() == nil {
-		c.sendUrgent(urgentError)
 		text := []byte(cause.Error())
-		_ = c.send("the error", text[:min(len(text), longestError-16)])
+		c.sendUrgent(urgentError, text[:min(len(text), longestError-16)])
 		c.hangUp()
 	}
 	_ = c.connection.Close()
