@@ -10,6 +10,7 @@ import (
 	"io"
 	"net"
 	"net/netip"
+	"slices"
 	"sync"
 	"time"
 
@@ -72,9 +73,9 @@ func (l *Lane) accept(ctx context.Context, peer endpoint.LaneAddress) error {
 		_ = l.listener.Close()
 		callers.Wait()
 	}()
-	admitted, failed := make(chan *net.TCPConn), make(chan error, 1)
+	admitted, failed := make(chan caller), make(chan error, 1)
 	callers.Go(func() {
-		for {
+		for number := 0; ; number++ {
 			connection, err := l.listener.AcceptTCP()
 			if err != nil {
 				failed <- fmt.Errorf("cannot accept the test's sockets: %w", err)
@@ -85,14 +86,17 @@ func (l *Lane) accept(ctx context.Context, peer endpoint.LaneAddress) error {
 				_ = connection.Close()
 				continue
 			}
-			callers.Go(func() { l.admit(ctx, connection, admitted) })
+			callers.Go(func() { l.admit(ctx, caller{connection, number}, admitted) })
 		}
 	})
+	var numbers []int
 	for range l.share.Count {
 		var err error
 		select {
 		case connection := <-admitted:
-			err = l.adopt(connection)
+			if err = l.adopt(connection.TCPConn); err == nil {
+				numbers = l.putInOrder(numbers, connection.number)
+			}
 		case err = <-failed:
 		case <-ctx.Done():
 			err = ctx.Err()
@@ -106,7 +110,20 @@ func (l *Lane) accept(ctx context.Context, peer endpoint.LaneAddress) error {
 	return nil
 }
 
-func (l *Lane) admit(ctx context.Context, connection *net.TCPConn, admitted chan<- *net.TCPConn) {
+// A caller's number is its place in the order of arrival.
+type caller struct {
+	*net.TCPConn
+	number int
+}
+
+// putInOrder moves the newest socket to where the other end has it, since each has a pattern of its own to verify.
+func (l *Lane) putInOrder(numbers []int, newest int) []int {
+	place, _ := slices.BinarySearch(numbers, newest)
+	l.descriptors = slices.Insert(l.descriptors[:len(numbers)], place, l.descriptors[len(numbers)])
+	return slices.Insert(numbers, place, newest)
+}
+
+func (l *Lane) admit(ctx context.Context, connection caller, admitted chan<- caller) {
 	keepOpen := context.AfterFunc(ctx, func() { _ = connection.Close() })
 	secret := make([]byte, len(l.address.Secret))
 	_, err := io.ReadFull(connection, secret)
