@@ -1,6 +1,7 @@
 package qperf
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -147,10 +148,8 @@ func (c *command) takeLoop(argument func() (string, error)) error {
 
 func parseLoop(word string) (l loop, err error) {
 	parts := append(strings.Split(word, ":"), "", "", "")
-	name, known := parts[0], false
-	if name == "" {
-		name = "msg_size"
-	}
+	name := cmp.Or(parts[0], "msg_size")
+	var known bool
 	if l.form, known = findForm("--" + name); !known {
 		l.form, known = findForm("-" + name)
 	}
