@@ -99,7 +99,7 @@ var surveyed = []string{"rdma-cm", "cpu-governor", "numa", "pcie-acs"}
 
 func describeHost(host engine.Host, result engine.Result) hostSection {
 	section := hostSection{Name: cmp.Or(report.Printable(host.Name), "unnamed host"), Facts: "The run used no RDMA device."}
-	if len(host.Devices) == 0 || result.Spec.Device == "" {
+	if len(host.Devices) == 0 || slices.Contains([]string{"tcp", "udp", "sctp", "rds"}, result.Spec.Transport) {
 		return section
 	}
 	var facts strings.Builder
