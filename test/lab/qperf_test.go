@@ -19,8 +19,8 @@ var qperfCases = []struct {
 	quick     bool
 }{
 	{"tcp_bw", "bw", false}, {"tcp_lat", "latency", false}, {"udp_bw", "recv_bw", false}, {"udp_lat", "latency", false},
-	{"sctp_bw", "bw", true}, {"sctp_lat", "latency", false}, {"rds_bw", "bw", false}, {"rds_lat", "latency", true},
-	{"rc_bw", "bw", false}, {"rc_bi_bw", "bw", true}, {"rc_lat", "latency", false},
+	{"sctp_bw", "bw", false}, {"sctp_lat", "latency", false}, {"rds_bw", "bw", false}, {"rds_lat", "latency", true},
+	{"rc_bw", "bw", false}, {"rc_bi_bw", "bw", false}, {"rc_lat", "latency", false},
 	{"rc_rdma_read_bw", "bw", false}, {"rc_rdma_read_lat", "latency", false},
 	{"rc_rdma_write_bw", "bw", false}, {"rc_rdma_write_lat", "latency", false}, {"rc_rdma_write_poll_lat", "latency", true},
 	{"rc_compare_swap_mr", "msg_rate", false}, {"rc_fetch_add_mr", "msg_rate", false},
