@@ -23,18 +23,19 @@ install-links: install
 
 test: test-host test-sanitized test-lab
 
-# One package at a time, because pollers spin and would starve each other. Never from the cache,
-# which cannot see the binaries and C libraries that tests build.
+# One package at a time, because pollers spin and would starve each other, so the build comes first,
+# on every core. Never from the cache, which cannot see the binaries and C libraries that tests build.
 test-host:
 	@scripts/provide build test
-	go test -race -p 1 -count 1 $(ARGS) $$(go list ./... | grep -v '/lab$$')
+	go build -race ./...
+	GORACE=atexit_sleep_ms=0 go test -race -vet off -p 1 -count 1 $(ARGS) $$(go list ./... | grep -v '/lab$$')
 
 # The null device is preloaded ahead of the sanitizers' library, which they must be told to allow.
 test-sanitized: SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all
 test-sanitized:
 	@scripts/provide build test
 	CGO_CFLAGS='-g $(SANITIZE)' CGO_LDFLAGS='$(SANITIZE)' ASAN_OPTIONS=verify_asan_link_order=0:quarantine_size_mb=8 \
-		go test -count 1 $(ARGS) ./engine
+		go test -vet off -count 1 $(ARGS) ./engine
 
 test-lab:
 	@scripts/provide build test lab

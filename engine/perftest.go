@@ -31,8 +31,9 @@ type Perftest struct {
 	IPv6Control, ManagedControl bool
 	// Gigabits makes a row's bandwidth Gb/s instead of MiB/s, and Raw gives it a peak or round trips.
 	Gigabits, Raw bool
-	// PeerLID, if not zero, replaces the one that the peer tells. Vector is the completion vector.
-	PeerLID, Vector int
+	// PeerLID, if not zero, replaces the one that the peer tells.
+	PeerLID int
+	Knobs   PerftestKnobs
 	// Linger is how long to keep the queue pairs after the test.
 	Linger time.Duration
 
@@ -41,6 +42,9 @@ type Perftest struct {
 	Connected func(setup Setup, own, peer []PerftestKey)
 	Measured  func(PerftestRow)
 }
+
+// PerftestKnobs are the settings that no Spec has.
+type PerftestKnobs = endpoint.Knobs
 
 // PerftestKey is what one end tells the other of a queue pair.
 type PerftestKey = perftest.Key
@@ -105,8 +109,10 @@ func perftestAllows(s Spec) error {
 	switch {
 	case s.Iterations != 0 && spec.Value(s.Warmup) != 0 && (spec.IsLatency(s) || spec.Consumes(s)):
 		return endpoint.Refusal("warmup", "a perftest peer would count the warm-up among the iterations; leave --warmup out, or give --duration")
-	case s.Transport == spec.UD && spec.Value(s.RDMACM) && (spec.IsLatency(s) || s.Bidirectional || s.Reversed):
-		return endpoint.Refusal("rdma-cm", "with a perftest peer, -R on ud works only for one-way send_bw from the client; leave -R out")
+	case s.Reversed && spec.Value(s.RDMACM):
+		return endpoint.Refusal("reversed", "perftest's server does not listen when it is given both -R and --reversed; leave one out")
+	case s.Transport == spec.UD && spec.Value(s.RDMACM) && (spec.IsLatency(s) || s.Bidirectional):
+		return endpoint.Refusal("rdma-cm", "with a perftest peer, -R on ud works only for one-way send_bw; leave -R out")
 	}
 	return nil
 }

@@ -209,7 +209,7 @@ func (x *perftestSession) openEnd(ctx context.Context) error {
 	if !x.AllSizes {
 		x.sizes = []int{x.end.Spec.Size}
 	}
-	x.address, err = x.end.open(ctx, endpoint.Stock{Listens: !x.isClient(), Port: x.server.Port(), Page: page, Vector: x.Vector})
+	x.address, err = x.end.open(ctx, endpoint.Stock{Listens: !x.isClient(), Port: x.server.Port(), Page: page, Knobs: x.Knobs})
 	for _, lane := range x.address.Lanes {
 		for _, qp := range lane.QueuePairs {
 			key := PerftestKey{

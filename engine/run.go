@@ -62,6 +62,7 @@ func (r *Run) perform(ctx context.Context, pair Pair, beside string) (err error)
 		return endpoint.Refusal("", "%v", err)
 	}
 	if tool, address, found := pair.stock(); found {
+		r.result.Hosts[target] = Host{Name: address, Stock: tool.name}
 		return stoppedOrNil(ctx, tool.perform(ctx, r, pair.sysfs(), address))
 	}
 	ends, route, err := pair.ends(ctx, r.result.ID)

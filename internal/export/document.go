@@ -99,6 +99,9 @@ var surveyed = []string{"rdma-cm", "cpu-governor", "numa", "pcie-acs"}
 
 func describeHost(host engine.Host, result engine.Result) hostSection {
 	section := hostSection{Name: cmp.Or(report.Printable(host.Name), "unnamed host"), Facts: "The run used no RDMA device."}
+	if host.Stock != "" {
+		section.Facts = "A " + report.Printable(host.Stock) + " server, which tells nothing of its host."
+	}
 	if len(host.Devices) == 0 || slices.Contains([]string{"tcp", "udp", "sctp", "rds"}, result.Spec.Transport) {
 		return section
 	}

@@ -76,7 +76,7 @@ func usageWords(usage engine.Usage, perGB bool) string {
 
 func usageLines(r engine.Result) (lines []string) {
 	names := [...]string{"local ", "peer  "}
-	if r.Peer.Usage == (engine.Usage{}) && r.Loopback {
+	if r.Peer.Usage == (engine.Usage{}) && r.Loopback && r.Hosts[1].Stock == "" {
 		names[0] = "both  "
 	}
 	for i, usage := range []engine.Usage{r.Local.Usage, r.Peer.Usage} {

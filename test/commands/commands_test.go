@@ -13,7 +13,6 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/bandscope/bandscope/test/internal/build"
-	"github.com/bandscope/bandscope/test/nullverbs"
 )
 
 func TestMain(m *testing.M) { os.Exit(build.Main(m)) }
@@ -28,7 +27,7 @@ func (t inTurn) Run(name string, run func(testscript.T)) {
 }
 
 func TestScripts(t *testing.T) {
-	binary, device := build.Binary(t), nullDevice(t)
+	binary, device := build.Binary(t), build.NullDevice(t)
 	testscript.RunT(inTurn{t}, testscript.Params{
 		Dir: "testdata", Deadline: time.Now().Add(5 * time.Minute),
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status, "listening": listening},
@@ -44,15 +43,6 @@ func TestScripts(t *testing.T) {
 			return listener.Close()
 		},
 	})
-}
-
-func nullDevice(t *testing.T) string {
-	t.Helper()
-	device, err := nullverbs.Build(t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
-	return device
 }
 
 // status N COMMAND... runs a command that must exit with N.

@@ -146,7 +146,7 @@ func TestRunAgainstQperf(t *testing.T) {
 // The null device completes requests to another process by itself, so only one-sided tests can run.
 func TestQperfByLID(t *testing.T) {
 	stock, ours := qperfs(t)
-	t.Setenv("LD_PRELOAD", nullDevice(t))
+	t.Setenv("LD_PRELOAD", build.NullDevice(t))
 	toStock, toOurs := "127.0.0.1 -lp "+qperfServer(t, stock, ours)+" ", "127.0.0.1 -lp "+qperfServer(t, ours, stock)+" "
 	expectOutput(t, ours, toStock+"-n 100 -i null0:1 -mt 1024 -sl 2 -rnr 2 rc_rdma_read_bw rc_rdma_read_lat rc_fetch_add_mr", true,
 		`bw += +[1-9].*latency += +[1-9].*msg_rate += +[1-9]`)

@@ -14,7 +14,7 @@ import (
 
 // No flag may mean less work than it does in perftest: the device must see the same from both.
 func TestFlagsMeanTheSameWorkAsInPerftest(t *testing.T) {
-	binary, device := build.Binary(t), nullDevice(t)
+	binary, device := build.Binary(t), build.NullDevice(t)
 	logged := func(run func(env []string) error) (nullverbs.Counts, error) {
 		folder := t.TempDir()
 		path := filepath.Join(folder, "log")

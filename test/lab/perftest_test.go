@@ -20,13 +20,13 @@ type perftestCase struct {
 }
 
 // The first of these run in CI, and all with BANDSCOPE_FULL.
-const perftestCasesInCI = 3
+const perftestCasesInCI = 2
 
 var perftestCases = []perftestCase{
-	{"ib_write_bw -q 2 -b -s 4096 -n 50", 1, "4096 100"},
+	{"ib_write_bw -R -q 2 -b -s 4096 -n 50", 1, "4096 100"},
 	{"ib_send_lat -c UD -e -n 50", 1, "2 50"},
-	{"ib_read_bw -R -q 2 --reversed -s 1024 -n 50", 1, "1024 100"},
 
+	{"ib_read_bw -q 2 --reversed -s 1024 -n 50", 1, "1024 100"},
 	{"ib_write_lat -n 300", 1, "2 300"},
 	{"ib_send_bw -R -s 1024 -n 50", 1, "1024 50"},
 	{"ib_read_bw -n 50", 1, "65536 50"},
@@ -47,7 +47,7 @@ var perftestCases = []perftestCase{
 	{"ib_write_lat -a -n 5", 23, "8388608 5"},
 	{"ib_send_bw --reversed -s 1024 -n 50", 1, "1024 50"},
 	{"ib_write_lat --reversed -n 50", 1, "2 50"},
-	{"ib_write_bw -R -q 2 -s 1024 -n 50", 1, "1024 100"},
+	{"ib_write_bw -q 2 -b -s 1024 -n 50", 1, "1024 100"},
 	{"ib_write_lat -R -n 50", 1, "2 50"},
 	{"ib_read_lat -R -n 50", 1, "2 50"},
 	{"ib_send_bw -R -c UD -s 512 -n 50", 1, "512 50"},

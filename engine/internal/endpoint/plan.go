@@ -2,6 +2,7 @@ package endpoint
 
 import (
 	"net/netip"
+	"time"
 
 	"github.com/bandscope/bandscope/engine/internal/spec"
 )
@@ -42,12 +43,26 @@ type Stock struct {
 	Port    uint16
 	// Page is the least memory that the peer expects behind each address.
 	Page int
-	// Vector is the first completion vector to use.
-	Vector int
 	// OneMessage means that the peer's buffer holds no more than that.
 	OneMessage bool
 	// Mark, if not zero, is the first and last byte of every plain write that pings or answers.
 	Mark byte
+	Knobs
+}
+
+// Knobs are the settings that only perftest's command line has. Each concerns this end alone.
+type Knobs struct {
+	// Vector is the first completion vector to use.
+	Vector int
+	// Node is the NUMA node for the pollers, instead of the card's. Below zero it is any.
+	Node *int
+	// Gap is spun away before each message of a latency test, and counts in its time.
+	Gap time.Duration
+	// Burst is how many paced messages fall due together.
+	Burst int
+	// File holds the buffers, from FileOffset on.
+	File       string
+	FileOffset int64
 }
 
 // Listens reports whether the other end makes the connections.

@@ -96,6 +96,11 @@ func checkMemory(plan endpoint.Plan) error {
 // openLane allocates on the lane's own thread, once pinned, so that its memory is near its core.
 func (e *Endpoint) openLane(ctx context.Context, share endpoint.Share) error {
 	wish := placement.Wish{Sys: e.sys, Near: placement.Near(e.sys, share.Device), Avoid: e.plan.Avoid}
+	if node := e.plan.Stock.Node; node != nil {
+		if wish.Near = placement.OfNode(e.sys, *node); len(wish.Near) == 0 && *node >= 0 {
+			return fmt.Errorf("this host has no CPU on NUMA node %d", *node)
+		}
+	}
 	open := func() error { return e.addLane(ctx, share) }
 	jobs := e.plan.Jobs()
 	if len(jobs) == 0 {

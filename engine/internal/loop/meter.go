@@ -41,6 +41,9 @@ type Bounds struct {
 	Sleeps bool
 	// Alone makes a loop that answers keep its own time and count.
 	Alone bool
+	// Pause comes before each message of a latency loop. Burst paced messages fall due together.
+	Pause time.Duration
+	Burst int
 	// Raw is the number of words to keep for Raw.
 	Raw int
 }
@@ -64,6 +67,7 @@ func NewMeter(bounds Bounds) (*Meter, error) {
 	m.c.warmup_ns, m.c.duration_ns = C.uint64_t(bounds.Warmup), C.uint64_t(bounds.Duration)
 	m.c.rehearses = C.bool(bounds.Separate || bounds.Iterations != 0)
 	m.c.lossy, m.c.alone = C.bool(bounds.Lossy), C.bool(bounds.Alone)
+	m.c.pause_ns, m.c.burst = C.uint64_t(bounds.Pause), C.uint64_t(max(1, bounds.Burst))
 	if bounds.Raw > 0 {
 		m.c.raw, m.c.raw_room = &allocate[C.uint64_t](&m.arena, bounds.Raw)[0], C.uint64_t(bounds.Raw)
 	}

@@ -70,6 +70,7 @@ struct meter {
 	bool alone; /* the peer reports nothing, so a loop that answers it keeps its own time */
 	int wake_fd;
 	double gap_ns; /* between paced messages, or 0 */
+	uint64_t burst, pause_ns;
 
 	enum phase phase;
 	uint64_t linger_ns; /* how long traffic goes on after the figures, for a peer with its own
@@ -215,15 +216,19 @@ INLINE bool meter_paced(const struct meter *meter)
 	return meter->gap_ns > 0;
 }
 
-/* Paced messages take turns, counted from zero. The first is due one gap after the start. */
+/* Paced messages take turns, counted from zero. A burst is due with its last message. */
 INLINE uint64_t meter_due(const struct meter *meter, uint64_t turn)
 {
-	return meter->paced_from_ns + (uint64_t)((double)(turn + 1) * meter->gap_ns);
+	uint64_t turns = (turn / meter->burst + 1) * meter->burst;
+
+	return meter->paced_from_ns + (uint64_t)((double)turns * meter->gap_ns);
 }
 
 INLINE uint64_t meter_turns_due(const struct meter *meter, uint64_t now_ns)
 {
-	return (uint64_t)((double)(now_ns - meter->paced_from_ns) / meter->gap_ns);
+	uint64_t turns = (uint64_t)((double)(now_ns - meter->paced_from_ns) / meter->gap_ns);
+
+	return turns - turns % meter->burst;
 }
 
 INLINE uint64_t meter_next_due(const struct meter *meter, uint64_t now_ns)

@@ -42,6 +42,12 @@ INLINE bool inspect(const struct rally *rally, struct meter *meter, uint8_t *mes
 	return true;
 }
 
+/* Returns false if the meter is stopped first. */
+INLINE bool hold_back(struct meter *meter)
+{
+	return likely(!meter->pause_ns) || meter_wait(meter, clock_ns() + meter->pause_ns);
+}
+
 /* Passes over late answers to pings that were given up. */
 INLINE uint8_t *await_answer(const struct rally *rally, void *path, struct meter *meter,
 			     await_step await, uint64_t patience_ns)
@@ -77,7 +83,7 @@ INLINE void ping(const struct rally *rally, void *path, struct meter *meter, sen
 		    !meter_wait(meter, begun_ns = meter_due(meter, sequence)))
 			break;
 		compose(rally, sequence);
-		if (!send(path, meter))
+		if (!hold_back(meter) || !send(path, meter))
 			break;
 		uint8_t *answer = await_answer(rally, path, meter, await,
 					       most(LEAST_PATIENCE_NS << backoff, 4 * slowest_ns));
@@ -132,7 +138,8 @@ INLINE void echo(const struct rally *rally, void *path, struct meter *meter, sen
 		if (unlikely(rally->verifies) && !inspect(rally, meter, message, sequence))
 			break;
 		compose(rally, sequence);
-		if (!send(path, meter) || (unlikely(meter->alone) && !time_answer(meter, &last_ns)))
+		if (!hold_back(meter) || !send(path, meter) ||
+		    (unlikely(meter->alone) && !time_answer(meter, &last_ns)))
 			break;
 	}
 }

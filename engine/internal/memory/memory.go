@@ -3,6 +3,7 @@ package memory
 
 import (
 	"fmt"
+	"os"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -26,6 +27,25 @@ func Allocate(size int, huge bool) (Buffer, error) {
 	case err != nil:
 		return nil, fmt.Errorf("cannot allocate %d bytes of buffers (%w); lower --size or --qps", size, err)
 	}
+	return buffer, nil
+}
+
+// Map returns a part of a file, zeroed.
+func Map(path string, offset int64, size int) (Buffer, error) {
+	file, err := os.OpenFile(path, os.O_RDWR, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	// Touching what lies past the end would kill the process.
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && info.Size()-offset < int64(size) {
+		return nil, fmt.Errorf("%s has %d bytes, and the buffers need %d from offset %d", path, info.Size(), size, offset)
+	}
+	buffer, err := unix.Mmap(int(file.Fd()), offset, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	if err != nil {
+		return nil, fmt.Errorf("cannot map %s from offset %d, which must be a multiple of the page size: %w", path, offset, err)
+	}
+	clear(buffer)
 	return buffer, nil
 }
 

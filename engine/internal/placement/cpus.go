@@ -54,6 +54,11 @@ func Near(sys fs.FS, device string) []int {
 	return readList(sys, "class/infiniband/"+device+"/device/local_cpulist")
 }
 
+// OfNode lists the CPUs of a NUMA node.
+func OfNode(sys fs.FS, node int) []int {
+	return readList(sys, fmt.Sprintf("devices/system/node/node%d/cpulist", node))
+}
+
 // siblings lists the hardware threads of a CPU's core, itself included.
 func siblings(sys fs.FS, cpu int) []int {
 	return append(readList(sys, fmt.Sprintf("devices/system/cpu/cpu%d/topology/thread_siblings_list", cpu)), cpu)

@@ -193,7 +193,12 @@ func (l *Lane) allocateMessages(a *area, shape layout, access C.uint) error {
 func (l *Lane) allocate(a *area, shape layout, access C.uint, huge bool) (err error) {
 	a.layout = shape
 	total := a.size() * l.share.Count
-	if a.buffer, err = memory.Allocate(total, huge); err != nil {
+	if knobs := l.plan.Stock; knobs.File != "" {
+		a.buffer, err = memory.Map(knobs.File, knobs.FileOffset+int64(roundUp(len(l.own.buffer), os.Getpagesize())), total)
+	} else {
+		a.buffer, err = memory.Allocate(total, huge)
+	}
+	if err != nil {
 		return err
 	}
 	l.release.add(a.buffer.Free)

@@ -2,9 +2,7 @@ package perftest
 
 import (
 	"cmp"
-	"errors"
 	"path"
-	"strconv"
 	"strings"
 	"time"
 
@@ -28,49 +26,18 @@ func (v *invocation) fetches() bool { return v.verb() == "read" || v.verb() == "
 
 func (v *invocation) receives() bool { return v.verb() == "send" || v.Spec.Immediate != nil }
 
-// check holds the flags to the rules between them that the engine does not know.
-func (v *invocation) check() error {
-	given, s, latency := v.flags.Changed, v.Spec, v.latency()
-	port, _ := strconv.Atoi(v.Port)
-	timed := given("duration") && !v.endless
-	for _, rule := range []struct {
-		broken  bool
-		message string
-	}{
-		{port < 1 || port > 65535, "-p takes a port from 1 to 65535"},
-		{given("duration") && (v.duration < 1 || v.duration > mostSeconds), "-D takes whole seconds, from 1 to a year's"},
-		{given("margin") && (!timed || v.margin < 0 || v.margin >= (v.duration+1)/2), "-f needs a -D of more than twice as many seconds"},
-		{v.AllSizes && (timed || v.endless), "-a goes with neither -D nor --run_infinitely"},
-		{v.AllSizes && v.verb() == "atomic", "-a does not apply: an atomic is always 8 bytes"},
-		{v.endless && (latency || s.Bidirectional), "--run_infinitely is for one-way bandwidth tests"},
-		{given("iters") && s.Iterations < 5, "-n takes 5 or more"},
-		{latency && s.Iterations > mostSamples, "-n is at most 10000000 in a latency test, which keeps every sample; use -D for a longer one"},
-		{(v.histogram || v.unsorted) && (!latency || timed), "-H and -U are for latency tests without -D"},
-		{latency && (v.noPeak || given("limit_bw") || given("limit_msgrate") || given("rate_limit")), "-N, -w, -y and --rate_limit are for bandwidth tests"},
-		{v.output != "" && (v.output == "latency") != latency, "--output=" + v.output + " is not a figure of this test"},
-		{v.cpu && !timed, "--cpu_util needs -D"},
-		{v.both && !s.Bidirectional, "--report-both needs -b"},
-		{given("vector") && (!s.Events || v.Vector < 0 || v.Vector > 2048), "-X needs -e, and takes 0 to 2048"},
-		{v.PeerLID < 0 || v.PeerLID > 0xffff, "--dlid takes 0 to 65535"},
-		{v.linger < 0 || v.linger > mostSeconds, "--wait_destroy takes whole seconds, up to a year's"},
-		{s.Events && v.verb() == "write" && !v.receives(), "-e does not apply: a plain write completes nothing at the receiver"},
-		{given("write_with_imm") && v.verb() != "write" || given("send_with_imm") && v.verb() != "send", "--write_with_imm is for write tests, and --send_with_imm for send tests"},
-		{v.warmUp && (latency || v.receives()), "--perform_warm_up is for one-sided bandwidth tests"},
-		{given("rate_limit") && !(v.rate > 0) || !(v.leastBandwidth >= 0 && v.leastRate >= 0), "--rate_limit, -w and -y take a number above zero"},
-	} {
-		if rule.broken {
-			return errors.New(rule.message)
-		}
-	}
-	return nil
-}
-
 // complete fills in perftest's defaults where they are not the engine's.
 func (v *invocation) complete() {
 	s := &v.Spec
 	v.completeEnding()
 	v.completeQueues()
 	v.Raw, v.Linger = !v.noPeak, time.Duration(v.linger)*time.Second
+	v.Knobs.Gap, v.Knobs.Burst = time.Duration(v.gap)*time.Microsecond, cmp.Or(v.Knobs.Burst, s.TxDepth)
+	if v.flags.Changed("numa_node") {
+		v.Knobs.Node = &v.node
+	} else if v.flags.Changed("disable_numa") {
+		v.Knobs.Node = new(-1)
+	}
 	if v.AllSizes {
 		s.Size = 0
 	}

@@ -19,13 +19,13 @@ type invocation struct {
 	engine.Perftest
 	flags *pflag.FlagSet
 
-	help, version                     bool
-	duration, margin, linger          int
-	endless, noPeak, both, cpu        bool
-	histogram, unsorted, json, warmUp bool
-	output, jsonFile                  string
-	rateUnits, rateType               string
-	rate, leastBandwidth, leastRate   float64
+	help, version                       bool
+	duration, margin, linger, gap, node int
+	endless, noPeak, both, cpu, cycles  bool
+	histogram, unsorted, json, warmUp   bool
+	output, jsonFile                    string
+	rateUnits, rateType                 string
+	rate, leastBandwidth, leastRate     float64
 }
 
 // A translation is a flag that sets one of the engine's options: to its value, or to a fixed one.
@@ -49,14 +49,11 @@ var translations = []translation{
 
 // refusals are the flags that have something to say besides that they are not supported.
 var refusals = []struct{ name, short, advice string }{
-	{"report-cycles", "C", "times come from the system's clock, and are given in microseconds"},
 	{"mcg", "g", "use `bandscope run send_bw -c ud --multicast`"},
 	{"MGID", "M", "use `bandscope run send_bw -c ud --multicast`"},
 	{"dualport", "O", "use `bandscope run --dual-port`"},
 	{"report-per-port", "", "use `bandscope run --dual-port`"},
 	{"data_validation", "", "use `bandscope run --verify`"},
-	{"latency_gap", "", "use `bandscope run --rate`"},
-	{"numa_node", "", "name that node's CPUs with --pin_cores"},
 }
 
 func (v *invocation) declare() {
@@ -98,7 +95,13 @@ func (v *invocation) declareSession() {
 	flags.BoolVar(&v.warmUp, "perform_warm_up", false, "send for a moment before a one-sided bandwidth test")
 	flags.IntVar(&v.linger, "wait_destroy", 0, "seconds to keep the queue pairs after the test")
 	flags.IntVar(&v.PeerLID, "dlid", 0, "send to this LID instead of the peer's")
-	flags.IntVarP(&v.Vector, "vector", "X", 0, "completion vector, with -e")
+	flags.IntVarP(&v.Knobs.Vector, "vector", "X", 0, "completion vector, with -e")
+	flags.IntVar(&v.gap, "latency_gap", 0, "microseconds to spin before each message, which count in its time")
+	flags.IntVar(&v.node, "numa_node", 0, "poll on this NUMA node instead of the card's")
+	flags.Bool("disable_numa", false, "poll on any NUMA node")
+	flags.StringVar(&v.Knobs.File, "mmap", "", "keep the buffers in this file, which overwrites that part of it")
+	flags.Int64Var(&v.Knobs.FileOffset, "mmap-offset", 0, "where in the file the buffers start")
+	flags.IntVar(&v.Knobs.Burst, "burst_size", 0, "messages that --rate_limit sends together (the tx depth)")
 	flags.Float64Var(&v.rate, "rate_limit", 0, "pace the traffic")
 	flags.Func("rate_units", "of --rate_limit: M (MiB/s), g (Gb/s) or p (messages/s)", choice(&v.rateUnits, "M", "M", "g", "g", "p", "p"))
 	flags.Func("rate_limit_type", "SW", choice(&v.rateType, "SW", "SW"))
@@ -114,6 +117,7 @@ func (v *invocation) declareReport() {
 	flags.BoolVarP(&v.histogram, "report-histogram", "H", false, "print the samples, sorted")
 	flags.BoolVar(&v.histogram, "report-histogrm", false, "the same, as perftest spells it")
 	flags.BoolVarP(&v.unsorted, "report-unsorted", "U", false, "print the samples in the order of time")
+	flags.BoolVarP(&v.cycles, "report-cycles", "C", false, "print times in cycles of the processor's counter")
 	flags.BoolVar(&v.cpu, "cpu_util", false, "with -D, add the host's CPU use")
 	flags.Func("output", "print only the bandwidth, message_rate or latency",
 		choice(&v.output, "bandwidth", "bandwidth", "message_rate", "message_rate", "latency", "latency"))

@@ -32,6 +32,11 @@ func Main(ctx context.Context, test string, arguments []string, out io.Writer) e
 }
 
 func (p *printer) run(ctx context.Context) error {
+	if p.cycles {
+		if p.cycleRate = cyclesPerMicrosecond(); p.cycleRate == 0 {
+			return errors.New("-C is not supported on this kind of processor")
+		}
+	}
 	p.Listening, p.Connected, p.Measured = p.banner, p.heading, p.row
 	run := engine.StartPerftest(ctx, p.Perftest)
 	var last engine.Figures

@@ -22,6 +22,8 @@ type printer struct {
 	// info is the JSON's test_info.
 	info     map[string]any
 	failures []error
+	// cycleRate is in cycles a microsecond with -C, and otherwise zero.
+	cycleRate float64
 }
 
 // text prints what --output leaves out.
@@ -85,16 +87,17 @@ func (p *printer) bandwidth(r engine.PerftestReport, result engine.Result) {
 	})
 }
 
-// microseconds is what a nanosecond of a round trip counts for: send and write give half of it.
-func (p *printer) microseconds() float64 {
+// scale is what a nanosecond of a round trip counts for: send and write give half of it.
+func (p *printer) scale() float64 {
+	unit := cmp.Or(p.cycleRate, 1) / 1e3
 	if p.fetches() {
-		return 1e-3
+		return unit
 	}
-	return 0.5e-3
+	return unit / 2
 }
 
 func (p *printer) timedLatency(result engine.Result) {
-	mean, rate := result.Latency.Mean/1e3, result.MessagesPerSecond
+	mean, rate := result.Latency.Mean*cmp.Or(p.cycleRate, 1)/1e3, result.MessagesPerSecond
 	p.line(fmt.Sprintf(" %-7d       %d            %-7.2f        %-7.2f", result.Spec.Size, result.Messages, mean, rate), result, map[string]any{
 		"MsgSize": result.Spec.Size, "n_iterations": result.Messages, "t_avg": mean, "tps_average": rate,
 	})
@@ -123,7 +126,7 @@ func (p *printer) countedLatency(row engine.PerftestRow) {
 	// perftest times the gaps between posts, of which there is one fewer.
 	times := make([]float64, min(len(row.RoundTrips), p.Spec.Iterations-1))
 	for i := range times {
-		times[i] = float64(row.RoundTrips[i]) * p.microseconds()
+		times[i] = float64(row.RoundTrips[i]) * p.scale()
 	}
 	if p.unsorted {
 		p.samples(times)
@@ -144,7 +147,7 @@ func (p *printer) countedLatency(row engine.PerftestRow) {
 
 func (p *printer) samples(times []float64) {
 	lines := bufio.NewWriter(p.out)
-	fmt.Fprintln(lines, "#, usec")
+	fmt.Fprintln(lines, map[bool]string{false: "#, usec", true: "#, cycles"}[p.cycles])
 	for i, time := range times {
 		fmt.Fprintf(lines, "%d, %.6g\n", i+1, time)
 	}

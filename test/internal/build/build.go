@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"sync"
 	"testing"
+
+	"github.com/bandscope/bandscope/test/nullverbs"
 )
 
 const mainPackage = "github.com/bandscope/bandscope/cmd/bandscope"
@@ -15,7 +17,10 @@ const mainPackage = "github.com/bandscope/bandscope/cmd/bandscope"
 // folder holds the binary that a package's tests share, while Main runs.
 var folder string
 
-var shared = sync.OnceValues(func() (string, error) { return Into(folder) })
+var (
+	binary = sync.OnceValues(func() (string, error) { return Into(folder) })
+	device = sync.OnceValues(func() (string, error) { return nullverbs.Build(folder) })
+)
 
 // Main runs a package's tests and then removes the binary that they built. Call it from TestMain.
 func Main(m *testing.M) int {
@@ -31,8 +36,19 @@ func Main(m *testing.M) int {
 // Binary returns the path of the binary, which the first call builds.
 func Binary(tb testing.TB) string {
 	tb.Helper()
+	return built(tb, binary)
+}
+
+// NullDevice returns the path of the null device, which the first call builds.
+func NullDevice(tb testing.TB) string {
+	tb.Helper()
+	return built(tb, device)
+}
+
+func built(tb testing.TB, shared func() (string, error)) string {
+	tb.Helper()
 	if folder == "" {
-		tb.Fatal("build.Binary needs TestMain to call build.Main")
+		tb.Fatal("a shared build needs TestMain to call build.Main")
 	}
 	path, err := shared()
 	if err != nil {

@@ -1,0 +1,76 @@
+package perftest
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+)
+
+// A requirement is a limit on the flags that the engine does not know.
+type requirement struct {
+	broken  bool
+	message string
+}
+
+func (v *invocation) check() error {
+	for _, each := range slices.Concat(v.endingRules(), v.reportRules(), v.trafficRules(), v.placeRules()) {
+		if each.broken {
+			return errors.New(each.message)
+		}
+	}
+	return nil
+}
+
+func (v *invocation) timed() bool { return v.flags.Changed("duration") && !v.endless }
+
+func (v *invocation) endingRules() []requirement {
+	given, s, latency, timed := v.flags.Changed, v.Spec, v.latency(), v.timed()
+	return []requirement{
+		{given("duration") && (v.duration < 1 || v.duration > mostSeconds), "-D takes whole seconds, from 1 to a year's"},
+		{given("margin") && (!timed || v.margin < 0 || v.margin >= (v.duration+1)/2), "-f needs a -D of more than twice as many seconds"},
+		{v.AllSizes && (timed || v.endless), "-a goes with neither -D nor --run_infinitely"},
+		{v.AllSizes && v.verb() == "atomic", "-a does not apply: an atomic is always 8 bytes"},
+		{v.endless && (latency || s.Bidirectional), "--run_infinitely is for one-way bandwidth tests"},
+		{given("iters") && s.Iterations < 5, "-n takes 5 or more"},
+		{latency && s.Iterations > mostSamples, "-n is at most 10000000 in a latency test, which keeps every sample; use -D for a longer one"},
+	}
+}
+
+func (v *invocation) reportRules() []requirement {
+	given, s, latency, timed := v.flags.Changed, v.Spec, v.latency(), v.timed()
+	return []requirement{
+		{(v.histogram || v.unsorted) && (!latency || timed), "-H and -U are for latency tests without -D"},
+		{latency && (v.noPeak || given("limit_bw") || given("limit_msgrate") || given("rate_limit")), "-N, -w, -y and --rate_limit are for bandwidth tests"},
+		{v.output != "" && (v.output == "latency") != latency, "--output=" + v.output + " is not a figure of this test"},
+		{v.cpu && !timed, "--cpu_util needs -D"},
+		{v.both && !s.Bidirectional, "--report-both needs -b"},
+		{!latency && (v.cycles || given("latency_gap")), "-C and --latency_gap are for latency tests"},
+		{given("rate_limit") && !(v.rate > 0) || !(v.leastBandwidth >= 0 && v.leastRate >= 0), "--rate_limit, -w and -y take a number above zero"},
+	}
+}
+
+func (v *invocation) trafficRules() []requirement {
+	given, s, latency := v.flags.Changed, v.Spec, v.latency()
+	return []requirement{
+		{v.gap < 0 || v.gap > 1_000_000, "--latency_gap takes 0 to 1000000 microseconds"},
+		{given("burst_size") && (v.rate == 0 || v.Knobs.Burst < 1), "--burst_size needs --rate_limit, and takes 1 or more"},
+		{(given("rate_units") || given("rate_limit_type")) && !given("rate_limit"), "--rate_units and --rate_limit_type need --rate_limit"},
+		{s.Events && v.verb() == "write" && !v.receives(), "-e does not apply: a plain write completes nothing at the receiver"},
+		{given("write_with_imm") && v.verb() != "write" || given("send_with_imm") && v.verb() != "send", "--write_with_imm is for write tests, and --send_with_imm for send tests"},
+		{v.warmUp && (latency || v.receives()), "--perform_warm_up is for one-sided bandwidth tests"},
+	}
+}
+
+func (v *invocation) placeRules() []requirement {
+	given, s := v.flags.Changed, v.Spec
+	port, _ := strconv.Atoi(v.Port)
+	return []requirement{
+		{port < 1 || port > 65535, "-p takes a port from 1 to 65535"},
+		{given("vector") && (!s.Events || v.Knobs.Vector < 0 || v.Knobs.Vector > 2048), "-X needs -e, and takes 0 to 2048"},
+		{v.node < 0 || given("numa_node") && given("disable_numa"), "--numa_node takes a node's number, and excludes --disable_numa"},
+		{given("mmap-offset") && (v.Knobs.File == "" || v.Knobs.FileOffset < 0), "--mmap-offset needs --mmap, and takes 0 or more"},
+		{v.Knobs.File != "" && s.HugePages, "--mmap and --use_hugepages both say where the buffers are: give one"},
+		{v.PeerLID < 0 || v.PeerLID > 0xffff, "--dlid takes 0 to 65535"},
+		{v.linger < 0 || v.linger > mostSeconds, "--wait_destroy takes whole seconds, up to a year's"},
+	}
+}
