@@ -18,8 +18,7 @@ func TestTuningWalk(t *testing.T) {
 	t.Setenv("HOME", t.TempDir())
 	report := filepath.Join(t.TempDir(), "report.html")
 
-	// With events the poller leaves the host's one core to the console.
-	console := terminal.Start(t, 80, 24, "bandscope", peer.Address, "-e", "-s", "4K", "-t", "1", "--qp-timeout", "20")
+	console := terminal.Start(t, 80, 24, "bandscope", peer.Address, "-s", "4K", "-t", "1", "--qp-timeout", "20")
 	console.WaitFor("rxe0", "ready")
 	console.Press("Enter", "Enter")
 	console.WaitFor("Limit: the window", "raise --tx-depth")

@@ -16,7 +16,7 @@ import (
 
 const (
 	// patience is generous because a virtual host can take seconds to draw a frame.
-	patience     = time.Minute
+	patience     = 2 * time.Minute
 	pollInterval = 50 * time.Millisecond
 )
 
@@ -104,10 +104,12 @@ func (term *Terminal) WaitExit() int {
 
 func (term *Terminal) waitUntil(what string, done func() bool) {
 	term.t.Helper()
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(pollInterval) {
+	for deadline, looked := time.Now().Add(patience), time.Now(); !done(); looked = time.Now() {
 		if time.Now().After(deadline) {
 			term.t.Fatalf("waited %v for %s; the screen is:\n%s", patience, what, term.Screen())
 		}
+		// On an emulated host a look is so costly that it would starve the program.
+		time.Sleep(min(max(pollInterval, 2*time.Since(looked)), time.Second))
 	}
 }
 
