@@ -63,14 +63,7 @@ type PerftestRow struct {
 
 // StartPerftest begins one end of a test and returns at once.
 func StartPerftest(ctx context.Context, p Perftest) *Run {
-	return spawn(ctx, p.Spec, func(ctx context.Context, r *Run) error { return stoppedOrNil(ctx, p.perform(ctx, r, local.Sysfs())) })
-}
-
-func stoppedOrNil(ctx context.Context, err error) error {
-	if err == nil {
-		return nil
-	}
-	return stoppedOr(ctx, err)
+	return spawn(ctx, p.Spec, func(ctx context.Context, r *Run) error { return stoppedOr(ctx, p.perform(ctx, r, local.Sysfs())) })
 }
 
 // performPerftest runs a test against perftest://address.

@@ -63,7 +63,7 @@ func (r *Run) perform(ctx context.Context, pair Pair, beside string) (err error)
 	}
 	if tool, address, found := pair.stock(); found {
 		r.result.Hosts[target] = Host{Name: address, Stock: tool.name}
-		return stoppedOrNil(ctx, tool.perform(ctx, r, pair.sysfs(), address))
+		return stoppedOr(ctx, tool.perform(ctx, r, pair.sysfs(), address))
 	}
 	ends, route, err := pair.ends(ctx, r.result.ID)
 	if err != nil {
@@ -90,7 +90,7 @@ func (r *Run) perform(ctx context.Context, pair Pair, beside string) (err error)
 var errStopped = errors.New("stopped")
 
 func stoppedOr(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
+	if err != nil && ctx.Err() != nil {
 		return errStopped
 	}
 	return err

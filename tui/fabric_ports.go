@@ -136,6 +136,8 @@ func (f *fabricScreen) hostLine(of side) string {
 		remark = dim.paint("looking…")
 	case state.err != nil:
 		remark = bad.paint("✗ not known")
+	case state.Stock != "":
+		remark = dim.paint("it does not tell its ports")
 	case state.known && len(state.Devices) == 0:
 		remark = warning.paint("no RDMA device")
 	case state.known && !slices.ContainsFunc(f.entries, func(e entry) bool { return e.side == of && !e.sockets }):

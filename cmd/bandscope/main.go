@@ -42,8 +42,8 @@ func main() {
 	os.Exit(execute(root))
 }
 
-// stockGroup holds the commands that stand in for other tools.
-const stockGroup = "stock"
+// The groups of commands: bandscope's own, and those that stand in for other tools.
+const ownGroup, stockGroup = "own", "stock"
 
 func execute(root *cobra.Command) int {
 	ctx, release := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)

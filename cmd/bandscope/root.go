@@ -47,10 +47,15 @@ func newRoot() *cobra.Command {
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError(err) })
 	shared.register(root.PersistentFlags())
 	options.register(root.Flags())
-	root.AddGroup(&cobra.Group{ID: stockGroup, Title: "In place of other tools:"})
+	root.AddGroup(&cobra.Group{ID: ownGroup, Title: "Commands:"}, &cobra.Group{ID: stockGroup, Title: "In place of other tools:"})
+	for _, command := range []*cobra.Command{
+		newRun(shared), newTune(shared), newServe(shared), newDevices(shared), newDoctor(shared), newWatch(shared),
+		newHistory(shared), newCompare(shared), newReport(shared),
+	} {
+		command.GroupID = ownGroup
+		root.AddCommand(command)
+	}
 	root.AddCommand(append(newPerftests(), newQperf())...)
-	root.AddCommand(newHistory(shared), newCompare(shared), newReport(shared))
-	root.AddCommand(newRun(shared), newTune(shared), newServe(shared), newDevices(shared), newDoctor(shared), newWatch(shared))
 	return root
 }
 
