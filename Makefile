@@ -39,7 +39,7 @@ test-sanitized:
 
 test-lab:
 	@scripts/provide build test lab
-	go test -count 1 -v $(ARGS) ./test/lab
+	go test -count 1 -v $(if $(BANDSCOPE_FULL),-tags full -timeout 30m) $(ARGS) ./test/lab
 
 lint:
 	@scripts/provide build lint

@@ -60,27 +60,6 @@ func TestCoverage(t *testing.T) {
 	}
 }
 
-func TestPacketOptionsReachTheWire(t *testing.T) {
-	local, peer := hosts.Open(t)
-	local.AddAddress("2001:db8::2/64")
-	peer.AddAddress("2001:db8::1/64")
-	peer.Serve()
-	for options, match := range map[string]string{
-		"write_bw [2001:db8::1] --ipv6 --traffic-class 104":   "udp dport 4791 meta nfproto ipv6 @nh,4,8 104",
-		"write_bw 192.0.2.1 -R --tos 96":                      "udp dport 4791 ip dscp 24",
-		"send_bw 192.0.2.1 -c udp --tos 32 --data-port 20000": "udp dport 20000 ip dscp 8",
-	} {
-		t.Run(options, func(t *testing.T) {
-			local, peer := hosts.Open(t)
-			matched := peer.Count(match)
-			local.Measure(options + " -n 20 -s 100")
-			if packets := matched(); packets < 20 {
-				t.Errorf("%d packets match %q, want 20", packets, match)
-			}
-		})
-	}
-}
-
 func TestTwoDevicesAtOnce(t *testing.T) {
 	local, peer := hosts.Open(t)
 	local.AddDevice("198.51.100.2/24")
