@@ -20,6 +20,16 @@ func socketsAllow(s Spec) error {
 
 func (s site) isIWARP() bool { return s.device.NodeType == "RNIC" }
 
+func (s site) fabric() string {
+	switch {
+	case s.isIWARP():
+		return "iWARP"
+	case s.port.LinkLayer == ibdev.Ethernet:
+		return "RoCE"
+	}
+	return "InfiniBand"
+}
+
 // reads is a queue pair's read depth. Both ends use one number, which verbs holds in a byte.
 func (s site) reads() int { return min(s.device.Limits.ReadsOut, s.device.Limits.ReadsIn, 255) }
 

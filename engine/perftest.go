@@ -14,7 +14,11 @@ import (
 	"github.com/bandscope/bandscope/engine/internal/spec"
 )
 
-const perftestPort = "18515"
+// PerftestVersion is the release that is announced, and PerftestPort where a server usually listens.
+const (
+	PerftestVersion = perftest.Version
+	PerftestPort    = perftest.Port
+)
 
 // Perftest is one end of a test in the protocol of perftest's ib_* programs. That protocol carries
 // no options, so both ends must be given the same, and it has no authentication.
@@ -31,6 +35,14 @@ type Perftest struct {
 	IPv6Control, ManagedControl bool
 	// Gigabits makes a row's bandwidth Gb/s instead of MiB/s, and Raw gives it a peak or round trips.
 	Gigabits, Raw bool
+	// Global addresses by GID even on InfiniBand, and ByLID refuses a port that cannot do without.
+	Global, ByLID bool
+	// PerPort swaps the figures of each of two ports too.
+	PerPort bool
+	// NoVersions leaves the versions out of the greeting, as the peer must.
+	NoVersions bool
+	// Connectionless only receives what others send to the group in Knobs.
+	Connectionless bool
 	// PeerLID, if not zero, replaces the one that the peer tells.
 	PeerLID int
 	Knobs   PerftestKnobs
@@ -57,6 +69,8 @@ type PerftestRow struct {
 	Result Result
 	// Sent and Received are zero for a direction that has no traffic.
 	Sent, Received PerftestReport
+	// Ports has each port's share of both directions.
+	Ports [2]perftest.PortReport
 	// RoundTrips are a latency test's, in order and in nanoseconds.
 	RoundTrips []uint64
 }
@@ -68,9 +82,12 @@ func StartPerftest(ctx context.Context, p Perftest) *Run {
 
 // performPerftest runs a test against perftest://address.
 func performPerftest(ctx context.Context, r *Run, sys fs.FS, address string) error {
-	address, err := remote.ParseAddress(address, perftestPort)
+	address, err := remote.ParseAddress(address, PerftestPort)
 	if err != nil {
 		return err
+	}
+	if r.result.Spec.Verify {
+		return endpoint.Refusal("verify", "--verify cannot be used with a perftest peer; run `bandscope serve` there instead")
 	}
 	p := Perftest{Spec: boundedForPerftest(r.result.Spec)}
 	p.Server, p.Port, _ = net.SplitHostPort(address)
@@ -104,12 +121,12 @@ func perftestAllows(s Spec) error {
 		return endpoint.Refusal("warmup", "a perftest peer would count the warm-up among the iterations; leave --warmup out, or give --duration")
 	case s.Reversed && spec.Value(s.RDMACM):
 		return endpoint.Refusal("reversed", "perftest's server does not listen when it is given both -R and --reversed; leave one out")
-	case s.Transport == spec.UD && spec.Value(s.RDMACM) && (spec.IsLatency(s) || s.Bidirectional):
-		return endpoint.Refusal("rdma-cm", "with a perftest peer, -R on ud works only for one-way send_bw; leave -R out")
+	case spec.Value(s.RDMACM) && spec.Rails(s) > 1:
+		return endpoint.Refusal("dual-port", "perftest has no -R on two ports; leave one out")
+	case s.Transport == spec.UD && spec.Value(s.RDMACM) && (s.Bidirectional && s.QPs > 1 || s.SRQ && (s.Bidirectional || spec.IsLatency(s))):
+		return endpoint.Refusal("rdma-cm", "with -R on ud, perftest finds the way back for one queue pair only, with its own receives")
 	}
 	return nil
 }
 
-var notInPerftest = []string{
-	"verify", "probe", "multicast", "credits", "dual-port", "second-device", "second-port", "peer-second-device", "peer-second-port",
-}
+var notInPerftest = []string{"probe", "multicast", "credits", "peer-second-device", "peer-second-port"}

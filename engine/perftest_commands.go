@@ -21,7 +21,7 @@ func PerftestCommands(s Spec, server string) (commands [2][]string, left []strin
 	}
 	pair, port := Pair{Peer: server}, ""
 	if _, address, found := pair.stock(); found {
-		server, _ = remote.ParseAddress(address, perftestPort)
+		server, _ = remote.ParseAddress(address, PerftestPort)
 		_, port, _ = net.SplitHostPort(server)
 	}
 	if name, _, err := net.SplitHostPort(server); err == nil {
@@ -35,7 +35,7 @@ func PerftestCommands(s Spec, server string) (commands [2][]string, left []strin
 		}
 	}
 	shared = append(shared, perftestEnding(boundedForPerftest(s))...)
-	if port != "" && port != perftestPort {
+	if port != "" && port != PerftestPort {
 		shared = append(shared, "-p", port)
 	}
 	if strings.Contains(server, ":") {

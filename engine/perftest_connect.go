@@ -16,6 +16,7 @@ import (
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
 	"github.com/bandscope/bandscope/engine/internal/perftest"
+	"github.com/bandscope/bandscope/engine/internal/remote"
 	"github.com/bandscope/bandscope/engine/internal/spec"
 	"github.com/bandscope/bandscope/engine/internal/verbs"
 )
@@ -39,9 +40,12 @@ func (p Perftest) perform(ctx context.Context, r *Run, sys fs.FS) error {
 	if err := perftestAllows(p.Spec); err != nil {
 		return err
 	}
-	p.Port = cmp.Or(p.Port, perftestPort)
+	p.Port = cmp.Or(p.Port, PerftestPort)
 	x := &perftestSession{Perftest: p, run: r, sys: sys}
 	defer x.close()
+	if p.Connectionless {
+		return x.steps(ctx, x.locate, x.overhear)
+	}
 	// A server serves once, so all that can be refused is refused before it is called.
 	return x.steps(ctx, x.locate, func(context.Context) error { return x.resolve(0, 0) }, x.openControl, x.openEnd, x.connect, x.runSizes)
 }
@@ -94,13 +98,9 @@ func (x *perftestSession) locate(ctx context.Context) (err error) {
 		return fmt.Errorf("cannot find a way to %s: %w", x.Server, err)
 	}
 	defer probe.Close()
-	x.route = endpoint.Route{Local: cmp.Or(x.route.Local, addressOf(probe.LocalAddr())), Peer: addressOf(probe.RemoteAddr())}
+	x.route = endpoint.Route{Local: cmp.Or(x.route.Local, remote.AddressOf(probe.LocalAddr())), Peer: remote.AddressOf(probe.RemoteAddr())}
 	x.server = netip.AddrPortFrom(x.route.Peer, x.server.Port())
 	return nil
-}
-
-func addressOf(address net.Addr) netip.Addr {
-	return address.(interface{ AddrPort() netip.AddrPort }).AddrPort().Addr().Unmap()
 }
 
 // resolve turns the client's view of the test into this end's. A zero is not known yet.
@@ -116,7 +116,13 @@ func (x *perftestSession) resolve(mtu, size int) (err error) {
 	if x.end, err = newStockEnd(s, x.sys, cmp.Or(x.Server, "the client"), route); err != nil {
 		return err
 	}
-	x.run.result.Setup = x.end.Setup
+	if x.Global && x.end.Spec.GIDIndex == nil {
+		x.Spec.GIDIndex = new(0)
+		return x.resolve(mtu, size)
+	}
+	if x.run.result.Setup = x.end.Setup; x.ByLID && x.end.Spec.GIDIndex != nil {
+		return endpoint.Refusal("", "%s cannot be taken for IB without -x: its packets need a GID", x.end.Spec.Device)
+	}
 	if spec.Value(x.end.Spec.Credits) && !spec.IsLatency(s) {
 		return endpoint.Refusal("credits", "perftest's credits for send_bw on iWARP are not supported; run `bandscope serve` at the other end")
 	}
@@ -189,13 +195,13 @@ func (x *perftestSession) accept(ctx context.Context) (io.ReadWriteCloser, error
 	if err != nil {
 		return nil, err
 	}
-	x.route = endpoint.Route{Local: addressOf(link.LocalAddr()), Peer: addressOf(link.RemoteAddr())}
+	x.route = endpoint.Route{Local: remote.AddressOf(link.LocalAddr()), Peer: remote.AddressOf(link.RemoteAddr())}
 	return link, nil
 }
 
 // openEnd agrees on the MTU, and makes queue pairs for the largest of the sizes.
 func (x *perftestSession) openEnd(ctx context.Context) error {
-	page, mtu, err := x.channel.Greet(ctx, x.end.Spec.MTU)
+	page, mtu, err := x.channel.Greet(ctx, perftest.Greeting{MTU: x.end.Spec.MTU, Bare: x.NoVersions, Verifies: x.Spec.Verify})
 	if err != nil {
 		return err
 	}
@@ -209,6 +215,10 @@ func (x *perftestSession) openEnd(ctx context.Context) error {
 	if !x.AllSizes {
 		x.sizes = []int{x.end.Spec.Size}
 	}
+	return x.openQueuePairs(ctx, page)
+}
+
+func (x *perftestSession) openQueuePairs(ctx context.Context, page int) (err error) {
 	x.address, err = x.end.open(ctx, endpoint.Stock{Listens: !x.isClient(), Port: x.server.Port(), Page: page, Knobs: x.Knobs})
 	for _, lane := range x.address.Lanes {
 		for _, qp := range lane.QueuePairs {
@@ -274,7 +284,7 @@ func (x *perftestSession) round(ctx context.Context) error {
 		case x.managed():
 		case key.GID.IsValid() != own.GID.IsValid():
 			return errors.New("one end addresses by GID and the other by LID; give -x to both or to neither, on ports of one link type")
-		case key.GID.Is4In6() != own.GID.Is4In6():
+		case key.GID.Is4In6() != own.GID.Is4In6() && !own.GID.IsMulticast() && !key.GID.IsMulticast():
 			return fmt.Errorf("this end's GID %s and the peer's %s are of different IP versions; choose matching ones with -x", own.GID, key.GID)
 		}
 		keys = append(keys, key)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/bandscope/bandscope/engine/internal/loop"
+	"github.com/bandscope/bandscope/engine/internal/perftest"
 	"github.com/bandscope/bandscope/engine/internal/spec"
 )
 
@@ -37,6 +38,30 @@ func (x *perftestSession) runSizes(ctx context.Context) error {
 	select {
 	case <-time.After(x.Linger):
 	case <-ctx.Done():
+	}
+	return err
+}
+
+// overhear measures a group's traffic, with no peer of its own.
+func (x *perftestSession) overhear(ctx context.Context) error {
+	if err := x.resolve(0, 0); err != nil {
+		return err
+	}
+	if err := x.openQueuePairs(ctx, 0); err != nil {
+		return err
+	}
+	if err := x.end.Connect(ctx, x.address); err != nil {
+		return err
+	}
+	if err := x.end.begin(x.address, 0); err != nil {
+		return err
+	}
+	if x.Connected != nil {
+		x.Connected(x.end.Setup, x.own, nil)
+	}
+	err := x.end.measure(ctx, x.run, nil)
+	if err == nil && x.Measured != nil {
+		x.Measured(x.row())
 	}
 	return err
 }
@@ -73,7 +98,7 @@ func (x *perftestSession) runSize(ctx context.Context, last bool) error {
 	if err := x.end.begin(x.peerAddress(), x.rawWords()); err != nil {
 		return err
 	}
-	if spec.Consumes(s) || s.Bidirectional {
+	if endless := s.Duration == 0 && s.Iterations == 0; spec.Consumes(s) || s.Bidirectional && !endless {
 		if err := x.barrier(ctx); err != nil {
 			return err
 		}
@@ -145,6 +170,10 @@ func (x *perftestSession) swapFigures(ctx context.Context, row *PerftestRow, las
 func (x *perftestSession) swapReports(ctx context.Context, row *PerftestRow) error {
 	s := x.end.Spec
 	theirs, err := x.channel.Reports(ctx, row.Sent)
+	var ports [2]perftest.PortReport
+	if err == nil && x.PerPort {
+		ports, err = x.channel.PortReports(ctx, row.Ports)
+	}
 	if err != nil || !s.Reversed && !s.Bidirectional {
 		return err
 	}
@@ -152,6 +181,9 @@ func (x *perftestSession) swapReports(ctx context.Context, row *PerftestRow) err
 		return err
 	}
 	if row.Received = theirs; !spec.Consumes(s) {
+		for i, port := range ports {
+			row.Ports[i].Average, row.Ports[i].Rate = row.Ports[i].Average+port.Average, row.Ports[i].Rate+port.Rate
+		}
 		x.run.result.addReported(theirs)
 		row.Result = x.run.result
 	}
@@ -174,7 +206,7 @@ func (r *Result) addReported(theirs PerftestReport) {
 func (x *perftestSession) row() PerftestRow {
 	s, row := x.end.Spec, PerftestRow{Result: x.run.result}
 	if spec.IsLatency(s) {
-		row.RoundTrips = x.end.Raw()
+		row.RoundTrips = slices.Concat(x.end.Raw()...)
 		return row
 	}
 	unit := 8.0 * (1 << 20)
@@ -186,15 +218,23 @@ func (x *perftestSession) row() PerftestRow {
 		parts = []Flow{{FromPeer: s.Reversed, Messages: row.Result.Messages, Rate: row.Result.Rate}}
 	}
 	for _, part := range parts {
-		report := PerftestReport{Size: uint64(s.Size), Messages: part.Messages, Average: part.BitsPerSecond / unit, Rate: part.MessagesPerSecond / 1e6}
+		report, port := &row.Sent, &row.Ports[0]
 		if part.FromPeer {
-			row.Received = report
-			continue
+			report = &row.Received
 		}
-		if turns := x.end.Raw(); len(turns) > 0 {
-			report.Peak = max(report.Average, rateOf(s, loop.Peak(turns)).BitsPerSecond/unit)
+		if part.Second {
+			port = &row.Ports[1]
 		}
-		row.Sent = report
+		average, rate := part.BitsPerSecond/unit, part.MessagesPerSecond/1e6
+		report.Size, report.Messages = uint64(s.Size), report.Messages+part.Messages
+		report.Average, report.Rate = report.Average+average, report.Rate+rate
+		port.Average, port.Rate = port.Average+average, port.Rate+rate
+	}
+	for _, turns := range x.end.Raw() {
+		row.Sent.Peak += rateOf(s, loop.Peak(turns)).BitsPerSecond / unit
+	}
+	if row.Sent.Peak > 0 {
+		row.Sent.Peak = max(row.Sent.Peak, row.Sent.Average)
 	}
 	return row
 }

@@ -113,7 +113,7 @@ func (r *resolution) takePath(p path) (local, peer End) {
 	for side, at := range []site{p.local, p.peer} {
 		gid := [2]ibdev.GID{p.gids.Local, p.gids.Peer}[side]
 		rail := endpoint.Rail{Device: at.device.Name, Port: at.port.Number}
-		ends[side] = End{Host: at.host.Name, Device: rail.Device, Port: rail.Port, RateGbps: at.port.RateGbps}
+		ends[side] = End{Host: at.host.Name, Device: rail.Device, Port: rail.Port, RateGbps: at.port.RateGbps, Fabric: at.fabric()}
 		if p.local.port.LinkLayer == ibdev.Ethernet || needsRouteHeader(r.given) {
 			rail.GIDIndex, ends[side].GID = &gid.Index, gid.Address.String()
 		}

@@ -98,6 +98,8 @@ type End struct {
 	Port     int     `json:"port,omitzero"`
 	GID      string  `json:"gid,omitzero"`
 	RateGbps float64 `json:"rate_gbps,omitzero"`
+	// Fabric is InfiniBand, RoCE or iWARP.
+	Fabric string `json:"fabric,omitzero"`
 	// PFC is the state of priority flow control on a RoCE port's interface, if its driver tells.
 	PFC string `json:"pfc,omitzero"`
 	// CPUs are those that the end's pollers were pinned to.

@@ -24,7 +24,7 @@ type stockTool struct {
 
 func stockTools() []stockTool {
 	return []stockTool{
-		{"perftest", perftestPort, performPerftest},
+		{"perftest", PerftestPort, performPerftest},
 		{"qperf", qperf.Port, performQperf},
 	}
 }
@@ -43,8 +43,10 @@ func (p Pair) stock() (tool stockTool, address string, found bool) {
 func resolveAlone(given Spec, host Host, peer string, route endpoint.Route) (resolution, error) {
 	mirrored := spec.WithStockPeer(given, true)
 	mirrored.PeerDevice, mirrored.PeerPort, mirrored.PeerGIDIndex = given.Device, given.Port, given.GIDIndex
+	mirrored.PeerSecondDevice, mirrored.PeerSecondPort = given.SecondDevice, given.SecondPort
 	r, err := resolve(mirrored, host, host, endpoint.Route{Local: route.Local, Peer: route.Local})
 	r.Spec.PeerDevice, r.Spec.PeerPort, r.Spec.PeerGIDIndex = given.PeerDevice, given.PeerPort, given.PeerGIDIndex
+	r.Spec.PeerSecondDevice, r.Spec.PeerSecondPort = given.PeerSecondDevice, given.PeerSecondPort
 	r.Peer, r.SecondPeer, r.GIDReason = End{Host: peer}, End{}, ""
 	r.Loopback = route.Peer.IsValid() && (route.Peer.IsLoopback() || route.Peer == route.Local)
 	return r, err
@@ -60,11 +62,7 @@ type stockEnd struct {
 
 // newStockEnd resolves s, whose Reversed means that the peer makes the traffic. It opens nothing yet.
 func newStockEnd(s Spec, sys fs.FS, peer string, route endpoint.Route) (*stockEnd, error) {
-	only := []string{}
-	if s.Device != "" && spec.Rails(s) == 1 || spec.OnSockets(s) {
-		only = []string{s.Device}
-	}
-	e := &stockEnd{Endpoint: local.New(sys, route.Local), host: local.Describe(sys, only)}
+	e := &stockEnd{Endpoint: local.New(sys, route.Local), host: local.Describe(sys, devicesToOpen(s, s.Device))}
 	var err error
 	e.resolution, err = resolveAlone(s, e.host, peer, route)
 	return e, err

@@ -77,14 +77,18 @@ func (t *trial) prepare(ctx context.Context) error {
 
 func (t *trial) describe(ctx context.Context, s Spec) (hosts [2]Host, err error) {
 	err = t.both(ctx, func(ctx context.Context, side int) (err error) {
-		only := []string{} // Not nil, which would ask for all that the doctor needs as well.
-		if name := [2]string{s.Device, s.PeerDevice}[side]; name != "" && spec.Rails(s) == 1 || spec.OnSockets(s) {
-			only = []string{name}
-		}
-		hosts[side], err = t.ends[side].Describe(ctx, only)
+		hosts[side], err = t.ends[side].Describe(ctx, devicesToOpen(s, [2]string{s.Device, s.PeerDevice}[side]))
 		return err
 	})
 	return hosts, err
+}
+
+// devicesToOpen spares an end the opening of devices that the test cannot use.
+func devicesToOpen(s Spec, named string) []string {
+	if named != "" && spec.Rails(s) == 1 || spec.OnSockets(s) {
+		return []string{named}
+	}
+	return []string{} // Not nil, which would ask for all that the doctor needs as well.
 }
 
 func (t *trial) open(ctx context.Context, r resolution, oneMachine bool) (addresses [2]endpoint.Address, err error) {

@@ -10,6 +10,7 @@ import (
 	"github.com/bandscope/bandscope/engine"
 	"github.com/bandscope/bandscope/internal/doctor"
 	"github.com/bandscope/bandscope/internal/history"
+	"github.com/bandscope/bandscope/internal/plan"
 	"github.com/bandscope/bandscope/internal/report"
 	"github.com/bandscope/bandscope/internal/units"
 )
@@ -102,7 +103,7 @@ func describeHost(host engine.Host, result engine.Result) hostSection {
 	if host.Stock != "" {
 		section.Facts = "A " + report.Printable(host.Stock) + " server, which tells nothing of its host."
 	}
-	if len(host.Devices) == 0 || slices.Contains([]string{"tcp", "udp", "sctp", "rds"}, result.Spec.Transport) {
+	if len(host.Devices) == 0 || plan.OnSockets(result.Spec) {
 		return section
 	}
 	var facts strings.Builder

@@ -25,20 +25,25 @@ func TestPerftestFlagsThroughALink(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(folder, "buffers"), make([]byte, 1<<20), 0o600); err != nil {
 		t.Fatal(err)
 	}
+	if err := os.WriteFile(filepath.Join(folder, "payload"), []byte("0x64636261\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
 	start := func(line string) *exec.Cmd {
 		words := strings.Fields(line)
 		command := exec.CommandContext(ctx, filepath.Join(folder, words[0]), words[1:]...)
-		command.Dir, command.Env = folder, append(os.Environ(), "LD_PRELOAD="+device, "NULLVERBS_FAST=1")
+		command.Dir, command.Env = folder, append(os.Environ(), "LD_PRELOAD="+device, "NULLVERBS_FAST=1", "NULLVERBS_PORTS=2")
 		return command
 	}
 	for _, c := range []struct{ shared, client, want string }{
 		{"ib_write_bw -a -n 100", "--report_gbits --disable_numa", `(?s)BW average\[Gb/sec\].*\n 2 +100 .*\n 8388608 +100 +[1-9]`},
 		{"ib_write_bw -n 200", "--rate_limit 2000 --rate_units p --burst_size 10 --output message_rate", `^0\.00[0-2]\d+\n$`},
-		{"ib_write_bw -n 100", "--mmap buffers --mmap-offset 8192 --out_json --perform_warm_up --output bandwidth", `^[1-9]\d*\.\d{6}\n$`},
+		{"ib_write_bw -n 100", "--payload_file_path payload --mmap buffers --mmap-offset 8192 --out_json --perform_warm_up --output bandwidth", `^[1-9]\d*\.\d{6}\n$`},
 		{"ib_write_bw -b -n 100", "--report-both", `(?s)Local results.*\n 65536 .*Remote results.*\n 65536 `},
-		{"ib_read_bw -D 1", "--cpu_util", `CPU_Util\[%\]\n 65536( +|\s+[\d.]+){5}`},
+		{"ib_read_bw -D 1 -O --report-per-port", "--cpu_util", `(?s)Dual-port +: ON.*qps +: 2.*Port2\[Mpps\] +CPU_Util\[%\]\n 65536(\s+[\d.]+){2}(\s+[\d.]*[1-9][\d.]*){6}\s+[\d.]+\n`},
+		{"ib_write_bw -n 100 --force-link Ethernet --dont_xchg_versions", "--cqe_poll 3 --rate_limit 10 --rate_limit_type HW --dlid 1 --numa_node 0",
+			`(?s)Link type +: Ethernet\n GID index +: 0.* 65536 +100 `},
 		{"ib_read_lat -n 6", "-H --latency_gap 1000", `#, usec\n1, \d{4}.*\n2, .*\n3, .*\n-----`},
 		{"ib_atomic_lat -n 6", "-U -C", `(?s)#, cycles\n1, .*\n5, [^\n]*\n-----`},
 	} {
@@ -57,7 +62,7 @@ func TestPerftestFlagsThroughALink(t *testing.T) {
 			t.Errorf("the server of %s: %v", c.shared, err)
 		}
 	}
-	if held, _ := os.ReadFile(filepath.Join(folder, "buffers")); !strings.HasPrefix(string(held[8192:]), "bandscope") || held[0] != 0 {
+	if held, _ := os.ReadFile(filepath.Join(folder, "buffers")); !strings.HasPrefix(string(held[8192:]), "abcdabcd") || held[0] != 0 {
 		t.Error("the payload is not at its offset in the mapped file")
 	}
 }

@@ -64,6 +64,8 @@ type LaneAddress struct {
 	Inline int `json:"inline,omitzero"`
 	// Reads is how many reads and atomics another tool's queue pairs can answer at a time.
 	Reads int `json:"-"`
+	// AlternateLID is that of the port to which a connection moves when its path fails.
+	AlternateLID uint16 `json:"-"`
 	// PostAPI is the interface that the lane posts with, if it posts.
 	PostAPI string `json:"post_api,omitzero"`
 	// Manager is where the lane listens through rdma_cm, and Group the multicast group that it has joined.

@@ -50,7 +50,7 @@ type Stock struct {
 	Knobs
 }
 
-// Knobs are the settings that only perftest's command line has. Each concerns this end alone.
+// Knobs are the settings that only another tool's command line has. Each concerns this end alone.
 type Knobs struct {
 	// Vector is the first completion vector to use.
 	Vector int
@@ -63,6 +63,16 @@ type Knobs struct {
 	// File holds the buffers, from FileOffset on.
 	File       string
 	FileOffset int64
+	// Payload, if not empty, is repeated through the buffers that are sent.
+	Payload string
+	// PollBatch is the most completions that a bandwidth loop takes at once.
+	PollBatch int
+	// StaticRate is the Gb/s to which the card holds each queue pair.
+	StaticRate float64
+	// PathBits picks among the port's LIDs, and AlternatePort arms a second path.
+	PathBits, AlternatePort int
+	// Group is the multicast GID on which this end receives its datagrams.
+	Group netip.Addr
 }
 
 // Listens reports whether the other end makes the connections.

@@ -35,10 +35,12 @@ func (e *Endpoint) Begin(s spec.Spec, peer endpoint.Address, raw int) error {
 	return nil
 }
 
-// Raw returns what the first worker has kept, if it has finished.
-func (e *Endpoint) Raw() []uint64 {
-	if len(e.workers) == 0 || !e.workers[0].finished() {
-		return nil
+// Raw returns what each worker that has finished has kept, but for those that receive.
+func (e *Endpoint) Raw() (kept [][]uint64) {
+	for _, w := range e.workers {
+		if w.job != endpoint.Receive && w.finished() {
+			kept = append(kept, w.meter.Raw())
+		}
 	}
-	return e.workers[0].meter.Raw()
+	return kept
 }

@@ -4,6 +4,7 @@ package loop
 import "C"
 
 import (
+	"cmp"
 	"unsafe"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
@@ -124,7 +125,7 @@ func (q *Queues) PrepareSends(cq unsafe.Pointer, queues []SendQueue, cycle Cycle
 	}
 	q.outbox = &allocate[C.struct_outbox](&q.arena, 1)[0]
 	*q.outbox = C.struct_outbox{
-		completions: C.struct_completions{cq: (*C.struct_ibv_cq)(cq)}, channels: &channels[0], channel_count: C.uint32_t(len(channels)),
+		completions: q.completions(cq), channels: &channels[0], channel_count: C.uint32_t(len(channels)),
 		size: C.uint32_t(s.Size), depth: C.uint32_t(max(1, s.TxDepth)), peer_depth: C.uint32_t(s.RxDepth),
 		signal_every: C.uint32_t(max(1, s.CQMod)), list: C.uint32_t(list), cycle: cycle.toC(),
 		one_word: C.bool(q.Stock.OneMessage),
@@ -132,6 +133,11 @@ func (q *Queues) PrepareSends(cq unsafe.Pointer, queues []SendQueue, cycle Cycle
 			trait(C.DATAGRAMS, s.Transport == spec.UD) | trait(C.LISTS, list > 1) | trait(C.PACED, spec.Paced(s)) |
 			trait(C.ROAMS, list > 1 && (s.Verify || s.WorkingSet != 0)),
 	}
+}
+
+func (q *Queues) completions(cq unsafe.Pointer) C.struct_completions {
+	batch := cmp.Or(q.Stock.PollBatch, 64)
+	return C.struct_completions{cq: (*C.struct_ibv_cq)(cq), found: &allocate[C.struct_ibv_wc](&q.arena, batch)[0], batch: C.int(batch)}
 }
 
 func word(region Region) *C.uint64_t { return (*C.uint64_t)(unsafe.Pointer(start(region.Memory))) }
@@ -152,7 +158,7 @@ func (q *Queues) PostReceives(cq unsafe.Pointer, queues []ReceiveQueue, cycle Cy
 	}
 	q.inbox = &allocate[C.struct_inbox](&q.arena, 1)[0]
 	*q.inbox = C.struct_inbox{
-		completions: C.struct_completions{cq: (*C.struct_ibv_cq)(cq)}, pools: &pools[0], pool_count: C.uint32_t(len(pools)),
+		completions: q.completions(cq), pools: &pools[0], pool_count: C.uint32_t(len(pools)),
 		size: C.uint32_t(s.Size), depth: C.uint32_t(s.RxDepth), list: C.uint32_t(list), cycle: cycle.toC(),
 		header: trait(RouteHeader, s.Transport == spec.UD),
 		traits: q.sharedTraits() | trait(C.SHARES, s.SRQ) | trait(C.TOUCHES, s.Touch) | trait(C.UNORDERED, s.SRQ || spec.Lossy(s)),

@@ -8,7 +8,6 @@
 #include "pingpong.h"
 
 enum {
-	POLL_BATCH = 64,
 	PROBES = 256
 };
 
@@ -38,6 +37,8 @@ struct cycle {
 
 struct completions {
 	struct ibv_cq *cq;
+	struct ibv_wc *found; /* room for a batch */
+	int batch;
 	bool armed;
 };
 

@@ -45,13 +45,14 @@ INLINE uint64_t take(struct inbox *inbox, struct meter *meter, const struct ibv_
 
 INLINE void receive(struct inbox *inbox, struct meter *meter, const unsigned int traits)
 {
-	struct ibv_wc completions[POLL_BATCH];
+	struct ibv_wc *completions = inbox->completions.found;
+	int batch = inbox->completions.batch;
 	uint64_t now_ns = clock_ns(), since_ns = now_ns, backlog = 0;
 
 	meter_await(meter);
 	do {
 		uint64_t before_poll_ns = now_ns;
-		int found = poll_completions(&inbox->completions, meter, completions, POLL_BATCH);
+		int found = poll_completions(&inbox->completions, meter, completions, batch);
 
 		if (found < 0)
 			return;
@@ -65,7 +66,7 @@ INLINE void receive(struct inbox *inbox, struct meter *meter, const unsigned int
 			idle(&inbox->completions, meter, NEVER, traits);
 		/* What is left in the queue may be old, but no older than one queueful. */
 		backlog += found;
-		if (found < POLL_BATCH || backlog >= (uint64_t)inbox->depth * inbox->pool_count) {
+		if (found < batch || backlog >= (uint64_t)inbox->depth * inbox->pool_count) {
 			since_ns = before_poll_ns;
 			backlog = 0;
 		}

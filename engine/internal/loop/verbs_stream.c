@@ -174,18 +174,18 @@ INLINE bool settle(struct outbox *outbox, struct meter *meter, uint64_t id,
 INLINE bool reap(struct outbox *outbox, struct meter *meter, uint64_t *messages,
 		 const unsigned int traits)
 {
-	struct ibv_wc completions[POLL_BATCH];
-	int found;
+	struct ibv_wc *completions = outbox->completions.found;
+	int found, batch = outbox->completions.batch;
 
 	do {
-		found = poll_completions(&outbox->completions, meter, completions, POLL_BATCH);
+		found = poll_completions(&outbox->completions, meter, completions, batch);
 		for (int i = 0; i < found; i++) {
 			if (!succeeded(meter, &completions[i]) ||
 			    !settle(outbox, meter, completions[i].wr_id, traits))
 				return false;
 			*messages += ticket_messages(completions[i].wr_id);
 		}
-	} while (found == POLL_BATCH);
+	} while (found == batch);
 	return found >= 0;
 }
 

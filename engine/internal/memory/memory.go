@@ -2,6 +2,7 @@
 package memory
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"unsafe"
@@ -62,9 +63,10 @@ func Limit() int {
 // Address is where the buffer starts.
 func (b Buffer) Address() uint64 { return uint64(uintptr(unsafe.Pointer(unsafe.SliceData(b)))) }
 
-// Fill gives the buffer a payload with no zero in it, which a capture tells from untouched memory.
-func (b Buffer) Fill() {
-	for filled := copy(b, "bandscope payload "); filled < len(b); {
+// Fill repeats a payload through the buffer. The default has no zero in it, so that a capture tells
+// it from untouched memory.
+func (b Buffer) Fill(payload string) {
+	for filled := copy(b, cmp.Or(payload, "bandscope payload ")); filled < len(b); {
 		filled += copy(b[filled:], b[:filled])
 	}
 }

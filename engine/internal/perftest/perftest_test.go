@@ -26,7 +26,7 @@ func greeting(version string) string {
 func converse(ctx context.Context, said []byte, managed bool) (Key, error) {
 	c := NewChannel(script{bytes.NewReader(said)}, false, managed)
 	defer c.Close()
-	page, mtu, err := c.Greet(ctx, 4096)
+	page, mtu, err := c.Greet(ctx, Greeting{MTU: 4096})
 	if err != nil {
 		return Key{}, err
 	}
@@ -65,6 +65,7 @@ func TestBadPeersAreNamed(t *testing.T) {
 		{"GET / HTTP/1.1\r\n\r\n", "where perftest's version belongs", false},
 		{greeting("5.60"), "5.60, which is too old", false},
 		{greeting("6.28"), "6.28, which talks only", false},
+		{greeting("6.06\x00verifies"), "--data_validation needs", false},
 		{greeting("6.29"), "leave out -R", true},
 		{greeting("6.29") + key[:70], "closed the connection", false},
 		{greeting("6.06")[:16] + "\x7f\x00\x00\x00", "where a page size belongs", false},

@@ -15,43 +15,71 @@ import (
 // Version is what this end announces. It is the last kind of release that sends no block of options.
 const Version = "6.06"
 
+// Port is where a server usually listens.
+const Port = "18515"
+
 const (
 	ownPage, cacheLine = 4096, 64
 	largestPage        = 1 << 18
 )
 
+// Greeting is what an end opens with.
+type Greeting struct {
+	MTU int
+	// Bare leaves out all but the MTU.
+	Bare bool
+	// Verifies asks for the data to be checked, in a way that only bandscope has.
+	Verifies bool
+}
+
+// verifiesMark follows the version's NUL, where perftest does not look.
+const verifiesMark = "verifies"
+
 // Greet checks the peer's version, and returns the page size and the MTU that both ends adopt.
-func (c *Channel) Greet(ctx context.Context, ownMTU int) (page, mtu int, err error) {
-	if err := c.checkVersion(ctx); err != nil {
-		return 0, 0, err
+func (c *Channel) Greet(ctx context.Context, own Greeting) (page, mtu int, err error) {
+	if page = ownPage; !own.Bare {
+		if page, err = c.introduce(ctx, own.Verifies); err != nil {
+			return 0, 0, err
+		}
 	}
-	if page, err = c.larger(ctx, ownPage, "a page size"); err != nil {
-		return 0, 0, err
-	}
-	if _, err = c.larger(ctx, cacheLine, "a cache line size"); err != nil {
-		return 0, 0, err
-	}
-	answer, err := c.exchange(ctx, fmt.Appendf(nil, "%d\x00", bits.Len(uint(ownMTU))-8))
+	answer, err := c.exchange(ctx, fmt.Appendf(nil, "%d\x00", bits.Len(uint(own.MTU))-8))
 	if err != nil {
 		return 0, 0, err
 	}
 	if answer[0] < '1' || answer[0] > '5' {
 		return 0, 0, nonsense("an MTU", answer)
 	}
-	return page, min(ownMTU, 128<<(answer[0]-'0')), nil
+	return page, min(own.MTU, 128<<(answer[0]-'0')), nil
 }
 
-func (c *Channel) checkVersion(ctx context.Context) error {
-	answer, err := c.exchange(ctx, append([]byte(Version), make([]byte, 16-len(Version))...))
+func (c *Channel) introduce(ctx context.Context, verifies bool) (page int, err error) {
+	if err := c.checkVersion(ctx, verifies); err != nil {
+		return 0, err
+	}
+	if page, err = c.larger(ctx, ownPage, "a page size"); err != nil {
+		return 0, err
+	}
+	_, err = c.larger(ctx, cacheLine, "a cache line size")
+	return page, err
+}
+
+func (c *Channel) checkVersion(ctx context.Context, verifies bool) error {
+	own := make([]byte, 16)
+	if copy(own, Version); verifies {
+		copy(own[len(Version)+1:], verifiesMark)
+	}
+	answer, err := c.exchange(ctx, own)
 	if err != nil {
 		return err
 	}
-	text, _, _ := strings.Cut(string(answer), "\x00")
+	text, rest, _ := strings.Cut(string(answer), "\x00")
 	switch version, err := strconv.ParseFloat(text, 64); {
 	case err != nil || !(version > 0 && version < 100):
 		return nonsense("perftest's version", answer)
 	case version < 5.70:
 		return fmt.Errorf("the peer runs perftest %s, which is too old; it needs 5.70 or later", text)
+	case strings.HasPrefix(rest, verifiesMark) != verifies:
+		return errors.New("--data_validation needs bandscope at both ends, and that flag at both")
 	case version == 6.28:
 		return errors.New("the peer runs perftest 6.28, which talks only to its own version and later ones; use an earlier or a later release there")
 	case version > 6.28 && c.binary:
@@ -114,8 +142,21 @@ type Report struct {
 	Rate float64
 }
 
-// Reports swaps the figures, one by one.
-func (c *Channel) Reports(ctx context.Context, own Report) (theirs Report, err error) {
+// Reports swaps the figures.
+func (c *Channel) Reports(ctx context.Context, own Report) (Report, error) {
+	return swapFields(ctx, c, own)
+}
+
+// PortReport is one port's share of a Report.
+type PortReport struct{ Average, Rate float64 }
+
+// PortReports follows Reports when the ports are reported apart.
+func (c *Channel) PortReports(ctx context.Context, own [2]PortReport) ([2]PortReport, error) {
+	return swapFields(ctx, c, own)
+}
+
+// swapFields swaps a value's 8-byte fields one by one.
+func swapFields[T any](ctx context.Context, c *Channel, own T) (theirs T, err error) {
 	sent, _ := binary.Append(nil, binary.BigEndian, own)
 	var received []byte
 	for field := range slices.Chunk(sent, 8) {

@@ -57,7 +57,7 @@ func (a *agent) admit(ctx context.Context, connection *tls.Conn) {
 	defer cancel()
 	if err := connection.HandshakeContext(handshake); err != nil {
 		// A client with another token finds that out first, and hangs up with an alert.
-		a.log(fmt.Sprintf("refused %s: no handshake with this agent's token (%s)", addressOf(connection.RemoteAddr()), plain(err.Error())))
+		a.log(fmt.Sprintf("refused %s: no handshake with this agent's token (%s)", AddressOf(connection.RemoteAddr()), plain(err.Error())))
 		_ = connection.NetConn().Close()
 		return
 	}

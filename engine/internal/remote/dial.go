@@ -39,7 +39,7 @@ func Dial(ctx context.Context, host, token, run string) (*Client, error) {
 		return nil, explainHandshake(address, token, tokenErr, err)
 	}
 	route := endpoint.Route{
-		Local: addressOf(raw.LocalAddr()), Peer: addressOf(raw.RemoteAddr()),
+		Local: AddressOf(raw.LocalAddr()), Peer: AddressOf(raw.RemoteAddr()),
 		Unverified: token != "" && !holds(connection.ConnectionState(), token),
 	}
 	return newClient(newLink(connection), strings.TrimSpace(host), run, route), nil

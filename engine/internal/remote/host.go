@@ -36,7 +36,8 @@ func ParseAddress(text, usualPort string) (string, error) {
 	return net.JoinHostPort(name, port), nil
 }
 
-func addressOf(address net.Addr) netip.Addr {
+// AddressOf is the host part of a socket's address.
+func AddressOf(address net.Addr) netip.Addr {
 	parsed, _ := netip.ParseAddrPort(address.String()) // Invalid on anything but an IP network.
 	return parsed.Addr().Unmap()
 }

@@ -79,8 +79,8 @@ var order = []string{"", callOpen, callConnect, callStart, callHalt, callStop}
 
 func (a *agent) host(ctx context.Context, link *link) *hostedRun {
 	run := &hostedRun{
-		agent: a, link: link, client: addressOf(link.connection.RemoteAddr()), requests: make(chan frame, 8),
-		end: local.New(local.Sysfs(), addressOf(link.connection.LocalAddr())), watcher: local.NewWatcher(local.Sysfs()),
+		agent: a, link: link, client: AddressOf(link.connection.RemoteAddr()), requests: make(chan frame, 8),
+		end: local.New(local.Sysfs(), AddressOf(link.connection.LocalAddr())), watcher: local.NewWatcher(local.Sysfs()),
 	}
 	run.calls, run.giveUp = context.WithCancel(ctx)
 	return run

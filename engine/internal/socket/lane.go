@@ -100,7 +100,7 @@ func (l *Lane) allocate() (err error) {
 		if l.sent, err = memory.Allocate(sent, l.plan.Spec.HugePages); err != nil {
 			return err
 		}
-		l.sent.Fill()
+		l.sent.Fill("")
 	}
 	if received > 0 {
 		l.received, err = memory.Allocate(received, l.plan.Spec.HugePages)

@@ -185,7 +185,7 @@ func (l *Lane) allocateMessages(a *area, shape layout, access C.uint) error {
 	}
 	err := l.allocate(a, shape, access, s.HugePages)
 	if err == nil && access&C.IBV_ACCESS_LOCAL_WRITE == 0 {
-		a.buffer.Fill()
+		a.buffer.Fill(l.plan.Stock.Payload)
 	}
 	return err
 }

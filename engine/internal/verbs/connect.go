@@ -38,6 +38,7 @@ var (
 func (l *Lane) pathTo(index int, peer endpoint.LaneAddress) C.struct_ibv_ah_attr {
 	s := l.plan.Spec
 	path := C.struct_ibv_ah_attr{dlid: C.uint16_t(peer.LID), sl: C.uint8_t(spec.Value(s.SL)), port_num: C.uint8_t(l.share.Port)}
+	path.static_rate, path.src_path_bits = staticRates[l.plan.Stock.StaticRate], C.uint8_t(l.plan.Stock.PathBits)
 	if !l.address.Global && !peer.Global {
 		return path
 	}
@@ -85,8 +86,8 @@ func (l *Lane) makeReady(index int, attributes C.struct_ibv_qp_attr, peer endpoi
 		return l.pathError(peer, errno(code))
 	}
 	attributes.qp_state = C.IBV_QPS_RTS
-	return check("make a queue pair ready to send",
-		C.ibv_modify_qp(queuePair, &attributes, C.IBV_QP_STATE|C.IBV_QP_SQ_PSN|sendingMasks[transport]))
+	mask := C.IBV_QP_STATE | C.IBV_QP_SQ_PSN | sendingMasks[transport] | l.armAlternate(&attributes, peer)
+	return check("make a queue pair ready to send", C.ibv_modify_qp(queuePair, &attributes, mask))
 }
 
 // aim gives a queue pair that sends datagrams their destination.

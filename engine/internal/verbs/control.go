@@ -80,15 +80,12 @@ func (c *Control) await(step func(l *Lane) (done bool, err error)) error {
 	}
 }
 
-func pollOne(queue *C.struct_ibv_cq) (length int, found bool, err error) {
-	var completion C.struct_ibv_wc
-	switch count := C.ibv_poll_cq(queue, 1, &completion); {
-	case count == 0:
-		return 0, false, nil
-	case count < 0 || completion.status != C.IBV_WC_SUCCESS:
-		return 0, true, fmt.Errorf("a control message failed: %s", C.GoString(C.ibv_wc_status_str(completion.status)))
+func pollOne(queue *C.struct_ibv_cq) (completion C.struct_ibv_wc, found bool, err error) {
+	count := C.ibv_poll_cq(queue, 1, &completion)
+	if count < 0 || count > 0 && completion.status != C.IBV_WC_SUCCESS {
+		err = fmt.Errorf("a control message failed: %s", C.GoString(C.ibv_wc_status_str(completion.status)))
 	}
-	return int(completion.byte_len), true, nil
+	return completion, count != 0, err
 }
 
 func (c *Control) Write(message []byte) (int, error) {
@@ -110,15 +107,16 @@ func (c *Control) Write(message []byte) (int, error) {
 }
 
 func (c *Control) Read(into []byte) (length int, err error) {
-	err = c.await(func(l *Lane) (found bool, err error) {
+	err = c.await(func(l *Lane) (bool, error) {
 		// Asked first, so that a last message that came just before the end is not missed.
 		gone := l.manager.disconnected()
-		if length, found, err = pollOne(l.receiveCQ); !found && gone {
+		completion, found, err := pollOne(l.receiveCQ)
+		if !found && gone {
 			return true, io.EOF
 		} else if !found || err != nil {
 			return found, err
 		}
-		length = copy(into, l.offered.of(0)[:length])
+		length = copy(into, l.offered.of(0)[:completion.byte_len])
 		return true, check("await a control message", C.receive_piece(l.queuePairs[0], l.offered.piece(longestControlMessage)))
 	})
 	return length, err

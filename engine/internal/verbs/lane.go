@@ -31,6 +31,7 @@ type Lane struct {
 	destinations      []loop.Destination
 	own, offered      area
 	granted, learned  area
+	introduction      area
 	manager           manager
 
 	address endpoint.LaneAddress
@@ -50,8 +51,9 @@ func Open(ctx context.Context, plan endpoint.Plan, share endpoint.Share) (*Lane,
 	}
 	l.release.add(l.queues.Close)
 	for _, step := range []func() error{
-		l.openPort, l.allocateDomains, l.allocateOwn, l.allocateOffered, l.allocateCredits, l.createCompletionQueues,
-		l.createSharedQueue, l.createQueuePairs, func() error { return l.openManager(ctx) }, l.postReceives,
+		l.openPort, l.takePathKnobs, l.allocateDomains, l.allocateOwn, l.allocateOffered, l.allocateCredits, l.createCompletionQueues,
+		l.createSharedQueue, l.createQueuePairs, func() error { return l.openManager(ctx) }, l.joinNamedGroup,
+		l.expectIntroduction, l.postReceives,
 	} {
 		if err := step(); err != nil {
 			l.Close()

@@ -61,7 +61,10 @@ func (l *Lane) dial(ctx context.Context, index int, peer endpoint.LaneAddress) e
 		if err := l.makeReady(index, l.settings(), peer); err != nil {
 			return err
 		}
-		return l.aim(index, answer.datagrams.ah_attr, uint32(answer.datagrams.qp_num), peer)
+		if err := l.aim(index, answer.datagrams.ah_attr, uint32(answer.datagrams.qp_num), peer); err != nil || !l.introduces() {
+			return err
+		}
+		return l.introduce(ctx)
 	case answer.kind == C.RDMA_CM_EVENT_ESTABLISHED:
 		return nil // On iWARP the driver has made the queue pair ready.
 	}
@@ -126,10 +129,13 @@ func (l *Lane) accept(ctx context.Context, index int, peer endpoint.LaneAddress)
 		return unanswered(err)
 	}
 	datagrams := l.plan.Spec.Transport == spec.UD
-	if datagrams {
+	switch {
+	case l.introduces():
+		err = l.makeReady(index, l.settings(), peer)
+	case datagrams:
 		// The request tells no way back, so answers take the one that the ends have swapped.
 		err = l.connectDirectly(ctx, index, peer)
-	} else if l.context.device.transport_type != C.IBV_TRANSPORT_IWARP {
+	case l.context.device.transport_type != C.IBV_TRANSPORT_IWARP:
 		err = l.adoptPath(id, index, peer)
 	}
 	if err != nil {
@@ -138,6 +144,9 @@ func (l *Lane) accept(ctx context.Context, index int, peer endpoint.LaneAddress)
 	parameters := l.parameters(index)
 	if code, err := C.rdma_accept(id, &parameters); code != 0 {
 		return callError("accept the rdma_cm connection", err)
+	}
+	if l.introduces() {
+		return l.takeIntroduction(ctx, peer)
 	}
 	if !datagrams {
 		_, err = l.manager.await(ctx, C.RDMA_CM_EVENT_ESTABLISHED)

@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"net"
 	"net/netip"
 	"time"
 
@@ -58,7 +59,36 @@ func (l *Lane) joinAsReceiver(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	gid, lid := group.ah_attr.grh.dgid, group.ah_attr.dlid
+	return l.attach(group.ah_attr.grh.dgid, group.ah_attr.dlid)
+}
+
+// groupQueuePair is the number to which multicast datagrams are sent.
+const groupQueuePair = 0xffffff
+
+// joinNamedGroup joins the group that another tool's command line names, and gives it as the lane's address.
+func (l *Lane) joinNamedGroup() error {
+	group := l.plan.Stock.Group
+	if !group.IsValid() || !l.receives() {
+		return nil
+	}
+	if l.port.link_layer != C.IBV_LINK_LAYER_ETHERNET {
+		return endpoint.Refusal("multicast", "on InfiniBand, use `bandscope run send_bw -c ud --multicast`")
+	}
+	netdev, err := net.InterfaceByName(l.share.Netdev)
+	if err != nil {
+		return fmt.Errorf("cannot find the interface of %s: %w", l.share.Device, err)
+	}
+	// The kernel and snooping switches learn of a member only from a socket.
+	member, err := net.ListenMulticastUDP("udp", netdev, &net.UDPAddr{IP: group.AsSlice()})
+	if err != nil {
+		return fmt.Errorf("cannot join the multicast group %s on %s: %w", group, netdev.Name, err)
+	}
+	l.release.add(func() { _ = member.Close() })
+	l.address.GID, l.address.QueuePairs[0].Number = group, groupQueuePair
+	return l.attach(group.As16(), 0)
+}
+
+func (l *Lane) attach(gid C.union_ibv_gid, lid C.uint16_t) error {
 	if err := check("attach to the multicast group", C.ibv_attach_mcast(l.queuePairs[0], &gid, lid)); err != nil {
 		return err
 	}

@@ -30,6 +30,9 @@ func (l *Lane) receiveDepth() int {
 	if !l.receives() {
 		return 1
 	}
+	if l.introduces() {
+		return l.plan.Spec.RxDepth + 1
+	}
 	return l.plan.Spec.RxDepth
 }
 

@@ -39,6 +39,19 @@ int send_piece(struct ibv_qp *queue_pair, struct ibv_sge piece)
 	return ibv_post_send(queue_pair, &request, &refused);
 }
 
+int send_datagram(struct ibv_qp *queue_pair, struct ibv_sge piece, struct ibv_ah *path,
+		  uint32_t number, uint32_t key, __be32 immediate)
+{
+	struct ibv_send_wr *refused, request = {.sg_list = &piece,
+						.num_sge = 1,
+						.opcode = IBV_WR_SEND_WITH_IMM,
+						.send_flags = IBV_SEND_SIGNALED,
+						.imm_data = immediate,
+						.wr.ud = {path, number, key}};
+
+	return ibv_post_send(queue_pair, &request, &refused);
+}
+
 int receive_piece(struct ibv_qp *queue_pair, struct ibv_sge piece)
 {
 	struct ibv_recv_wr *refused, request = {.sg_list = &piece, .num_sge = 1};

@@ -12,6 +12,8 @@ struct rdma_conn_param *connection_of(struct rdma_cm_event *event);
 struct rdma_ud_param *datagrams_of(struct rdma_cm_event *event);
 uint16_t bound_port(struct rdma_cm_id *id);
 int send_piece(struct ibv_qp *queue_pair, struct ibv_sge piece);
+int send_datagram(struct ibv_qp *queue_pair, struct ibv_sge piece, struct ibv_ah *path,
+		  uint32_t number, uint32_t key, __be32 immediate);
 int receive_piece(struct ibv_qp *queue_pair, struct ibv_sge piece);
 
 #endif

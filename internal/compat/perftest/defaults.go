@@ -2,6 +2,7 @@ package perftest
 
 import (
 	"cmp"
+	"net/netip"
 	"path"
 	"strings"
 	"time"
@@ -24,11 +25,14 @@ func (v *invocation) latency() bool { return plan.IsLatency(v.Spec) }
 
 func (v *invocation) fetches() bool { return v.verb() == "read" || v.verb() == "atomic" }
 
-func (v *invocation) receives() bool { return v.verb() == "send" || v.Spec.Immediate != nil }
+func (v *invocation) receives() bool {
+	return v.verb() == "send" || v.Spec.Immediate != nil || v.Spec.Verify && v.verb() == "write"
+}
 
 // complete fills in perftest's defaults where they are not the engine's.
 func (v *invocation) complete() {
 	s := &v.Spec
+	v.completePath()
 	v.completeEnding()
 	v.completeQueues()
 	v.Raw, v.Linger = !v.noPeak, time.Duration(v.linger)*time.Second
@@ -41,14 +45,7 @@ func (v *invocation) complete() {
 	if v.AllSizes {
 		s.Size = 0
 	}
-	switch v.rateUnits {
-	case "p":
-		s.Rate.MessagesPerSecond = v.rate
-	case "M":
-		s.Rate.BitsPerSecond = v.rate * 8 * (1 << 20)
-	default:
-		s.Rate.BitsPerSecond = v.rate * 1e9
-	}
+	v.completeRate()
 	// perftest's counters are paths below the port's folder.
 	if s.Counters != "" {
 		var names []string
@@ -58,6 +55,44 @@ func (v *invocation) complete() {
 		s.Counters = strings.Join(names, ",")
 	}
 	v.dropDefaults()
+}
+
+func (v *invocation) completeRate() {
+	rate := &v.Spec.Rate
+	switch v.rateUnits {
+	case "p":
+		rate.MessagesPerSecond = v.rate
+	case "M":
+		rate.BitsPerSecond = v.rate * 8 * (1 << 20)
+	default:
+		rate.BitsPerSecond = v.rate * 1e9
+	}
+	if v.rateType == "HW" {
+		v.Knobs.StaticRate, rate.BitsPerSecond = rate.BitsPerSecond/1e9, 0
+	}
+}
+
+var defaultGroup = netip.MustParseAddr("ff01:0:2:c985::")
+
+func (v *invocation) completePath() {
+	s := &v.Spec
+	if s.DualPort {
+		s.Port, s.SecondDevice, s.SecondPort = 1, s.Device, 2
+	}
+	// Ethernet always addresses by GID, and InfiniBand does when it is given one.
+	v.Global, v.ByLID = v.link == "Ethernet" || v.multicast, v.link == "IB" && s.GIDIndex == nil
+	if v.Connectionless {
+		s.StallTimeout = mostSeconds * time.Second
+	}
+	if !v.multicast {
+		return
+	}
+	s.Transport, v.Knobs.Group = "ud", cmp.Or(v.Knobs.Group, defaultGroup)
+	// Each direction has a group of its own, or a sender would hear itself.
+	if gid := v.Knobs.Group.As16(); v.latency() && v.Server != "" {
+		gid[15]++
+		v.Knobs.Group = netip.AddrFrom16(gid)
+	}
 }
 
 func (v *invocation) completeEnding() {

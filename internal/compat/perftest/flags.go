@@ -23,6 +23,8 @@ type invocation struct {
 	duration, margin, linger, gap, node int
 	endless, noPeak, both, cpu, cycles  bool
 	histogram, unsorted, json, warmUp   bool
+	multicast, checks                   bool
+	link                                string
 	output, jsonFile                    string
 	rateUnits, rateType                 string
 	rate, leastBandwidth, leastRate     float64
@@ -44,16 +46,13 @@ var translations = []translation{
 	{"ipv6", "", "ipv6", "on"}, {"use-srq", "", "srq", "on"}, {"reversed", "", "reversed", "on"},
 	{"write_with_imm", "", "immediate", "on"}, {"send_with_imm", "", "immediate", "on"},
 	{"mr_per_qp", "", "region-per-qp", "on"}, {"odp", "", "on-demand-paging", "on"}, {"use_hugepages", "", "huge-pages", "on"},
+	{"dualport", "O", "dual-port", "on"}, {"data_validation", "", "verify", "on"},
 	{"use_old_post_send", "", "post-api", "classic"}, {"disable_pcie_relaxed", "", "relaxed-ordering", "off"},
 }
 
 // refusals are the flags that have something to say besides that they are not supported.
 var refusals = []struct{ name, short, advice string }{
-	{"mcg", "g", "use `bandscope run send_bw -c ud --multicast`"},
-	{"MGID", "M", "use `bandscope run send_bw -c ud --multicast`"},
-	{"dualport", "O", "use `bandscope run --dual-port`"},
-	{"report-per-port", "", "use `bandscope run --dual-port`"},
-	{"data_validation", "", "use `bandscope run --verify`"},
+	{"typical_pkt_size", "", "packet pacing is for raw Ethernet only"},
 }
 
 func (v *invocation) declare() {
@@ -84,7 +83,7 @@ func (v *invocation) declareSession() {
 	flags := v.flags
 	flags.BoolVarP(&v.help, "help", "h", false, "show this")
 	flags.BoolVarP(&v.version, "version", "V", false, "show the version of perftest that is announced")
-	flags.StringVarP(&v.Port, "port", "p", "18515", "port of the control connection")
+	flags.StringVarP(&v.Port, "port", "p", engine.PerftestPort, "port of the control connection")
 	flags.StringVar(&v.Bind, "bind_source_ip", "", "this end's address on the control connection")
 	flags.BoolVar(&v.IPv6Control, "ipv6-addr", false, "put the control connection on IPv6")
 	flags.BoolVarP(&v.ManagedControl, "comm_rdma_cm", "z", false, "put the control connection on rdma_cm")
@@ -104,7 +103,14 @@ func (v *invocation) declareSession() {
 	flags.IntVar(&v.Knobs.Burst, "burst_size", 0, "messages that --rate_limit sends together (the tx depth)")
 	flags.Float64Var(&v.rate, "rate_limit", 0, "pace the traffic")
 	flags.Func("rate_units", "of --rate_limit: M (MiB/s), g (Gb/s) or p (messages/s)", choice(&v.rateUnits, "M", "M", "g", "g", "p", "p"))
-	flags.Func("rate_limit_type", "SW", choice(&v.rateType, "SW", "SW"))
+	flags.Func("rate_limit_type", "SW, or HW for the card's fixed rates on InfiniBand", choice(&v.rateType, "SW", "SW", "HW", "HW"))
+	flags.IntVar(&v.Knobs.PollBatch, "cqe_poll", 0, "completions to take in each poll (64)")
+	flags.BoolVar(&v.NoVersions, "dont_xchg_versions", false, "swap no versions; only bandscope can be the peer then")
+	flags.Func("force-link", "take the port for IB or Ethernet", choice(&v.link, "IB", "IB", "Ethernet", "Ethernet"))
+	flags.Func("payload_file_path", "a file of 32-bit words to send, as 0xaabbccdd, 0x…", v.readPayload)
+	flags.BoolVarP(&v.multicast, "mcg", "g", false, "send to a multicast group, on UD")
+	flags.FuncP("MGID", "M", "the group, as 16 bytes with colons between", v.readGroup)
+	flags.BoolVar(&v.Connectionless, "connectionless", false, "with -g and -M, only receive what others send to the group")
 	flags.BoolP("CPU-freq", "F", false, "give no warning about the CPU's frequency, on which no figure depends")
 	flags.Bool("disable_dynamic_polling", false, "poll in batches of one size, as always")
 }
@@ -114,6 +120,8 @@ func (v *invocation) declareReport() {
 	flags.BoolVar(&v.Gigabits, "report_gbits", false, "print Gb/s instead of MiB/s")
 	flags.BoolVarP(&v.noPeak, "noPeak", "N", false, "give no peak")
 	flags.BoolVar(&v.both, "report-both", false, "with -b, print each direction too")
+	flags.BoolVar(&v.PerPort, "report-per-port", false, "with -O and -D, add each port's figures")
+	flags.BoolVar(&v.checks, "data_validation_debug", false, "with --data_validation, say how many messages were checked")
 	flags.BoolVarP(&v.histogram, "report-histogram", "H", false, "print the samples, sorted")
 	flags.BoolVar(&v.histogram, "report-histogrm", false, "the same, as perftest spells it")
 	flags.BoolVarP(&v.unsorted, "report-unsorted", "U", false, "print the samples in the order of time")

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/bandscope/bandscope/engine"
-	"github.com/bandscope/bandscope/ibdev"
 	"github.com/bandscope/bandscope/internal/report"
 )
 
@@ -22,6 +21,8 @@ func (p *printer) title() string {
 	switch {
 	case p.Spec.AtomicOp == "compare_swap":
 		name = "Atomic CMP_AND_SWAP"
+	case p.multicast:
+		name += " Multicast"
 	case p.Spec.Immediate != nil:
 		name += "_imm"
 	}
@@ -47,9 +48,9 @@ func (p *printer) setting(format, key string, value any) {
 func (p *printer) heading(setup engine.Setup, own, peer []engine.PerftestKey) {
 	s := setup.Spec
 	p.info = map[string]any{"test": strings.ReplaceAll(p.title(), " ", "_")}
-	transport, link := portKind(setup.Local)
+	transport, link := p.portKind(setup.Local)
 	p.text("%s\n%20s%s\n", rule, "", p.title())
-	p.setting(" Dual-port       : %s\t\t", "Dual_port", "OFF")
+	p.setting(" Dual-port       : %s\t\t", "Dual_port", onOff(s.DualPort))
 	p.setting("Device         : %s\n", "Device", report.Printable(s.Device))
 	p.setting(" Number of qps   : %d\t\t", "Number_of_qps", len(own))
 	p.setting("Transport type : %s\n", "Transport_type", transport)
@@ -94,20 +95,15 @@ func (p *printer) queues(s engine.Spec) {
 	}
 }
 
-func portKind(end engine.End) (transport, link string) {
-	transport, link = "IB", "IB"
-	host, _ := engine.Pair{}.LocalHost()
-	for _, device := range host.Devices {
-		for _, port := range device.Ports {
-			if device.Name == end.Device && port.Number == end.Port && port.LinkLayer == ibdev.Ethernet {
-				link = "Ethernet"
-			}
-		}
-		if device.Name == end.Device && device.NodeType == "RNIC" {
-			transport = "IW"
-		}
+func (p *printer) portKind(end engine.End) (transport, link string) {
+	transport, link = "IB", "Ethernet"
+	switch end.Fabric {
+	case "InfiniBand":
+		link = "IB"
+	case "iWARP":
+		transport = "IW"
 	}
-	return transport, link
+	return transport, cmp.Or(p.link, link)
 }
 
 func (p *printer) addresses(side string, keys []engine.PerftestKey) {
@@ -142,7 +138,10 @@ func (p *printer) header() string {
 	case p.latency():
 		header = " #bytes #iterations    t_min[usec]    t_max[usec]  t_typical[usec]    t_avg[usec]    t_stdev[usec]   " +
 			"99% percentile[usec]   99.9% percentile[usec] "
-	case p.Gigabits:
+	case p.PerPort:
+		header += "   BW Port1[MB/sec]   MsgRate Port1[Mpps]   BW Port2[MB/sec]   MsgRate Port2[Mpps]"
+	}
+	if p.Gigabits {
 		header = strings.ReplaceAll(header, "MB/sec", "Gb/sec")
 	}
 	if p.cpu {

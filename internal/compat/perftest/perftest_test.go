@@ -37,7 +37,10 @@ func TestFlagsAreRefusedByName(t *testing.T) {
 	for line, want := range map[string]string{
 		"ib_write_bw --use_cuda=0":      "--use_cuda is not supported",
 		"ib_write_bw -Z":                "-Z is not supported",
-		"ib_send_bw -g":                 "--mcg is not supported",
+		"ib_write_bw -g":                "-g is for send tests",
+		"ib_send_bw -g -M 255:1":        "a group is 16 bytes",
+		"ib_send_bw --connectionless":   "with -g and -M",
+		"ib_send_bw --data_validation":  "is for ib_write_bw",
 		"ib_write_bw -c XRC":            "give RC or UC or UD",
 		"ib_write_bw -D 4 -f 2":         "-f needs",
 		"ib_write_bw -H":                "for latency tests",
@@ -91,4 +94,25 @@ func TestEachLimitFailsByItself(t *testing.T) {
 			t.Errorf("%s: %v, %q", flags, p.failures, out.String())
 		}
 	}
+}
+
+func TestPayloadFilesAsPeopleSaveThem(t *testing.T) {
+	for _, text := range []string{"0xddccbbaa,0x1", "\ufeff0XDDCCBBAA, 0x00000001,\r\n\r\n", "ddccbbaa\n1\n"} {
+		if got, err := parsePayload(text); got != "\xaa\xbb\xcc\xdd\x01\x00\x00\x00" || err != nil {
+			t.Errorf("%q gives %q, %v", text, got, err)
+		}
+	}
+}
+
+func FuzzValues(f *testing.F) {
+	f.Add("255:1:0:0:0:2:0xc9:133:0:0:0:0:0:0:0:0")
+	f.Add("0xaabbccdd, 0x1")
+	f.Fuzz(func(t *testing.T, text string) {
+		if group, err := parseGroup(text); err == nil && !group.IsMulticast() {
+			t.Errorf("%q gives %s, which is no group", text, group)
+		}
+		if payload, err := parsePayload(text); err == nil && (payload == "" || len(payload)%4 != 0) {
+			t.Errorf("%q gives %d bytes", text, len(payload))
+		}
+	})
 }

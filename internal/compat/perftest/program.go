@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/report"
 )
 
 // ErrShown ends a program that has only shown its help or version, which perftest counts as a failure.
@@ -21,7 +22,7 @@ func Main(ctx context.Context, test string, arguments []string, out io.Writer) e
 	case err != nil:
 		return err
 	case v.version:
-		fmt.Fprintln(out, "Version: 6.06")
+		fmt.Fprintln(out, "Version:", engine.PerftestVersion)
 		return ErrShown
 	case v.help:
 		fmt.Fprintf(out, "Usage:\n  ib_%s [flags]        wait for one client\n  ib_%[1]s [flags] HOST   connect to a server\n\n"+
@@ -36,6 +37,9 @@ func (p *printer) run(ctx context.Context) error {
 		if p.cycleRate = cyclesPerMicrosecond(); p.cycleRate == 0 {
 			return errors.New("-C is not supported on this kind of processor")
 		}
+	}
+	if p.endless && p.Spec.Bidirectional {
+		report.Warn("the peer reports nothing in an endless run, so each row is twice what this end sent, as in perftest")
 	}
 	p.Listening, p.Connected, p.Measured = p.banner, p.heading, p.row
 	run := engine.StartPerftest(ctx, p.Perftest)
@@ -67,5 +71,8 @@ func (p *printer) interval(size int, before, now engine.Figures) {
 	if p.Gigabits {
 		unit = 1e9 / 8
 	}
-	p.bandwidth(engine.PerftestReport{Size: uint64(size), Messages: messages, Average: rate * float64(size) / unit, Rate: rate / 1e6}, engine.Result{})
+	if p.Spec.Bidirectional {
+		rate *= 2
+	}
+	p.bandwidth(engine.PerftestReport{Size: uint64(size), Messages: messages, Average: rate * float64(size) / unit, Rate: rate / 1e6}, engine.PerftestRow{})
 }

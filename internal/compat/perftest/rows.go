@@ -61,7 +61,10 @@ func (p *printer) bandwidthRows(row engine.PerftestRow) {
 		p.text("%s\n%s\n Remote results:\n%s\n", bandwidthRow(own, p.Gigabits), rule, p.header())
 		p.text("%s\n%s\n Both directions:\n%s\n", bandwidthRow(theirs, p.Gigabits), rule, p.header())
 	}
-	p.bandwidth(sum, row.Result)
+	p.bandwidth(sum, row)
+	if p.checks && row.Result.Verified > 0 {
+		p.text(" Validated every byte of %d messages\n", row.Result.Verified)
+	}
 	if sent := uint64(p.Spec.Iterations * max(1, p.Spec.QPs)); p.receives() && !p.Spec.Bidirectional && sum.Messages < sent {
 		report.Warn("only %d of the %d messages of %d bytes arrived", sum.Messages, sent, sum.Size)
 	}
@@ -81,8 +84,12 @@ func bandwidthRow(r engine.PerftestReport, gigabits bool) string {
 	return fmt.Sprintf(format, r.Size, r.Messages, r.Peak, r.Average, r.Rate)
 }
 
-func (p *printer) bandwidth(r engine.PerftestReport, result engine.Result) {
-	p.line(bandwidthRow(r, p.Gigabits), result, map[string]any{
+func (p *printer) bandwidth(r engine.PerftestReport, row engine.PerftestRow) {
+	text := bandwidthRow(r, p.Gigabits)
+	if first, second := row.Ports[0], row.Ports[1]; p.PerPort {
+		text += fmt.Sprintf("        %-7.2f            %-7.6f              %-7.2f            %-7.6f", first.Average, first.Rate, second.Average, second.Rate)
+	}
+	p.line(text, row.Result, map[string]any{
 		"MsgSize": r.Size, "n_iterations": r.Messages, "BW_peak": r.Peak, "BW_average": r.Average, "MsgRate": r.Rate,
 	})
 }

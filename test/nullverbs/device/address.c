@@ -3,7 +3,7 @@
 
 int ibv_query_gid(struct ibv_context *context, uint8_t port_num, int index, union ibv_gid *gid)
 {
-	if (port_num != 1 || index != 0) {
+	if (!has_port(port_num) || index != 0) {
 		refuse(EINVAL, "no such GID");
 		return -1;
 	}
@@ -14,11 +14,11 @@ int ibv_query_gid(struct ibv_context *context, uint8_t port_num, int index, unio
 int _ibv_query_gid_ex(struct ibv_context *context, uint32_t port_num, uint32_t gid_index,
 		      struct ibv_gid_entry *entry, uint32_t flags, size_t entry_size)
 {
-	if (port_num != 1 || gid_index != 0 || flags || entry_size < sizeof(*entry))
+	if (!has_port(port_num) || gid_index != 0 || flags || entry_size < sizeof(*entry))
 		return refuse(EINVAL, "no such GID");
 	*entry = (struct ibv_gid_entry){
 		.gid = gid_of((struct device *)context->device),
-		.port_num = 1,
+		.port_num = port_num,
 		.gid_type = IBV_GID_TYPE_IB,
 	};
 	return 0;
@@ -27,15 +27,17 @@ int _ibv_query_gid_ex(struct ibv_context *context, uint32_t port_num, uint32_t g
 ssize_t _ibv_query_gid_table(struct ibv_context *context, struct ibv_gid_entry *entries,
 			     size_t max_entries, uint32_t flags, size_t entry_size)
 {
-	if (!max_entries || _ibv_query_gid_ex(context, 1, 0, entries, flags, entry_size))
-		return -EINVAL;
-	return 1;
+	for (int i = 0; i < settings.ports; i++)
+		if ((size_t)i >= max_entries ||
+		    _ibv_query_gid_ex(context, i + 1, 0, &entries[i], flags, entry_size))
+			return -EINVAL;
+	return settings.ports;
 }
 
 int ibv_query_pkey(struct ibv_context *context, uint8_t port_num, int index, __be16 *pkey)
 {
 	(void)context;
-	if (port_num != 1 || index != 0) {
+	if (!has_port(port_num) || index != 0) {
 		refuse(EINVAL, "no such P_Key");
 		return -1;
 	}
@@ -46,7 +48,7 @@ int ibv_query_pkey(struct ibv_context *context, uint8_t port_num, int index, __b
 /* Checks the local half of a path. A wrong destination shows only when nothing answers. */
 int check_path(const struct ibv_ah_attr *path)
 {
-	if (path->port_num != 1)
+	if (!has_port(path->port_num))
 		return refuse(EINVAL, "the path names a port that does not exist");
 	if (path->sl > 15)
 		return refuse(EINVAL, "the service level is above 15");

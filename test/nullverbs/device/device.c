@@ -1,4 +1,4 @@
-/* Listing, opening and querying devices. Each has one 4X NDR InfiniBand port. */
+/* Listing, opening and querying devices. Their ports are 4X NDR InfiniBand. */
 #include "nullverbs.h"
 
 #include <endian.h>
@@ -30,6 +30,8 @@ union ibv_gid gid_of(const struct device *device)
 
 struct device *device_with_lid(uint16_t lid)
 {
+	if (settings.ports > 1 && lid > PORT_LID_STEP)
+		lid -= PORT_LID_STEP;
 	return lid >= 1 && lid <= settings.devices ? &devices[lid - 1] : NULL;
 }
 
@@ -83,7 +85,7 @@ int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *device
 		.max_res_rd_atom = MAX_READ_DEPTH * MAX_QUEUE_PAIRS,
 		.atomic_cap = IBV_ATOMIC_HCA,
 		.max_pkeys = 1,
-		.phys_port_cnt = 1,
+		.phys_port_cnt = settings.ports,
 	};
 	return 0;
 }
@@ -93,7 +95,7 @@ static int query_extended(struct ibv_context *context,
 			  struct ibv_device_attr_ex *attr, size_t size)
 {
 	(void)input;
-	struct ibv_device_attr_ex all = {.phys_port_cnt_ex = 1};
+	struct ibv_device_attr_ex all = {.phys_port_cnt_ex = settings.ports};
 	all.odp_caps.general_caps = IBV_ODP_SUPPORT;
 	all.odp_caps.per_transport_caps.rc_odp_caps = IBV_ODP_SUPPORT_SEND | IBV_ODP_SUPPORT_RECV |
 						      IBV_ODP_SUPPORT_WRITE | IBV_ODP_SUPPORT_READ |
@@ -167,7 +169,7 @@ int ibv_query_port(struct ibv_context *context, uint8_t port_num,
 		POLLING = 2,
 		LINK_UP = 5
 	};
-	if (port_num != 1)
+	if (!has_port(port_num))
 		return refuse(EINVAL, "no such port");
 	struct ibv_port_attr attr = {
 		.state = settings.port_down ? IBV_PORT_DOWN : IBV_PORT_ACTIVE,
@@ -177,7 +179,7 @@ int ibv_query_port(struct ibv_context *context, uint8_t port_num,
 		.gid_tbl_len = 1,
 		.pkey_tbl_len = 1,
 		.max_msg_sz = MAX_MESSAGE,
-		.lid = ((struct device *)context->device)->lid,
+		.lid = ((struct device *)context->device)->lid + PORT_LID_STEP * (port_num - 1),
 		.sm_lid = 1,
 		.active_width = WIDTH_4X,
 		.active_speed = SPEED_NDR,

@@ -17,6 +17,8 @@ enum {
 	/* Two lines, because processors prefetch the neighbour of a line. */
 	ISOLATION = 128,
 	MAX_DEVICES = 2,
+	/* A second port's LID is this much above the first's. */
+	PORT_LID_STEP = 16,
 	MAX_QUEUE_PAIRS = 1 << 14,
 	MAX_REGIONS = 1 << 16,
 	MAX_DEPTH = 1 << 15,
@@ -35,7 +37,7 @@ struct settings {
 	_Alignas(ISOLATION) double ps_per_byte;
 	uint64_t latency_ns, corrupt, drop;
 	uint32_t part_id;
-	int devices;
+	int devices, ports;
 	bool timed, fast, extended, port_down, explain;
 	const char *log;
 };
@@ -273,6 +275,11 @@ void install_fast_builders(struct queue_pair *pair);
 /* log.c */
 void remember_address(struct address_set *set, uint64_t address);
 void write_log(const struct queue_pair *pair);
+
+static inline bool has_port(uint32_t number)
+{
+	return number >= 1 && number <= (uint32_t)settings.ports;
+}
 
 static inline bool is_atomic(enum ibv_wr_opcode opcode)
 {

@@ -47,6 +47,7 @@ __attribute__((constructor)) static void configure(void)
 		.drop = (uint64_t)number_setting("NULLVERBS_DROP", 0, largest),
 		.part_id = (uint32_t)number_setting("NULLVERBS_PART_ID", 0, UINT16_MAX),
 		.devices = (int)number_setting("NULLVERBS_DEVICES", 1, MAX_DEVICES),
+		.ports = (int)number_setting("NULLVERBS_PORTS", 1, 2),
 		.fast = number_setting("NULLVERBS_FAST", 0, 1) > 0,
 		.extended = number_setting("NULLVERBS_EXTENDED", 1, 1) > 0,
 		.explain = number_setting("NULLVERBS_EXPLAIN", 0, 1) > 0,

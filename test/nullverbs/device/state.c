@@ -18,7 +18,8 @@ enum {
 	RECEIVE_EXTRAS = IBV_QP_ACCESS_FLAGS | IBV_QP_PKEY_INDEX,
 	RC_SEND = IBV_QP_SQ_PSN | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY |
 		  IBV_QP_MAX_QP_RD_ATOMIC,
-	UC_EXTRAS = IBV_QP_CUR_STATE | IBV_QP_ACCESS_FLAGS,
+	UC_EXTRAS =
+		IBV_QP_CUR_STATE | IBV_QP_ACCESS_FLAGS | IBV_QP_ALT_PATH | IBV_QP_PATH_MIG_STATE,
 	RC_EXTRAS = UC_EXTRAS | IBV_QP_MIN_RNR_TIMER,
 	UD_EXTRAS = IBV_QP_CUR_STATE | IBV_QP_QKEY,
 	ACCESS_FLAGS = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ |
@@ -65,7 +66,7 @@ static int check_values(const struct ibv_qp_attr *attr, int mask)
 		uint32_t value, least, most;
 		const char *reason;
 	} ranges[] = {
-		{IBV_QP_PORT, attr->port_num, 1, 1, "no such port"},
+		{IBV_QP_PORT, attr->port_num, 1, settings.ports, "no such port"},
 		{IBV_QP_PKEY_INDEX, attr->pkey_index, 0, 0, "no such P_Key"},
 		{IBV_QP_ACCESS_FLAGS, attr->qp_access_flags, 0, ACCESS_FLAGS,
 		 "unknown access flags"},
@@ -84,6 +85,8 @@ static int check_values(const struct ibv_qp_attr *attr, int mask)
 		if ((mask & ranges[i].bit) &&
 		    (ranges[i].value < ranges[i].least || ranges[i].value > ranges[i].most))
 			return refuse(EINVAL, ranges[i].reason);
+	if (mask & IBV_QP_ALT_PATH && check_path(&attr->alt_ah_attr))
+		return EINVAL;
 	return mask & IBV_QP_AV ? check_path(&attr->ah_attr) : 0;
 }
 
