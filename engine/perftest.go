@@ -53,6 +53,9 @@ type Perftest struct {
 	Listening func()
 	Connected func(setup Setup, own, peer []PerftestKey)
 	Measured  func(PerftestRow)
+
+	// named means that the user typed perftest's own command line.
+	named bool
 }
 
 // PerftestKnobs are the settings that no Spec has.
@@ -77,6 +80,7 @@ type PerftestRow struct {
 
 // StartPerftest begins one end of a test and returns at once.
 func StartPerftest(ctx context.Context, p Perftest) *Run {
+	p.named = true
 	return spawn(ctx, p.Spec, func(ctx context.Context, r *Run) error { return stoppedOr(ctx, p.perform(ctx, r, local.Sysfs())) })
 }
 

@@ -12,6 +12,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
@@ -113,7 +114,11 @@ func (x *perftestSession) resolve(mtu, size int) (err error) {
 	if route.Local.Is6() != s.IPv6 && !spec.Value(s.RDMACM) {
 		route.Local = netip.Addr{} // The stock end picks its GID's family by the option alone.
 	}
-	if x.end, err = newStockEnd(s, x.sys, cmp.Or(x.Server, "the client"), route); err != nil {
+	x.end, err = newStockEnd(s, x.sys, cmp.Or(x.Server, "the client"), route)
+	if err != nil && x.named && s.Outstanding != 0 && endpoint.AsFailure(err).Option == "outstanding" {
+		x.Spec.Outstanding = 0 // perftest lowers it to the device's limit.
+		return x.resolve(mtu, size)
+	} else if err != nil {
 		return err
 	}
 	if x.Global && x.end.Spec.GIDIndex == nil {
@@ -129,7 +134,7 @@ func (x *perftestSession) resolve(mtu, size int) (err error) {
 	return nil
 }
 
-const connectPatience = 4 * time.Second
+const connectPatience, restartPatience = 4 * time.Second, time.Second
 
 func (x *perftestSession) openControl(ctx context.Context) (err error) {
 	var link io.ReadWriteCloser
@@ -144,7 +149,7 @@ func (x *perftestSession) openControl(ctx context.Context) (err error) {
 	}
 	if err != nil && x.isClient() {
 		commands, _, _ := PerftestCommands(x.Spec, "perftest://"+net.JoinHostPort(x.Server, x.Port))
-		if x.Connected != nil {
+		if x.named {
 			commands[0] = []string{commands[0][0], "with the same options"}
 		}
 		return fmt.Errorf("cannot reach a perftest server at %s (%w). It serves one run, so start it there for each: %s",
@@ -176,7 +181,14 @@ var keepAlive = net.KeepAliveConfig{Enable: true, Idle: 2 * time.Second, Interva
 
 func (x *perftestSession) dial(ctx context.Context) (io.ReadWriteCloser, error) {
 	dialer := net.Dialer{Timeout: connectPatience, KeepAliveConfig: keepAlive}
-	link, err := dialer.DialTCP(ctx, "tcp", netip.AddrPortFrom(x.route.Local, 0), x.server)
+	call := func() (*net.TCPConn, error) {
+		return dialer.DialTCP(ctx, "tcp", netip.AddrPortFrom(x.route.Local, 0), x.server)
+	}
+	link, err := call()
+	// A server that a shell loop starts again is away for a moment between two runs.
+	for began := time.Now(); errors.Is(err, syscall.ECONNREFUSED) && time.Since(began) < restartPatience; link, err = call() {
+		time.Sleep(50 * time.Millisecond)
+	}
 	if refusal, is := errors.AsType[*os.SyscallError](err); is {
 		err = refusal.Err
 	}

@@ -177,6 +177,11 @@ func (x *perftestSession) swapReports(ctx context.Context, row *PerftestRow) err
 	if err != nil || !s.Reversed && !s.Bidirectional {
 		return err
 	}
+	// A server that only lends its memory serves any size that fits.
+	if x.oneWay() && theirs.Size > 0 && theirs.Size <= uint64(s.Size) {
+		s.Size = int(theirs.Size)
+		x.run.result.Spec.Size = s.Size
+	}
 	if err := theirs.Check(s.Size); err != nil {
 		return err
 	}

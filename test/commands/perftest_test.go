@@ -40,10 +40,11 @@ func TestPerftestFlagsThroughALink(t *testing.T) {
 		{"ib_write_bw -a -n 100", "--report_gbits --disable_numa", `(?s)BW average\[Gb/sec\].*\n 2 +100 .*\n 8388608 +100 +[1-9]`},
 		{"ib_write_bw -n 200", "--rate_limit 2000 --rate_units p --burst_size 10 --output message_rate", `^0\.00[0-2]\d+\n$`},
 		{"ib_write_bw -n 100", "--payload_file_path payload --mmap buffers --mmap-offset 8192 --out_json --perform_warm_up --output bandwidth", `^[1-9]\d*\.\d{6}\n$`},
-		{"ib_write_bw -b -n 100", "--report-both", `(?s)Local results.*\n 65536 .*Remote results.*\n 65536 `},
+		{"ib_write_bw -b -n 100", "--report-both", `(?s)Mpps.\n 65536 .*Local results.*\n 65536 .*Remote results.*\n 65536 `},
 		{"ib_read_bw -D 1 -O --report-per-port", "--cpu_util", `(?s)Dual-port +: ON.*qps +: 2.*Port2\[Mpps\] +CPU_Util\[%\]\n 65536(\s+[\d.]+){2}(\s+[\d.]*[1-9][\d.]*){6}\s+[\d.]+\n`},
 		{"ib_write_bw -n 100 --force-link Ethernet --dont_xchg_versions", "--cqe_poll 3 --rate_limit 10 --rate_limit_type HW --dlid 1 --numa_node 0",
 			`(?s)Link type +: Ethernet\n GID index +: 0.* 65536 +100 `},
+		{"ib_read_bw", "-s 4096 -n 100 -o 64", `(?s)so 16 is used.*\n 4096 +100 `},
 		{"ib_read_lat -n 6", "-H --latency_gap 1000", `#, usec\n1, \d{4}.*\n2, .*\n3, .*\n-----`},
 		{"ib_atomic_lat -n 6", "-U -C", `(?s)#, cycles\n1, .*\n5, [^\n]*\n-----`},
 	} {

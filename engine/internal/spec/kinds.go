@@ -57,6 +57,9 @@ func size(lowest, highest int, steps string) kind[int] {
 	accepts := fmt.Sprintf("a size from %s to %s", FormatSize(lowest), FormatSize(highest))
 	parse := func(text string) (int, error) {
 		number, unit, ok := splitQuantity(text)
+		if !ok {
+			number, ok = float64(parseNumber(text)), true
+		}
 		scale, known := sizeUnits[strings.ToLower(unit)]
 		if !ok || !known || !whole(number*scale, lowest, highest) {
 			return 0, refuse(text, accepts+" (whole bytes; K, M and G are binary)")

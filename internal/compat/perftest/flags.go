@@ -24,6 +24,7 @@ type invocation struct {
 	endless, noPeak, both, cpu, cycles  bool
 	histogram, unsorted, json, warmUp   bool
 	multicast, checks                   bool
+	warnings                            []string
 	link                                string
 	output, jsonFile                    string
 	rateUnits, rateType                 string
@@ -85,6 +86,7 @@ func (v *invocation) declareSession() {
 	flags.BoolVarP(&v.version, "version", "V", false, "show the version of perftest that is announced")
 	flags.StringVarP(&v.Port, "port", "p", engine.PerftestPort, "port of the control connection")
 	flags.StringVar(&v.Bind, "bind_source_ip", "", "this end's address on the control connection")
+	flags.StringVar(&v.Bind, "source_ip", "", "the same, as older releases spell it")
 	flags.BoolVar(&v.IPv6Control, "ipv6-addr", false, "put the control connection on IPv6")
 	flags.BoolVarP(&v.ManagedControl, "comm_rdma_cm", "z", false, "put the control connection on rdma_cm")
 	flags.BoolVarP(&v.AllSizes, "all", "a", false, "run every power of two from 2 bytes to 8 MiB")
@@ -155,6 +157,7 @@ func parse(test string, arguments []string) (*invocation, error) {
 	v.Spec.Test = test
 	v.flags.SetOutput(io.Discard)
 	v.declare()
+	v.acceptPrefixes()
 	err := v.flags.Parse(arguments)
 	for _, r := range refusals {
 		if v.flags.Changed(r.name) {
@@ -172,6 +175,7 @@ func parse(test string, arguments []string) (*invocation, error) {
 		return v, fmt.Errorf("%q is one argument too many: only the server's name follows the flags", v.flags.Arg(1))
 	}
 	v.Server = v.flags.Arg(0)
+	v.passOver()
 	if err := v.check(); err != nil {
 		return v, err
 	}

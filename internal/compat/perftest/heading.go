@@ -74,7 +74,12 @@ func (p *printer) heading(setup engine.Setup, own, peer []engine.PerftestKey) {
 	p.text("%s\n", rule)
 	p.addresses("local", own)
 	p.addresses("remote", peer)
-	p.text("%s\n%s\n", rule, p.header())
+	if p.Server != "" || !p.latency() || !p.fetches() {
+		p.text("%s\n%s\n", rule, p.header())
+	}
+	if asked := p.Spec.Outstanding; asked > s.Outstanding {
+		report.Warn("-o %d is past the device's limit, so %d is used", asked, s.Outstanding)
+	}
 }
 
 func (p *printer) queues(s engine.Spec) {

@@ -18,13 +18,15 @@ func parseLine(line string) (*invocation, error) {
 
 func TestFlagsHavePerftestsMeaning(t *testing.T) {
 	for line, want := range map[string]string{
-		"ib_write_bw":                            "write_bw -n 5000 -t 128",
-		"ib_read_bw -n 50 -a":                    "read_bw -n 50 -t 50 -Q 50",
-		"ib_send_bw -c UD -n 20000":              "send_bw -c ud -n 20000 -t 128 -r 16000 -Q 100",
-		"ib_write_bw -D 10 -s 1M":                "write_bw -s 1MiB -D 6s -t 128 --warmup 2s",
-		"ib_write_lat -F --disable_pcie_relaxed": "write_lat -n 1000",
-		"ib_atomic_lat -A CMP_AND_SWAP -o 4":     "atomic_lat -n 1000 -o 4 -A compare_swap",
-		"ib_read_bw -W counters/port_xmit_data":  "read_bw -n 1000 -t 128 -W port_xmit_data",
+		"ib_write_bw":                                                "write_bw -n 5000 -t 128",
+		"ib_read_bw -n 50 -a":                                        "read_bw -n 50 -t 50 -Q 50",
+		"ib_send_bw -c UD -n 20000":                                  "send_bw -c ud -n 20000 -t 128 -r 16000 -Q 100",
+		"ib_write_bw -D 10 -s 1M":                                    "write_bw -s 1MiB -D 6s -t 128 --warmup 2s",
+		"ib_write_lat -F --disable_pcie_relaxed":                     "write_lat -n 1000",
+		"ib_atomic_lat -A CMP_AND_SWAP -o 4":                         "atomic_lat -n 1000 -o 4 -A compare_swap",
+		"ib_read_lat -Q 1 -l 1 --cpu_util --perform_warm_up":         "read_lat -n 1000",
+		"ib_write_bw --iter=200 -s 0x1000 --report_gbit -c UC -u 14": "write_bw -c uc -s 4KiB -n 200 -t 128",
+		"ib_read_bw -W counters/port_xmit_data":                      "read_bw -n 1000 -t 128 -W port_xmit_data",
 	} {
 		v, err := parseLine(line)
 		if got := plan.SettingsOf(v.Spec).Command(""); err != nil || got != "bandscope run "+want || v.Spec.Validate() != nil {
@@ -115,4 +117,13 @@ func FuzzValues(f *testing.F) {
 			t.Errorf("%q gives %d bytes", text, len(payload))
 		}
 	})
+}
+
+func TestMessagesNameTheFlagsThatWereTyped(t *testing.T) {
+	if v, err := parseLine("ib_read_lat -Q 4"); err != nil || len(v.warnings) != 1 || !strings.HasPrefix(v.warnings[0], "--cq-mod has no effect") {
+		t.Errorf("%v, %q", err, v.warnings)
+	}
+	if got := respell("add --rdma-cm, or give --traffic-class"); got != "add --rdma_cm, or give --tclass" {
+		t.Error(got)
+	}
 }

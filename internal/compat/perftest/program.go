@@ -29,6 +29,9 @@ func Main(ctx context.Context, test string, arguments []string, out io.Writer) e
 			"This is bandscope. Give both ends the same flags; either may be perftest's own.\n\n%s", test, v.flags.FlagUsages())
 		return ErrShown
 	}
+	for _, warning := range v.warnings {
+		report.Warn("%s", warning)
+	}
 	return (&printer{invocation: v, out: out}).run(ctx)
 }
 
@@ -56,7 +59,7 @@ func (p *printer) run(ctx context.Context) error {
 	result := run.Wait()
 	switch {
 	case result.Error != "":
-		return errors.New(result.Error)
+		return errors.New(respell(result.Error))
 	case result.Status == engine.Stopped && !p.endless:
 		return errors.New("stopped before the test was over")
 	}

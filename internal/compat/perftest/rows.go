@@ -56,12 +56,13 @@ func (p *printer) bandwidthRows(row engine.PerftestRow) {
 		Size: max(own.Size, theirs.Size), Messages: cmp.Or(own.Messages, theirs.Messages),
 		Peak: own.Peak + theirs.Peak, Average: own.Average + theirs.Average, Rate: own.Rate + theirs.Rate,
 	}
-	if p.both {
-		p.text("%s\n Local results:\n%s\n", rule, p.header())
-		p.text("%s\n%s\n Remote results:\n%s\n", bandwidthRow(own, p.Gigabits), rule, p.header())
-		p.text("%s\n%s\n Both directions:\n%s\n", bandwidthRow(theirs, p.Gigabits), rule, p.header())
-	}
 	p.bandwidth(sum, row)
+	if p.both {
+		for i, side := range []string{"Local", "Remote"} {
+			figures := [2]engine.PerftestReport{own, theirs}[i]
+			p.text("%s\n\n %s results: \n%[1]s\n%[3]s\n%s\n", rule, side, p.header(), bandwidthRow(figures, p.Gigabits))
+		}
+	}
 	if p.checks && row.Result.Verified > 0 {
 		p.text(" Validated every byte of %d messages\n", row.Result.Verified)
 	}
@@ -179,7 +180,10 @@ func (p *printer) line(text string, result engine.Result, figures map[string]any
 	if !p.json {
 		return
 	}
-	document, err := json.MarshalIndent(map[string]any{"test_info": p.info, "results": figures}, "", "  ")
+	document, err := json.MarshalIndent(struct {
+		Info    map[string]any `json:"test_info"`
+		Results map[string]any `json:"results"`
+	}{p.info, figures}, "", "  ")
 	if err = cmp.Or(err, os.WriteFile(p.jsonFile, append(document, '\n'), 0o600)); err != nil {
 		p.json, p.failures = false, append(p.failures, fmt.Errorf("--out_json: %w", err))
 	}

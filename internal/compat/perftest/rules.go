@@ -37,27 +37,24 @@ func (v *invocation) endingRules() []requirement {
 }
 
 func (v *invocation) reportRules() []requirement {
-	given, s, latency, timed := v.flags.Changed, v.Spec, v.latency(), v.timed()
+	given, latency, timed := v.flags.Changed, v.latency(), v.timed()
 	return []requirement{
 		{(v.histogram || v.unsorted) && (!latency || timed), "-H and -U are for latency tests without -D"},
-		{latency && (v.noPeak || given("limit_bw") || given("limit_msgrate") || given("rate_limit")), "-N, -w, -y and --rate_limit are for bandwidth tests"},
+		{latency && (given("limit_bw") || given("limit_msgrate") || given("rate_limit")), "-w, -y and --rate_limit are for bandwidth tests"},
 		{v.output != "" && (v.output == "latency") != latency, "--output=" + v.output + " is not a figure of this test"},
-		{v.cpu && !timed, "--cpu_util needs -D"},
-		{v.both && !s.Bidirectional, "--report-both needs -b"},
 		{!latency && (v.cycles || given("latency_gap")), "-C and --latency_gap are for latency tests"},
 		{given("rate_limit") && !(v.rate > 0) || !(v.leastBandwidth >= 0 && v.leastRate >= 0), "--rate_limit, -w and -y take a number above zero"},
 	}
 }
 
 func (v *invocation) trafficRules() []requirement {
-	given, s, latency := v.flags.Changed, v.Spec, v.latency()
+	given, s := v.flags.Changed, v.Spec
 	return []requirement{
 		{v.gap < 0 || v.gap > 1_000_000, "--latency_gap takes 0 to 1000000 microseconds"},
 		{given("burst_size") && (v.rate == 0 || v.Knobs.Burst < 1), "--burst_size needs --rate_limit, and takes 1 or more"},
 		{(given("rate_units") || given("rate_limit_type")) && !given("rate_limit"), "--rate_units and --rate_limit_type need --rate_limit"},
 		{s.Events && v.verb() == "write" && !v.receives(), "-e does not apply: a plain write completes nothing at the receiver"},
 		{given("write_with_imm") && v.verb() != "write" || given("send_with_imm") && v.verb() != "send", "--write_with_imm is for write tests, and --send_with_imm for send tests"},
-		{v.warmUp && (latency || v.receives()), "--perform_warm_up is for one-sided bandwidth tests"},
 	}
 }
 

@@ -7,9 +7,13 @@ import (
 	"io"
 	"net/netip"
 	"os"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/spf13/pflag"
 )
 
 const largestPayloadFile = 1 << 20
@@ -67,4 +71,32 @@ func parseGroup(text string) (netip.Addr, error) {
 		return group, nil
 	}
 	return netip.Addr{}, errors.New("a group is 16 bytes that start with 255, or that map an IPv4 multicast address")
+}
+
+// acceptPrefixes lets a long flag be cut short where only one begins so, as getopt does.
+func (v *invocation) acceptPrefixes() {
+	var names []string
+	v.flags.VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+	v.flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		matches := slices.DeleteFunc(slices.Clone(names), func(whole string) bool { return !strings.HasPrefix(whole, name) })
+		if len(matches) == 1 {
+			name = matches[0]
+		}
+		return pflag.NormalizedName(name)
+	})
+}
+
+var engineFlag = regexp.MustCompile(`--[a-z][a-z-]+`)
+
+// respell puts perftest's names for the options into one of the engine's messages.
+func respell(message string) string {
+	if strings.Contains(message, "bandscope run") {
+		return message
+	}
+	return engineFlag.ReplaceAllStringFunc(message, func(flag string) string {
+		if at := slices.IndexFunc(translations, func(t translation) bool { return "--"+t.option == flag }); at >= 0 {
+			return "--" + translations[at].name
+		}
+		return flag
+	})
 }
