@@ -44,10 +44,11 @@ func (e *qperfEnd) ask(ctx context.Context, r *Run, test qperf.Test, server Qper
 	if ending != nil && !errors.Is(ending, errStopped) {
 		return ends, ending
 	}
-	if ending != nil || !e.timedOut && !counts {
-		e.stopServer()
+	stop := ending != nil || !e.timedOut && !counts
+	if stop && !spec.IsLatency(s) && s.Transport != spec.RC && !spec.OnStreams(s) {
+		time.Sleep(lastDatagrams)
 	}
-	theirs, err := e.control.ReceiveResults(context.WithoutCancel(ctx))
+	theirs, err := e.control.ReceiveResults(context.WithoutCancel(ctx), stop)
 	if err != nil {
 		return ends, err
 	}
@@ -56,13 +57,6 @@ func (e *qperfEnd) ask(ctx context.Context, r *Run, test qperf.Test, server Qper
 
 // lastDatagrams is how long those that are on their way are given to arrive.
 const lastDatagrams = 20 * time.Millisecond
-
-func (e *qperfEnd) stopServer() {
-	if !spec.IsLatency(e.Spec) && e.Spec.Transport != spec.RC && !spec.OnStreams(e.Spec) {
-		time.Sleep(lastDatagrams)
-	}
-	e.control.Stop()
-}
 
 // run makes or answers the traffic until limit, if that is not zero, or until the peer says stop.
 func (e *qperfEnd) run(ctx context.Context, r *Run, limit time.Duration) (QperfStatistics, error) {

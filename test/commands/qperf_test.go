@@ -1,16 +1,19 @@
 package commands_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/bandscope/bandscope/test/internal/build"
 )
@@ -38,15 +41,27 @@ func output(t *testing.T, program, arguments string) (string, error) {
 	return string(text), err
 }
 
-// qperfServer starts a server, which must obey quit when the test ends, and returns its port.
-func qperfServer(t *testing.T, program, quitter string) string {
+// reservePort keeps a port bound until the test ends, so that the kernel gives it to no other socket.
+// A server can still listen there, as both qperfs set SO_REUSEADDR.
+func reservePort(t *testing.T) string {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	listener.Close()
+	t.Cleanup(func() { _ = unix.Close(socket) })
+	bound := cmp.Or(unix.SetsockoptInt(socket, unix.SOL_SOCKET, unix.SO_REUSEADDR, 1), unix.Bind(socket, &unix.SockaddrInet4{}))
+	address, err := unix.Getsockname(socket)
+	if err := cmp.Or(bound, err); err != nil {
+		t.Fatal(err)
+	}
+	return strconv.Itoa(address.(*unix.SockaddrInet4).Port)
+}
+
+// qperfServer starts a server, which must obey quit when the test ends, and returns its port.
+func qperfServer(t *testing.T, program, quitter string) string {
+	t.Helper()
+	port := reservePort(t)
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	server := exec.CommandContext(ctx, program, "-lp", port)
 	if err := server.Start(); err != nil {
@@ -114,7 +129,7 @@ func TestQperfCountsAndRefusals(t *testing.T) {
 	toStock, toOurs := "127.0.0.1 -lp "+qperfServer(t, stock, ours)+" ", "127.0.0.1 -lp "+qperfServer(t, ours, stock)+" "
 	for _, to := range []string{toStock, toOurs} {
 		expectOutput(t, ours, to+"-n 50 -vvs -vu -oo m:1K:2K:*2 tcp_bw", true, `1 KiB.*recv_msgs += +50 .*2 KiB.*recv_msgs += +50 `)
-		expectOutput(t, ours, to+"-n 50 -vvs -cp1 udp_lat", true, `-cp1 set but not used.*loc_recv_msgs += +50 `)
+		expectOutput(t, ours, to+"-n 50 -vvs -f1 -cp1 udp_lat", true, `-f1 set but not used.*-cp1 set but not used.*loc_recv_msgs += +50 `)
 	}
 	expectOutput(t, ours, toStock+"sdp_bw", false, "no current kernel")
 	expectOutput(t, ours, toStock+"-ap 2 tcp_bw", false, "--alt_port is not supported")

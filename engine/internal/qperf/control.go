@@ -140,12 +140,16 @@ func (c *Control) send(what string, messages ...any) error {
 
 func (c *Control) receive(ctx context.Context, what string, message any) error {
 	wire, deadline := make([]byte, binary.Size(message)), time.After(c.Timeout)
-	for i := range wire {
+	for i := 0; i < len(wire); {
 		var open bool
 		select {
 		case wire[i], open = <-c.unread:
 			if !open {
 				return fmt.Errorf("failed to receive %s: %w", what, context.Cause(c.gone))
+			}
+			// An unread stop becomes an ordinary byte when another follows it.
+			if i > 0 || wire[i] != urgentStop || what != afterTest {
+				i++
 			}
 		case <-deadline:
 			return fmt.Errorf("failed to receive %s: the %s sent %d of %d bytes in %s", what, c.peer, i, len(wire), c.Timeout)
@@ -164,9 +168,6 @@ func (c *Control) sendUrgent(what byte, text []byte) {
 		_ = unix.Sendto(int(descriptor), text, unix.MSG_NOSIGNAL, nil)
 	})
 }
-
-// Stop asks the peer to end its side of the test now.
-func (c *Control) Stop() { c.sendUrgent(urgentStop, nil) }
 
 // Stopped signals that the peer has asked this end to stop.
 func (c *Control) Stopped() <-chan struct{} { return c.stopped }

@@ -9,6 +9,7 @@ import (
 	"math"
 	"net"
 	"net/netip"
+	"sync"
 	"time"
 )
 
@@ -101,15 +102,38 @@ func (c *Control) SendResults(ctx context.Context, ours Statistics) error {
 	return c.expect(ctx, afterTest)
 }
 
-// ReceiveResults ends a test at the client. It leaves the padding, which not every server sends.
-func (c *Control) ReceiveResults(ctx context.Context) (theirs Statistics, err error) {
-	if err := c.receive(ctx, "the results", &theirs); err != nil {
+// ReceiveResults ends a test at the client, and with stop tells a server that would run on to end it too.
+// It leaves the padding, which not every server sends.
+func (c *Control) ReceiveResults(ctx context.Context, stop bool) (theirs Statistics, err error) {
+	received := make(chan struct{})
+	var stopping sync.WaitGroup
+	if stop {
+		stopping.Go(func() { c.stopUntil(received) })
+	}
+	err = c.receive(ctx, "the results", &theirs)
+	close(received)
+	if stopping.Wait(); err != nil {
 		return theirs, err
 	}
 	if err := theirs.check(); err != nil {
 		return theirs, err
 	}
 	return theirs, c.send(afterTest, []byte(afterTest))
+}
+
+// stopUntil repeats itself, because a stock server forgets a stop that comes before its timer has
+// started, and sleeps through one that comes just before it waits. The first gap outlasts most round
+// trips, since that server logs a stop that crosses its results as an error.
+func (c *Control) stopUntil(received <-chan struct{}) {
+	const firstGap, longestGap = 50 * time.Millisecond, 400 * time.Millisecond
+	for gap := firstGap; ; gap = min(2*gap, longestGap) {
+		c.sendUrgent(urgentStop, nil)
+		select {
+		case <-received:
+			return
+		case <-time.After(gap):
+		}
+	}
 }
 
 // MeetForRDS opens an RDS test. qperf makes a second connection, over IPv4, and each end tells the

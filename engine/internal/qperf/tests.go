@@ -126,7 +126,6 @@ func (p Parameters) check() error {
 		given bool
 		why   string
 	}{
-		{p.Flip != 0, "--flip is not supported: no test of qperf's swaps the roles"},
 		{p.AltPort != 0, "--alt_port is not supported: bandscope arms no alternate path"},
 		{p.SrcPathBits != 0, "--src_path_bits is not supported: bandscope uses a port's base LID"},
 		{!slices.Contains([]string{"", "max"}, p.StaticRate.String()), "--static_rate is not supported: bandscope sends at the port's rate"},

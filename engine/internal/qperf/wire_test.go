@@ -47,7 +47,7 @@ func pair(t *testing.T) (client, server *Control) {
 func TestBadMessagesAreExplained(t *testing.T) {
 	request := func(ctx context.Context, c *Control) error { _, _, err := c.ReceiveRequest(ctx); return err }
 	port := func(ctx context.Context, c *Control) error { _, err := c.ReceivePort(ctx); return err }
-	results := func(ctx context.Context, c *Control) error { _, err := c.ReceiveResults(ctx); return err }
+	results := func(ctx context.Context, c *Control) error { _, err := c.ReceiveResults(ctx, false); return err }
 	for want, each := range map[string]struct {
 		wire    []byte
 		receive func(context.Context, *Control) error
@@ -80,6 +80,33 @@ func TestSilenceAndFloodsEnd(t *testing.T) {
 	}
 }
 
+var oneTick = Statistics{TicksPerSecond: 100, End: Ticks{Real: 1}}
+
+func TestStopIsRepeatedUntilTheResultsCome(t *testing.T) {
+	client, server := pair(t)
+	client.Timeout = 10 * time.Second
+	served := make(chan error, 1)
+	go func() {
+		<-server.Stopped() // A stock server that has yet to start its timer forgets this one.
+		<-server.Stopped()
+		served <- server.SendResults(t.Context(), oneTick)
+	}()
+	if got, err := client.ReceiveResults(t.Context(), true); err != nil || got != oneTick {
+		t.Fatalf("got %+v, %v", got, err)
+	}
+	if err := <-served; err != nil {
+		t.Error(err)
+	}
+}
+
+func TestOvertakenStopsAreSkipped(t *testing.T) {
+	client, server := pair(t)
+	_ = client.send("", []byte{urgentStop, urgentStop}, []byte(afterTest))
+	if err := server.SendResults(t.Context(), oneTick); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestEveryTestIsFoundFromItsSpec(t *testing.T) {
 	for _, name := range names[2:] {
 		test, err := Find(name)
@@ -96,7 +123,7 @@ func TestEveryTestIsFoundFromItsSpec(t *testing.T) {
 func FuzzMessages(f *testing.F) {
 	f.Add(encode(Request{13, Parameters{MsgSize: 1 << 31, ID: NewText("x:")}}))
 	f.Add(encode(Request{31, Parameters{MsgSize: 64, UseCM: 1, Affinity: 2}}))
-	f.Add(encode(Statistics{TicksPerSecond: 100, End: Ticks{Real: 1}}))
+	f.Add(encode(oneTick))
 	f.Fuzz(func(t *testing.T, wire []byte) {
 		var statistics Statistics
 		if decode(wire, &statistics) == nil && statistics.check() == nil && !(statistics.Seconds() >= 0) {

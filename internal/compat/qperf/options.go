@@ -46,7 +46,7 @@ var table = []parameter{
 	{"access_recv", "access_recv", "ar", onOff, false, func(p *parameters) any { return &p.AccessRecv }, "the receiver reads through the data"},
 	{"affinity", "cpu_affinity", "ca", number, true, func(p *parameters) any { return &p.Affinity }, "poll on CPU N-1"},
 	{"alt_port", "alt_port", "ap", number, true, func(p *parameters) any { return &p.AltPort }, "not supported"},
-	{"flip", "flip", "f", onOff, false, func(p *parameters) any { return &p.Flip }, "not supported"},
+	{"flip", "flip", "f", onOff, false, func(p *parameters) any { return &p.Flip }, "does nothing, as in qperf"},
 	{"id", "id", "i", text, true, func(p *parameters) any { return &p.ID }, "RDMA device:port"},
 	{"msg_size", "msg_size", "m", size, false, func(p *parameters) any { return &p.MsgSize }, "bytes in each message"},
 	{"mtu_size", "mtu_size", "mt", size, false, func(p *parameters) any { return &p.MTUSize }, "RDMA path MTU (2048)"},

@@ -41,6 +41,8 @@ func (t test) uses(row string, managed bool) bool {
 	switch row {
 	case "access_recv":
 		return t.has("bw") && !t.has("read")
+	case "flip":
+		return false
 	case "msg_size":
 		return !t.has("mr")
 	case "no_msgs":
