@@ -82,7 +82,7 @@ func (q Qperf) measure(ctx context.Context, control *qperf.Control, test qperf.T
 	if err != nil {
 		return ends, err
 	}
-	defer end.Close("")
+	defer end.release()
 	if ends, err = end.ask(ctx, &Run{}, test, q.Remote, seconds(q.Local.Time)); errors.Is(err, errStopped) {
 		return ends, errors.New("interrupted")
 	}
@@ -140,7 +140,7 @@ func answerQperf(ctx context.Context, control *qperf.Control, test qperf.Test, p
 	if err != nil {
 		return err
 	}
-	defer end.Close("")
+	defer end.release()
 	if err := end.connect(ctx); err != nil {
 		return err
 	}

@@ -26,6 +26,13 @@ func newQperfEnd(s Spec, sys fs.FS, control *qperf.Control, serving bool) (*qper
 	return &qperfEnd{stockEnd: end, control: control, serving: serving}, err
 }
 
+// release silences the queue pairs first. A timed test ends with requests in flight, and Soft-RoCE
+// goes on resending those while it waits to destroy their queue pair.
+func (e *qperfEnd) release() {
+	_, _ = e.Stop(context.Background(), endpoint.Expectation{})
+	e.Close("")
+}
+
 // ask is the client's side of a test, which lasts for limit unless its Spec ends it sooner.
 func (e *qperfEnd) ask(ctx context.Context, r *Run, test qperf.Test, server QperfParameters, limit time.Duration) (ends [2]QperfStatistics, err error) {
 	s := e.Spec

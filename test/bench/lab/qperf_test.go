@@ -27,6 +27,8 @@ func TestQperfAt40Megabits(t *testing.T) {
 	local, peer := hosts.Open(t)
 	local.Shape("tbf rate 40mbit burst 32k limit 16m")
 	peer.Shape("tbf rate 40mbit burst 32k limit 16m")
-	// Stock qperf's rc_bw falls a tenth short of this link, so it is no yardstick.
-	compare(t, "qperf tcp_bw", "Mb/s", qperf(t, "bandscope qperf", "tcp_bw"), qperf(t, "qperf", "tcp_bw"), 0.03)
+	// Stock qperf goes second, so it also shows whether bandscope has left anything on the link.
+	for _, test := range []string{"-cm1 -m 8K rc_bw", "tcp_bw"} {
+		compare(t, "qperf "+test, "Mb/s", qperf(t, "bandscope qperf", test), qperf(t, "qperf", test), 0.03)
+	}
 }
