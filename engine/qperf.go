@@ -8,7 +8,6 @@ import (
 	"net"
 	"time"
 
-	"github.com/bandscope/bandscope/engine/internal/local"
 	"github.com/bandscope/bandscope/engine/internal/qperf"
 	"github.com/bandscope/bandscope/engine/internal/spec"
 )
@@ -78,11 +77,11 @@ func (q Qperf) measure(ctx context.Context, control *qperf.Control, test qperf.T
 		return ends, err
 	}
 	s.Iterations = int(q.Local.NoMsgs)
-	end, err := newQperfEnd(s, local.Sysfs(), control, false)
+	end, err := qperfEndFor(s, q.Local, control, false)
 	if err != nil {
 		return ends, err
 	}
-	defer end.release()
+	defer end.Close("")
 	if ends, err = end.ask(ctx, &Run{}, test, q.Remote, seconds(q.Local.Time)); errors.Is(err, errStopped) {
 		return ends, errors.New("interrupted")
 	}
@@ -136,11 +135,11 @@ func answerQperf(ctx context.Context, control *qperf.Control, test qperf.Test, p
 	if spec.Consumes(s) && !spec.IsLatency(s) && !spec.OnSockets(s) {
 		s.Iterations = int(p.NoMsgs)
 	}
-	end, err := newQperfEnd(s, local.Sysfs(), control, true)
+	end, err := qperfEndFor(s, p, control, true)
 	if err != nil {
 		return err
 	}
-	defer end.release()
+	defer end.Close("")
 	if err := end.connect(ctx); err != nil {
 		return err
 	}

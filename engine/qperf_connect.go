@@ -22,7 +22,7 @@ func oneLane(lane endpoint.LaneAddress) endpoint.Address {
 
 // connect takes the end from the request to the first message.
 func (e *qperfEnd) connect(ctx context.Context) error {
-	needs := endpoint.Stock{Listens: e.serving, OneMessage: true, Mark: clientMark}
+	needs := endpoint.Stock{Listens: e.serving, OneMessage: true, Mark: clientMark, Knobs: e.knobs}
 	if e.serving {
 		needs.Mark = serverMark
 	}
@@ -100,7 +100,7 @@ func (e *qperfEnd) joinQueuePairs(ctx context.Context, ours endpoint.LaneAddress
 	pair := ours.QueuePairs[0]
 	node, err := e.control.SwapNodes(ctx, qperf.Node{
 		Address: pair.Memory, Key: pair.Key, LID: uint32(ours.LID), QPN: pair.Number, PSN: pair.Sequence,
-		RdAtomic: uint32(max(1, e.Spec.Outstanding)),
+		AltLID: uint32(ours.AlternateLID), RdAtomic: uint32(max(1, e.Spec.Outstanding)),
 	})
 	if err != nil {
 		return theirs, err
@@ -109,7 +109,7 @@ func (e *qperfEnd) joinQueuePairs(ctx context.Context, ours endpoint.LaneAddress
 	if managed {
 		return theirs, nil
 	}
-	theirs.LID, theirs.Reads = uint16(node.LID), int(min(node.RdAtomic, 255))
+	theirs.LID, theirs.AlternateLID, theirs.Reads = uint16(node.LID), uint16(node.AltLID), int(min(node.RdAtomic, 255))
 	return theirs, e.reach(ctx, theirs)
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/local"
 	"github.com/bandscope/bandscope/engine/internal/qperf"
 	"github.com/bandscope/bandscope/engine/internal/spec"
 )
@@ -16,6 +17,7 @@ type qperfEnd struct {
 	*stockEnd
 	control *qperf.Control
 	serving bool
+	knobs   endpoint.Knobs
 	// timedOut means that the test ran for all of its time.
 	timedOut bool
 }
@@ -26,11 +28,13 @@ func newQperfEnd(s Spec, sys fs.FS, control *qperf.Control, serving bool) (*qper
 	return &qperfEnd{stockEnd: end, control: control, serving: serving}, err
 }
 
-// release silences the queue pairs first. A timed test ends with requests in flight, and Soft-RoCE
-// goes on resending those while it waits to destroy their queue pair.
-func (e *qperfEnd) release() {
-	_, _ = e.Stop(context.Background(), endpoint.Expectation{})
-	e.Close("")
+// qperfEndFor is an end whose options came in qperf's own terms.
+func qperfEndFor(s Spec, p QperfParameters, control *qperf.Control, serving bool) (*qperfEnd, error) {
+	end, err := newQperfEnd(s, local.Sysfs(), control, serving)
+	if err == nil {
+		end.knobs, err = p.Knobs()
+	}
+	return end, err
 }
 
 // ask is the client's side of a test, which lasts for limit unless its Spec ends it sooner.

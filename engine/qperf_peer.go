@@ -33,7 +33,7 @@ func performQperf(ctx context.Context, r *Run, sys fs.FS, address string) (err e
 	if err != nil {
 		return err
 	}
-	defer end.release()
+	defer end.Close("")
 	s := end.Spec
 	r.result.Setup = end.Setup
 	test, err := qperf.TestOf(s)

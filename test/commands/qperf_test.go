@@ -132,8 +132,6 @@ func TestQperfCountsAndRefusals(t *testing.T) {
 		expectOutput(t, ours, to+"-n 50 -vvs -f1 -cp1 udp_lat", true, `-f1 set but not used.*-cp1 set but not used.*loc_recv_msgs += +50 `)
 	}
 	expectOutput(t, ours, toStock+"sdp_bw", false, "no current kernel")
-	expectOutput(t, ours, toStock+"-ap 2 tcp_bw", false, "--alt_port is not supported")
-	expectOutput(t, ours, toOurs+"-rap 2 tcp_bw", false, "server: --alt_port is not supported")
 	// Stock qperf prints only as much of the reason as has come with the urgent byte.
 	expectOutput(t, stock, toOurs+"sdp_bw", false, "server: ")
 	expectOutput(t, stock, toOurs+"-m 2G tcp_lat", false, "server: ")
@@ -162,8 +160,12 @@ func TestRunAgainstQperf(t *testing.T) {
 func TestQperfByLID(t *testing.T) {
 	stock, ours := qperfs(t)
 	t.Setenv("LD_PRELOAD", build.NullDevice(t))
+	t.Setenv("NULLVERBS_PORTS", "2")
 	toStock, toOurs := "127.0.0.1 -lp "+qperfServer(t, stock, ours)+" ", "127.0.0.1 -lp "+qperfServer(t, ours, stock)+" "
 	expectOutput(t, ours, toStock+"-n 100 -i null0:1 -mt 1024 -sl 2 -rnr 2 rc_rdma_read_bw rc_rdma_read_lat rc_fetch_add_mr", true,
 		`bw += +[1-9].*latency += +[1-9].*msg_rate += +[1-9]`)
+	expectOutput(t, ours, toOurs+"-n 100 -ap 2 -sr 4xQDR -sp 0 rc_rdma_read_bw", true, `bw += +[1-9]`)
+	expectOutput(t, ours, toOurs+"-rap 3 rc_rdma_read_bw", false, "server: null0 has no port 3")
+	expectOutput(t, ours, toOurs+"-lsr 11 rc_rdma_read_bw", false, "cannot hold a path to 11 Gb/s")
 	expectOutput(t, stock, toOurs+"-t 1 -cp1 rc_rdma_read_bw", true, `bw += +[1-9]`)
 }

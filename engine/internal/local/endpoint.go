@@ -169,6 +169,8 @@ func (e *Endpoint) Close(string) {
 	}
 	e.stopWorkers(func(*worker) bool { return true })
 	for _, lane := range slices.Backward(e.lanes) {
+		// Soft-RoCE goes on resending what is in flight while it waits to destroy a queue pair.
+		lane.Quiesce()
 		lane.Close()
 	}
 	for _, w := range e.workers {

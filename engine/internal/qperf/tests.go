@@ -77,8 +77,8 @@ const largestMessage = 1 << 30
 
 // Spec is what one end runs. Its caller keeps the time.
 func (t Test) Spec(p Parameters, serving bool) (spec.Spec, error) {
-	if err := p.check(); err != nil {
-		return spec.Spec{}, err
+	if p.MsgSize > largestMessage {
+		return spec.Spec{}, endpoint.Refusal("", "--msg_size %d is past the limit of 1 GiB", p.MsgSize)
 	}
 	s := t.traffic()
 	s.Size, s.Touch, s.SocketBuffer = int(p.MsgSize), p.AccessRecv != 0, int(p.SockBufSize)
@@ -121,21 +121,22 @@ func (p Parameters) takePath(s *spec.Spec) (err error) {
 	return nil
 }
 
-func (p Parameters) check() error {
-	for _, option := range []struct {
-		given bool
-		why   string
-	}{
-		{p.AltPort != 0, "--alt_port is not supported: bandscope arms no alternate path"},
-		{p.SrcPathBits != 0, "--src_path_bits is not supported: bandscope uses a port's base LID"},
-		{!slices.Contains([]string{"", "max"}, p.StaticRate.String()), "--static_rate is not supported: bandscope sends at the port's rate"},
-		{p.MsgSize > largestMessage, fmt.Sprintf("--msg_size %d is past the limit of 1 GiB", p.MsgSize)},
-	} {
-		if option.given {
-			return endpoint.Refusal("", "%s", option.why)
+var staticRates = map[string]float64{
+	"": 0, "max": 0, "1xsdr": 2.5, "1xddr": 5, "1xqdr": 10, "4xsdr": 10, "4xddr": 20, "4xqdr": 40, "8xsdr": 20, "8xddr": 40, "8xqdr": 80,
+}
+
+// Knobs are the settings of a path that is set up by LID.
+func (p Parameters) Knobs() (knobs endpoint.Knobs, err error) {
+	if p.UseCM != 0 {
+		return knobs, nil
+	}
+	rate, named := staticRates[strings.ToLower(p.StaticRate.String())]
+	if !named {
+		if rate, err = strconv.ParseFloat(p.StaticRate.String(), 64); err != nil {
+			return knobs, endpoint.Refusal("", "bad static rate %q: give Gb/s, or a name such as 4xQDR", p.StaticRate)
 		}
 	}
-	return nil
+	return endpoint.Knobs{StaticRate: rate, PathBits: int(p.SrcPathBits), AlternatePort: int(p.AltPort)}, nil
 }
 
 // TestOf finds the test that carries the traffic of s.

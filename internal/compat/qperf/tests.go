@@ -55,6 +55,8 @@ func (t test) uses(row string, managed bool) bool {
 		return rdma && !t.has("poll")
 	case "rd_atomic":
 		return !managed && (t.atomic() || t.has("read"))
+	case "alt_port":
+		return rdma && !managed && !t.has("ud")
 	case "id", "mtu_size", "service_level", "src_path_bits", "static_rate":
 		return rdma && !managed
 	}
