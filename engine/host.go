@@ -19,6 +19,9 @@ type Device = facts.Device
 // Limits are the most that a device allows.
 type Limits = facts.Limits
 
+// Provider is what one libfabric provider offers on one kind of endpoint.
+type Provider = facts.Provider
+
 // Pair says where the two ends of a test are. Its zero value puts both on this machine.
 type Pair struct {
 	// Peer is an agent's name[:port], or another tool's server as in perftest://name[:port].

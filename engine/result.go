@@ -47,10 +47,18 @@ type Result struct {
 	Missed []string `json:"missed,omitzero"`
 	Setup
 	Figures
+	// Sizes has the figures of each size of a run with a SizeSet. The run's own are the last one's.
+	Sizes []SizeFigures `json:"sizes,omitzero"`
 	// Limit is given after a bandwidth test.
 	Limit Limit `json:"limit,omitzero"`
 	// Hosts are the local host and the peer as the run found them.
 	Hosts [2]Host `json:"-"`
+}
+
+// SizeFigures are those of one message size.
+type SizeFigures struct {
+	Size int `json:"size"`
+	Figures
 }
 
 // Limit is what held a run's throughput down.
@@ -98,7 +106,7 @@ type End struct {
 	Port     int     `json:"port,omitzero"`
 	GID      string  `json:"gid,omitzero"`
 	RateGbps float64 `json:"rate_gbps,omitzero"`
-	// Fabric is InfiniBand, RoCE or iWARP.
+	// Fabric is InfiniBand, RoCE or iWARP, or the libfabric provider whose domain is in Device.
 	Fabric string `json:"fabric,omitzero"`
 	// PFC is the state of priority flow control on a RoCE port's interface, if its driver tells.
 	PFC string `json:"pfc,omitzero"`

@@ -67,3 +67,20 @@ type Limits struct {
 	// OnDemandPaging lists the pairs of transport and verb that can use it, such as "rc write".
 	OnDemandPaging []string `json:"on_demand_paging,omitempty"`
 }
+
+// Provider is what one libfabric provider offers on one kind of endpoint.
+type Provider struct {
+	// Name follows "ofi:" as a transport.
+	Name string `json:"name"`
+	// Endpoint is msg, rdm or dgram.
+	Endpoint string   `json:"endpoint"`
+	Domains  []string `json:"domains"`
+	// Classes are among msg, tagged, rma and atomic.
+	Classes     []string `json:"classes"`
+	MessageSize uint64   `json:"message_size"`
+	InjectSize  int      `json:"inject_size"`
+	Segments    int      `json:"iov_limit"`
+	// DataSize is the bytes of remote CQ data.
+	DataSize int  `json:"cq_data_size"`
+	Counters bool `json:"counters"`
+}

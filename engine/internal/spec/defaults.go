@@ -23,6 +23,9 @@ const (
 // must be known.
 func WithDefaults(s Spec) Spec {
 	s.Transport = cmp.Or(s.Transport, RC)
+	if OnLibfabric(s) {
+		s = libfabricDefaults(s)
+	}
 	s.Size = cmp.Or(s.Size, defaultSize(s))
 	s.Threads = cmp.Or(s.Threads, 1)
 	s.QPs = cmp.Or(s.QPs, s.Threads)
@@ -30,7 +33,9 @@ func WithDefaults(s Spec) Spec {
 	s.TxDepth = cmp.Or(s.TxDepth, max(affordable(s, 128), s.PostList, s.CQMod))
 	s.CQMod = cmp.Or(s.CQMod, defaultCQMod(s))
 	s.RxDepth = cmp.Or(s.RxDepth, max(affordable(s, defaultRxDepth(s)), s.PostList+s.RecvPostList))
-	s.AtomicOp = cmp.Or(s.AtomicOp, FetchAdd)
+	if !OnLibfabric(s) {
+		s.AtomicOp = cmp.Or(s.AtomicOp, FetchAdd)
+	}
 	if needsImmediate(s) {
 		s.Immediate = new(true)
 	}
@@ -68,7 +73,7 @@ func defaultSize(s Spec) int {
 		return 2
 	case s.Transport == UD:
 		return cmp.Or(s.MTU, 1024)
-	case s.Transport == UDP:
+	case s.Transport == UDP, OnLibfabric(s) && Lossy(s):
 		return datagramBytes
 	case s.Transport == RDS:
 		return reliableDatagramBytes
@@ -87,7 +92,7 @@ func defaultCQMod(s Spec) int {
 }
 
 func defaultWarmup(s Spec) time.Duration {
-	if s.Iterations != 0 {
+	if s.Iterations != 0 || s.SizeSet != "" {
 		return 0
 	}
 	return 200 * time.Millisecond

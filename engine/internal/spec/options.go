@@ -18,7 +18,8 @@ const (
 var options = slices.Concat(
 	group("Test", testOptions), group("Queue", queueOptions), group("Traffic", trafficOptions),
 	group("Poller", pollerOptions), group("Path", pathOptions), group("Second port", secondPortOptions),
-	group("Packet", packetOptions), group("Socket", socketOptions), group("Memory", memoryOptions), group("Measurement", measurementOptions),
+	group("Packet", packetOptions), group("Socket", socketOptions), group("libfabric", libfabricOptions),
+	group("Memory", memoryOptions), group("Measurement", measurementOptions),
 	group("Threshold", thresholdOptions),
 )
 
@@ -56,16 +57,16 @@ var queueOptions = []Option{{
 }, {
 	Name: "tx-depth", Short: "t", Help: "requests in flight on each queue pair", Default: "128",
 	field: plain(count(1, 32768, depthSteps), func(s *Spec) *int { return &s.TxDepth }),
-	needs: []need{rdma, bandwidth},
+	needs: []need{queued, bandwidth},
 }, {
-	Name: "rx-depth", Short: "r", Help: "receives posted on each queue pair", Default: "512, or 4096 on uc and ud",
+	Name: "rx-depth", Short: "r", Help: "receives posted on each queue pair", Default: "512; 4096 on uc and ud; 128 on libfabric",
 	field: plain(count(1, 32768, depthSteps), func(s *Spec) *int { return &s.RxDepth }),
-	needs: []need{rdma, receives},
+	needs: []need{queued, receives},
 }, {
 	Name: "cq-mod", Short: "Q", Help: "ask for one completion in this many requests",
-	Default: "100, or 1 above 8 KiB or when paced, or the post list",
+	Default: "100, or 1 above 8 KiB or when paced, or the post list; on libfabric, where the peer answers each batch, up to 32",
 	field:   plain(count(1, 1024, "1 2 4 8 16 32 64 100 128 256"), func(s *Spec) *int { return &s.CQMod }),
-	needs:   []need{rdma, bandwidth},
+	needs:   []need{queued, bandwidth},
 }, {
 	Name: "post-list", Short: "l", Help: "requests handed over in each post call", Default: "1",
 	field: plain(count(1, 1024, listSteps), func(s *Spec) *int { return &s.PostList }),

@@ -76,6 +76,7 @@ var packetOptions = []Option{{
 }, {
 	Name: "tos", Short: "T", Help: "type of service, for rdma_cm and sockets", Default: "the system's",
 	field: optional(count(0, 255, classSteps), func(s *Spec) **int { return &s.ToS }),
+	needs: []need{native},
 }, {
 	Name: "flow-label", Help: "flow labels, dealt in turn to the queue pairs", Default: "0, for the device to choose",
 	field: plain(list(mostFlowLabel), func(s *Spec) *string { return &s.FlowLabels }),

@@ -15,8 +15,17 @@ func transport() kind[string] {
 		if strings.EqualFold(text, "sdp") {
 			return "", ErrSDP
 		}
-		return parse(text)
+		if provider, found := strings.CutPrefix(strings.ToLower(text), libfabricPrefix); found {
+			return parseProvider(provider)
+		}
+		value, err := parse(text)
+		if err != nil {
+			err = refuse(text, of.accepts)
+		}
+		return value, err
 	}
+	of.accepts += ", or ofi:PROVIDER"
+	of.steps = append(of.steps, "ofi:tcp", "ofi:shm", "ofi:udp", "ofi:sockets", "ofi:verbs")
 	return of
 }
 
@@ -34,5 +43,5 @@ var socketOptions = []Option{{
 }, {
 	Name: "touch", Help: "the receiver reads through the data",
 	field: flag(func(s *Spec) *bool { return &s.Touch }),
-	needs: []need{bandwidth, receives},
+	needs: []need{native, bandwidth, receives},
 }}

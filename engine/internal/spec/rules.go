@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 )
@@ -12,9 +13,13 @@ func unless(met bool, reason string) string {
 	return reason
 }
 
-func rdma(s Spec) string { return unless(!OnSockets(s), s.Transport+" uses no RDMA device") }
+func rdma(s Spec) string { return cmp.Or(queued(s), native(s)) }
 
-func sockets(s Spec) string { return unless(OnSockets(s), "RDMA transports use no sockets") }
+func queued(s Spec) string { return unless(!OnSockets(s), s.Transport+" uses no RDMA device") }
+
+func native(s Spec) string { return unless(!OnLibfabric(s), "libfabric's provider decides that") }
+
+func sockets(s Spec) string { return unless(OnSockets(s), "only the socket transports have that") }
 
 func bandwidth(s Spec) string {
 	return unless(!IsLatency(s), "a latency test has one message in flight")
@@ -55,7 +60,7 @@ func ownPath(s Spec) string {
 // rules are the limits between options. Each passes over options that were not given.
 var rules = []func(Spec) error{
 	verbSuitsTransport, oneEnding, atomicSize, queuesFit, listsFit,
-	threadsHaveWork, oneDirection, receivesFit, receiverSeesWrites, verifiable, managedPath, judgeable, classifiable,
+	threadsHaveWork, oneDirection, receivesFit, receiverSeesWrites, verifiable, managedPath, judgeable, classifiable, libfabricFits,
 }
 
 func verbSuitsTransport(s Spec) error {
@@ -76,7 +81,7 @@ func oneEnding(s Spec) error {
 }
 
 func atomicSize(s Spec) error {
-	if Verb(s) == Atomic && s.Size != 0 && s.Size != atomicBytes {
+	if Verb(s) == Atomic && !OnLibfabric(s) && s.Size != 0 && s.Size != atomicBytes {
 		return fmt.Errorf("an atomic is always 8 bytes, not %s", FormatSize(s.Size))
 	}
 	return nil

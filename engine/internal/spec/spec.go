@@ -42,6 +42,29 @@ type Spec struct {
 	NoDelay      *bool `json:"no_delay,omitzero"`
 	Touch        bool  `json:"touch,omitzero"`
 
+	Function      string `json:"function,omitzero"`
+	Tagged        bool   `json:"tagged,omitzero"`
+	Operation     string `json:"operation,omitzero"`
+	Datatype      string `json:"datatype,omitzero"`
+	SizeSet       string `json:"size_set,omitzero"`
+	Endpoint      string `json:"endpoint,omitzero"`
+	AddressVector string `json:"address_vector,omitzero"`
+	Domain        string `json:"domain,omitzero"`
+	PeerDomain    string `json:"peer_domain,omitzero"`
+	Completion    string `json:"completion,omitzero"`
+	CQFormat      string `json:"cq_format,omitzero"`
+	Selective     string `json:"selective,omitzero"`
+	Signalled     string `json:"signalled,omitzero"`
+	MessageFlag   string `json:"message_flag,omitzero"`
+	EQWait        string `json:"eq_wait,omitzero"`
+	CQWait        string `json:"cq_wait,omitzero"`
+	CounterWait   string `json:"counter_wait,omitzero"`
+	Progress      string `json:"progress,omitzero"`
+	Threading     string `json:"threading,omitzero"`
+	Mode          string `json:"mode,omitzero"`
+	MRMode        string `json:"mr_mode,omitzero"`
+	Capabilities  string `json:"capabilities,omitzero"`
+
 	Threads  int    `json:"threads,omitzero"`
 	CPUs     string `json:"cpus,omitzero"`
 	PeerCPUs string `json:"peer_cpus,omitzero"`

@@ -43,16 +43,23 @@ func Verb(s Spec) string {
 func IsLatency(s Spec) bool { return strings.HasSuffix(s.Test, "_lat") }
 
 // Fetches reports whether the data flows back to the end that posts the request.
-func Fetches(s Spec) bool { return Verb(s) == Read || Verb(s) == Atomic }
+func Fetches(s Spec) bool {
+	return Verb(s) == Read || Verb(s) == Atomic && (!OnLibfabric(s) || FunctionOf(s).Fetches)
+}
 
 // OnSockets reports whether the test needs no RDMA device.
 func OnSockets(s Spec) bool { return OnStreams(s) || s.Transport == UDP || s.Transport == RDS }
+
+// OnVerbs reports whether bandscope itself opens a device for the test.
+func OnVerbs(s Spec) bool { return !OnSockets(s) && !OnLibfabric(s) }
 
 // OnStreams reports whether the test's sockets are connections.
 func OnStreams(s Spec) bool { return s.Transport == TCP || s.Transport == SCTP }
 
 // Lossy reports whether a message may be lost without an error.
-func Lossy(s Spec) bool { return s.Transport == UC || s.Transport == UD || s.Transport == UDP }
+func Lossy(s Spec) bool {
+	return s.Transport == UC || s.Transport == UD || s.Transport == UDP || OnLibfabric(s) && EndpointOf(s) == Datagram
+}
 
 // Consumes reports whether each message uses up a posted receive.
 func Consumes(s Spec) bool {
@@ -61,7 +68,7 @@ func Consumes(s Spec) bool {
 
 // needsImmediate holds where the receiver must learn of each write.
 func needsImmediate(s Spec) bool {
-	return Verb(s) == Write && (s.Verify && !IsLatency(s) || s.Events && IsLatency(s))
+	return Verb(s) == Write && !OnLibfabric(s) && (s.Verify && !IsLatency(s) || s.Events && IsLatency(s))
 }
 
 // Stock reports whether the peer is another tool. Such a peer reports nothing while it runs and
@@ -77,7 +84,7 @@ func WithStockPeer(s Spec, stock bool) Spec {
 
 // CountsAtReceiver reports whether only the receiver can say that a message got through.
 func CountsAtReceiver(s Spec) bool {
-	return !Stock(s) && !IsLatency(s) && Consumes(s) && (OnSockets(s) || Lossy(s) || s.Verify)
+	return !Stock(s) && !IsLatency(s) && Consumes(s) && (OnSockets(s) || Lossy(s) || s.Verify && !OnLibfabric(s))
 }
 
 // Unconfirmed reports whether neither end can tell that a message arrived.
