@@ -51,6 +51,8 @@ func newHistory(shared *globals) *cobra.Command {
 			entries := index.Entries
 			if filter != "" {
 				entries = index.Where(func(entry history.Entry) bool { return entry.Matches(filter) })
+			} else if !asCSV && !shared.json {
+				entries = history.Fold(entries)
 			}
 			if last > 0 {
 				from = max(0, len(entries)-last)

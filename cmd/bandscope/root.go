@@ -49,7 +49,7 @@ func newRoot() *cobra.Command {
 	options.register(root.Flags())
 	root.AddGroup(&cobra.Group{ID: ownGroup, Title: "Commands:"}, &cobra.Group{ID: stockGroup, Title: "In place of other tools:"})
 	for _, command := range []*cobra.Command{
-		newRun(shared), newTune(shared), newServe(shared), newDevices(shared), newDoctor(shared), newWatch(shared),
+		newRun(shared), newTune(shared), newSuite(shared), newServe(shared), newDevices(shared), newDoctor(shared), newWatch(shared),
 		newHistory(shared), newCompare(shared), newReport(shared),
 	} {
 		command.GroupID = ownGroup

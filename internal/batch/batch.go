@@ -123,7 +123,7 @@ func Run(ctx context.Context, job Job, sweep plan.Sweep, repeat int) Outcome {
 		case r.printData(result):
 		case group != "":
 			r.Err = table.Row(sweep.Values(survey.Current()), result)
-		case result.Messages > 0:
+		case result.Messages > 0 || len(result.Sizes) > 0:
 			r.Err = report.Result(os.Stdout, result)
 		}
 		r.sayOnce(slices.Concat(result.Notes, result.Missed, []string{result.Error})...)

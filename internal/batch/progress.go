@@ -11,24 +11,38 @@ import (
 	"github.com/bandscope/bandscope/internal/report"
 )
 
+// statusWidth is zero where standard error has no line that can be rewritten.
+func statusWidth() int {
+	width, _, err := term.GetSize(os.Stderr.Fd())
+	if err != nil || os.Getenv("TERM") == "dumb" {
+		return 0
+	}
+	return width
+}
+
+func showStatus(line string) {
+	if width := statusWidth(); width > 0 {
+		fmt.Fprint(os.Stderr, "\r"+ansi.Truncate(line, width-1, "")+ansi.EraseLineRight)
+	}
+}
+
 // follow keeps one line of a terminal up to date. A log gets only the start of each stall.
 func (r *runner) follow(samples <-chan engine.Sample, overall string) {
-	width, _, err := term.GetSize(os.Stderr.Fd())
-	live := err == nil && width > 0 && os.Getenv("TERM") != "dumb" && !r.Samples
+	live := statusWidth() > 0 && !r.Samples
 	var last engine.Phase
 	for sample := range samples {
 		if r.Samples && r.Err == nil {
 			r.Err = report.JSON(os.Stdout, sampleLine(sample))
 		}
 		if live {
-			fmt.Fprint(os.Stderr, "\r"+ansi.Truncate(overall+report.Progress(sample), width-1, "")+ansi.EraseLineRight)
+			showStatus(overall + report.Progress(sample))
 		} else if sample.Phase == engine.Stalled && last != engine.Stalled {
 			report.Warn("%s", report.Progress(sample))
 		}
 		last = sample.Phase
 	}
 	if live {
-		fmt.Fprint(os.Stderr, "\r"+ansi.EraseLineRight)
+		showStatus("")
 	}
 }
 

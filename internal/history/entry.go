@@ -16,12 +16,17 @@ func (e Entry) IsLatency() bool { return e.Kind == engine.HalfRoundTrip || e.Kin
 
 // Title is the test, such as "write_bw rc 64 KiB".
 func (e Entry) Title() string {
+	if e.Folded > 0 {
+		return report.Printable("suite " + e.suiteName())
+	}
 	return report.Printable(strings.TrimSpace(e.Used.Get("test") + " " + e.Used.Get("transport") + " " + e.Used.Get("size")))
 }
 
 // Outcome is the run's figure, or how it ended if that was badly.
 func (e Entry) Outcome() string {
 	switch {
+	case e.Folded > 0:
+		return units.Several(e.Folded, "run")
 	case e.Figure == 0 || e.Status == engine.Failed:
 		return report.Printable(string(e.Status))
 	case e.IsLatency():

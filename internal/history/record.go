@@ -40,6 +40,8 @@ type Entry struct {
 	Kind   engine.LatencyKind `json:"latency_kind,omitzero"`
 	// Rest is the length in bytes of the lines that follow, by which a list finds a cut file.
 	Rest int `json:"rest_bytes"`
+	// Folded counts the runs of a suite for which the entry stands in a list. It is then no run itself.
+	Folded int `json:"-"`
 }
 
 // Options are written "name=value;name=value", which is several times quicker to read than a map.
@@ -49,7 +51,8 @@ func optionsOf(s engine.Spec) Options {
 	var pairs []string
 	for _, option := range engine.Options() {
 		if value := option.Get(s); value != "" {
-			pairs = append(pairs, option.Name+"="+value)
+			// The layers of a libfabric provider may be joined by either mark.
+			pairs = append(pairs, option.Name+"="+strings.ReplaceAll(value, ";", "+"))
 		}
 	}
 	return Options(strings.Join(pairs, ";"))

@@ -24,6 +24,9 @@ var incidental = []string{"duration", "warmup", "flow-label"}
 // Since is what a list says of a run beside an earlier one. A narrow list shows only the first change,
 // so the incidental ones go last. Runs of different tests or transports have no effect to show.
 func (e Entry) Since(before Entry) (changes, effect string) {
+	if e.Folded+before.Folded > 0 {
+		return "", ""
+	}
 	var first, last []string
 	for change := range strings.SplitSeq(e.Changes(before), ", ") {
 		if name, _, _ := strings.Cut(change, " "); slices.Contains(incidental, name) {

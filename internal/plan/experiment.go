@@ -19,7 +19,7 @@ type Experiment interface {
 
 // Bounded gives s a duration unless it has an end.
 func Bounded(s engine.Spec, duration time.Duration) engine.Spec {
-	if s.Iterations == 0 {
+	if s.Iterations == 0 && s.SizeSet == "" {
 		s.Duration = cmp.Or(s.Duration, duration)
 	}
 	return s

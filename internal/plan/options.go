@@ -10,6 +10,12 @@ import (
 
 var options = engine.Options()
 
+// SiteOptions say where a test runs and how long it may stall, and so can hold for a whole suite.
+var SiteOptions = []string{
+	"device", "port", "gid-index", "peer-device", "peer-port", "peer-gid-index", "domain", "peer-domain",
+	"mtu", "sl", "traffic-class", "cpus", "peer-cpus", "stall-timeout",
+}
+
 // Option returns the option of a name that the program itself knows.
 func Option(name string) engine.Option {
 	return options[slices.IndexFunc(options, func(o engine.Option) bool { return o.Name == name })]

@@ -49,6 +49,11 @@ func ParseValues(option engine.Option, text string) (values []string, err error)
 	return values, nil
 }
 
+// JoinValues writes values as ParseValues reads them.
+func JoinValues(option engine.Option, values []string) string {
+	return strings.Join(values, separator(option)+" ")
+}
+
 func separator(option engine.Option) string {
 	if option.IsList() {
 		return ";"
@@ -117,7 +122,8 @@ func (w Sweep) Values(point int) []string {
 	return values
 }
 
-func (w Sweep) given(point int) engine.Spec {
+// Given is the test at a point, with the options that have no meaning there too.
+func (w Sweep) Given(point int) engine.Spec {
 	s := w.Base
 	for i, value := range w.Values(point) {
 		_ = w.Axes[i].Option.Set(&s, value) // ParseValues has tried it.
@@ -126,7 +132,7 @@ func (w Sweep) given(point int) engine.Spec {
 }
 
 // Spec is the test at a point. An option that has no meaning there is left out.
-func (w Sweep) Spec(point int) engine.Spec { return w.given(point).Applicable() }
+func (w Sweep) Spec(point int) engine.Spec { return w.Given(point).Applicable() }
 
 // Validate refuses a sweep that is too large, or that has no point at which all options apply.
 func (w Sweep) Validate() error {
@@ -138,11 +144,11 @@ func (w Sweep) Validate() error {
 		return fmt.Errorf("the sweep has %s points, and the limit is %d", points, MostPoints)
 	}
 	for point := range w.Len() {
-		if w.given(point).Validate() == nil {
+		if w.Given(point).Validate() == nil {
 			return nil
 		}
 	}
-	return w.given(0).Validate()
+	return w.Given(0).Validate()
 }
 
 // PastSizeLimit reports whether a point was refused only because the sweep's sizes have outgrown

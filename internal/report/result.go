@@ -34,7 +34,9 @@ func Result(w io.Writer, r engine.Result) error {
 	row("GIDs", Printable(r.GIDReason))
 	row("Priority", Priority(r.Setup))
 	row("Options", usedOptions(r.Spec)...)
-	if r.Messages > 0 {
+	if len(r.Sizes) > 0 {
+		table.WriteString("\n" + sizesTable(r))
+	} else if r.Messages > 0 {
 		table.WriteString("\n")
 		row("Measured", units.Several(r.Messages, "message")+", "+units.Bytes(r.Bytes)+lasting(", in ", r.Figures))
 		row("Delivery", Delivery(r.Figures))
@@ -71,6 +73,34 @@ func Summary(r engine.Result) string {
 		outcome = []string{string(r.Status) + " before anything was measured"}
 	}
 	return strings.Join(what, ", ") + ": " + strings.Join(outcome, ", ")
+}
+
+// Headline is a run's main figures. Of a set of sizes, they are the last one's.
+func Headline(r engine.Result) string {
+	figures := strings.Join(headline(r), ", ")
+	if count := len(r.Sizes); count > 0 {
+		return units.Several(count, "size") + "; at " + units.Bytes(r.Sizes[count-1].Size) + " " + figures
+	}
+	return figures
+}
+
+// sizesTable has a row for each size of a set.
+func sizesTable(r engine.Result) string {
+	var text strings.Builder
+	var verified uint64
+	column := []string{"size"}
+	for _, size := range r.Sizes {
+		column, verified = append(column, units.Bytes(size.Size)), verified+size.Verified
+	}
+	table := NewSweepTable(&text, [][]string{column})
+	for i, size := range r.Sizes {
+		// A builder takes any write.
+		_ = table.Row(column[i+1:i+2], engine.Result{Status: engine.Completed, Setup: r.Setup, Figures: size.Figures})
+	}
+	if verified > 0 {
+		text.WriteString(units.Several(verified, "message") + " verified\n")
+	}
+	return text.String()
 }
 
 func headline(r engine.Result) []string {

@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/batch"
+	"github.com/bandscope/bandscope/internal/plan"
+	"github.com/bandscope/bandscope/internal/report"
+	"github.com/bandscope/bandscope/internal/suite"
+)
+
+type suiteFlags struct {
+	testFlags
+	first, last           int
+	only, provider, junit string
+	list                  bool
+	// deadline holds --timeout as its Duration, which reads a time as people write it.
+	deadline engine.Spec
+}
+
+func newSuite(shared *globals) *cobra.Command {
+	given := &suiteFlags{}
+	command := &cobra.Command{
+		Use:   "suite FILE [HOST]",
+		Short: "Run a file of many tests, and judge each",
+		Long: "Runs a suite without a screen; `bandscope --suite FILE` runs it in the console.\n\n" +
+			"FILE is a TOML suite, one of fi_ubertest's .test files, or a built-in suite: quick\n" +
+			"(is this pair healthy?) or acceptance. The test options below replace the file's.\n" +
+			"The exit status is 3 if a case failed, and 1 if none could run.",
+		Example: "  bandscope suite quick node2\n  bandscope suite all.test --provider shm -y 10 -z 20 --junit out.xml",
+		Args:    needing(cobra.RangeArgs(1, 2)),
+		RunE:    func(command *cobra.Command, args []string) error { return given.run(command.Context(), shared, args) },
+	}
+	flags := command.Flags()
+	given.register(flags, append([]string{"transport"}, plan.SiteOptions...)...)
+	flags.IntVarP(&given.first, "first", "y", 1, "begin at the case with this `INDEX`")
+	flags.IntVarP(&given.last, "last", "z", 0, "end after the case with this `INDEX`")
+	flags.StringVar(&given.only, "only", "", "run the cases with these `INDEXES`, such as 3,7-9")
+	flags.BoolVar(&given.list, "list", false, "list the cases, and run none")
+	flags.StringVar(&given.provider, "provider", "", "run every case on the libfabric provider `NAME`")
+	flags.StringVar(&given.junit, "junit", "", "write JUnit XML to `FILE`")
+	flags.Func("timeout", "fail a case that has not ended after this `TIME` (default 5m beyond its duration)",
+		func(text string) error { return plan.Option("duration").Set(&given.deadline, text) })
+	flags.StringVar(&given.label, "label", "", "name the runs `TEXT` in the history")
+	flags.BoolVar(&given.noSave, "no-save", false, "keep the runs out of the history")
+	command.PreRun = func(*cobra.Command, []string) {
+		if !flags.Changed("last") {
+			given.last = math.MaxInt
+		}
+	}
+	return command
+}
+
+func (f *suiteFlags) load(name string) (*suite.Suite, error) {
+	if f.provider != "" && f.given["transport"] != "" {
+		return nil, usageError(errors.New("--provider and --transport both say what carries the cases: give one"))
+	} else if f.provider != "" {
+		f.given["transport"] = "ofi:" + f.provider
+	}
+	if _, err := f.single(); err != nil {
+		return nil, err
+	}
+	s, err := suite.Load(name, f.given)
+	if err != nil {
+		return nil, usageError(err)
+	}
+	for _, warning := range s.Warnings {
+		report.Warn("%s", warning)
+	}
+	return s, nil
+}
+
+func (f *suiteFlags) run(ctx context.Context, shared *globals, args []string) error {
+	pair, err := shared.pair(args[1:])
+	if err != nil {
+		return err
+	}
+	s, err := f.load(args[0])
+	if err != nil {
+		return err
+	}
+	indexes, err := s.Select(f.first, f.last, f.only)
+	switch {
+	case err != nil:
+		return usageError(err)
+	case f.list && f.junit != "":
+		return usageError(errors.New("--list runs nothing for --junit to report"))
+	case f.list:
+		return batch.List(s, indexes, shared.json)
+	}
+	// The file is made first, so that a wrong path costs no run.
+	var junit *os.File
+	if f.junit != "" {
+		if junit, err = os.Create(f.junit); err != nil {
+			return usageError(fmt.Errorf("--junit: %w", err))
+		}
+	}
+	tally := suite.NewTally(indexes)
+	outcome := batch.Suite(ctx, batch.Job{Keeper: f.keeper(pair), JSON: shared.json}, s, tally, f.deadline.Duration)
+	if junit != nil {
+		outcome.Err = errors.Join(outcome.Err, tally.JUnit(junit, s), junit.Close())
+	}
+	return exitFor(outcome)
+}

@@ -1,0 +1,106 @@
+package batch
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/plan"
+	"github.com/bandscope/bandscope/internal/report"
+	"github.com/bandscope/bandscope/internal/suite"
+)
+
+// List prints some of a suite's cases, and runs none.
+func List(s *suite.Suite, indexes []int, asJSON bool) (err error) {
+	out := bufio.NewWriter(os.Stdout)
+	for i := 0; i < len(indexes) && err == nil; i++ {
+		switch c := s.Case(indexes[i]); {
+		case asJSON:
+			err = report.JSON(out, struct {
+				Schema    int         `json:"schema"`
+				Index     int         `json:"index"`
+				Set       string      `json:"set"`
+				Spec      engine.Spec `json:"spec"`
+				LinkShare float64     `json:"min_link_share,omitzero"`
+				Invalid   bool        `json:"invalid"`
+				Cause     string      `json:"cause,omitzero"`
+			}{1, c.Index, c.Set, c.Spec, c.LinkShare, c.Invalid != "", c.Invalid})
+		case c.Invalid != "":
+			_, err = fmt.Fprintln(out, caseLine(s, c, "", "invalid: "+c.Invalid))
+		default:
+			_, err = fmt.Fprintln(out, caseLine(s, c, "", ""))
+		}
+	}
+	return errors.Join(err, out.Flush())
+}
+
+func caseLine(s *suite.Suite, c suite.Case, verdict, remark string) string {
+	line := fmt.Sprintf("%*d  %s%s: %s", len(fmt.Sprint(s.Len())), c.Index, verdict, c.Set, c.Title())
+	if remark != "" {
+		line += " (" + remark + ")"
+	}
+	return report.Printable(line)
+}
+
+// Suite runs the cases that a tally holds, and fills it in. timeout is each one's deadline.
+func Suite(ctx context.Context, job Job, s *suite.Suite, tally *suite.Tally, timeout time.Duration) Outcome {
+	r, cases, began := job.runner(), suite.NewRunner(s, job.Keeper, timeout), time.Now()
+	for i := 0; i < len(tally.Marks) && r.Err == nil && ctx.Err() == nil; i++ {
+		c := s.Case(tally.Marks[i].Index)
+		showStatus(suiteProgress(tally, i, began))
+		outcome, err := cases.Run(ctx, c)
+		showStatus("")
+		if err != nil {
+			r.Err = fmt.Errorf("the suite ends before case %d: %w", c.Index, err)
+			break
+		}
+		tally.Take(outcome)
+		if job.JSON {
+			r.Err = report.JSON(os.Stdout, outcome)
+		} else if outcome.Verdict != suite.NotRun {
+			_, r.Err = fmt.Println(caseLine(s, c, fmt.Sprintf("%-12s", outcome.Verdict), caseRemark(outcome)))
+		}
+	}
+	if err := job.Keeper.Flush(); err != nil {
+		report.Warn("%v", err)
+	}
+	fmt.Fprint(r.prose(), "\n"+tally.Summary(s.Name))
+	switch failed := tally.With(suite.Failed); {
+	case failed != nil:
+		fmt.Fprintln(r.prose(), "To run the failures alone, add: --only "+suite.FormatIndexes(failed))
+		r.Missed = true
+	case r.Err != nil:
+	case tally.Count(suite.NotRun) > 0:
+		r.Err = errors.New("interrupted before the last case")
+	case tally.Count(suite.Passed) == 0:
+		r.Err = errors.New("no case could run, so nothing was tested")
+	}
+	return r.Outcome
+}
+
+// caseRemark leaves the causes of what did not run to the summary, since they repeat.
+func caseRemark(o suite.Outcome) string {
+	switch o.Verdict {
+	case suite.Failed:
+		return o.Cause
+	case suite.Passed:
+		return report.Headline(o.Result)
+	}
+	return ""
+}
+
+func suiteProgress(tally *suite.Tally, done int, began time.Time) string {
+	const columns = 20
+	filled := columns * done / len(tally.Marks)
+	line := fmt.Sprintf("[%s%s] %d of %d, %d passed, %d failed", strings.Repeat("#", filled), strings.Repeat("-", columns-filled),
+		done, len(tally.Marks), tally.Count(suite.Passed), tally.Count(suite.Failed))
+	if done > 0 {
+		line += fmt.Sprintf(", %v left", plan.TimeLeft(began, float64(done)/float64(len(tally.Marks))))
+	}
+	return line
+}

@@ -1,0 +1,172 @@
+package suite
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/bandscope/bandscope/internal/report"
+	"github.com/bandscope/bandscope/internal/units"
+)
+
+// Verdicts are in the order in which they are shown.
+var Verdicts = []Verdict{Passed, Failed, Unsupported, Invalid, NotRun}
+
+// Words is the verdict for people.
+func (v Verdict) Words() string { return strings.ReplaceAll(string(v), "_", " ") }
+
+// Mark is what a tally keeps of a case.
+type Mark struct {
+	Index   int
+	Verdict Verdict
+	Cause   string
+	// Figures is what it measured, in one line.
+	Figures string
+	Took    time.Duration
+}
+
+// Tally holds the latest verdict of each of some cases.
+type Tally struct {
+	// Marks are by rising index.
+	Marks  []Mark
+	counts map[Verdict]int
+}
+
+// NewTally takes rising indexes, of cases that have yet to run.
+func NewTally(indexes []int) *Tally {
+	t := &Tally{make([]Mark, len(indexes)), map[Verdict]int{NotRun: len(indexes)}}
+	for i, index := range indexes {
+		t.Marks[i] = Mark{Index: index, Verdict: NotRun}
+	}
+	return t
+}
+
+// Take records the outcome of one of the cases. An interrupted run leaves an earlier verdict standing.
+func (t *Tally) Take(o Outcome) {
+	if o.Verdict == NotRun {
+		return
+	}
+	at, _ := slices.BinarySearchFunc(t.Marks, o.Index, func(m Mark, index int) int { return cmp.Compare(m.Index, index) })
+	t.counts[t.Marks[at].Verdict]--
+	t.counts[o.Verdict]++
+	t.Marks[at] = Mark{Index: o.Index, Verdict: o.Verdict, Cause: report.Printable(o.Cause), Took: o.Took}
+	if o.Messages > 0 {
+		o.Error = ""
+		t.Marks[at].Figures = report.Summary(o.Result)
+	}
+}
+
+// Count counts the cases with a verdict.
+func (t *Tally) Count(v Verdict) int { return t.counts[v] }
+
+// With lists the indexes of the cases with a verdict.
+func (t *Tally) With(v Verdict) (indexes []int) {
+	for _, mark := range t.Marks {
+		if mark.Verdict == v {
+			indexes = append(indexes, mark.Index)
+		}
+	}
+	return indexes
+}
+
+// Totals is "3 passed, 0 failed, 1 unsupported, 0 invalid", with those that did not run if there are any.
+func (t *Tally) Totals() string {
+	var parts []string
+	for _, v := range Verdicts {
+		if v != NotRun || t.Count(v) > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", t.Count(v), v.Words()))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+type group struct {
+	cause   string
+	indexes []int
+	// varied means that the causes differ in their numbers.
+	varied bool
+}
+
+var numbers = regexp.MustCompile(`\b(0x[0-9a-f]+|\d+(\.\d+)?)\b`)
+
+// groups gathers the cases with a verdict by their cause, the largest group first.
+func (t *Tally) groups(v Verdict) (groups []*group) {
+	byShape := map[string]*group{}
+	for _, mark := range t.Marks {
+		if mark.Verdict != v || mark.Cause == "" {
+			continue
+		}
+		shape := numbers.ReplaceAllString(mark.Cause, "#")
+		if byShape[shape] == nil {
+			byShape[shape] = &group{cause: mark.Cause}
+			groups = append(groups, byShape[shape])
+		}
+		g := byShape[shape]
+		g.indexes, g.varied = append(g.indexes, mark.Index), g.varied || g.cause != mark.Cause
+	}
+	slices.SortStableFunc(groups, func(a, b *group) int { return len(b.indexes) - len(a.indexes) })
+	return groups
+}
+
+// Summary gives each cause once, with its cases, and then the totals.
+func (t *Tally) Summary(name string) string {
+	const width, mostListed = 78, 60
+	var text strings.Builder
+	for _, v := range []Verdict{Invalid, Unsupported, Passed, Failed} {
+		for _, g := range t.groups(v) {
+			if g.varied {
+				g.cause = "such as: " + g.cause
+			}
+			fmt.Fprintf(&text, "%d %s: %s\n", len(g.indexes), v, ansi.Truncate(FormatIndexes(g.indexes), mostListed, "…"))
+			text.WriteString("  " + strings.ReplaceAll(ansi.Wordwrap(g.cause, width, ""), "\n", "\n  ") + "\n")
+		}
+	}
+	return text.String() + name + ": " + units.Several(len(t.Marks), "case") + ": " + t.Totals() + "\n"
+}
+
+// FormatIndexes writes rising indexes as "1-3,7".
+func FormatIndexes(indexes []int) string {
+	var parts []string
+	for first, last := 0, 0; first < len(indexes); first = last + 1 {
+		for last = first; last+1 < len(indexes) && indexes[last+1] == indexes[last]+1; {
+			last++
+		}
+		part := strconv.Itoa(indexes[first])
+		if last > first {
+			part += "-" + strconv.Itoa(indexes[last])
+		}
+		parts = append(parts, part)
+	}
+	return strings.Join(parts, ",")
+}
+
+// Select lists the indexes from first to last, or those of them that a list such as "1-3,7" names.
+func (s *Suite) Select(first, last int, only string) (indexes []int, err error) {
+	// Each range raises this where it begins, and lowers it after its end.
+	steps := make([]int, s.Len()+2)
+	for part := range strings.FieldsFuncSeq(cmp.Or(only, fmt.Sprint("1-", s.Len())), isGap) {
+		bounds := strings.SplitN(part, "-", 2)
+		from, _ := strconv.Atoi(bounds[0]) // What is no number is out of range too.
+		to, _ := strconv.Atoi(bounds[len(bounds)-1])
+		if from < 1 || to < from || to > s.Len() {
+			return nil, fmt.Errorf("--only takes indexes from 1 to %d, as in 3,7-9, and not %q", s.Len(), part)
+		}
+		steps[from]++
+		steps[to+1]--
+	}
+	for index, ranges := 1, 0; index <= min(last, s.Len()); index++ {
+		if ranges += steps[index]; ranges > 0 && index >= first {
+			indexes = append(indexes, index)
+		}
+	}
+	if indexes == nil {
+		return nil, fmt.Errorf("that selects no case: %s has cases 1 to %d", s.Name, s.Len())
+	}
+	return indexes, nil
+}

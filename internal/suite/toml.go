@@ -1,0 +1,171 @@
+package suite
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/plan"
+)
+
+const (
+	// format is the version of the files that this release writes.
+	format   = 1
+	shareKey = "min-link-share"
+	// mostChecked bounds the search of a set for a case that has a use for an option.
+	mostChecked = 10_000
+)
+
+func (s *Suite) readTOML(text string) error {
+	tables, err := readTables(text)
+	if err != nil {
+		return err
+	}
+	if err := checkFormat(tables[0]); err != nil {
+		return err
+	}
+	var defaults table
+	var sets []table
+	for _, t := range tables[1:] {
+		switch kind := strings.ToLower(t.path[0]); {
+		case kind == "defaults" && len(t.path) == 1 && defaults.path == nil:
+			defaults = t
+		case kind == "set" && len(t.path) == 2:
+			sets = append(sets, t)
+		default:
+			return faultAt(t.line, "[%.64s] is no table of a suite, which has one [defaults], and [set.NAME] for each set", strings.Join(t.path, "."))
+		}
+	}
+	if sets == nil {
+		return errors.New(`it holds no set, such as [set.first] with test = "send_bw" below it`)
+	}
+	shared, err := grid{}.with(defaults)
+	grids := make([]grid, len(sets))
+	for i := 0; i < len(sets) && err == nil; i++ {
+		if grids[i], err = shared.with(sets[i]); err == nil {
+			err = s.addGrid(sets[i], grids[i])
+		}
+	}
+	for i := 0; i < len(sets) && err == nil; i++ {
+		err = grids[i].usesAll(sets[i])
+	}
+	return err
+}
+
+func checkFormat(top table) error {
+	for _, p := range top.pairs {
+		number, err := strconv.Atoi(strings.Join(p.values, ","))
+		switch {
+		case p.key != "format":
+			return faultAt(p.line, "only format goes above the tables; %.64q belongs in [defaults] or in [set.NAME]", p.key)
+		case err != nil || number < 1:
+			return faultAt(p.line, "format is a whole number, as in format = %d", format)
+		case number > format:
+			return faultAt(p.line, "it has format %d, from a later bandscope", number)
+		}
+	}
+	return nil
+}
+
+// A grid is the sweep of one set.
+type grid struct {
+	plan.Sweep
+	share float64
+}
+
+var ends = []string{"duration", "iterations", "size-set"}
+
+// with lays a table over the grid. An end that the table gives replaces any other.
+func (g grid) with(t table) (grid, error) {
+	if slices.ContainsFunc(t.pairs, func(p pair) bool { return slices.Contains(ends, p.key) }) {
+		for _, name := range ends[:2] {
+			_ = g.Set(plan.Option(name), "auto") // Every option takes it.
+		}
+	}
+	for _, p := range t.pairs {
+		if err := g.take(p); err != nil {
+			return g, faultAt(p.line, "%w", err)
+		}
+	}
+	return g, nil
+}
+
+var options = engine.Options()
+
+func (g *grid) take(p pair) error {
+	if p.key == shareKey {
+		number, isPercent := strings.CutSuffix(strings.Join(p.values, ","), "%")
+		percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+		if g.share = percent / 100; err == nil && isPercent && percent >= 0 && percent <= 100 {
+			return nil
+		}
+		return errors.New(shareKey + ` is one percentage from 0% to 100%, as in "90%"`)
+	}
+	at := slices.IndexFunc(options, func(option engine.Option) bool { return option.Name == p.key })
+	if at < 0 {
+		var names []string
+		for _, option := range options {
+			names = append(names, option.Name)
+		}
+		return fmt.Errorf("%.64q is no key; the keys are %s, %s", p.key, strings.Join(names, ", "), shareKey)
+	}
+	if err := g.Set(options[at], plan.JoinValues(options[at], p.values)); err != nil {
+		return fmt.Errorf("%s: %w", p.key, err)
+	}
+	return nil
+}
+
+func (s *Suite) addGrid(t table, g grid) error {
+	if g.Base.Test == "" {
+		return faultAt(t.line, "this set has no test, which is %s", plan.Option("test").Accepts())
+	}
+	var lengths []int
+	var telling []string
+	for _, axis := range g.Axes {
+		lengths, telling = append(lengths, len(axis.Values)), append(telling, axis.Option.Name)
+	}
+	return s.add(t.path[1], t.line, lengths, func(point int) Case {
+		return Case{Spec: g.Given(point), LinkShare: g.share, telling: telling}
+	})
+}
+
+// usesAll refuses a key of the set's own that means nothing to any of its cases, since a threshold
+// that is dropped would pass everything.
+func (g grid) usesAll(t table) error {
+	if g.Len() > mostChecked {
+		return nil
+	}
+	for _, p := range t.pairs {
+		reason := "untried"
+		for point := 0; point < g.Len() && reason != ""; point++ {
+			if s := g.Given(point); p.key != shareKey {
+				reason = plan.Option(p.key).Inapplicable(s)
+			} else if reason = ""; plan.IsLatency(s) {
+				reason = "it is for the _bw tests"
+			}
+		}
+		if reason != "" {
+			return faultAt(p.line, "%s applies to no case of this set: %s", p.key, reason)
+		}
+	}
+	return nil
+}
+
+// Text writes a sweep as a suite of one set, with the cases in the sweep's order.
+func Text(sweep plan.Sweep) string {
+	text := fmt.Sprintf("format = %d\n\n[defaults]\n", format)
+	for _, option := range options {
+		swept := slices.ContainsFunc(sweep.Axes, func(axis plan.Axis) bool { return axis.Option.Name == option.Name })
+		if value := option.Get(sweep.Base); value != "" && !swept {
+			text += fmt.Sprintf("%s = %q\n", option.Name, value)
+		}
+	}
+	text += "\n[set.sweep]\n"
+	for _, axis := range sweep.Axes {
+		text += axis.Option.Name + ` = ["` + strings.Join(axis.Values, `", "`) + "\"]\n"
+	}
+	return text
+}

@@ -1,0 +1,102 @@
+package suite
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/bandscope/bandscope/internal/plan"
+)
+
+// A table keeps its pairs in the file's order, and with their lines, which a decoded map would lose.
+type table struct {
+	path  []string
+	line  int
+	pairs []pair
+}
+
+type pair struct {
+	key    string
+	values []string
+	line   int
+}
+
+// readTables returns the pairs above the first table, and then each table.
+func readTables(text string) ([]table, error) {
+	text = tidy(text)
+	var parser unstable.Parser
+	parser.Reset([]byte(text))
+	tables, seen := []table{{}}, map[string]bool{}
+	line, counted := 1, 0
+	for parser.NextExpression() {
+		node := parser.Expression()
+		var path []string
+		for parts := node.Key(); parts.Next(); {
+			offset := int(parts.Node().Raw.Offset)
+			line, counted = line+strings.Count(text[counted:offset], "\n"), offset
+			path = append(path, string(parts.Node().Data))
+		}
+		name := strings.Join(path, ".")
+		identity := name
+		if node.Kind == unstable.KeyValue {
+			p, last := pair{plan.OptionName(name), valuesOf(node.Value()), line}, &tables[len(tables)-1]
+			if len(p.values) == 0 || slices.Contains(p.values, "") {
+				return nil, faultAt(line, "%.64s needs a value, or a list of values", name)
+			}
+			last.pairs, identity = append(last.pairs, p), strconv.Itoa(len(tables))+"="+p.key
+		} else {
+			tables = append(tables, table{path: path, line: line})
+		}
+		if seen[identity] {
+			return nil, faultAt(line, "%.64s is given twice", name)
+		}
+		seen[identity] = true
+	}
+	if fault, found := errors.AsType[*unstable.ParserError](parser.Error()); found {
+		return nil, faultAt(parser.Shape(parser.Range(fault.Highlight)).Start.Line, "%s", fault.Message)
+	}
+	return tables, parser.Error()
+}
+
+func valuesOf(node *unstable.Node) (values []string) {
+	if node.Kind != unstable.Array {
+		return []string{string(node.Data)}
+	}
+	for items := node.Children(); items.Next(); {
+		values = append(values, string(items.Node().Data))
+	}
+	return values
+}
+
+const quoted = `"(?:[^"\\\n]|\\.)*"|'[^'\n]*'`
+
+var (
+	// assignment has a key with its equals sign, and then a list or a bare value.
+	assignment = regexp.MustCompile(`(?m)^([^=#\[\n]+=[ \t]*)(\[(?:` + quoted + `|#.*|[^\]\["'#=])*\]|[^\s"'\[{#][^#\n]*)`)
+	// listItem takes a number together with a unit that follows a space.
+	listItem     = regexp.MustCompile(`#.*|,|` + quoted + `|\d[\d.]* +[\pL%][^\s,#\]]*|[^\s,#\[\]]+`)
+	specialSpace = regexp.MustCompile(`\p{Zs}`)
+)
+
+// tidy puts in the quotes and commas that people leave out, as in size = [64k 1M]. Lines stay where they are.
+func tidy(text string) string {
+	return assignment.ReplaceAllStringFunc(specialSpace.ReplaceAllString(text, " "), func(match string) string {
+		key, value, _ := strings.Cut(match, "=")
+		if value = strings.TrimSpace(value); !strings.HasPrefix(value, "[") {
+			return key + "=" + strconv.Quote(value)
+		}
+		return key + "=" + listItem.ReplaceAllStringFunc(value, func(item string) string {
+			switch item[0] {
+			case '#', ',':
+				return ""
+			case '"', '\'':
+				return item + ","
+			}
+			return strconv.Quote(item) + ","
+		})
+	})
+}

@@ -1,0 +1,140 @@
+package suite
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bandscope/bandscope/internal/plan"
+)
+
+// An ubertestSet has the values of each key that a set gives.
+type ubertestSet map[string][]string
+
+// An axis is a key, and the option that its values end up in.
+type axis struct {
+	key, option string
+	values      []string
+}
+
+// axes are in stock's order, the fastest first.
+func (u ubertestSet) axes() []axis {
+	var axes []axis
+	for _, a := range []axis{
+		{key: "test_class"}, {key: "mode"}, {key: "class_function", option: "function"},
+		{key: "op", option: "operation"}, {key: "datatype", option: "datatype"}, {key: "comp_type", option: "completion"},
+		{key: "eq_wait_obj", option: "eq-wait"}, {key: "cq_wait_obj", option: "cq-wait"}, {key: "cntr_wait_obj", option: "counter-wait"},
+		{key: "ep_type", option: "endpoint"}, {key: "test_type"},
+		{key: "progress", option: "progress"}, {key: "threading", option: "threading"}, {key: "cq_format", option: "cq-format"},
+	} {
+		if a.values = u[a.key]; a.key == "ep_type" {
+			a.values = u.endpoints()
+		}
+		if len(a.values) > 0 {
+			axes = append(axes, a)
+		}
+	}
+	return axes
+}
+
+// endpoints joins each kind of endpoint to its address vectors, which a connected one does not count.
+func (u ubertestSet) endpoints() (pairs []string) {
+	for _, endpoint := range u["ep_type"] {
+		if endpoint == "msg" || u["av_type"] == nil {
+			pairs = append(pairs, endpoint)
+			continue
+		}
+		for _, vector := range u["av_type"] {
+			if pairs = append(pairs, endpoint+" "+vector); len(pairs) > mostCases {
+				return pairs
+			}
+		}
+	}
+	return pairs
+}
+
+var (
+	plainFunctions = map[string]string{"": "send", "msg": "send", "tagged": "send", "rma": "write", "atomic": "atomic"}
+	classesOfVerb  = map[string][]string{"send": {"msg", "tagged"}, "read": {"rma"}, "write": {"rma"}, "atomic": {"atomic"}}
+	completions    = map[string]string{"queue": "queue", "cntr": "counter", "all": "both"}
+	modeBits       = strings.NewReplacer("ft_mode_all", "context,rx_cq_data", "ft_mode_none", "", "fi_", "")
+)
+
+func verbOf(function string) string {
+	for _, verb := range []string{"atomic", "write", "read"} {
+		if strings.Contains(function, verb) {
+			return verb
+		}
+	}
+	return "send"
+}
+
+func (u ubertestSet) at(axes []axis, point int) Case {
+	c, chosen := Case{telling: []string{"function", "tagged", "verify"}}, map[string]string{}
+	settings := u.constants()
+	for _, a := range axes {
+		chosen[a.key], point = a.values[point%len(a.values)], point/len(a.values)
+		if a.option != "" {
+			settings[a.option] = chosen[a.key]
+		}
+		if a.option != "" && a.option != "function" && len(a.values) > 1 {
+			c.telling = append(c.telling, a.option)
+		}
+	}
+	if len(u["av_type"]) > 1 {
+		c.telling = append(c.telling, "address-vector")
+	}
+	class := chosen["test_class"]
+	function := cmp.Or(chosen["class_function"], plainFunctions[class])
+	verb := verbOf(function)
+	settings["function"], settings["test"], settings["completion"] = function, verb+"_lat", completions[chosen["comp_type"]]
+	settings["endpoint"], settings["address-vector"], _ = strings.Cut(chosen["ep_type"], " ")
+	if kind := chosen["test_type"]; kind == "bandwidth" || kind == "unit" {
+		settings["test"] = verb + "_bw"
+	}
+	for name, value := range settings {
+		if value != "" && name != "progress" {
+			_ = plan.Option(name).Set(&c.Spec, value) // The keys take only what the options do.
+		}
+	}
+	// To an option, "auto" means that it is not given; here it is a model of progress.
+	c.Spec.Progress = strings.TrimPrefix(chosen["progress"], "unspec")
+	c.Spec.Tagged, c.Spec.Verify = class == "tagged", chosen["test_type"] == "unit"
+
+	counts := c.Spec.Completion == "counter" || c.Spec.Completion == "both"
+	switch {
+	case class != "" && !slices.Contains(classesOfVerb[verb], class):
+		c.Invalid = fmt.Sprintf("%s is no function of the %s class", function, class)
+	case u["rx_cq_bind_flags"] != nil && (!counts || u["rx_op_flags"] == nil && c.Spec.MessageFlag != "completion"):
+		c.Invalid = "selective receive completion needs a counter, and FI_COMPLETION in rx_op_flags or msg_flags"
+	}
+	return c
+}
+
+// constants are the options that all of a set's cases share, and stock's zeroes for absent axes.
+func (u ubertestSet) constants() plan.Settings {
+	joined := func(key string) string { return strings.Join(u[key], ",") }
+	settings := plan.Settings{
+		"transport": "ofi:" + joined("prov_name"), "size-set": "full", "operation": "min", "datatype": "int8", "threading": "unspec",
+		"mode":    cmp.Or(strings.Trim(modeBits.Replace(joined("mode")), ","), "none"),
+		"mr-mode": cmp.Or(joined("mr_mode"), "none"), "capabilities": joined("constant_caps"), "message-flag": joined("msg_flags"),
+		"selective": u.sides("cq_bind_flags"), "signalled": u.sides("op_flags"),
+	}
+	if u["test_flags"] != nil {
+		settings["size-set"] = "quick"
+	}
+	return settings
+}
+
+func (u ubertestSet) sides(key string) string {
+	switch sends, receives := u["tx_"+key] != nil, u["rx_"+key] != nil; {
+	case sends && receives:
+		return "both"
+	case sends:
+		return "tx"
+	case receives:
+		return "rx"
+	}
+	return ""
+}
