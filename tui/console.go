@@ -29,6 +29,7 @@ type console struct {
 	history *historyScreen
 	watch   *watchScreen
 	sweep   *sweepScreen
+	suite   *suiteScreen
 	// screens begin with those that have a number.
 	screens []screen
 	showing screen
@@ -52,9 +53,14 @@ func newConsole(config Config, backend backend) *console {
 	}
 	c.test.openSweep = c.opener(c.sweep)
 	c.fabric.traffic, c.fabric.watch = c.watch.traffic, c.opener(c.watch)
-	c.fabric.busy = func() bool { return c.test.runner.live != nil }
-	c.screens = []screen{c.fabric, c.test, c.history, c.watch, c.sweep}
+	c.fabric.busy = func() bool { return c.test.runner.live != nil || c.suite.running() }
+	c.suite = &suiteScreen{test: c.test}
+	c.suite.show = c.opener(c.suite)
+	c.screens = []screen{c.fabric, c.test, c.history, c.watch, c.sweep, c.suite}
 	c.showing = c.screens[0]
+	if config.Suite != nil {
+		c.suite.adopt(config.Suite)
+	}
 	return c
 }
 
@@ -73,7 +79,7 @@ func (c *console) openTest(on target) tea.Cmd {
 }
 
 func (c *console) Init() tea.Cmd {
-	return tea.Batch(c.hosts.discover(), rereadLater(), c.watch.start())
+	return tea.Batch(c.hosts.discover(), rereadLater(), c.watch.start(), c.suite.update(suiteMsg{}))
 }
 
 func (c *console) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
@@ -86,7 +92,7 @@ func (c *console) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		c.width, c.height = msg.Width, msg.Height
 	case rereadMsg:
 		// Opening every device would disturb a running test.
-		if c.showing != c.fabric || c.test.runner.live != nil {
+		if c.showing != c.fabric || c.fabric.busy() {
 			return c, rereadLater()
 		}
 		return c, tea.Batch(c.hosts.reread(), rereadLater())
@@ -156,9 +162,16 @@ func (c *console) actions() []action {
 	case c.typing():
 		return c.showing.actions()
 	case c.helping:
-		return slices.Concat(moves("scroll", func(lines int) { c.helpScroll += scroll(lines) }), c.showing.actions(), c.sharedActions())
+		return slices.Concat(moves("scroll", func(lines int) { c.helpScroll += scroll(lines) }), c.ownActions(), c.sharedActions())
 	}
-	return slices.Concat(c.showing.actions(), c.sharedActions())
+	return slices.Concat(c.ownActions(), c.sharedActions())
+}
+
+func (c *console) ownActions() []action {
+	if c.showing == c.suite {
+		return c.suite.actions()
+	}
+	return c.suite.guard(c.showing.actions())
 }
 
 func (c *console) sharedActions() []action {
@@ -166,6 +179,7 @@ func (c *console) sharedActions() []action {
 		{Binding: screenKey, do: func(pressed tea.KeyMsg) tea.Cmd {
 			return c.opener(c.screens[slices.Index(screenKey.Keys(), pressed.String())])()
 		}},
+		{Binding: suiteKey, do: always(c.suite.open)},
 		{Binding: themeKey, do: func(tea.KeyMsg) tea.Cmd {
 			lightTheme, c.fabric.drawn = !lightTheme, nil
 			return nil
@@ -182,6 +196,8 @@ func (c *console) sharedActions() []action {
 func (c *console) back() tea.Cmd {
 	switch {
 	case c.helping:
+	case c.showing == c.suite && c.suite.detailed:
+		c.suite.detailed = false
 	case c.showing == c.history && c.history.filter != "":
 		c.history.setFilter("")
 	case c.showing == c.sweep || c.showing == c.history:

@@ -23,6 +23,8 @@ type prompt struct {
 	changed func(text string)
 	// accept keeps the prompt open by returning an error.
 	accept func(text string) error
+	// then, if set, follows an answer that was accepted.
+	then tea.Cmd
 }
 
 func (d *desk) say(text string) { d.said = text }
@@ -44,10 +46,10 @@ func (d *desk) actions() []action {
 		{Binding: acceptKey, brief: "ok", do: func(tea.KeyMsg) tea.Cmd {
 			if err := p.accept(string(p.typed)); err != nil {
 				d.say(err.Error())
-			} else {
-				d.prompt = nil
+				return nil
 			}
-			return nil
+			d.prompt = nil
+			return p.then
 		}},
 		{Binding: cancelKey, brief: "cancel", do: func(tea.KeyMsg) tea.Cmd {
 			if d.prompt = nil; p.changed != nil {

@@ -25,7 +25,7 @@ func (c *console) View() string {
 
 func (c *console) body(height int) []string {
 	if c.helping {
-		return helpView(c.showing.title(), c.showing.actions(), c.sharedActions(), &c.helpScroll, c.width, height)
+		return helpView(c.showing.title(), c.ownActions(), c.sharedActions(), &c.helpScroll, c.width, height)
 	}
 	return c.showing.view(c.width, height)
 }
@@ -56,6 +56,9 @@ func (c *console) tabEnds() (ends []int) {
 func (c *console) header() string {
 	tabs, state := strings.Join(c.tabs(), ""), c.test.state()
 	room := c.width - widthOf(tabs) - widthOf(state) - 4
+	if c.showing == c.suite || c.suite.running() {
+		return spread(tabs, shorten(known("→ %s  ", c.hosts.name(peerSide)), c.width/5)+c.suite.state()+" ", c.width)
+	}
 	return spread(tabs, c.test.route(room)+"  "+state+" ", c.width)
 }
 

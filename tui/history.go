@@ -3,8 +3,6 @@ package tui
 import (
 	"bytes"
 	"cmp"
-	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -68,7 +66,10 @@ func (h *historyScreen) setFilter(filter string) {
 	}
 	h.filter = filter
 	h.listed = slices.DeleteFunc(slices.Clone(h.entries), func(entry history.Entry) bool { return !entry.Matches(filter) })
-	h.cursor = max(0, slices.IndexFunc(h.listed, func(entry history.Entry) bool { return entry.ID == chosen }))
+	if filter == "" {
+		h.listed = history.Fold(h.listed)
+	}
+	h.cursor = max(0, slices.IndexFunc(h.listed, func(entry history.Entry) bool { return chosen != "" && entry.ID == chosen }))
 }
 
 func (h *historyScreen) move(lines int) { h.cursor = clamp(h.cursor+lines, 0, len(h.listed)-1) }
@@ -81,11 +82,18 @@ func (h *historyScreen) click(_, y int) {
 
 func (h *historyScreen) actions() []action {
 	none := when(len(h.listed) == 0, "there is no run")
-	return append(moves("", h.move),
-		action{Binding: chartsKey, brief: "charts", unavailable: none, do: h.withRecord(func(record history.Record) tea.Cmd {
-			h.test.recall(record, h.width-wideFormWidth-panelColumns-chartMargin)
-			return h.leave()
-		})},
+	open := action{Binding: chartsKey, brief: "charts", unavailable: none, do: h.withRecord(func(record history.Record) tea.Cmd {
+		h.test.recall(record, h.width-wideFormWidth-panelColumns-chartMargin)
+		return h.leave()
+	})}
+	if none == "" && h.listed[h.cursor].Folded > 0 {
+		none = "this is a whole suite; enter lists its runs"
+		open.brief, open.do = "list", func(tea.KeyMsg) tea.Cmd {
+			h.setFilter(h.listed[h.cursor].Group)
+			return nil
+		}
+	}
+	return append(moves("", h.move), open,
 		action{Binding: exportKey, brief: "export", unavailable: none, do: h.withRecord(h.askExport)},
 		action{Binding: rerunKey, brief: "run again", unavailable: none, do: h.withRecord(h.rerun)},
 		action{Binding: baselineKey, brief: "baseline", unavailable: none, do: h.withRecord(h.pin)},
@@ -177,9 +185,7 @@ func (h *historyScreen) askExport(chosen history.Record) tea.Cmd {
 	}
 	question := "Write a report of " + units.Several(len(ids), "run") + " to:"
 	return h.desk.ask(prompt{question: question, typed: []rune("bandscope-" + chosen.ID + ".html"), accept: func(path string) error {
-		if rest, atHome := strings.CutPrefix(path, "~/"); atHome {
-			path = filepath.Join(os.Getenv("HOME"), rest)
-		}
+		path = fromHome(path)
 		err := h.export(ids, path)
 		if whole, _ := filepath.Abs(path); err == nil {
 			h.desk.say("Wrote " + whole)
@@ -199,11 +205,5 @@ func (h *historyScreen) export(ids []string, path string) (err error) {
 	if err := export.HTML(&page, records); err != nil {
 		return err
 	}
-	// A name that is taken is more likely a slip than a wish to lose that file.
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
-		return err
-	}
-	_, err = page.WriteTo(file)
-	return errors.Join(err, file.Close())
+	return writeNew(path, page.Bytes())
 }

@@ -64,6 +64,9 @@ func (h *historyScreen) footnotes(width int) (lines []string) {
 }
 
 func (h *historyScreen) about(entry history.Entry) string {
+	if entry.Folded > 0 {
+		return "enter lists the runs of this suite, whose group is " + entry.Group + "."
+	}
 	text := fmt.Sprintf("%s, %s, %s → %s, %s.", entry.ID, entry.Started.Local().Format(time.DateTime), entry.Hosts[0], entry.Hosts[1], entry.Status)
 	if h.cursor+1 < len(h.listed) {
 		changes, _ := entry.Since(h.listed[h.cursor+1])

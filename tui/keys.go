@@ -70,6 +70,14 @@ var (
 	pointKey    = bind("←→↑↓ h l k j", "move to another point", "left", "right", "up", "down", "h", "l", "k", "j")
 	usePointKey = bind("enter", "load this point's settings", "enter")
 
+	suiteKey      = bind("S", "run a suite, or show the one that is open", "S")
+	saveSuiteKey  = bind("W", "write these settings, with their sweep, as a suite", "W")
+	otherSuiteKey = bind("o", "open another suite", "o")
+	caseKey       = bind("←→↑↓ h l k j", "move by a case, or by a row", "left", "right", "up", "down", "h", "l", "k", "j")
+	causeKey      = bind("enter", "show the case's cause and its command, or the grid again", "enter")
+	failureKey    = bind("n tab", "move to the next failure", "n", "tab")
+	failuresKey   = bind("f", "run the failures again, alone", "f")
+
 	choiceKey = bind("↑↓", "fill in a choice", "up", "down")
 	acceptKey = bind("enter", "use the typed value", "enter")
 	cancelKey = bind("esc", "keep the old value", "esc")

@@ -14,6 +14,7 @@ func (t *testScreen) presetActions() []action {
 		{Binding: perftestKey, do: always(t.showPerftest)},
 		{Binding: loadKey, brief: "presets", do: always(t.askPreset)},
 		{Binding: saveKey, do: always(t.askPresetName)},
+		{Binding: saveSuiteKey, do: always(t.askSuiteFile)},
 	}
 }
 

@@ -81,6 +81,7 @@ func (s *sweepScreen) actions() []action {
 			return nil
 		}},
 		{Binding: usePointKey, brief: "use these settings", do: always(s.use)},
+		{Binding: saveSuiteKey, do: always(s.test.askSuiteFile)},
 		{Binding: stopKey, brief: when(survey.trial.running(), "stop"), unavailable: when(!survey.trial.running(), "the sweep has ended"), do: always(s.test.stop)},
 		{Binding: againKey, brief: when(!survey.trial.running(), "run again"), do: func(tea.KeyMsg) tea.Cmd { return s.test.beginSweep(survey.Sweep) }},
 	}

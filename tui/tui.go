@@ -15,6 +15,7 @@ import (
 	"github.com/bandscope/bandscope/internal/history"
 	"github.com/bandscope/bandscope/internal/plan"
 	"github.com/bandscope/bandscope/internal/report"
+	"github.com/bandscope/bandscope/internal/suite"
 	_ "github.com/bandscope/bandscope/tui/internal/noquery" // It must be initialised before bubbletea.
 )
 
@@ -26,6 +27,10 @@ type Config struct {
 	Keeper *history.Keeper
 	// Sweep holds the options that were given. Test and Transport may be empty.
 	Sweep plan.Sweep
+	// Suite, if given, starts at once.
+	Suite *suite.Suite
+	// TakeSuite is given the last suite that was open, once the terminal has been restored.
+	TakeSuite func(*suite.Suite, *suite.Tally)
 }
 
 // Run shows the console until the user quits, a signal ends it or ctx is done. However it ends, it
@@ -39,6 +44,9 @@ func Run(ctx context.Context, config Config) ([]engine.Result, error) {
 	}
 	c := resume(config, engineBackend(ctx, config.Keeper))
 	results, err := show(ctx, c)
+	if c.suite.suite != nil && config.TakeSuite != nil {
+		config.TakeSuite(c.suite.suite, c.suite.tally)
+	}
 	if err := c.remember(); err != nil {
 		report.Warn("the settings are not kept for next time: %v", err)
 	}
@@ -51,6 +59,7 @@ func show(ctx context.Context, c *console, options ...tea.ProgramOption) ([]engi
 	defer context.AfterFunc(ctx, program.Quit)()
 
 	_, err := program.Run()
+	c.suite.finish()
 	results := c.test.runner.finish()
 	// After a hang-up the terminal is gone, and failing to read it is no news.
 	if err != nil && ctx.Err() == nil {

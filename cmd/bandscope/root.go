@@ -16,6 +16,7 @@ import (
 	"github.com/bandscope/bandscope/internal/batch"
 	"github.com/bandscope/bandscope/internal/plan"
 	"github.com/bandscope/bandscope/internal/report"
+	"github.com/bandscope/bandscope/internal/suite"
 	"github.com/bandscope/bandscope/tui"
 )
 
@@ -31,6 +32,7 @@ func buildVersion() string {
 
 func newRoot() *cobra.Command {
 	shared, options := &globals{}, &testFlags{}
+	var suiteName string
 	root := &cobra.Command{
 		Use:   "bandscope [HOST]",
 		Short: "An RDMA benchmark console",
@@ -41,12 +43,13 @@ func newRoot() *cobra.Command {
 		Version: buildVersion(), Args: arguments(1),
 		SilenceErrors: true, SilenceUsage: true, SuggestionsMinimumDistance: 2,
 		RunE: func(command *cobra.Command, args []string) error {
-			return explainStray(command, args, openConsole(command.Context(), shared, options, args))
+			return explainStray(command, args, openConsole(command.Context(), shared, options, suiteName, args))
 		},
 	}
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError(err) })
 	shared.register(root.PersistentFlags())
 	options.register(root.Flags())
+	root.Flags().StringVar(&suiteName, "suite", "", "open on the suite in `FILE`, or on quick or acceptance, and run it")
 	root.AddGroup(&cobra.Group{ID: ownGroup, Title: "Commands:"}, &cobra.Group{ID: stockGroup, Title: "In place of other tools:"})
 	for _, command := range []*cobra.Command{
 		newRun(shared), newTune(shared), newSuite(shared), newServe(shared), newDevices(shared), newDoctor(shared), newWatch(shared),
@@ -59,7 +62,11 @@ func newRoot() *cobra.Command {
 	return root
 }
 
-func openConsole(ctx context.Context, shared *globals, options *testFlags, args []string) error {
+func openConsole(ctx context.Context, shared *globals, options *testFlags, suiteName string, args []string) error {
+	opened, err := consoleSuite(options, suiteName)
+	if err != nil {
+		return err
+	}
 	pair, err := shared.pair(args)
 	if err != nil {
 		return err
@@ -72,10 +79,16 @@ func openConsole(ctx context.Context, shared *globals, options *testFlags, args 
 		return usageError(err)
 	}
 	keeper := options.keeper(pair)
-	if shared.json || !hasTerminal() {
+	if headless := shared.json || !hasTerminal(); headless && opened != nil {
+		return exitFor(batch.Suite(ctx, batch.Job{Keeper: keeper, JSON: shared.json}, opened, suite.NewTally(opened.Indexes()), 0))
+	} else if headless {
 		return runOpeningTest(ctx, batch.Job{Keeper: keeper, JSON: shared.json}, sweep)
 	}
-	results, err := tui.Run(ctx, tui.Config{Keeper: keeper, Sweep: sweep})
+	var caseFailed bool
+	results, err := tui.Run(ctx, tui.Config{Keeper: keeper, Sweep: sweep, Suite: opened, TakeSuite: func(s *suite.Suite, tally *suite.Tally) {
+		fmt.Print(tally.Summary(s.Name))
+		caseFailed = tally.Count(suite.Failed) > 0
+	}})
 	for _, result := range results {
 		fmt.Println(report.Summary(result))
 	}
@@ -85,7 +98,7 @@ func openConsole(ctx context.Context, shared *globals, options *testFlags, args 
 	if err == nil && len(results) > 0 && results[len(results)-1].Status == engine.Failed {
 		return &exitError{status: exitFailed}
 	}
-	return err
+	return exitFor(batch.Outcome{Err: err, Missed: caseFailed})
 }
 
 func hasTerminal() bool {

@@ -16,6 +16,8 @@ import (
 	"github.com/bandscope/bandscope/internal/suite"
 )
 
+var suiteOptions = append([]string{"transport"}, plan.SiteOptions...)
+
 type suiteFlags struct {
 	testFlags
 	first, last           int
@@ -39,7 +41,7 @@ func newSuite(shared *globals) *cobra.Command {
 		RunE:    func(command *cobra.Command, args []string) error { return given.run(command.Context(), shared, args) },
 	}
 	flags := command.Flags()
-	given.register(flags, append([]string{"transport"}, plan.SiteOptions...)...)
+	given.register(flags, suiteOptions...)
 	flags.IntVarP(&given.first, "first", "y", 1, "begin at the case with this `INDEX`")
 	flags.IntVarP(&given.last, "last", "z", 0, "end after the case with this `INDEX`")
 	flags.StringVar(&given.only, "only", "", "run the cases with these `INDEXES`, such as 3,7-9")
@@ -64,10 +66,22 @@ func (f *suiteFlags) load(name string) (*suite.Suite, error) {
 	} else if f.provider != "" {
 		f.given["transport"] = "ofi:" + f.provider
 	}
-	if _, err := f.single(); err != nil {
+	if _, err := f.sweep(); err != nil {
 		return nil, err
 	}
-	s, err := suite.Load(name, f.given)
+	return loadSuite(name, f.given)
+}
+
+// consoleSuite gives the suite the options that `bandscope suite` takes, and leaves the rest to the form.
+func consoleSuite(options *testFlags, name string) (*suite.Suite, error) {
+	if name == "" {
+		return nil, nil
+	}
+	return loadSuite(name, options.given.Only(suiteOptions...))
+}
+
+func loadSuite(name string, overrides plan.Settings) (*suite.Suite, error) {
+	s, err := suite.Load(name, overrides)
 	if err != nil {
 		return nil, usageError(err)
 	}

@@ -45,6 +45,13 @@ func (settings Settings) With(others Settings) Settings {
 	return merged
 }
 
+// Only keeps the settings of some options.
+func (settings Settings) Only(names ...string) Settings {
+	kept := settings.With(nil)
+	maps.DeleteFunc(kept, func(name, _ string) bool { return !slices.Contains(names, name) })
+	return kept
+}
+
 // OptionName is the name that a spelling such as TX_DEPTH stands for.
 func OptionName(spelling string) string {
 	return strings.ToLower(strings.ReplaceAll(strings.TrimSpace(spelling), "_", "-"))

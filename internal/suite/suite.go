@@ -93,6 +93,15 @@ func (s *Suite) Len() int {
 	return last.before + last.count
 }
 
+// Indexes lists those of all the cases.
+func (s *Suite) Indexes() []int {
+	indexes := make([]int, s.Len())
+	for i := range indexes {
+		indexes[i] = i + 1
+	}
+	return indexes
+}
+
 // Case makes the case with an index from 1 to Len.
 func (s *Suite) Case(index int) Case {
 	at, _ := slices.BinarySearchFunc(s.sets, index, func(of set, index int) int { return cmp.Compare(of.before+of.count, index) })
@@ -165,8 +174,10 @@ func parse(name string, text []byte, overrides plan.Settings) (*Suite, error) {
 	if len(text) > largestFile {
 		return nil, errors.New("it is past the limit of 1 MiB")
 	}
-	if _, err := overrides.Sweep(); err != nil {
+	if sweep, err := overrides.Sweep(); err != nil {
 		return nil, err
+	} else if len(sweep.Axes) > 0 {
+		return nil, fmt.Errorf("--%s takes one value here; list several in the file", sweep.Axes[0].Option.Name)
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), text)
 	if err != nil {
