@@ -153,7 +153,7 @@ func (e evidence) poller() (kind, detail string) {
 		return "", ""
 	}
 	advice := "--threads, a larger --size, or --post-list"
-	if spec.OnSockets(e.Spec) {
+	if !spec.OnVerbs(e.Spec) {
 		advice = "--threads or a larger --size"
 	}
 	return "poller", fmt.Sprintf("the %s poller's core: it had work waiting %.1f%% of the time; try %s", most.role, 100*most.share, advice)

@@ -38,7 +38,7 @@ func (e evidence) explain(failure endpoint.Failure) *endpoint.Failure {
 	if facts := slices.DeleteFunc([]string{e.packetCounts(), e.cite(nil)}, func(fact string) bool { return fact == "" }); len(facts) > 0 {
 		failure.Message += ". Evidence: " + strings.Join(facts, "; ")
 	}
-	if !spec.OnSockets(e.Spec) && !e.everMoved() && !e.Loopback {
+	if spec.OnVerbs(e.Spec) && !e.everMoved() && !e.Loopback {
 		failure.Message += ". `bandscope doctor HOST` tries the path with small and with full packets"
 	}
 	return &failure
@@ -56,9 +56,13 @@ func (e evidence) causes() (causes []string) {
 		}
 	}
 	add(e.grew(ibdev.KindNotReady) > 0, "the receiver had no receive posted (raise --rx-depth)")
-	if spec.OnSockets(s) {
+	switch {
+	case spec.OnSockets(s):
 		add(true, "a firewall drops the test's packets (--data-port names the port to open)")
-	} else {
+	case spec.OnLibfabric(s):
+		add(!e.Loopback, "a firewall drops the provider's packets, or the domains are on different networks (--domain, --peer-domain)")
+		add(true, "the provider does not complete this kind of operation (FI_LOG_LEVEL=warn makes it say more)")
+	default:
 		causes = append(causes, e.pathCauses()...)
 	}
 	batch := s.Size * max(1, s.CQMod)

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
@@ -76,16 +77,37 @@ func (p Pair) sysfs() fs.FS {
 	return p.Sysfs
 }
 
-// ends returns the initiator and the target of a run.
-func (p Pair) ends(ctx context.Context, id string) ([2]endpoint.Endpoint, endpoint.Route, error) {
-	sys := p.sysfs()
-	if p.Peer == "" {
-		route := endpoint.Loopback()
-		return [2]endpoint.Endpoint{local.New(sys, route.Local), local.New(sys, route.Peer)}, route, nil
+// Providers lists what libfabric offers on this host, or on the peer. The first call takes a moment.
+func (p Pair) Providers(ctx context.Context, onPeer bool) ([]Provider, error) {
+	if !onPeer || p.Peer == "" {
+		return remote.Providers(ctx)
 	}
-	peer, err := remote.Dial(ctx, p.Peer, p.Token, id)
+	if tool, _, found := p.stock(); found {
+		return nil, fmt.Errorf("%s tells nothing of its host", tool.name)
+	}
+	peer, err := remote.Dial(ctx, p.Peer, p.Token, "")
 	if err != nil {
-		return [2]endpoint.Endpoint{}, endpoint.Route{}, err
+		return nil, err
 	}
-	return [2]endpoint.Endpoint{local.New(sys, peer.Route().Local), peer}, peer.Route(), nil
+	defer peer.Close("")
+	return peer.Providers(ctx)
+}
+
+// ends returns the initiator and the target of a run.
+func (p Pair) ends(ctx context.Context, s Spec, id string) (ends [2]endpoint.Endpoint, route endpoint.Route, err error) {
+	if route = endpoint.Loopback(); p.Peer == "" {
+		ends[target], err = remote.OwnEnd(ctx, s, p.sysfs(), route)
+	} else {
+		var peer *remote.Client
+		if peer, err = remote.Dial(ctx, p.Peer, p.Token, id); err == nil {
+			ends[target], route = peer, peer.Route()
+		}
+	}
+	if err != nil {
+		return ends, route, err
+	}
+	if ends[initiator], err = remote.OwnEnd(ctx, s, p.sysfs(), route); err != nil {
+		ends[target].Close("")
+	}
+	return ends, route, err
 }

@@ -112,7 +112,7 @@ func perftestAllows(s Spec) error {
 	if err := s.Validate(); err != nil {
 		return endpoint.Refusal("", "%v", err)
 	}
-	if spec.OnSockets(s) {
+	if !spec.OnVerbs(s) {
 		return endpoint.Refusal("transport", "perftest has no %s; use rc, uc or ud", s.Transport)
 	}
 	for _, option := range Options() {

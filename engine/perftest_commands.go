@@ -16,7 +16,7 @@ import (
 // PerftestCommands are the command lines of perftest's server and client that come closest to s.
 // left names the options that they cannot express.
 func PerftestCommands(s Spec, server string) (commands [2][]string, left []string, err error) {
-	if spec.OnSockets(s) {
+	if !spec.OnVerbs(s) {
 		return commands, nil, fmt.Errorf("perftest has no %s test", s.Transport)
 	}
 	pair, port := Pair{Peer: server}, ""

@@ -27,8 +27,8 @@ func startProbe(ctx context.Context, load Result, pair Pair) *probe {
 		PeerDevice: s.PeerDevice, PeerPort: s.PeerPort, PeerGIDIndex: s.PeerGIDIndex,
 		SL: s.SL, TrafficClass: s.TrafficClass, ToS: s.ToS, FlowLabels: s.FlowLabels, PKeyIndex: s.PKeyIndex, QPTimeout: s.QPTimeout,
 	}
-	if spec.OnSockets(s) {
-		small.Test, small.Transport = "send_lat", s.Transport
+	if !spec.OnVerbs(s) {
+		small.Test, small.Transport, small.Endpoint, small.Domain, small.PeerDomain = "send_lat", s.Transport, s.Endpoint, s.Domain, s.PeerDomain
 		if s.DataPort != 0 {
 			small.DataPort = s.DataPort + spec.Connections(s)
 		}

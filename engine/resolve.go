@@ -38,9 +38,12 @@ func resolve(given Spec, local, peer Host, route endpoint.Route) (resolution, er
 		r.Notes = append(r.Notes, "The agent admits anyone, so its identity was not checked.")
 	}
 	r.Spec = spec.WithDefaults(given)
-	if spec.OnSockets(given) {
+	if !spec.OnVerbs(given) {
 		r.Loopback = local.Boot == peer.Boot && (!route.Peer.IsValid() || route.Peer.IsLoopback() || route.Local == route.Peer)
 		r.rails = [2][]endpoint.Rail{{{}}, {{}}}
+		if spec.Provider(given) == "shm" && local.Boot != peer.Boot {
+			return r, endpoint.Refusal("transport", "shm works within one host; leave HOST out, or use ofi:tcp")
+		}
 		return r, socketsAllow(r.Spec)
 	}
 	var err error

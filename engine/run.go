@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -65,14 +66,46 @@ func (r *Run) perform(ctx context.Context, pair Pair, beside string) (err error)
 		r.result.Hosts[target] = Host{Name: address, Stock: tool.name}
 		return stoppedOr(ctx, tool.perform(ctx, r, pair.sysfs(), address))
 	}
-	ends, route, err := pair.ends(ctx, r.result.ID)
+	ends, route, err := pair.ends(ctx, r.result.Spec, r.result.ID)
 	if err != nil {
 		return stoppedOr(ctx, err)
 	}
-	t := &trial{ends: ends, route: route, setup: &r.result.Setup, hosts: &r.result.Hosts, oneProcess: pair.Peer == "", beside: beside}
+	t := &trial{ends: ends, route: route, setup: &r.result.Setup, hosts: &r.result.Hosts, oneProcess: pair.Peer == "" && !spec.OnLibfabric(r.result.Spec), beside: beside}
 	defer func() { t.close(err) }()
+	given := r.result.Spec
 	if err := t.prepare(ctx); err != nil {
 		return stoppedOr(ctx, suggestTCP(err, r.result.Spec, pair))
+	}
+	if given.SizeSet != "" {
+		return r.measureSizes(ctx, t, given)
+	}
+	return r.measure(ctx, t, pair)
+}
+
+// measureSizes stops at the first size that fails.
+func (r *Run) measureSizes(ctx context.Context, t *trial, given Spec) error {
+	s := &r.result.Spec
+	for _, size := range spec.Sizes(*s, s.Size) {
+		at := spec.AtSize(given, size)
+		s.Size, s.Iterations, s.CQMod = at.Size, at.Iterations, at.CQMod
+		stage := endpoint.Stage{Size: s.Size, Iterations: s.Iterations, CQMod: s.CQMod}
+		err := stoppedOr(ctx, t.both(ctx, func(ctx context.Context, side int) error { return t.ends[side].Next(ctx, stage) }))
+		if err == nil {
+			err = r.measure(ctx, t, Pair{})
+		}
+		if errors.Is(err, errStopped) {
+			return err
+		} else if err != nil {
+			return fmt.Errorf("at %s: %w", spec.FormatSize(size), err)
+		}
+		r.result.Sizes = append(r.result.Sizes, SizeFigures{size, r.result.Figures})
+	}
+	return nil
+}
+
+func (r *Run) measure(ctx context.Context, t *trial, pair Pair) error {
+	if err := t.start(ctx); err != nil {
+		return stoppedOr(ctx, err)
 	}
 	probe := startProbe(ctx, r.result, pair)
 	ending := t.watch(ctx, r.samples, probe)

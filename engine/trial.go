@@ -42,7 +42,7 @@ func (t *trial) both(ctx context.Context, call func(ctx context.Context, side in
 	return group.Wait()
 }
 
-// prepare takes both ends as far as the first message.
+// prepare takes both ends as far as their connection.
 func (t *trial) prepare(ctx context.Context) error {
 	given := t.setup.Spec
 	hosts, err := t.describe(ctx, given)
@@ -57,10 +57,11 @@ func (t *trial) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = t.both(ctx, func(ctx context.Context, side int) error { return t.ends[side].Connect(ctx, addresses[1-side]) })
-	if err != nil {
-		return err
-	}
+	return t.both(ctx, func(ctx context.Context, side int) error { return t.ends[side].Connect(ctx, addresses[1-side]) })
+}
+
+func (t *trial) start(ctx context.Context) error {
+	given := t.setup.Spec
 	// An end that only answers starts first, so that its clock covers all of the traffic.
 	first := target
 	if given.Reversed {
@@ -85,7 +86,7 @@ func (t *trial) describe(ctx context.Context, s Spec) (hosts [2]Host, err error)
 
 // devicesToOpen spares an end the opening of devices that the test cannot use.
 func devicesToOpen(s Spec, named string) []string {
-	if named != "" && spec.Rails(s) == 1 || spec.OnSockets(s) {
+	if named != "" && spec.Rails(s) == 1 || !spec.OnVerbs(s) {
 		return []string{named}
 	}
 	return []string{} // Not nil, which would ask for all that the doctor needs as well.
@@ -122,6 +123,10 @@ func (setup *Setup) takeAddresses(addresses [2]endpoint.Address) {
 				setup.Spec.Inline = new(min(*setup.Spec.Inline, lane.Inline))
 			}
 			setup.Spec.PostAPI = cmp.Or(setup.Spec.PostAPI, lane.PostAPI)
+			for _, port := range lane.Fabric {
+				end.Fabric, end.Device = port.Provider, port.Domain
+				setup.Spec.Function, setup.Spec.Size = cmp.Or(setup.Spec.Function, port.Function), max(1, min(setup.Spec.Size, port.Size))
+			}
 		}
 	}
 }

@@ -123,7 +123,9 @@ func (t *trial) finish(ctx context.Context, ending error) (evidence, error) {
 	if failure != nil {
 		return found, found.explain(*failure)
 	}
-	t.setup.Notes = append(t.setup.Notes, found.caveats()...)
+	for _, caveat := range found.caveats() {
+		t.setup.note(caveat)
+	}
 	return found, ending
 }
 

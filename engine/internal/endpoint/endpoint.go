@@ -18,6 +18,8 @@ type Endpoint interface {
 	// Connect runs on both ends at once, since one may wait for the other.
 	// It starts the workers that answer traffic, and Start those that make it.
 	Connect(ctx context.Context, peer Address) error
+	// Next comes only in a run with a set of sizes, before each. The steps up to Stop then repeat.
+	Next(ctx context.Context, stage Stage) error
 	Start(ctx context.Context) error
 	// Report returns the latest figures without waiting.
 	Report() Report
@@ -72,9 +74,31 @@ type LaneAddress struct {
 	Manager netip.AddrPort `json:"rdma_cm,omitzero"`
 	Group   netip.Addr     `json:"group,omitzero"`
 
+	// Fabric has the lane's libfabric endpoints.
+	Fabric []FabricAddress `json:"libfabric,omitzero"`
+
 	Sockets []netip.AddrPort `json:"sockets,omitzero"`
 	// Secret admits the run's peer, and nobody else, to a listener.
 	Secret string `json:"secret,omitzero"`
+}
+
+// FabricAddress locates a libfabric endpoint and the memory that it offers, and tells what it was granted.
+type FabricAddress struct {
+	Name     []byte `json:"name"`
+	Memory   uint64 `json:"address,omitzero"`
+	Key      uint64 `json:"key,omitzero"`
+	Provider string `json:"provider"`
+	Domain   string `json:"domain"`
+	Function string `json:"function"`
+	// Size is that of the largest message.
+	Size int `json:"size"`
+}
+
+// Stage is one size of a run that has a set of them.
+type Stage struct {
+	Size       int `json:"size"`
+	Iterations int `json:"iterations"`
+	CQMod      int `json:"cq_mod,omitzero"`
 }
 
 // QueuePair is a queue pair's number, its first packet's, and the memory that it offers.

@@ -122,7 +122,7 @@ func (p Plan) Sends() bool { return p.Spec.Bidirectional || p.Initiator != p.Spe
 // Serves reports whether the other end's traffic comes to this one.
 func (p Plan) Serves() bool { return p.Spec.Bidirectional || !p.Sends() }
 
-// Jobs lists the pollers of each of this end's lanes. The target of a one-sided test has none.
+// Jobs lists the pollers of each of this end's lanes. On verbs, the target of a one-sided test has none.
 func (p Plan) Jobs() []Job {
 	var jobs []Job
 	latency := spec.IsLatency(p.Spec)
@@ -135,7 +135,7 @@ func (p Plan) Jobs() []Job {
 	switch {
 	case p.Serves() && latency && !spec.Fetches(p.Spec):
 		jobs = append(jobs, Echo)
-	case p.Serves() && spec.Consumes(p.Spec):
+	case p.Serves() && (spec.Consumes(p.Spec) || spec.OnLibfabric(p.Spec)):
 		jobs = append(jobs, Receive)
 	}
 	return jobs

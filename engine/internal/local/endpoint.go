@@ -14,6 +14,7 @@ import (
 	"github.com/bandscope/bandscope/engine/internal/facts"
 	"github.com/bandscope/bandscope/engine/internal/loop"
 	"github.com/bandscope/bandscope/engine/internal/memory"
+	"github.com/bandscope/bandscope/engine/internal/ofi"
 	"github.com/bandscope/bandscope/engine/internal/placement"
 	"github.com/bandscope/bandscope/engine/internal/socket"
 	"github.com/bandscope/bandscope/engine/internal/spec"
@@ -36,13 +37,13 @@ type Endpoint struct {
 	// control is where the other end reaches this host.
 	control netip.Addr
 
-	plan    endpoint.Plan
-	address endpoint.Address
-	lanes   []lane
-	workers []*worker
-	monitor *monitor
-	yields  bool
-	epoch   loop.Epoch
+	plan          endpoint.Plan
+	address, peer endpoint.Address
+	lanes         []lane
+	workers       []*worker
+	monitor       *monitor
+	yields        bool
+	epoch         loop.Epoch
 	// began is the processor time at the start, and usage what has been taken by the halt.
 	began   reading
 	usage   endpoint.Usage
@@ -68,7 +69,7 @@ func (e *Endpoint) Open(ctx context.Context, plan endpoint.Plan) (endpoint.Addre
 	if err := cmp.Or(checkMemory(plan), placement.Check(plan.CPUs())); err != nil {
 		return e.address, err
 	}
-	if !spec.OnSockets(plan.Spec) {
+	if spec.OnVerbs(plan.Spec) {
 		if err := e.startMonitor(); err != nil {
 			return e.address, err
 		}
@@ -85,6 +86,8 @@ func checkMemory(plan endpoint.Plan) error {
 	needed := verbs.MemoryNeeded
 	if spec.OnSockets(plan.Spec) {
 		needed = socket.MemoryNeeded
+	} else if spec.OnLibfabric(plan.Spec) {
+		needed = ofi.MemoryNeeded
 	}
 	if need, limit := needed(plan), memory.Limit(); need > limit {
 		return endpoint.Refusal("size", "the test needs %d MiB of buffers, and the limit is %d MiB, a quarter of the host's memory; "+
@@ -127,9 +130,12 @@ func (e *Endpoint) chosen(wish placement.Wish, thread int) placement.Wish {
 
 func (e *Endpoint) addLane(ctx context.Context, share endpoint.Share) (err error) {
 	var opened lane
-	if spec.OnSockets(e.plan.Spec) {
+	switch {
+	case spec.OnSockets(e.plan.Spec):
 		opened, err = socket.Open(e.plan, share, e.control)
-	} else {
+	case spec.OnLibfabric(e.plan.Spec):
+		opened, err = ofi.Open(e.plan, e.control)
+	default:
 		opened, err = verbs.Open(ctx, e.plan, share)
 	}
 	if err != nil {
@@ -153,7 +159,7 @@ func (e *Endpoint) Connect(ctx context.Context, peer endpoint.Address) error {
 	}
 	e.monitor.awaitFirst()
 	e.epoch = loop.Now()
-	if !spec.Stock(e.plan.Spec) {
+	if e.peer = peer; !spec.Stock(e.plan.Spec) && e.plan.Spec.SizeSet == "" {
 		e.startWorkers(false)
 	}
 	return nil

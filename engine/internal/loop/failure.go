@@ -1,9 +1,11 @@
 package loop
 
 // #include "queues.h"
+// #include "wire.h"
 import "C"
 
 import (
+	"errors"
 	"fmt"
 	"syscall"
 )
@@ -22,6 +24,25 @@ func (e *CompletionError) Error() string {
 	return fmt.Sprintf("%s, status %d, vendor code %#x", words, e.Status, e.VendorCode)
 }
 
+// ProviderError is libfabric's number for a call that it refused, or an operation that failed.
+type ProviderError struct {
+	Refused bool
+	Code    int
+}
+
+func (e *ProviderError) Error() string { return fmt.Sprintf("libfabric error %d", e.Code) }
+
+func entryFailure(c *C.struct_failure) error {
+	if c.code == C.ENTRY_UNASKED {
+		return errors.New("verification failed: a completion came that nothing had asked for")
+	}
+	format := map[C.int]string{
+		C.ENTRY_FLAGS: "the flags %#x, where %#x belong", C.ENTRY_LENGTH: "the length %d, where %d belongs",
+		C.ENTRY_TAG: "the tag %d, where %d belongs", C.ENTRY_DATA: "the remote data %#x, where %#x belongs",
+	}[c.code]
+	return fmt.Errorf("verification failed: a receive's completion has "+format, c.found, c.wanted)
+}
+
 func failure(c *C.struct_failure) error {
 	switch c.kind {
 	case C.FAILED_COMPLETION:
@@ -34,6 +55,13 @@ func failure(c *C.struct_failure) error {
 	case C.FAILED_VERIFY:
 		return fmt.Errorf("verification failed: message %d of connection %d has %#02x at offset %d, where %#02x belongs",
 			c.label&(1<<C.LABEL_SEQUENCE_BITS-1)+1, c.label>>C.LABEL_SEQUENCE_BITS+1, c.found, c.offset, c.wanted)
+	case C.FAILED_CALL, C.FAILED_OPERATION:
+		return &ProviderError{Refused: c.kind == C.FAILED_CALL, Code: int(max(c.code, -c.code))}
+	case C.FAILED_ENTRY:
+		return entryFailure(c)
+	case C.FAILED_ATOMIC:
+		return fmt.Errorf("verification failed: atomic %d %s %d in element %d, where the model has %d",
+			c.label+1, map[C.int]string{C.ATOMIC_TARGET: "left", C.ATOMIC_FETCHED: "fetched"}[c.code], int64(c.found), c.offset, int64(c.wanted))
 	case C.FAILED_SOCKET:
 		return fmt.Errorf("the test's socket failed: %w", syscall.Errno(c.code))
 	}

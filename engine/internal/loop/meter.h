@@ -50,6 +50,11 @@ enum failure_kind {
 	FAILED_POLL,
 	FAILED_SOCKET,
 	FAILED_VERIFY,
+	/* The rest are libfabric's. */
+	FAILED_CALL,
+	FAILED_OPERATION,
+	FAILED_ENTRY,
+	FAILED_ATOMIC,
 };
 
 struct failure {
@@ -57,7 +62,7 @@ struct failure {
 	int code;
 	uint32_t vendor_code;
 	uint64_t label, offset;
-	uint8_t found, wanted;
+	uint64_t found, wanted;
 };
 
 struct meter {

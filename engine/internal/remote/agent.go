@@ -8,6 +8,12 @@ import (
 	"net"
 	"sync"
 	"time"
+
+	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/facts"
+	"github.com/bandscope/bandscope/engine/internal/local"
+	"github.com/bandscope/bandscope/engine/internal/ofi"
+	"github.com/bandscope/bandscope/engine/internal/spec"
 )
 
 // A client that has just died still holds the agent while its run is taken down.
@@ -17,6 +23,8 @@ const busyGrace = time.Second
 type agent struct {
 	log  func(string)
 	turn chan struct{}
+	// isChild lets libfabric into this process.
+	isChild bool
 
 	mutex     sync.Mutex
 	user, run string
@@ -98,4 +106,18 @@ func (a *agent) join(run string) (release func(), err error) {
 	}
 	a.probed = true
 	return func() {}, nil
+}
+
+func (a *agent) endFor(ctx context.Context, s spec.Spec, route endpoint.Route) (endpoint.Endpoint, error) {
+	if a.isChild {
+		return local.New(local.Sysfs(), route.Local), nil
+	}
+	return OwnEnd(ctx, s, local.Sysfs(), route)
+}
+
+func (a *agent) providers(ctx context.Context) ([]facts.Provider, error) {
+	if a.isChild {
+		return ofi.Providers()
+	}
+	return Providers(ctx)
 }

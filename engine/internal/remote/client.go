@@ -19,60 +19,36 @@ const longestCall = 2 * time.Minute
 
 // Client is the Endpoint behind an agent.
 type Client struct {
-	link       *link
-	host, run  string
-	route      endpoint.Route
-	calls      int
-	opened     bool
-	replies    chan frame
-	changed    chan struct{}
-	terminated chan struct{}
+	session *session
+	run     string
+	route   endpoint.Route
+	release func()
+	// patience bounds each call.
+	patience time.Duration
+	calls    int
+	// failed means that the run ended badly after it had started.
+	started, failed bool
+	replies         chan frame
+	changed         chan struct{}
 
 	mutex  sync.Mutex
 	latest endpoint.Report
-	lost   *endpoint.Failure
 }
 
-func newClient(link *link, host, run string, route endpoint.Route) *Client {
-	c := &Client{
-		link: link, host: host, run: run, route: route,
-		replies: make(chan frame, 8), changed: make(chan struct{}, 1), terminated: make(chan struct{}),
+func (c *Client) take(f frame) {
+	if f.Report != nil {
+		c.keep(*f.Report)
 	}
-	go c.listen()
-	return c
-}
-
-func (c *Client) listen() {
-	defer close(c.terminated)
-	for {
-		f, err := c.link.receive()
-		if err != nil {
-			c.lose(err)
-			return
-		}
-		if f.Report != nil {
-			c.keep(*f.Report)
-		}
-		if f.ID != 0 {
-			select {
-			case c.replies <- f:
-			default: // More replies than calls.
-			}
+	if f.ID != 0 {
+		select {
+		case c.replies <- f:
+		default: // More replies than calls.
 		}
 	}
-}
-
-func (c *Client) lose(err error) {
-	c.link.close()
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	c.lost = &endpoint.Failure{Kind: endpoint.PeerLost, Message: fmt.Sprintf(
-		"lost the agent at %s: %v; check that `bandscope serve` still runs there, and then the link", c.host, err)}
-	c.signal()
 }
 
 func (c *Client) keep(report endpoint.Report) {
-	report.Failure = c.attribute(report.Failure)
+	report.Failure = c.session.attribute(report.Failure)
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.latest = report
@@ -88,36 +64,41 @@ func (c *Client) signal() {
 	}
 }
 
-func (c *Client) attribute(failure *endpoint.Failure) *endpoint.Failure {
-	if failure == nil {
-		return nil
-	}
-	return endpoint.AsFailure(fmt.Errorf("on %s: %w", c.host, failure))
-}
-
 func (c *Client) call(ctx context.Context, request frame) (frame, error) {
 	c.calls++
 	request.ID, request.Run = c.calls, c.run
-	c.link.send(request)
-	for deadline := time.After(longestCall); ; {
+	c.session.link.send(request)
+	for deadline := time.After(c.patience + request.Expect.Patience); ; {
 		select {
 		case reply := <-c.replies:
 			if reply.ID != request.ID {
 				continue // It answers a call that was given up.
 			}
 			if reply.Failure != nil {
-				return reply, c.attribute(reply.Failure)
+				return reply, c.session.attribute(reply.Failure)
 			}
 			return reply, nil
-		case <-c.terminated:
-			return frame{}, c.lost
+		case <-c.session.terminated:
+			return frame{}, c.session.failure()
 		case <-ctx.Done():
 			return frame{}, ctx.Err()
 		case <-deadline:
-			c.link.close()
-			return frame{}, fmt.Errorf("the agent at %s is stuck in %q; see dmesg there", c.host, request.Call)
+			c.session.link.abandon(stuckError(request.Call))
+			<-c.session.terminated
+			return frame{}, c.session.failure()
 		}
 	}
+}
+
+// A stuckError names a call that an agent has not answered, though it is alive.
+type stuckError string
+
+func (e stuckError) Error() string { return fmt.Sprintf("it is stuck in %q", string(e)) }
+
+// Providers lists what the host's libfabric offers.
+func (c *Client) Providers(ctx context.Context) ([]facts.Provider, error) {
+	reply, err := c.call(ctx, frame{Call: callProviders})
+	return reply.Providers, err
 }
 
 // Route tells the addresses of the control connection.
@@ -141,18 +122,20 @@ func (c *Client) Open(ctx context.Context, plan endpoint.Plan) (endpoint.Address
 	if err != nil {
 		return endpoint.Address{}, err
 	}
-	c.opened = true
-	reply, err := c.call(ctx, frame{Call: callOpen, Plan: text, Who: who()})
+	if c.session.host == "" {
+		c.patience = max(leastChildPatience, plan.Spec.StallTimeout)
+	}
+	reply, err := c.call(ctx, frame{Call: callOpen, Plan: text, Who: who(), Own: c.route.Peer, Other: c.route.Local})
 	return reply.Address.From(c.route.Peer), err
 }
 
-func who() string {
+var who = sync.OnceValue(func() string {
 	host, _ := os.Hostname() // The agent adds the address in any case.
 	if account, err := user.Current(); err == nil {
 		return account.Username + "@" + host
 	}
 	return host
-}
+})
 
 // Connect implements endpoint.Endpoint.
 func (c *Client) Connect(ctx context.Context, peer endpoint.Address) error {
@@ -160,8 +143,15 @@ func (c *Client) Connect(ctx context.Context, peer endpoint.Address) error {
 	return err
 }
 
+// Next implements endpoint.Endpoint.
+func (c *Client) Next(ctx context.Context, stage endpoint.Stage) error {
+	_, err := c.call(ctx, frame{Call: callNext, Stage: stage})
+	return err
+}
+
 // Start implements endpoint.Endpoint.
 func (c *Client) Start(ctx context.Context) error {
+	c.started = true
 	_, err := c.call(ctx, frame{Call: callStart})
 	return err
 }
@@ -169,9 +159,9 @@ func (c *Client) Start(ctx context.Context) error {
 // Report implements endpoint.Endpoint.
 func (c *Client) Report() endpoint.Report {
 	c.mutex.Lock()
-	defer c.mutex.Unlock()
 	report := c.latest
-	report.Failure = endpoint.Cause(report.Failure, c.lost)
+	c.mutex.Unlock()
+	report.Failure = endpoint.Cause(report.Failure, c.session.failure())
 	return report
 }
 
@@ -180,6 +170,9 @@ func (c *Client) Changed() <-chan struct{} { return c.changed }
 
 // Halt implements endpoint.Endpoint.
 func (c *Client) Halt(ctx context.Context) (endpoint.Report, error) {
+	if c.session.host == "" {
+		c.patience = leastChildPatience
+	}
 	_, err := c.call(ctx, frame{Call: callHalt})
 	return c.Report(), err
 }
@@ -192,15 +185,14 @@ func (c *Client) Stop(ctx context.Context, expect endpoint.Expectation) (endpoin
 
 // Close implements endpoint.Endpoint. It waits for the agent, so that the next run finds it free.
 func (c *Client) Close(cause string) {
-	if c.opened {
-		ctx, cancel := context.WithTimeout(context.Background(), longestSilence)
-		defer cancel()
-		request := frame{Call: callClose}
-		if cause != "" {
-			request.Failure = &endpoint.Failure{Message: cause}
-		}
-		_, _ = c.call(ctx, request) // Closing the connection releases the run too.
+	defer c.release()
+	if c.calls == 0 {
+		return
 	}
-	c.link.close()
-	<-c.terminated
+	request := frame{Call: callClose}
+	if cause != "" {
+		request.Failure, c.failed = &endpoint.Failure{Message: cause}, c.started
+	}
+	c.patience = longestSilence
+	_, _ = c.call(context.Background(), request) // Closing the connection releases the run too.
 }

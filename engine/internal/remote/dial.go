@@ -42,7 +42,11 @@ func Dial(ctx context.Context, host, token, run string) (*Client, error) {
 		Local: AddressOf(raw.LocalAddr()), Peer: AddressOf(raw.RemoteAddr()),
 		Unverified: token != "" && !holds(connection.ConnectionState(), token),
 	}
-	return newClient(newLink(connection), strings.TrimSpace(host), run, route), nil
+	host = strings.TrimSpace(host)
+	s := newSession(newLink(connection), host, route, func(err error) string {
+		return fmt.Sprintf("lost the agent at %s: %v; check that `bandscope serve` still runs there, and then the link", host, err)
+	})
+	return s.client(run, s.end), nil
 }
 
 func explainDial(address string, err error) error {

@@ -21,16 +21,18 @@ const (
 	largestFrame = 8 << 20
 )
 
-// The calls, which but for watch are Endpoint's methods.
+// The calls, which but for watch and providers are Endpoint's methods.
 const (
-	callDescribe = "describe"
-	callWatch    = "watch"
-	callOpen     = "open"
-	callConnect  = "connect"
-	callStart    = "start"
-	callHalt     = "halt"
-	callStop     = "stop"
-	callClose    = "close"
+	callDescribe  = "describe"
+	callWatch     = "watch"
+	callOpen      = "open"
+	callConnect   = "connect"
+	callProviders = "providers"
+	callNext      = "next"
+	callStart     = "start"
+	callHalt      = "halt"
+	callStop      = "stop"
+	callClose     = "close"
 )
 
 // A frame is one line of JSON. With a Call it is a request, and with only its ID the reply.
@@ -47,12 +49,17 @@ type frame struct {
 	Counters []string             `json:"counters,omitzero"`
 	Plan     json.RawMessage      `json:"plan,omitzero"`
 	Expect   endpoint.Expectation `json:"expect,omitzero"`
+	Stage    endpoint.Stage       `json:"stage,omitzero"`
+	// Own and Other are the addresses of the two ends, for an agent whose connection tells none.
+	Own   netip.Addr `json:"own,omitzero"`
+	Other netip.Addr `json:"other,omitzero"`
 
-	Host    facts.Host          `json:"host,omitzero"`
-	Ports   []endpoint.Activity `json:"ports,omitzero"`
-	Address endpoint.Address    `json:"address,omitzero"`
-	Report  *endpoint.Report    `json:"report,omitzero"`
-	Failure *endpoint.Failure   `json:"failure,omitzero"`
+	Host      facts.Host          `json:"host,omitzero"`
+	Providers []facts.Provider    `json:"providers,omitzero"`
+	Ports     []endpoint.Activity `json:"ports,omitzero"`
+	Address   endpoint.Address    `json:"address,omitzero"`
+	Report    *endpoint.Report    `json:"report,omitzero"`
+	Failure   *endpoint.Failure   `json:"failure,omitzero"`
 }
 
 func decodeFrame(line []byte) (frame, error) {

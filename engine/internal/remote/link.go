@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -25,6 +26,8 @@ type link struct {
 	writing    sync.Mutex
 	closed     chan struct{}
 	close      func()
+	// reason is why this end gave the link up, if it did.
+	reason atomic.Pointer[error]
 }
 
 func newLink(connection net.Conn) *link {
@@ -41,6 +44,11 @@ func newLink(connection net.Conn) *link {
 	})
 	go l.beat()
 	return l
+}
+
+func (l *link) abandon(reason error) {
+	l.reason.Store(&reason)
+	l.close()
 }
 
 func (l *link) beat() {
@@ -77,6 +85,8 @@ func (l *link) receive() (frame, error) {
 	switch err := l.lines.Err(); {
 	case whole:
 		return decodeFrame(l.lines.Bytes())
+	case l.reason.Load() != nil:
+		return frame{}, *l.reason.Load()
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return frame{}, fmt.Errorf("it has been silent for %s, so its host, its process or the network has stopped", longestSilence)
 	case errors.Is(err, bufio.ErrTooLong):

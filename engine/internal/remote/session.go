@@ -2,196 +2,112 @@ package remote
 
 import (
 	"cmp"
-	"context"
-	"errors"
+	"crypto/rand"
 	"fmt"
-	"net/netip"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
-	"github.com/bandscope/bandscope/engine/internal/local"
-	"github.com/bandscope/bandscope/engine/internal/spec"
 )
 
-const (
-	runsPerConnection = 16
-	// The client watches for stalls in the reports, however seldom it takes samples.
-	longestReportGap = 100 * time.Millisecond
-)
+// A session is a connection to an agent, which may carry several runs.
+type session struct {
+	link *link
+	// host names the agent in messages, or is empty for this process's own child.
+	host  string
+	route endpoint.Route
+	// explain words the loss of the agent, given what became of the connection.
+	explain    func(error) string
+	terminated chan struct{}
+	// retirement ends a session that is kept for later runs.
+	retirement *time.Timer
 
-// converse hands each request to the run that it names, until the client goes.
-func (a *agent) converse(ctx context.Context, link *link) {
-	var serving sync.WaitGroup
-	defer serving.Wait()
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer link.close()
-	defer context.AfterFunc(ctx, link.close)()
-	runs := map[string]*hostedRun{}
+	mutex   sync.Mutex
+	clients map[string]*Client
+	lost    *endpoint.Failure
+}
+
+func newSession(link *link, host string, route endpoint.Route, explain func(error) string) *session {
+	s := &session{
+		link: link, host: host, route: route, explain: explain, terminated: make(chan struct{}), clients: map[string]*Client{},
+	}
+	go s.listen()
+	return s
+}
+
+func (s *session) listen() {
+	defer close(s.terminated)
 	for {
-		request, err := link.receive()
+		f, err := s.link.receive()
 		if err != nil {
-			cancel(fmt.Errorf("lost the client: %w", err))
+			s.lose(err)
 			return
 		}
-		if request.Call == "" {
-			continue
-		}
-		run := runs[request.Run]
-		if run == nil && len(runs) < runsPerConnection {
-			run = a.host(ctx, link)
-			runs[request.Run] = run
-			serving.Go(func() { run.serve(ctx) })
-		}
-		if run == nil || !run.take(request) {
-			cancel(errors.New("the client asked for too much at once"))
-			return
-		}
-		if request.Call == callClose {
-			delete(runs, request.Run)
+		s.mutex.Lock()
+		client := s.clients[f.Run]
+		s.mutex.Unlock()
+		if client != nil {
+			client.take(f)
 		}
 	}
 }
 
-// A hostedRun is the agent's side of one run. All but take happens on the goroutine of serve.
-type hostedRun struct {
-	agent    *agent
-	link     *link
-	client   netip.Addr
-	end      endpoint.Endpoint
-	watcher  *local.Watcher
-	requests chan frame
-	// calls ends when the client gives up, which interrupts a call that is waiting.
-	calls  context.Context
-	giveUp func()
-
-	// reached is the last of the calls in order, and broken says that it failed.
-	reached   string
-	broken    bool
-	id, title string
-	release   func()
-	interval  time.Duration
-	ticks     <-chan time.Time
+func (s *session) lose(err error) {
+	s.link.close()
+	lost := &endpoint.Failure{Kind: endpoint.PeerLost, Message: s.explain(err)}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.lost = lost
+	for _, client := range s.clients {
+		client.signal()
+	}
 }
 
-var order = []string{"", callOpen, callConnect, callStart, callHalt, callStop}
-
-func (a *agent) host(ctx context.Context, link *link) *hostedRun {
-	run := &hostedRun{
-		agent: a, link: link, client: AddressOf(link.connection.RemoteAddr()), requests: make(chan frame, 8),
-		end: local.New(local.Sysfs(), AddressOf(link.connection.LocalAddr())), watcher: local.NewWatcher(local.Sysfs()),
-	}
-	run.calls, run.giveUp = context.WithCancel(ctx)
-	return run
+func (s *session) failure() *endpoint.Failure {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.lost
 }
 
-func (r *hostedRun) take(request frame) bool {
-	if request.Call == callClose {
-		r.giveUp()
-	}
+func (s *session) alive() bool {
 	select {
-	case r.requests <- request:
-		return true
-	default:
+	case <-s.link.closed:
 		return false
+	default:
+		return true
 	}
 }
 
-func (r *hostedRun) serve(ctx context.Context) {
-	for {
-		select {
-		case request := <-r.requests:
-			reply, err := r.answer(request)
-			reply.ID, reply.Run, reply.Failure = request.ID, request.Run, endpoint.AsFailure(err)
-			r.link.send(reply)
-			if request.Call == callClose {
-				return
-			}
-		case <-r.ticks:
-			r.report()
-		case <-r.end.Changed():
-			r.report()
-		case <-ctx.Done():
-			r.close(context.Cause(ctx).Error())
-			return
-		}
+// client makes an Endpoint on the session. release is called once it has closed.
+func (s *session) client(run string, release func()) *Client {
+	c := &Client{
+		session: s, run: cmp.Or(run, rand.Text()), route: s.route, patience: longestCall,
+		replies: make(chan frame, 8), changed: make(chan struct{}, 1),
 	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	// Both ends of a run may be on one agent.
+	for s.clients[c.run] != nil {
+		c.run += "+"
+	}
+	s.clients[c.run] = c
+	c.release = func() {
+		s.mutex.Lock()
+		delete(s.clients, c.run)
+		s.mutex.Unlock()
+		release()
+	}
+	return c
 }
 
-func (r *hostedRun) report() { r.link.send(frame{Run: r.id, Report: new(r.end.Report())}) }
-
-func (r *hostedRun) answer(request frame) (reply frame, err error) {
-	switch request.Call {
-	case callDescribe:
-		reply.Host, err = r.end.Describe(r.calls, request.Devices)
-		return reply, err
-	case callWatch:
-		reply.Ports, err = r.watcher.Watch(r.calls, request.Counters)
-		return reply, err
-	case callClose:
-		r.close(cmp.Or(request.Failure, &endpoint.Failure{}).Message)
-		return reply, nil
-	}
-	if r.broken || slices.Index(order, request.Call) != slices.Index(order, r.reached)+1 {
-		return reply, fmt.Errorf("the agent cannot %q after %q; if the versions differ, upgrade bandscope there",
-			request.Call, r.reached)
-	}
-	reply, err = r.advance(request)
-	r.reached, r.broken = request.Call, err != nil
-	return reply, err
+func (s *session) end() {
+	s.link.close()
+	<-s.terminated
 }
 
-func (r *hostedRun) advance(request frame) (reply frame, err error) {
-	var report endpoint.Report
-	switch request.Call {
-	case callOpen:
-		reply.Address, err = r.open(request)
-	case callConnect:
-		err = r.end.Connect(r.calls, request.Address.From(r.client))
-	case callStart:
-		err = r.end.Start(r.calls)
-		r.ticks = time.Tick(min(r.interval, longestReportGap))
-	case callHalt:
-		report, err = r.end.Halt(r.calls)
-		reply.Report = &report
-	case callStop:
-		report, err = r.end.Stop(r.calls, request.Expect)
-		reply.Report, r.ticks = &report, nil
+func (s *session) attribute(failure *endpoint.Failure) *endpoint.Failure {
+	if failure == nil || s.host == "" {
+		return failure
 	}
-	return reply, err
-}
-
-func (r *hostedRun) open(request frame) (endpoint.Address, error) {
-	plan, err := decodePlan(request.Plan)
-	if err != nil {
-		return endpoint.Address{}, err
-	}
-	plan.Spec = spec.WithDefaults(plan.Spec)
-	title := fmt.Sprintf("%s on %s for %.80s (%s)", plan.Spec.Test, plan.Spec.Transport, request.Who, r.client)
-	if plan.Beside != "" {
-		r.release, err = r.agent.join(plan.Beside)
-	} else {
-		r.release, err = r.agent.reserve(r.calls, title, request.Run)
-	}
-	if err != nil {
-		return endpoint.Address{}, err
-	}
-	r.id, r.title, r.interval = request.Run, title, plan.Spec.Interval
-	r.agent.log(title + ": started")
-	return r.end.Open(r.calls, plan)
-}
-
-func (r *hostedRun) close(cause string) {
-	r.giveUp()
-	r.end.Close(cause)
-	if r.release == nil {
-		return
-	}
-	r.release()
-	if cause == "" {
-		r.agent.log(r.title + ": done")
-	} else {
-		r.agent.log(fmt.Sprintf("%s: failed: %.1000s", r.title, cause))
-	}
+	return endpoint.AsFailure(fmt.Errorf("on %s: %w", s.host, failure))
 }

@@ -88,7 +88,7 @@ var libfabricOptions = []Option{
 	libfabricOption("eq-wait", "the event queue's wait object", "none", waitObjects, func(s *Spec) *string { return &s.EQWait }),
 	libfabricOption("cq-wait", "the completion queue's wait object; with one, pollers sleep", "none", waitObjects, func(s *Spec) *string { return &s.CQWait }),
 	libfabricOption("counter-wait", "the counters' wait object", "none", waitObjects, func(s *Spec) *string { return &s.CounterWait }, counted),
-	libfabricOption("progress", "who moves the data", "the provider's choice", choice("manual", "auto"), func(s *Spec) *string { return &s.Progress }),
+	libfabricOption("progress", "who moves the data", "the provider's choice", choice("manual", "automatic"), func(s *Spec) *string { return &s.Progress }),
 	libfabricOption("threading", "the threading level to ask for", "domain",
 		choice("unspec", "safe", "fid", "domain", "completion", "endpoint"), func(s *Spec) *string { return &s.Threading }),
 	libfabricOption("mode", "the mode bits to offer", "all", flagSet("context context2 rx_cq_data"), func(s *Spec) *string { return &s.Mode }),

@@ -1,20 +1,38 @@
 package local
 
 import (
+	"context"
+	"errors"
+
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
 	"github.com/bandscope/bandscope/engine/internal/loop"
 	"github.com/bandscope/bandscope/engine/internal/spec"
-	"github.com/bandscope/bandscope/engine/internal/verbs"
 )
 
-// Begin opens a measurement against another tool, and starts the workers that answer it. Several
+type resizer interface {
+	Resize(s spec.Spec, peer endpoint.LaneAddress)
+}
+
+// Next implements endpoint.Endpoint.
+func (e *Endpoint) Next(_ context.Context, stage endpoint.Stage) error {
+	s := e.plan.Spec
+	if s.Size, s.Iterations, s.CQMod = stage.Size, stage.Iterations, stage.CQMod; s.SizeSet == "" || s.Size < 1 || s.Iterations < 1 {
+		return errors.New("the run has no such size in its set")
+	}
+	if err := s.Validate(); err != nil {
+		return err
+	}
+	return e.Begin(s, e.peer, 0)
+}
+
+// Begin opens a measurement, and starts the workers that answer it. Several
 // may follow one Connect, each with a size up to the one that the end was opened for. Each worker
 // keeps up to raw words for Raw.
 func (e *Endpoint) Begin(s spec.Spec, peer endpoint.Address, raw int) error {
 	e.stopWorkers(func(*worker) bool { return true })
 	e.plan.Spec = s
 	for i, opened := range e.lanes {
-		if resizable, is := opened.(*verbs.Lane); is {
+		if resizable, is := opened.(resizer); is {
 			resizable.Resize(s, peer.Lanes[i])
 		}
 	}

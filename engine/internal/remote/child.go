@@ -1,0 +1,134 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/facts"
+	"github.com/bandscope/bandscope/engine/internal/local"
+	"github.com/bandscope/bandscope/engine/internal/spec"
+)
+
+const (
+	childVariable = "BANDSCOPE_CHILD_AGENT"
+	// Loading libfabric takes a third of a second, so a child is kept for the next run.
+	childIdles = 30 * time.Second
+	// A poller that has been told to stop, and has not after this long, is inside its provider.
+	leastChildPatience = 3 * time.Second
+)
+
+// Any program that has the engine in it can be its own child, so this comes before main.
+func init() {
+	if os.Getenv(childVariable) == "" {
+		return
+	}
+	child := &agent{log: func(string) {}, turn: make(chan struct{}, 1), isChild: true}
+	if err := child.serveStandard(context.Background()); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+	}
+	os.Exit(0)
+}
+
+// OwnEnd is this host's end of a test. A call that hangs or crashes in a libfabric provider cannot be
+// interrupted, so such an end lives in a child process.
+func OwnEnd(ctx context.Context, s spec.Spec, sys fs.FS, route endpoint.Route) (endpoint.Endpoint, error) {
+	if !spec.OnLibfabric(s) {
+		return local.New(sys, route.Local), ctx.Err()
+	}
+	client, err := borrowChild()
+	if err != nil {
+		return nil, err
+	}
+	client.route = endpoint.Route{Local: route.Peer, Peer: route.Local}
+	return client, nil
+}
+
+// Providers lists what this host's libfabric offers.
+func Providers(ctx context.Context) ([]facts.Provider, error) {
+	client, err := borrowChild()
+	if err != nil {
+		return nil, err
+	}
+	defer client.Close("")
+	client.patience = 10 * leastChildPatience
+	return client.Providers(ctx)
+}
+
+var idleChildren struct {
+	sync.Mutex
+	sessions []*session
+}
+
+func borrowChild() (*Client, error) {
+	child := takeIdleChild(nil)
+	if child == nil {
+		var err error
+		if child, err = startChild(); err != nil {
+			return nil, fmt.Errorf("cannot start a process for libfabric: %w", err)
+		}
+	}
+	var client *Client
+	client = child.client("", func() {
+		// A provider that has failed may have left anything behind.
+		if client.failed {
+			child.end()
+			return
+		}
+		idleChildren.Lock()
+		defer idleChildren.Unlock()
+		idleChildren.sessions = append(idleChildren.sessions, child)
+		child.retirement = time.AfterFunc(childIdles, func() {
+			if takeIdleChild(child) != nil {
+				child.end()
+			}
+		})
+	})
+	return client, nil
+}
+
+// takeIdleChild takes a living child off the list: the one that is wanted, or for nil any.
+func takeIdleChild(wanted *session) *session {
+	idleChildren.Lock()
+	defer idleChildren.Unlock()
+	idle := slices.DeleteFunc(idleChildren.sessions, func(s *session) bool { return !s.alive() })
+	idleChildren.sessions = idle
+	at := slices.IndexFunc(idle, func(s *session) bool { return wanted == nil || s == wanted })
+	if at < 0 {
+		return nil
+	}
+	child := idle[at]
+	child.retirement.Stop()
+	idleChildren.sessions = slices.Delete(idle, at, at+1)
+	return child
+}
+
+func startChild() (*session, error) {
+	command := exec.CommandContext(context.Background(), "/proc/self/exe")
+	// Libraries under libfabric would take over fatal signals, and leave files about.
+	command.Args[0], command.Env = "bandscope-libfabric", append(os.Environ(), childVariable+"=1", "IPATH_NO_BACKTRACE=1", "HFI_NO_BACKTRACE=1")
+	p, err := startProcess(command)
+	if err != nil {
+		return nil, err
+	}
+	return newSession(newLink(p.connection), "", endpoint.Route{}, func(err error) string {
+		last := p.end(100 * time.Millisecond)
+		// The shm provider names its files after the process, and one that was killed has left them.
+		left, _ := filepath.Glob(fmt.Sprintf("/dev/shm/%d:%d:*", command.Process.Pid, os.Getuid()))
+		for _, file := range left {
+			_ = os.Remove(file)
+		}
+		if _, stuck := errors.AsType[stuckError](err); stuck {
+			return fmt.Sprintf("libfabric's provider hangs, so its process was ended (%v)", err)
+		}
+		return fmt.Sprintf("libfabric's process died (%s)", last)
+	}), nil
+}

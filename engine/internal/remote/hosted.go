@@ -1,0 +1,216 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/local"
+	"github.com/bandscope/bandscope/engine/internal/spec"
+)
+
+const (
+	runsPerConnection = 16
+	// The client watches for stalls in the reports, however seldom it takes samples.
+	longestReportGap = 100 * time.Millisecond
+)
+
+// converse hands each request to the run that it names, until the client goes.
+func (a *agent) converse(ctx context.Context, link *link) {
+	var serving sync.WaitGroup
+	defer serving.Wait()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer link.close()
+	defer context.AfterFunc(ctx, link.close)()
+	runs := map[string]*hostedRun{}
+	for {
+		request, err := link.receive()
+		if err != nil {
+			cancel(fmt.Errorf("lost the client: %w", err))
+			return
+		}
+		if request.Call == "" {
+			continue
+		}
+		run := runs[request.Run]
+		if run == nil && len(runs) < runsPerConnection {
+			run = a.host(ctx, link)
+			runs[request.Run] = run
+			serving.Go(func() { run.serve(ctx) })
+		}
+		if run == nil || !run.take(request) {
+			cancel(errors.New("the client asked for too much at once"))
+			return
+		}
+		if request.Call == callClose {
+			delete(runs, request.Run)
+		}
+	}
+}
+
+// A hostedRun is the agent's side of one run. All but take happens on the goroutine of serve.
+type hostedRun struct {
+	agent *agent
+	link  *link
+	// own is this host's address, and client that of the test's other end.
+	own, client netip.Addr
+	end         endpoint.Endpoint
+	watcher     *local.Watcher
+	requests    chan frame
+	// calls ends when the client gives up, which interrupts a call that is waiting.
+	calls  context.Context
+	giveUp func()
+
+	// reached is the last of the calls in order, and broken says that it failed.
+	reached   string
+	broken    bool
+	id, title string
+	release   func()
+	interval  time.Duration
+	ticks     <-chan time.Time
+}
+
+// follows has the calls after which each may come.
+var follows = map[string][]string{
+	callOpen: {""}, callConnect: {callOpen}, callNext: {callConnect, callStop}, callStart: {callConnect, callNext},
+	callHalt: {callStart}, callStop: {callHalt},
+}
+
+func (a *agent) host(ctx context.Context, link *link) *hostedRun {
+	run := &hostedRun{
+		agent: a, link: link, client: AddressOf(link.connection.RemoteAddr()), requests: make(chan frame, 8),
+		own: AddressOf(link.connection.LocalAddr()), end: local.New(local.Sysfs(), netip.Addr{}), watcher: local.NewWatcher(local.Sysfs()),
+	}
+	run.calls, run.giveUp = context.WithCancel(ctx)
+	return run
+}
+
+func (r *hostedRun) take(request frame) bool {
+	if request.Call == callClose {
+		r.giveUp()
+	}
+	select {
+	case r.requests <- request:
+		return true
+	default:
+		return false
+	}
+}
+
+func (r *hostedRun) serve(ctx context.Context) {
+	for {
+		select {
+		case request := <-r.requests:
+			reply, err := r.answer(request)
+			reply.ID, reply.Run, reply.Failure = request.ID, request.Run, endpoint.AsFailure(err)
+			r.link.send(reply)
+			if request.Call == callClose {
+				return
+			}
+		case <-r.ticks:
+			r.report()
+		case <-r.end.Changed():
+			r.report()
+		case <-ctx.Done():
+			r.close(context.Cause(ctx).Error())
+			return
+		}
+	}
+}
+
+func (r *hostedRun) report() { r.link.send(frame{Run: r.id, Report: new(r.end.Report())}) }
+
+func (r *hostedRun) answer(request frame) (reply frame, err error) {
+	switch request.Call {
+	case callDescribe:
+		reply.Host, err = r.end.Describe(r.calls, request.Devices)
+		return reply, err
+	case callWatch:
+		reply.Ports, err = r.watcher.Watch(r.calls, request.Counters)
+		return reply, err
+	case callProviders:
+		reply.Providers, err = r.agent.providers(r.calls)
+		return reply, err
+	case callClose:
+		r.close(cmp.Or(request.Failure, &endpoint.Failure{}).Message)
+		return reply, nil
+	}
+	if r.broken || !slices.Contains(follows[request.Call], r.reached) {
+		return reply, fmt.Errorf("the agent cannot %q after %q; if the versions differ, upgrade bandscope there",
+			request.Call, r.reached)
+	}
+	reply, err = r.advance(request)
+	r.reached, r.broken = request.Call, err != nil
+	return reply, err
+}
+
+func (r *hostedRun) advance(request frame) (reply frame, err error) {
+	var report endpoint.Report
+	switch request.Call {
+	case callOpen:
+		reply.Address, err = r.open(request)
+	case callConnect:
+		err = r.end.Connect(r.calls, request.Address.From(r.client))
+	case callNext:
+		err = r.end.Next(r.calls, request.Stage)
+		reply.Report = new(r.end.Report())
+	case callStart:
+		err = r.end.Start(r.calls)
+		r.ticks = time.Tick(min(r.interval, longestReportGap))
+	case callHalt:
+		report, err = r.end.Halt(r.calls)
+		reply.Report = &report
+	case callStop:
+		report, err = r.end.Stop(r.calls, request.Expect)
+		reply.Report, r.ticks = &report, nil
+	}
+	return reply, err
+}
+
+func (r *hostedRun) open(request frame) (endpoint.Address, error) {
+	plan, err := decodePlan(request.Plan)
+	if err != nil {
+		return endpoint.Address{}, err
+	}
+	plan.Spec = spec.WithDefaults(plan.Spec)
+	if !r.own.IsValid() {
+		r.own, r.client = request.Own, request.Other
+	}
+	title := fmt.Sprintf("%s on %s for %.80s (%s)", plan.Spec.Test, plan.Spec.Transport, request.Who, r.client)
+	if plan.Beside != "" {
+		r.release, err = r.agent.join(plan.Beside)
+	} else {
+		r.release, err = r.agent.reserve(r.calls, title, request.Run)
+	}
+	if err != nil {
+		return endpoint.Address{}, err
+	}
+	r.id, r.title, r.interval = request.Run, title, plan.Spec.Interval
+	r.agent.log(title + ": started")
+	end, err := r.agent.endFor(r.calls, plan.Spec, endpoint.Route{Local: r.own, Peer: r.client})
+	if err != nil {
+		return endpoint.Address{}, err
+	}
+	r.end = end
+	return r.end.Open(r.calls, plan)
+}
+
+func (r *hostedRun) close(cause string) {
+	r.giveUp()
+	r.end.Close(cause)
+	if r.release == nil {
+		return
+	}
+	r.release()
+	if cause == "" {
+		r.agent.log(r.title + ": done")
+	} else {
+		r.agent.log(fmt.Sprintf("%s: failed: %.1000s", r.title, cause))
+	}
+}

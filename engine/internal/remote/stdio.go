@@ -1,0 +1,42 @@
+package remote
+
+import (
+	"context"
+	"io"
+	"net"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// serveStandard is the agent of whoever holds this process's standard input and output. It returns
+// when they have gone, and does not wait long for a run that is stuck.
+func (a *agent) serveStandard(ctx context.Context) error {
+	// Whatever a library prints must not get among the frames.
+	descriptor, err := unix.FcntlInt(os.Stdout.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	if err := unix.Dup2(unix.Stderr, unix.Stdout); err != nil {
+		return err
+	}
+	// The pipe adds the deadlines that inherited descriptors lack.
+	near, far := net.Pipe()
+	go func() {
+		_, _ = io.Copy(far, os.Stdin)
+		_ = far.Close()
+	}()
+	go func() { _, _ = io.Copy(os.NewFile(uintptr(descriptor), "frames"), far) }()
+	link, done := newLink(near), make(chan struct{})
+	go func() {
+		defer close(done)
+		a.converse(ctx, link)
+	}()
+	<-link.closed
+	select {
+	case <-done:
+	case <-time.After(time.Second):
+	}
+	return nil
+}
