@@ -58,6 +58,7 @@ var (
 	plainFunctions = map[string]string{"": "send", "msg": "send", "tagged": "send", "rma": "write", "atomic": "atomic"}
 	classesOfVerb  = map[string][]string{"send": {"msg", "tagged"}, "read": {"rma"}, "write": {"rma"}, "atomic": {"atomic"}}
 	completions    = map[string]string{"queue": "queue", "cntr": "counter", "all": "both"}
+	progressModels = map[string]string{"manual": "manual", "auto": "automatic"}
 	modeBits       = strings.NewReplacer("ft_mode_all", "context,rx_cq_data", "ft_mode_none", "", "fi_", "")
 )
 
@@ -90,16 +91,15 @@ func (u ubertestSet) at(axes []axis, point int) Case {
 	verb := verbOf(function)
 	settings["function"], settings["test"], settings["completion"] = function, verb+"_lat", completions[chosen["comp_type"]]
 	settings["endpoint"], settings["address-vector"], _ = strings.Cut(chosen["ep_type"], " ")
+	settings["progress"] = progressModels[chosen["progress"]]
 	if kind := chosen["test_type"]; kind == "bandwidth" || kind == "unit" {
 		settings["test"] = verb + "_bw"
 	}
 	for name, value := range settings {
-		if value != "" && name != "progress" {
+		if value != "" {
 			_ = plan.Option(name).Set(&c.Spec, value) // The keys take only what the options do.
 		}
 	}
-	// To an option, "auto" means that it is not given; here it is a model of progress.
-	c.Spec.Progress = strings.TrimPrefix(chosen["progress"], "unspec")
 	c.Spec.Tagged, c.Spec.Verify = class == "tagged", chosen["test_type"] == "unit"
 
 	counts := c.Spec.Completion == "counter" || c.Spec.Completion == "both"
