@@ -87,6 +87,8 @@ struct wire {
 	struct ring sends, receives;
 	uint64_t size, capacity, window, batch, tags, sequence;
 
+	uint64_t prefix; /* bytes of the provider's at the start of each datagram, within size */
+
 	bool lossy, verifies, sleeps_on_queue, sleeps_on_counter;
 	bool receives_payload; /* and not only notes */
 	bool ordered;	       /* a send never passes a write */

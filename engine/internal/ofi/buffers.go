@@ -78,6 +78,7 @@ func MemoryNeeded(plan endpoint.Plan) (size int) {
 
 func (p *port) allocate() (err error) {
 	s, b, of := p.spec, &p.buffers, shapeOf(p.spec, p.job)
+	s.Size, of.receiveBytes = s.Size+p.prefix(), of.receiveBytes+p.prefix()
 	if b.own, err = memory.Allocate(of.lay(s.Size, nil, &b.WireMemory), s.HugePages); err != nil {
 		return err
 	}

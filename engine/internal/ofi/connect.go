@@ -21,13 +21,14 @@ const (
 	connectPatience = 5 * time.Second
 )
 
-// offer makes the endpoint, or the listener for it, and learns its name.
+// offer makes the endpoint, or the listener for it, and learns its name. An endpoint that dials is
+// made later, since verbs wants its destination first.
 func (p *port) offer() error {
-	if !p.connected() || !p.listens {
-		if err := p.openEndpoint(p.info); err != nil || p.connected() {
-			return err
-		}
-		return p.learnName(&p.endpoint.fid)
+	if !p.connected() {
+		return each(func() error { return p.openEndpoint(p.info) }, func() error { return p.learnName(&p.endpoint.fid) })
+	}
+	if !p.listens {
+		return nil
 	}
 	var passive *C.struct_fid_pep
 	return each(
@@ -71,7 +72,7 @@ func (p *port) connect(ctx context.Context, peer endpoint.FabricAddress, secret 
 	p.wire, err = loop.NewWire(p.spec, p.job, loop.Fabric{
 		Endpoint: unsafe.Pointer(p.endpoint), Queue: unsafe.Pointer(p.queue), Descriptor: p.buffers.descriptor,
 		SendCounter: unsafe.Pointer(p.counters[0]), ReceiveCounter: unsafe.Pointer(p.counters[1]),
-		Peer: uint64(to), Source: uint64(source), Remote: peer.Memory, Key: peer.Key, WireMemory: p.buffers.WireMemory,
+		Peer: uint64(to), Source: uint64(source), Remote: peer.Memory, Key: peer.Key, WireMemory: p.buffers.WireMemory, Prefix: p.prefix(),
 		SendSegments: int(p.info.tx_attr.iov_limit), ReceiveSegments: int(p.info.rx_attr.iov_limit), DataBytes: int(p.info.domain_attr.cq_data_size),
 		Ordered:      spec.Verb(p.spec) == spec.Send || p.info.tx_attr.msg_order&C.FI_ORDER_SAW != 0,
 		DataConsumes: (p.info.mode|p.info.rx_attr.mode)&C.FI_RX_CQ_DATA != 0,
@@ -80,6 +81,11 @@ func (p *port) connect(ctx context.Context, peer endpoint.FabricAddress, secret 
 }
 
 func (p *port) dial(ctx context.Context, name []byte, secret string) error {
+	C.free(p.info.dest_addr)
+	p.info.dest_addr, p.info.dest_addrlen = C.CBytes(name), p.info.src_addrlen
+	if err := p.openEndpoint(p.info); err != nil {
+		return err
+	}
 	word := append([]byte(secret), 0)
 	if err := p.check("connect", C.fi_connect(p.endpoint, unsafe.Pointer(&name[0]), unsafe.Pointer(&word[0]), C.size_t(len(word)))); err != nil {
 		return err

@@ -68,6 +68,9 @@ func hintsFor(s spec.Spec, domain string) *C.struct_fi_info {
 	hints := C.copy_info(nil)
 	hints.caps, hints.mode = C.uint64_t(bitsOf(capabilities, neededCapabilities(s)+","+s.Capabilities)), C.uint64_t(bitsOf(modes, s.Mode))
 	hints.fabric_attr.prov_name, hints.ep_attr._type = C.CString(spec.Provider(s)), endpointTypes[spec.EndpointOf(s)]
+	if spec.Lossy(s) && spec.FunctionOf(s).Form != spec.Vector {
+		hints.mode |= C.FI_MSG_PREFIX
+	}
 	wanted := hints.domain_attr
 	wanted.mr_mode, wanted.av_type = C.int(bitsOf(registrationModes, cmp.Or(s.MRMode, usualRegistration))), vectorTypes[s.AddressVector]
 	wanted.threading, wanted.data_progress = threadings[cmp.Or(s.Threading, "domain")], progresses[s.Progress]
@@ -127,7 +130,7 @@ func (p *port) largestMessage() (int, error) {
 		}
 		limit = min(limit, uint64(attributes.count)*uint64(spec.ElementBytes(s)))
 	}
-	largest := int(min(limit, math.MaxInt32))
+	largest := max(0, int(min(limit, math.MaxInt32))-p.prefix())
 	return largest - largest%spec.ElementBytes(s), nil
 }
 
@@ -141,7 +144,7 @@ func (p *port) fit() error {
 	if s.SizeSet != "" && largest > 0 {
 		s.Size = slices.Max(spec.Sizes(*s, min(largest, s.Size)))
 	}
-	if s.Function == "" && s.Size <= int(info.tx_attr.inject_size) && s.Selective == "" {
+	if s.Function == "" && s.Size+p.prefix() <= int(info.tx_attr.inject_size) && s.Selective == "" {
 		s.Function = "inject"
 	}
 	past := func(option string, asked, limit int) string {

@@ -66,6 +66,13 @@ func each(steps ...func() error) error {
 
 func (p *port) connected() bool { return spec.EndpointOf(p.spec) == spec.Connected }
 
+func (p *port) prefix() int {
+	if p.info.mode&C.FI_MSG_PREFIX == 0 {
+		return 0
+	}
+	return int(p.info.ep_attr.msg_prefix_size)
+}
+
 func (p *port) openDomain() error {
 	var fabric *C.struct_fid_fabric
 	if err := keep(p, &fabric, "open its fabric", C.open_fabric(p.info.fabric_attr, &fabric)); err != nil {

@@ -120,6 +120,9 @@ func startChild() (*session, error) {
 	if runtime.NumCPU() < 4 {
 		command.Env = append([]string{"FI_SOCKETS_PE_WAITTIME=0"}, command.Env...)
 	}
+	if os.Getenv("FI_LOG_LEVEL") != "" {
+		command.Stderr = os.Stderr
+	}
 	p, err := startProcess(command)
 	if err != nil {
 		return nil, err

@@ -35,7 +35,9 @@ func startProcess(command *exec.Cmd) (*process, error) {
 	if p.connection, err = net.FileConn(near); err != nil {
 		return nil, err
 	}
-	command.Stdin, command.Stdout, command.Stderr = far, far, &p.complaints
+	if command.Stdin, command.Stdout = far, far; command.Stderr == nil {
+		command.Stderr = &p.complaints
+	}
 	command.SysProcAttr, command.WaitDelay = &syscall.SysProcAttr{Setsid: true}, 100*time.Millisecond
 	if err := command.Start(); err != nil {
 		return nil, errors.Join(err, p.connection.Close())
