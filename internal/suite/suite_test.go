@@ -176,6 +176,7 @@ func TestLinkShare(t *testing.T) {
 }
 
 func fuzz(f *testing.F, name string) {
+	f.Helper()
 	f.Add(sample(f, name))
 	f.Fuzz(func(t *testing.T, text string) {
 		s, err := parse(name, []byte(text), nil)

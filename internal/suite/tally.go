@@ -133,15 +133,16 @@ func (t *Tally) Summary(name string) string {
 // FormatIndexes writes rising indexes as "1-3,7".
 func FormatIndexes(indexes []int) string {
 	var parts []string
-	for first, last := 0, 0; first < len(indexes); first = last + 1 {
-		for last = first; last+1 < len(indexes) && indexes[last+1] == indexes[last]+1; {
+	for first := 0; first < len(indexes); {
+		last := first
+		for last+1 < len(indexes) && indexes[last+1] == indexes[last]+1 {
 			last++
 		}
 		part := strconv.Itoa(indexes[first])
 		if last > first {
 			part += "-" + strconv.Itoa(indexes[last])
 		}
-		parts = append(parts, part)
+		parts, first = append(parts, part), last+1
 	}
 	return strings.Join(parts, ",")
 }

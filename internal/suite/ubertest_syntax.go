@@ -37,7 +37,7 @@ func tokenize(text string) (tokens []token, err error) {
 		switch {
 		case rest == "":
 			return append(tokens, token{mark: end, line: line}), nil
-		case strings.Contains("{}[]:", rest[:1]):
+		case strings.ContainsRune("{}[]:", rune(rest[0])):
 			next.mark, next.text, text = rest[0], rest[:1], rest[1:]
 		case rest[0] == '"':
 			var closed bool
