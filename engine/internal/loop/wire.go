@@ -20,8 +20,8 @@ type Fabric struct {
 	Endpoint, Queue, SendCounter, ReceiveCounter, Descriptor unsafe.Pointer
 	Peer, Source, Remote, Key                                uint64
 	SendSegments, ReceiveSegments, DataBytes                 int
-	// Prefix is the room that the provider takes before each datagram.
-	Prefix int
+	// The prefixes are the room that the provider takes before each datagram.
+	SendPrefix, ReceivePrefix int
 	// Ordered means that a send never passes a write, and DataConsumes that a write's data takes a receive.
 	Ordered, DataConsumes bool
 	WireMemory
@@ -82,8 +82,7 @@ func NewWire(s spec.Spec, job endpoint.Job, f Fabric) (*Wire, error) {
 	*w.c = C.struct_wire{
 		endpoint: (*C.struct_fid_ep)(f.Endpoint), queue: (*C.struct_fid_cq)(f.Queue), entry_size: entrySizes[spec.CQFormatOf(s)],
 		peer: C.fi_addr_t(f.Peer), source: C.fi_addr_t(f.Source), remote: C.uint64_t(f.Remote), key: C.uint64_t(f.Key),
-		descriptor: f.Descriptor, call: callOf(s, f.DataBytes), capacity: C.uint64_t(f.Prefix + s.Size), prefix: C.uint64_t(f.Prefix),
-		window:   C.uint64_t(max(1, s.TxDepth)),
+		descriptor: f.Descriptor, call: callOf(s, f.DataBytes), capacity: C.uint64_t(f.ReceivePrefix + s.Size), window: C.uint64_t(max(1, s.TxDepth)),
 		sends:    w.ring(s, "tx", 1<<bits.Len(uint(max(2, s.TxDepth)-1)), f.SendSegments, f.SendCounter),
 		receives: w.ring(s, "rx", receives, f.ReceiveSegments, f.ReceiveCounter),
 		lossy:    C.bool(spec.Lossy(s)), verifies: C.bool(s.Verify), sleeps_on_queue: sleeps(s.CQWait), sleeps_on_counter: sleeps(s.CounterWait),
@@ -93,6 +92,7 @@ func NewWire(s spec.Spec, job endpoint.Job, f Fabric) (*Wire, error) {
 	for i, slots := 0, unsafe.Slice(w.c.receives.slots, receives); i < receives; i++ {
 		slots[i].memory = start(f.Receives[i%len(f.Receives)])
 	}
+	w.c.sends.prefix, w.c.receives.prefix = C.uint64_t(f.SendPrefix), C.uint64_t(f.ReceivePrefix)
 	w.Resize(s)
 	scratch := &allocate[C.struct_meter](&w.arena, 1)[0]
 	C.wire_replenish(w.c, scratch)
@@ -113,9 +113,9 @@ func ReceiveDepth(s spec.Spec, job endpoint.Job) int {
 
 // Resize makes an idle wire send messages of the size in s.
 func (w *Wire) Resize(s spec.Spec) {
-	w.c.size, w.c.batch = w.c.prefix+C.uint64_t(s.Size), C.uint64_t(max(1, s.CQMod))
+	w.c.size, w.c.batch = w.c.sends.prefix+C.uint64_t(s.Size), C.uint64_t(max(1, s.CQMod))
 	w.c.rally = C.struct_rally{
-		sent: (*C.uint8_t)(unsafe.Add(unsafe.Pointer(w.c.operand), w.c.prefix)), size: C.uint64_t(s.Size),
+		sent: (*C.uint8_t)(unsafe.Add(unsafe.Pointer(w.c.operand), w.c.sends.prefix)), size: C.uint64_t(s.Size),
 		tagged: w.c.lossy, lossy: w.c.lossy,
 	}
 }

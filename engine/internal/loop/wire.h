@@ -61,6 +61,7 @@ struct slot {
 struct ring {
 	struct slot *slots;
 	uint64_t depth, posted, taken, segments;
+	uint64_t prefix; /* the provider's bytes at the start of each datagram */
 	bool enqueues, selective;
 	struct fid_cntr *counter;
 	uint64_t counted, owed;
@@ -86,8 +87,6 @@ struct wire {
 	struct call call;
 	struct ring sends, receives;
 	uint64_t size, capacity, window, batch, tags, sequence;
-
-	uint64_t prefix; /* bytes of the provider's at the start of each datagram, within size */
 
 	bool lossy, verifies, sleeps_on_queue, sleeps_on_counter;
 	bool receives_payload; /* and not only notes */

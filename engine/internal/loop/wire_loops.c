@@ -63,7 +63,7 @@ static void stream(struct wire *wire, struct meter *meter)
 
 	/* Where the receiver counts, it tells the warm-up by this byte. */
 	if (wire->lossy)
-		wire->operand[wire->prefix] = meter->phase != REHEARSING;
+		wire->operand[wire->sends.prefix] = meter->phase != REHEARSING;
 	while (flow.confirmed < flow.limit && !meter_failed(meter)) {
 		uint64_t before_ns = now_ns, posted = flow.posted;
 
@@ -107,7 +107,7 @@ void wire_receive(struct wire *wire, struct meter *meter)
 		bool found = wire_poll(wire, meter, !notes);
 
 		for (const struct slot *slot; (slot = wire_arrival(wire));) {
-			bool measured = !wire->lossy || slot->memory[wire->prefix];
+			bool measured = !wire->lossy || slot->memory[wire->receives.prefix];
 
 			messages += measured;
 			meter->own.totals.activity += !measured;
@@ -138,7 +138,7 @@ INLINE uint8_t *await_step_of(void *path, struct meter *meter, uint64_t deadline
 {
 	const struct slot *slot = wire_await(path, meter, deadline_ns);
 
-	return slot ? slot->memory + ((struct wire *)path)->prefix : NULL;
+	return slot ? slot->memory + ((struct wire *)path)->receives.prefix : NULL;
 }
 
 INLINE bool fetch(void *path, struct meter *meter)

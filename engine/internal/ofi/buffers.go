@@ -78,7 +78,7 @@ func MemoryNeeded(plan endpoint.Plan) (size int) {
 
 func (p *port) allocate() (err error) {
 	s, b, of := p.spec, &p.buffers, shapeOf(p.spec, p.job)
-	s.Size, of.receiveBytes = s.Size+p.prefix(), of.receiveBytes+p.prefix()
+	s.Size, of.receiveBytes = s.Size+p.prefix(p.info.tx_attr.mode), of.receiveBytes+p.prefix(p.info.rx_attr.mode)
 	if b.own, err = memory.Allocate(of.lay(s.Size, nil, &b.WireMemory), s.HugePages); err != nil {
 		return err
 	}

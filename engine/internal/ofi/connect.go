@@ -72,7 +72,8 @@ func (p *port) connect(ctx context.Context, peer endpoint.FabricAddress, secret 
 	p.wire, err = loop.NewWire(p.spec, p.job, loop.Fabric{
 		Endpoint: unsafe.Pointer(p.endpoint), Queue: unsafe.Pointer(p.queue), Descriptor: p.buffers.descriptor,
 		SendCounter: unsafe.Pointer(p.counters[0]), ReceiveCounter: unsafe.Pointer(p.counters[1]),
-		Peer: uint64(to), Source: uint64(source), Remote: peer.Memory, Key: peer.Key, WireMemory: p.buffers.WireMemory, Prefix: p.prefix(),
+		Peer: uint64(to), Source: uint64(source), Remote: peer.Memory, Key: peer.Key, WireMemory: p.buffers.WireMemory,
+		SendPrefix: p.prefix(p.info.tx_attr.mode), ReceivePrefix: p.prefix(p.info.rx_attr.mode),
 		SendSegments: int(p.info.tx_attr.iov_limit), ReceiveSegments: int(p.info.rx_attr.iov_limit), DataBytes: int(p.info.domain_attr.cq_data_size),
 		Ordered:      spec.Verb(p.spec) == spec.Send || p.info.tx_attr.msg_order&C.FI_ORDER_SAW != 0,
 		DataConsumes: (p.info.mode|p.info.rx_attr.mode)&C.FI_RX_CQ_DATA != 0,

@@ -130,7 +130,7 @@ func (p *port) largestMessage() (int, error) {
 		}
 		limit = min(limit, uint64(attributes.count)*uint64(spec.ElementBytes(s)))
 	}
-	largest := max(0, int(min(limit, math.MaxInt32))-p.prefix())
+	largest := max(0, int(min(limit, math.MaxInt32))-p.prefix(p.info.tx_attr.mode))
 	return largest - largest%spec.ElementBytes(s), nil
 }
 
@@ -144,7 +144,7 @@ func (p *port) fit() error {
 	if s.SizeSet != "" && largest > 0 {
 		s.Size = slices.Max(spec.Sizes(*s, min(largest, s.Size)))
 	}
-	if s.Function == "" && s.Size+p.prefix() <= int(info.tx_attr.inject_size) && s.Selective == "" {
+	if s.Function == "" && s.Size+p.prefix(info.tx_attr.mode) <= int(info.tx_attr.inject_size) && s.Selective == "" {
 		s.Function = "inject"
 	}
 	past := func(option string, asked, limit int) string {

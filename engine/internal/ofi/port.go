@@ -66,8 +66,9 @@ func each(steps ...func() error) error {
 
 func (p *port) connected() bool { return spec.EndpointOf(p.spec) == spec.Connected }
 
-func (p *port) prefix() int {
-	if p.info.mode&C.FI_MSG_PREFIX == 0 {
+// prefix is the room that a side with the given mode takes before each datagram.
+func (p *port) prefix(mode C.uint64_t) int {
+	if mode&C.FI_MSG_PREFIX == 0 {
 		return 0
 	}
 	return int(p.info.ep_attr.msg_prefix_size)

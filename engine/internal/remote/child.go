@@ -116,6 +116,8 @@ func startChild() (*session, error) {
 	command := exec.CommandContext(context.Background(), "/proc/self/exe")
 	// Libraries under libfabric would take over fatal signals, and leave files about.
 	command.Args[0], command.Env = "bandscope-libfabric", append(os.Environ(), childVariable+"=1", "IPATH_NO_BACKTRACE=1", "HFI_NO_BACKTRACE=1")
+	// The layers size their queues for this many peers, and the usual number is past some devices' limits.
+	command.Env = append([]string{"FI_UNIVERSE_SIZE=4"}, command.Env...)
 	// The sockets provider's threads spin, which without cores to spare costs a time slice for each message.
 	if runtime.NumCPU() < 4 {
 		command.Env = append([]string{"FI_SOCKETS_PE_WAITTIME=0"}, command.Env...)
