@@ -17,6 +17,8 @@ type target struct {
 	device  string
 	port    int
 	sockets bool
+	// provider makes sockets stand for one of libfabric's providers, which needs no port either.
+	provider string
 	// gid is a slot of the port's GID table, if one was picked.
 	gid *int
 }
@@ -30,8 +32,11 @@ func targetOf(s engine.Spec, on side) target {
 
 // aimed returns s on a target. A GID slot means nothing on another port, so it does not follow.
 func aimed(s engine.Spec, at target) engine.Spec {
+	if at.provider != "" {
+		return plan.OnTransport(s, "ofi:"+at.provider)
+	}
 	if at.sockets {
-		return plan.OnTransport(s, cmp.Or(when(plan.OnSockets(s), s.Transport), tcp))
+		return plan.OnTransport(s, cmp.Or(when(plan.OnSockets(s) && !onLibfabric(s.Transport), s.Transport), tcp))
 	}
 	if plan.OnSockets(s) {
 		s.Transport = ""

@@ -21,7 +21,7 @@ const (
 	fabricPanels
 )
 
-// An entry is a line of the list that can be selected: a port, a device without any, or sockets.
+// An entry is a line of the list that can be selected: a port, a device without any, sockets or a provider.
 type entry struct {
 	target
 	device engine.Device
@@ -38,8 +38,11 @@ func (e entry) subject() string {
 
 // suits reports whether s could mean this entry.
 func (e entry) suits(s engine.Spec) bool {
+	if e.provider != "" {
+		return s.Transport == "ofi:"+e.provider
+	}
 	if e.sockets {
-		return s.Device == "" && (s.Transport == "" || plan.OnSockets(s))
+		return s.Device == "" && (s.Transport == "" || plan.OnSockets(s) && !onLibfabric(s.Transport))
 	}
 	return e.side == localSide && (s.Device == "" || s.Device == e.device.Name) && (s.Port == 0 || s.Port == e.port.Number)
 }
@@ -69,9 +72,11 @@ type fabricScreen struct {
 	// traffic fills the last column of the list. Without it there is no such column.
 	traffic func(on side, device string, port int) string
 
-	// entries are those that pass the filter, and then sockets.
+	// entries are those that pass the filter, and then sockets and the providers.
 	entries  []entry
 	findings []finding
+	// providers is nil for a host that has not told them yet.
+	providers [2]*providersMsg
 	// proof is what the last try of the path found.
 	proof   []doctor.Finding
 	proving bool
@@ -108,7 +113,7 @@ func newFabricScreen(given engine.Spec, hosts *hosts, form *form, open func(targ
 
 func (f *fabricScreen) title() string { return "Fabric" }
 
-func (f *fabricScreen) update(msg tea.Msg) tea.Cmd {
+func (f *fabricScreen) update(msg tea.Msg) (next tea.Cmd) {
 	if proof, isProof := msg.(proofMsg); isProof {
 		f.proof, f.proving = proof, false
 		f.examine()
@@ -116,16 +121,25 @@ func (f *fabricScreen) update(msg tea.Msg) tea.Cmd {
 	if news, isHost := msg.(hostMsg); isHost {
 		f.proof = nil
 		f.examine()
-		f.list()
-		if !f.moved && !news.routine {
-			f.cursor = f.likeliest()
-			f.chosen = f.entries[f.cursor].target
-		}
+		f.relist(!news.routine)
+		next = f.askProviders(news)
+	}
+	if news, isProviders := msg.(providersMsg); isProviders {
+		f.providers[news.side] = &news
+		f.relist(onLibfabric(f.given.Transport))
 	}
 	if _, isRun := msg.(runMsg); !isRun {
 		f.drawn = nil
 	}
-	return nil
+	return next
+}
+
+// relist may guess again at the entry that is wanted, unless a person has chosen one.
+func (f *fabricScreen) relist(guess bool) {
+	if f.list(); guess && !f.moved {
+		f.cursor = f.likeliest()
+		f.chosen = f.entries[f.cursor].target
+	}
 }
 
 func (f *fabricScreen) examine() {
@@ -171,6 +185,7 @@ func (f *fabricScreen) list() {
 		}
 	}
 	f.entries = append(f.entries, entry{target: target{sockets: true}})
+	f.entries = append(f.entries, f.providerEntries()...)
 	f.cursor = max(0, f.indexOf(f.chosen))
 }
 
@@ -200,7 +215,7 @@ func (f *fabricScreen) likeliest() int {
 		spec, _ = plan.Opening(f.given, local.Host, peer.Host)
 	}
 	if plan.OnSockets(spec) {
-		return len(f.entries) - 1
+		return max(f.indexOf(target{sockets: true}), slices.IndexFunc(f.entries, func(e entry) bool { return e.provider != "" && e.suits(spec) }))
 	}
 	if setup, err := f.hosts.resolve(spec.Applicable()); f.hosts.ready() && err == nil {
 		spec = setup.Spec

@@ -19,6 +19,14 @@ func (f *fabricScreen) detail(index, width int) pane {
 	}
 	e := f.entries[index]
 	box := pane{focused: f.focus == detailPanel && index == f.cursor}
+	if e.provider != "" {
+		box.title, box.lines = e.transportName(), f.providerDetail(e.provider, width)
+		if box.wants = len(box.lines); box.focused {
+			f.line = min(f.line, len(box.lines)-1)
+			box.cursor = new(f.line)
+		}
+		return box
+	}
 	if e.sockets {
 		box.title, box.lines = tcp, wrap(plain, "", f.aboutSockets(), width)
 		box.wants = len(box.lines)

@@ -35,8 +35,8 @@ func (f *fabricScreen) editFilter(pressed tea.KeyMsg) { f.setFilter(edited(f.fil
 func (f *fabricScreen) setFilter(filter []rune) {
 	f.filter = filter
 	if f.list(); len(filter) > 0 && len(f.entries) > 1 {
-		if f.entries[f.cursor].sockets {
-			f.cursor = 0
+		if e := f.entries[f.cursor]; e.sockets && e.provider == "" {
+			f.cursor = slices.IndexFunc(f.entries, func(other entry) bool { return other.target != e.target })
 		}
 		f.moveTo(f.cursor)
 	}
@@ -44,8 +44,7 @@ func (f *fabricScreen) setFilter(filter []rune) {
 
 // matches reports whether each word of the filter is somewhere in what names or describes an entry.
 func (f *fabricScreen) matches(e entry) bool {
-	words := strings.Fields(strings.ToLower(string(f.filter)))
-	if len(words) == 0 {
+	if len(f.filter) == 0 {
 		return true
 	}
 	parts := []string{f.hosts.name(e.side), e.subject(), e.device.Driver, e.device.Firmware, report.LinkWords(e.port, " ")}
@@ -58,6 +57,11 @@ func (f *fabricScreen) matches(e entry) bool {
 	for _, gid := range e.port.GIDs {
 		parts = append(parts, fmt.Sprint(gid.Address), gid.Netdev)
 	}
+	return f.passes(parts...)
+}
+
+func (f *fabricScreen) passes(parts ...string) bool {
+	words := strings.Fields(strings.ToLower(string(f.filter)))
 	text := strings.ToLower(strings.Join(parts, " "))
 	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
 }

@@ -99,9 +99,13 @@ func (f *fabricScreen) ports(sides []side, shown, width int) pane {
 			box.lines = append(box.lines, "  "+warning.paint(report.IdleCardWords(card)))
 		}
 	}
-	if last := len(f.entries) - 1; sides[0] == localSide {
+	if last := f.indexOf(target{sockets: true}); sides[0] == localSide {
 		box.lines = append(box.lines, strong.paint("Without RDMA"))
 		add(last, f.nameInk(last).paint(columns[0].pad(tcp))+"  send_bw and send_lat over sockets")
+		box.lines = append(box.lines, f.providerHeading(width)...)
+		for i := last + 1; i < len(f.entries); i++ {
+			add(i, f.providerLine(i))
+		}
 	}
 	// The first entry brings the headings into view with it.
 	if box.wants = len(box.lines); box.cursor != nil && *box.cursor <= 2 {

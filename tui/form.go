@@ -3,6 +3,7 @@ package tui
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -45,8 +46,23 @@ func (f *form) move(lines int) {
 	f.remark = ""
 }
 
+// listOptions leaves out libfabric's many options unless a transport has a use for them.
+func (f *form) listOptions() {
+	var current string
+	if f.options != nil {
+		current = f.option().Name
+	}
+	f.options = slices.Clone(engine.Options())
+	if !onLibfabric(f.spec.Transport) && !slices.ContainsFunc(f.axis(plan.Option("transport")), onLibfabric) {
+		group := plan.Option("function").Group
+		f.options = slices.DeleteFunc(f.options, func(o engine.Option) bool { return o.Group == group })
+	}
+	f.cursor = max(0, slices.IndexFunc(f.options, func(o engine.Option) bool { return o.Name == current }))
+}
+
 func (f *form) adopt(s engine.Spec) {
 	f.spec, f.setup, f.problem = s, engine.Setup{}, nil
+	f.listOptions()
 	if !f.hosts.ready() {
 		return
 	}

@@ -41,6 +41,7 @@ func (f *form) setAxis(values []string) bool {
 		return false
 	}
 	f.axes, f.remark = sweep.Axes, fmt.Sprintf("enter runs a sweep of %d points. x sweeps another option too, or ends this.", sweep.Len())
+	f.listOptions()
 	return true
 }
 

@@ -53,10 +53,12 @@ type testScreen struct {
 
 func newTestScreen(config Config, hosts *hosts, desk *desk) *testScreen {
 	given := config.Sweep.Base
-	return &testScreen{
+	t := &testScreen{
 		hosts: hosts, desk: desk, keeper: config.Keeper, given: &given, runner: runner{start: hosts.backend.start},
-		form: form{hosts: hosts, options: engine.Options(), spec: plan.WithTest(given), axes: config.Sweep.Axes},
+		form: form{hosts: hosts, spec: plan.WithTest(given), axes: config.Sweep.Axes},
 	}
+	t.form.listOptions()
+	return t
 }
 
 func (t *testScreen) title() string { return "Test" }

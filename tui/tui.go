@@ -66,10 +66,11 @@ type backend struct {
 	// start begins a run, which the history keeps with the others of its group.
 	start func(s engine.Spec, group string) liveRun
 	// probe runs a test that is no result of the user's.
-	probe    func(engine.Spec) engine.Result
-	activity func(side) ([]engine.Activity, error)
-	store    history.Store
-	copy     func(text string)
+	probe     func(engine.Spec) engine.Result
+	activity  func(side) ([]engine.Activity, error)
+	providers func(side) ([]engine.Provider, error)
+	store     history.Store
+	copy      func(text string)
 }
 
 func engineBackend(ctx context.Context, keeper *history.Keeper) backend {
@@ -82,6 +83,7 @@ func engineBackend(ctx context.Context, keeper *history.Keeper) backend {
 		start:     func(s engine.Spec, group string) liveRun { return keeper.Start(ctx, s, group) },
 		probe:     func(s engine.Spec) engine.Result { return engine.Start(ctx, s, pair).Wait() },
 		activity:  func(of side) ([]engine.Activity, error) { return watching.read(ctx, of) },
+		providers: func(of side) ([]engine.Provider, error) { return pair.Providers(ctx, of == peerSide) },
 		store:     history.Default(),
 		// The terminal holds the clipboard, also at the far end of ssh.
 		copy: func(text string) { _, _ = os.Stdout.WriteString(ansi.SetSystemClipboard(text)) },

@@ -36,6 +36,7 @@ func TestEveryEndingStopsTheRunAndLeavesTheScreen(t *testing.T) {
 			run := &scriptedRun{samples: make(chan engine.Sample)}
 			c := newConsole(Config{Keeper: &history.Keeper{}}, backend{
 				localHost: func() (engine.Host, error) { return engine.Host{}, nil },
+				providers: func(side) ([]engine.Provider, error) { return nil, nil },
 				resolve:   engine.Resolve,
 				start:     func(engine.Spec, string) liveRun { return run },
 			})

@@ -1,16 +1,19 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/bandscope/bandscope/engine"
 	"github.com/bandscope/bandscope/internal/report"
 )
 
 func newDevices(shared *globals) *cobra.Command {
-	return &cobra.Command{
+	var providers bool
+	command := &cobra.Command{
 		Use:   "devices [HOST]",
 		Short: "List the RDMA devices, ports and GIDs of this host, or of HOST",
 		Args:  arguments(1),
@@ -18,6 +21,9 @@ func newDevices(shared *globals) *cobra.Command {
 			pair, err := shared.pair(args)
 			if err != nil {
 				return err
+			}
+			if providers {
+				return listProviders(command.Context(), pair, shared.json)
 			}
 			host, err := pair.PeerHost(command.Context())
 			if err != nil {
@@ -32,4 +38,17 @@ func newDevices(shared *globals) *cobra.Command {
 			return report.Devices(os.Stdout, host)
 		},
 	}
+	command.Flags().BoolVar(&providers, "providers", false, "list libfabric's providers instead")
+	return command
+}
+
+func listProviders(ctx context.Context, pair engine.Pair, asJSON bool) error {
+	providers, err := pair.Providers(ctx, true)
+	if err != nil {
+		return err
+	}
+	if asJSON {
+		return report.JSON(os.Stdout, providers)
+	}
+	return report.Providers(os.Stdout, providers)
 }

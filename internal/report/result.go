@@ -149,6 +149,10 @@ func describeEnd(end engine.End) string {
 	if end.Host != "" || end.Device != "" {
 		parts = append(parts, EndName(end))
 	}
+	// Only a libfabric end has a fabric and no port.
+	if end.Fabric != "" && end.Port == 0 {
+		parts = append(parts, "provider "+Printable(end.Fabric))
+	}
 	if end.RateGbps > 0 {
 		parts = append(parts, fmt.Sprintf("%g Gb/s", end.RateGbps))
 	}

@@ -102,6 +102,9 @@ var costCases = []benchCase{
 		name: "send_lat -c tcp -s 14, median", against: "sockperf", format: "%.2f µs", target: atMost(1.05),
 		round: inTurn(bandscope("send_lat -c tcp -s 14", medianMicroseconds), sockperf),
 	},
+	besidePingpong("shm", "shm", "rdm", 1000000),
+	besidePingpong("tcp", "lo", "msg", 100000),
+	besidePingpong("tcp", "lo", "rdm", 100000),
 	{
 		name: "`r` until the new run's traffic is on screen", against: "50 ms", format: "%.0f ms", target: atMost(1),
 		round: inTurn(rerun, fixed(50)),
