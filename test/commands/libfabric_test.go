@@ -43,11 +43,11 @@ func fabricCommand(t *testing.T, env []string, arguments string) *exec.Cmd {
 	return command
 }
 
-// sweep returns the results of a run, of which there must be count.
+// sweep returns the results that a command prints, of which there must be count.
 func sweep(t *testing.T, env []string, arguments string, count int) (results []engine.Result) {
 	t.Helper()
 	var complaints strings.Builder
-	command := fabricCommand(t, env, "run --json "+arguments)
+	command := fabricCommand(t, env, arguments+" --json")
 	command.Stderr = &complaints
 	printed, err := command.Output()
 	for line := range strings.Lines(string(printed)) {
@@ -105,39 +105,42 @@ func expectEnded(t *testing.T, folder string) {
 
 func TestLibfabricFaultsAreFound(t *testing.T) {
 	const wrongByte = `message \d+ .* has 0x.. at offset `
-	// The shim harms only messages of 96 bytes, so the run of 64 shows that the fault alone fails a run.
-	const thenSound, soundFirst = " -s 96,64", " -s 64,96"
 	library, group := faultyLibrary(t), newTogether()
 	defer group.Wait()
-	for _, c := range []struct{ fault, arguments, message string }{
-		{"hang", "send_bw --stall-timeout 2s" + thenSound, "provider hangs, so its process was ended"},
-		{"crash", "send_bw" + thenSound, `libfabric's process died \(SIGSEGV`},
-		{"corrupt", "send_bw" + soundFirst, wrongByte + "41,"},
-		{"stale", "write_bw" + soundFirst, wrongByte + "0,"},
-		{"stale", "read_bw" + soundFirst, wrongByte + "0,"},
-		{"overrun", "write_bw" + soundFirst, "has 0xff at offset 96,"},
-		{"uncopied", "send_bw --function inject" + soundFirst, "has 0x00 at offset 0,"},
-		{"reorder", "send_bw --function sendv" + soundFirst, "message 2 .* at offset 0,"},
-		{"length", "send_bw" + soundFirst, "the length 95, where 96"},
-		{"tag", "send_bw --tagged" + soundFirst, "the tag 1, where 0"},
-		{"flags", "send_bw" + soundFirst, "the flags 0x2, where 0x402"},
-		{"data", "send_bw --function senddata" + soundFirst, "the remote data 0x"},
-		{"fetched", "atomic_bw" + soundFirst, "atomic 1 fetched .* in element 0"},
-		{"operation", "atomic_bw --operation min" + soundFirst, "atomic 1 left .* where the model has"},
-		{"operation", "atomic_bw --operation lor" + soundFirst, "atomic 1 left .* where the model has"},
-		{"operation", "atomic_bw --function compare_atomic --operation cswap_le" + soundFirst, "atomic 1 left .* where the model has"},
-	} {
-		group.run(t, c.fault+" "+c.arguments, func(t *testing.T) {
+	// The shim harms only messages of 96 bytes, so the run of 64 shows that the fault alone fails a run.
+	check := func(name, fault, arguments, message string) {
+		group.run(t, name, func(t *testing.T) {
 			processes := t.TempDir()
-			env := slices.Concat(library, []string{"FABRIC_FAULT=" + c.fault, "FABRIC_PROCESSES=" + processes})
-			for _, result := range sweep(t, env, c.arguments+" -c ofi:shm --verify -n 5", 2) {
-				found := result.Status == engine.Failed && regexp.MustCompile(c.message).MatchString(result.Error)
+			env := slices.Concat(library, []string{"FABRIC_FAULT=" + fault, "FABRIC_PROCESSES=" + processes})
+			for _, result := range sweep(t, env, arguments, 2) {
+				found := result.Status == engine.Failed && regexp.MustCompile(message).MatchString(result.Error)
 				if harmed := result.Spec.Size == 96; harmed && !found || !harmed && result.Status != engine.Completed {
 					t.Errorf("size %d is %s: %s", result.Spec.Size, result.Status, result.Error)
 				}
 			}
 			expectEnded(t, processes)
 		})
+	}
+	// A sweep ends at a failure, and a suite goes on.
+	check("hang", "hang", "suite testdata/after_a_fault.toml --stall-timeout 2s", "provider hangs, so its process was ended")
+	check("crash", "crash", "suite testdata/after_a_fault.toml", `libfabric's process died \(SIGSEGV`)
+	for _, c := range []struct{ fault, arguments, message string }{
+		{"corrupt", "send_bw", wrongByte + "41,"},
+		{"stale", "write_bw", wrongByte + "0,"},
+		{"stale", "read_bw", wrongByte + "0,"},
+		{"overrun", "write_bw", "has 0xff at offset 96,"},
+		{"uncopied", "send_bw --function inject", "has 0x00 at offset 0,"},
+		{"reorder", "send_bw --function sendv", "message 2 .* at offset 0,"},
+		{"length", "send_bw", "the length 95, where 96"},
+		{"tag", "send_bw --tagged", "the tag 1, where 0"},
+		{"flags", "send_bw", "the flags 0x2, where 0x402"},
+		{"data", "send_bw --function senddata", "the remote data 0x"},
+		{"fetched", "atomic_bw", "atomic 1 fetched .* in element 0"},
+		{"operation", "atomic_bw --operation min", "atomic 1 left .* where the model has"},
+		{"operation", "atomic_bw --operation lor", "atomic 1 left .* where the model has"},
+		{"operation", "atomic_bw --function compare_atomic --operation cswap_le", "atomic 1 left .* where the model has"},
+	} {
+		check(c.fault+" "+c.arguments, c.fault, "run "+c.arguments+" -c ofi:shm --verify -n 5 -s 64,96", c.message)
 	}
 }
 
@@ -148,7 +151,7 @@ func TestWithoutLibfabric(t *testing.T) {
 		t.Fatal(err)
 	}
 	env := []string{"LD_LIBRARY_PATH=" + folder}
-	results := sweep(t, env, "send_lat -n 5 -c ofi:shm,tcp", 2)
+	results := sweep(t, env, "run send_lat -n 5 -c ofi:shm,tcp", 2)
 	if results[0].Status != engine.Unsupported || !strings.Contains(results[0].Error, "apt install libfabric1") || results[1].Status != engine.Completed {
 		t.Errorf("ofi:shm is %s (%s), and tcp %s", results[0].Status, results[0].Error, results[1].Status)
 	}
@@ -159,7 +162,7 @@ func TestWithoutLibfabric(t *testing.T) {
 
 func expectCompleted(t *testing.T, arguments string, count int) {
 	t.Helper()
-	for i, result := range sweep(t, nil, arguments, count) {
+	for i, result := range sweep(t, nil, "run "+arguments, count) {
 		if result.Status != engine.Completed || result.Messages == 0 || result.Local.Fabric == "" {
 			t.Errorf("run %d is %s, with %d messages on provider %q: %s", i+1, result.Status, result.Messages, result.Local.Fabric, result.Error)
 		}
@@ -176,10 +179,10 @@ func TestLibfabricRuns(t *testing.T) {
 		"write_bw --function write,writev,writemsg,inject_write,writedata,inject_writedata" + verified: 6,
 		"atomic_bw --function atomic,atomicv,atomicmsg,inject_atomic,fetch_atomic,fetch_atomicv,fetch_atomicmsg," +
 			"compare_atomic,compare_atomicv,compare_atomicmsg" + verified: 10,
-		"send_lat -c ofi:sockets --endpoint msg,rdm,dgram -n 5":     3,
-		"send_bw --completion counter,both -b" + verified:           2,
-		"write_bw -c ofi:tcp --threads 2 --rate 1000/s -s 64 -n 20": 1,
-		"send_lat -c ofi:tcp --size-set quick":                      1,
+		"send_lat -c ofi:sockets --endpoint msg,rdm,dgram -n 5":      3,
+		"send_bw --completion counter,both -b" + verified:            2,
+		"write_bw -c ofi:tcp --threads 2 --rate 1000msg -s 64 -n 20": 1,
+		"send_lat -c ofi:tcp --size-set quick":                       1,
 	} {
 		group.run(t, arguments, func(t *testing.T) { expectCompleted(t, arguments, count) })
 	}
