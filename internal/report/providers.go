@@ -23,9 +23,6 @@ func ProviderWords(p engine.Provider) string {
 	if p.DataSize > 0 {
 		words = append(words, fmt.Sprintf("CQ data %d B", p.DataSize))
 	}
-	if p.Counters {
-		words = append(words, "counters")
-	}
 	return Printable(strings.Join(words, ", ") + "; on " + strings.Join(p.Domains, " "))
 }
 

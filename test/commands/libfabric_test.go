@@ -128,7 +128,7 @@ func TestLibfabricFaultsAreFound(t *testing.T) {
 		{"corrupt", "send_bw", wrongByte + "41,"},
 		{"stale", "write_bw", wrongByte + "0,"},
 		{"stale", "read_bw", wrongByte + "0,"},
-		{"overrun", "write_bw", "has 0xff at offset 96,"},
+		{"overrun", "write_bw", "past the end of the message"},
 		{"uncopied", "send_bw --function inject", "has 0x00 at offset 0,"},
 		{"reorder", "send_bw --function sendv", "message 2 .* at offset 0,"},
 		{"length", "send_bw", "the length 95, where 96"},

@@ -81,6 +81,5 @@ type Provider struct {
 	InjectSize  int      `json:"inject_size"`
 	Segments    int      `json:"iov_limit"`
 	// DataSize is the bytes of remote CQ data.
-	DataSize int  `json:"cq_data_size"`
-	Counters bool `json:"counters"`
+	DataSize int `json:"cq_data_size"`
 }

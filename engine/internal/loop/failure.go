@@ -57,6 +57,8 @@ func failure(c *C.struct_failure) error {
 			c.label&(1<<C.LABEL_SEQUENCE_BITS-1)+1, c.label>>C.LABEL_SEQUENCE_BITS+1, c.found, c.offset, c.wanted)
 	case C.FAILED_CALL, C.FAILED_OPERATION:
 		return &ProviderError{Refused: c.kind == C.FAILED_CALL, Code: int(max(c.code, -c.code))}
+	case C.FAILED_BOUNDS:
+		return errors.New("verification failed: bytes past the end of the message were changed")
 	case C.FAILED_ENTRY:
 		return entryFailure(c)
 	case C.FAILED_ATOMIC:

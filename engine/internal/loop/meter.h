@@ -55,6 +55,7 @@ enum failure_kind {
 	FAILED_OPERATION,
 	FAILED_ENTRY,
 	FAILED_ATOMIC,
+	FAILED_BOUNDS,
 };
 
 struct failure {

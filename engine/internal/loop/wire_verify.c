@@ -164,11 +164,11 @@ static bool check_offered(const struct wire *wire, struct meter *meter)
 {
 	static const uint8_t untouched[GUARD_BYTES];
 
-	return (wire->call.verb == ATOMICS
-			? atomic_check(wire, meter, wire->offered, ATOMIC_TARGET)
-			: pattern_check(meter, wire->offered, 0, wire->size, wire->sequence)) &&
-	       pattern_compare(meter, wire->offered + wire->size, untouched, GUARD_BYTES,
-			       wire->size, wire->sequence);
+	if (memcmp(wire->offered + wire->size, untouched, GUARD_BYTES) != 0)
+		return meter_fail(meter, FAILED_BOUNDS, 0);
+	if (wire->call.verb == ATOMICS)
+		return atomic_check(wire, meter, wire->offered, ATOMIC_TARGET);
+	return pattern_check(meter, wire->offered, 0, wire->size, wire->sequence);
 }
 
 static bool check_target(struct wire *wire, struct meter *meter, const struct slot *slot)

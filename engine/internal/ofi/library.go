@@ -85,7 +85,7 @@ func offerOf(info *C.struct_fi_info) facts.Provider {
 	offer := facts.Provider{
 		Name: providerOf(info), Endpoint: fmt.Sprint(info.ep_attr._type), MessageSize: uint64(info.ep_attr.max_msg_size),
 		InjectSize: int(info.tx_attr.inject_size), Segments: int(info.tx_attr.iov_limit),
-		DataSize: int(info.domain_attr.cq_data_size), Counters: info.domain_attr.cntr_cnt > 0,
+		DataSize: int(info.domain_attr.cq_data_size),
 	}
 	for name, kind := range endpointTypes {
 		if kind == info.ep_attr._type {

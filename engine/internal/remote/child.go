@@ -137,7 +137,7 @@ func startChild() (*session, error) {
 			_ = os.Remove(file)
 		}
 		if _, stuck := errors.AsType[stuckError](err); stuck {
-			return fmt.Sprintf("libfabric's provider hangs, so its process was ended (%v)", err)
+			return "libfabric's provider hangs, so its process was ended"
 		}
 		return fmt.Sprintf("libfabric's process died (%s)", last)
 	}), nil
