@@ -2,11 +2,9 @@ package engine
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
 	"github.com/bandscope/bandscope/engine/internal/local"
-	"github.com/bandscope/bandscope/engine/internal/remote"
 	"github.com/bandscope/bandscope/ibdev"
 )
 
@@ -46,16 +44,13 @@ type Watcher struct {
 	counters []string
 }
 
-// WatchPeer watches the peer, which without Peer is this machine. counters are followed besides
+// WatchPeer watches the peer, which without Peer is the local host. counters are followed besides
 // those of errors, retries and congestion, on the ports that have them.
 func (p Pair) WatchPeer(ctx context.Context, counters ...string) (*Watcher, error) {
-	if p.Peer == "" {
+	if p.peer() == "" {
 		return &Watcher{local.NewWatcher(p.sysfs()).Watch, func() {}, counters}, nil
 	}
-	if tool, _, found := p.stock(); found {
-		return nil, fmt.Errorf("%s tells nothing of its host's ports; run `bandscope serve` there", tool.name)
-	}
-	peer, err := remote.Dial(ctx, p.Peer, p.Token, "")
+	peer, err := p.reach(ctx, p.peer(), "")
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 
@@ -25,49 +27,96 @@ type Provider = facts.Provider
 
 // Pair says where the two ends of a test are. Its zero value puts both on this machine.
 type Pair struct {
-	// Peer is an agent's name[:port], or another tool's server as in perftest://name[:port].
+	// Peer is an agent's name[:port], a host to start one on (ssh://[user@]name[:port] or
+	// slurm://node), or another tool's server (perftest:// or qperf://). Empty means From.
 	Peer string
+	// From is the local end's host, in any of the forms for an agent. Empty means this machine.
+	From string
+	// Launcher is a shell command that runs the command after it on {host}. With it, a plain name
+	// is a host to start an agent on.
+	Launcher string
 	// Token admits this end to the agent. Empty means BANDSCOPE_TOKEN, or else the token file.
 	Token string
+	// Group lets the runs that have it use an agent at the same time. They describe each host once.
+	Group string
+	// Connections, if set, are kept from run to run.
+	Connections *Connections
 	// Sysfs stands in for /sys on this host.
 	Sysfs fs.FS
 }
 
-// Validate says why Peer cannot name a host.
+// Connections keeps one connection to each host. Its zero value is ready for use.
+type Connections struct{ pool remote.Pool }
+
+// Close ends the connections, and the agents that were started for them.
+func (c *Connections) Close() { c.pool.Close() }
+
+// Validate says why Peer or From cannot name a host.
 func (p Pair) Validate() error {
-	if p.Peer == "" {
-		return nil
-	}
-	if tool, address, found := p.stock(); found {
+	tool, address, stock := p.stock()
+	switch {
+	case p.From != "" && stock:
+		return fmt.Errorf("a %s server can be tested only from this machine", tool.name)
+	case p.From != "" && p.Sysfs != nil:
+		return errors.New("a captured tree stands in for this machine, which takes no part in a test from another host")
+	case stock:
 		_, err := remote.ParseAddress(address, tool.port)
 		return err
 	}
-	_, err := remote.ParseHost(p.Peer)
-	return err
-}
-
-// LocalHost describes this machine, or the tree in Sysfs.
-func (p Pair) LocalHost() (Host, error) {
-	if p.Sysfs != nil {
-		return local.DescribeCapture(p.Sysfs)
+	for _, host := range []string{p.Peer, p.From} {
+		if _, err := remote.Locate(host, p.Token, p.Launcher); host != "" && err != nil {
+			return err
+		}
 	}
-	return local.Describe(local.Sysfs(), nil), nil
+	return nil
 }
 
-// PeerHost describes the peer, which without Peer is this machine.
+func (p Pair) peer() string { return cmp.Or(p.Peer, p.From) }
+
+// reach returns an end on a host, for the run with the given id.
+func (p Pair) reach(ctx context.Context, host, id string) (*remote.Client, error) {
+	if tool, _, found := (Pair{Peer: host}).stock(); found {
+		return nil, fmt.Errorf("%s tells nothing of its host; run `bandscope serve` there", tool.name)
+	}
+	to, err := remote.Locate(host, p.Token, p.Launcher)
+	if err != nil {
+		return nil, err
+	}
+	var pool *remote.Pool
+	if p.Connections != nil {
+		pool = &p.Connections.pool
+	}
+	client, err := pool.Client(ctx, to, id)
+	if err == nil {
+		client.Group = p.Group
+	}
+	return client, err
+}
+
+// LocalHost describes this machine, the tree in Sysfs, or From.
+func (p Pair) LocalHost() (Host, error) { return p.describe(context.Background(), p.From) }
+
+// PeerHost describes the peer, which without Peer is the local host.
 func (p Pair) PeerHost(ctx context.Context) (Host, error) {
-	if p.Peer == "" {
-		return p.LocalHost()
-	}
 	if tool, address, found := p.stock(); found {
 		return Host{Name: address, Stock: tool.name}, nil
 	}
-	peer, err := remote.Dial(ctx, p.Peer, p.Token, "")
+	return p.describe(ctx, p.peer())
+}
+
+func (p Pair) describe(ctx context.Context, host string) (Host, error) {
+	switch {
+	case host == "" && p.Sysfs != nil:
+		return local.DescribeCapture(p.Sysfs)
+	case host == "":
+		return local.Describe(local.Sysfs(), nil), nil
+	}
+	client, err := p.reach(ctx, host, "")
 	if err != nil {
 		return Host{}, err
 	}
-	defer peer.Close("")
-	return peer.Describe(ctx, nil)
+	defer client.Close("")
+	return client.Describe(ctx, nil)
 }
 
 func (p Pair) sysfs() fs.FS {
@@ -77,37 +126,42 @@ func (p Pair) sysfs() fs.FS {
 	return p.Sysfs
 }
 
-// Providers lists what libfabric offers on this host, or on the peer. The first call takes a moment.
+// Providers lists what libfabric offers on the local host, or on the peer. The first call takes a moment.
 func (p Pair) Providers(ctx context.Context, onPeer bool) ([]Provider, error) {
-	if !onPeer || p.Peer == "" {
+	host := p.From
+	if onPeer {
+		host = p.peer()
+	}
+	if host == "" {
 		return remote.Providers(ctx)
 	}
-	if tool, _, found := p.stock(); found {
-		return nil, fmt.Errorf("%s tells nothing of its host", tool.name)
-	}
-	peer, err := remote.Dial(ctx, p.Peer, p.Token, "")
+	client, err := p.reach(ctx, host, "")
 	if err != nil {
 		return nil, err
 	}
-	defer peer.Close("")
-	return peer.Providers(ctx)
+	defer client.Close("")
+	return client.Providers(ctx)
 }
 
-// ends returns the initiator and the target of a run.
+// ends returns the initiator and the target of a run, and their route if the connection tells it.
 func (p Pair) ends(ctx context.Context, s Spec, id string) (ends [2]endpoint.Endpoint, route endpoint.Route, err error) {
-	if route = endpoint.Loopback(); p.Peer == "" {
-		ends[target], err = remote.OwnEnd(ctx, s, p.sysfs(), route)
-	} else {
-		var peer *remote.Client
-		if peer, err = remote.Dial(ctx, p.Peer, p.Token, id); err == nil {
-			ends[target], route = peer, peer.Route()
+	route = endpoint.Loopback()
+	for side, host := range [2]string{p.From, p.peer()} {
+		var client *remote.Client
+		if host == "" {
+			ends[side], err = remote.OwnEnd(s, p.sysfs())
+		} else if client, err = p.reach(ctx, host, id); err == nil {
+			ends[side], route = client, client.Route()
+		}
+		if err != nil && side == target {
+			ends[initiator].Close("")
+		}
+		if err != nil {
+			return ends, route, err
 		}
 	}
-	if err != nil {
-		return ends, route, err
+	if p.From != "" {
+		route = endpoint.Route{Unverified: route.Unverified}
 	}
-	if ends[initiator], err = remote.OwnEnd(ctx, s, p.sysfs(), route); err != nil {
-		ends[target].Close("")
-	}
-	return ends, route, err
+	return ends, route, nil
 }

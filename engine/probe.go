@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -33,7 +34,8 @@ func startProbe(ctx context.Context, load Result, pair Pair) *probe {
 			small.DataPort = s.DataPort + spec.Connections(s)
 		}
 	}
-	return &probe{run: launch(ctx, small, pair, load.ID)}
+	pair.Group = cmp.Or(pair.Group, load.ID)
+	return &probe{run: Start(ctx, small, pair)}
 }
 
 // follow takes the probe's new samples, and returns its failure if it has had one.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -22,11 +23,8 @@ type Run struct {
 
 // Start begins a test and returns at once. Any failure, even to set up, is in the Result. The end
 // of ctx stops the run.
-func Start(ctx context.Context, s Spec, pair Pair) *Run { return launch(ctx, s, pair, "") }
-
-// launch starts a run, which may be the probe beside another.
-func launch(ctx context.Context, s Spec, pair Pair, beside string) *Run {
-	return spawn(ctx, spec.WithStockPeer(s, false), func(ctx context.Context, r *Run) error { return r.perform(ctx, pair, beside) })
+func Start(ctx context.Context, s Spec, pair Pair) *Run {
+	return spawn(ctx, spec.WithStockPeer(s, false), func(ctx context.Context, r *Run) error { return r.perform(ctx, pair) })
 }
 
 // spawn gives perform a run to fill in, and concludes it.
@@ -58,11 +56,13 @@ func (r *Run) Wait() Result {
 	return r.result
 }
 
-func (r *Run) perform(ctx context.Context, pair Pair, beside string) (err error) {
+func (r *Run) perform(ctx context.Context, pair Pair) (err error) {
 	if err := r.result.Spec.Validate(); err != nil {
 		return endpoint.Refusal("", "%v", err)
 	}
-	if tool, address, found := pair.stock(); found {
+	if tool, address, found := pair.stock(); found && pair.From != "" {
+		return pair.Validate()
+	} else if found {
 		r.result.Hosts[target] = Host{Name: address, Stock: tool.name}
 		return stoppedOr(ctx, tool.perform(ctx, r, pair.sysfs(), address))
 	}
@@ -70,7 +70,10 @@ func (r *Run) perform(ctx context.Context, pair Pair, beside string) (err error)
 	if err != nil {
 		return stoppedOr(ctx, err)
 	}
-	t := &trial{ends: ends, route: route, setup: &r.result.Setup, hosts: &r.result.Hosts, oneProcess: pair.Peer == "" && !spec.OnLibfabric(r.result.Spec), beside: beside}
+	t := &trial{
+		ends: ends, route: route, setup: &r.result.Setup, hosts: &r.result.Hosts,
+		oneProcess: pair.peer() == "" && !spec.OnLibfabric(r.result.Spec), group: cmp.Or(pair.Group, r.result.ID),
+	}
 	defer func() { t.close(err) }()
 	given := r.result.Spec
 	if err := t.prepare(ctx); err != nil {

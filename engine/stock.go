@@ -57,12 +57,13 @@ func resolveAlone(given Spec, host Host, peer string, route endpoint.Route) (res
 type stockEnd struct {
 	*local.Endpoint
 	resolution
-	host Host
+	host  Host
+	route endpoint.Route
 }
 
 // newStockEnd resolves s, whose Reversed means that the peer makes the traffic. It opens nothing yet.
 func newStockEnd(s Spec, sys fs.FS, peer string, route endpoint.Route) (*stockEnd, error) {
-	e := &stockEnd{Endpoint: local.New(sys, route.Local), host: local.Describe(sys, devicesToOpen(s, s.Device))}
+	e := &stockEnd{Endpoint: local.New(sys), route: route, host: local.Describe(sys, devicesToOpen(s, s.Device))}
 	var err error
 	e.resolution, err = resolveAlone(s, e.host, peer, route)
 	return e, err
@@ -72,7 +73,7 @@ func newStockEnd(s Spec, sys fs.FS, peer string, route endpoint.Route) (*stockEn
 func (e *stockEnd) open(ctx context.Context, needs endpoint.Stock) (endpoint.Address, error) {
 	s := e.Spec
 	s.Inline = e.given.Inline
-	address, err := e.Open(ctx, endpoint.Plan{Spec: s, Initiator: true, Rails: e.rails[initiator], Stock: needs})
+	address, err := e.Open(ctx, endpoint.Plan{Spec: s, Initiator: true, Rails: e.rails[initiator], Route: e.route, Stock: needs})
 	e.takeAddresses([2]endpoint.Address{address})
 	return address, err
 }

@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/remote"
 	"github.com/bandscope/bandscope/engine/internal/spec"
 )
 
@@ -27,8 +29,8 @@ type trial struct {
 	setup *Setup
 	hosts *[2]Host
 	paths []path
-	// beside is the id of the run that this one is the probe of.
-	beside string
+	// group names the runs that may share an agent with this one.
+	group string
 	// oneProcess holds both ends, so their processor time cannot be told apart.
 	oneProcess bool
 }
@@ -49,6 +51,7 @@ func (t *trial) prepare(ctx context.Context) error {
 	if *t.hosts = hosts; err != nil {
 		return err
 	}
+	t.findRoute()
 	resolved, err := resolve(given, hosts[initiator], hosts[target], t.route)
 	if *t.setup, t.paths = resolved.Setup, resolved.paths; err != nil {
 		return err
@@ -58,6 +61,20 @@ func (t *trial) prepare(ctx context.Context) error {
 		return err
 	}
 	return t.both(ctx, func(ctx context.Context, side int) error { return t.ends[side].Connect(ctx, addresses[1-side]) })
+}
+
+func (t *trial) findRoute() {
+	if t.route.Peer.IsValid() {
+		return
+	}
+	var reached [2]netip.Addr
+	for side, end := range t.ends {
+		if client, isRemote := end.(*remote.Client); isRemote {
+			reached[side] = client.Reached()
+		}
+	}
+	found := routeBetween(*t.hosts, reached)
+	t.route.Local, t.route.Peer = found.Local, found.Peer
 }
 
 func (t *trial) start(ctx context.Context) error {
@@ -98,7 +115,7 @@ func (t *trial) open(ctx context.Context, r resolution, oneMachine bool) (addres
 	s.Inline = r.given.Inline
 	taken := spec.Numbers(s.CPUs)
 	for _, side := range []int{target, initiator} {
-		plan := endpoint.Plan{Spec: s, Initiator: side == initiator, Rails: r.rails[side], Beside: t.beside}
+		plan := endpoint.Plan{Spec: s, Initiator: side == initiator, Rails: r.rails[side], Group: t.group, Route: [2]endpoint.Route{t.route, t.route.Reversed()}[side]}
 		if oneMachine {
 			plan.Avoid = taken
 		}

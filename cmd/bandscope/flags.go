@@ -17,17 +17,21 @@ import (
 
 // globals are the flags that every command takes.
 type globals struct {
-	json  bool
-	sysfs string
+	json                  bool
+	sysfs, from, launcher string
+	connections           engine.Connections
 }
 
 func (g *globals) register(flags *pflag.FlagSet) {
 	flags.BoolVar(&g.json, "json", false, "print JSON")
 	flags.StringVar(&g.sysfs, "sysfs", "", "read this host's devices from a captured tree in `DIR`")
+	flags.StringVar(&g.from, "from", "", "run this end on `HOST` instead of this machine")
+	flags.StringVar(&g.launcher, "launcher", "", "start an agent on each host with this `COMMAND`, such as 'kubectl exec -i {host} --'")
 }
 
 // pair makes the two ends from the flags and an optional HOST.
 func (g *globals) pair(host []string) (pair engine.Pair, err error) {
+	pair = engine.Pair{From: strings.TrimSpace(g.from), Launcher: g.launcher, Connections: &g.connections}
 	if len(host) > 0 {
 		pair.Peer = host[0]
 		if advice := switchAdvice(pair.Peer); advice != "" || strings.TrimSpace(pair.Peer) == "" {
@@ -43,7 +47,9 @@ func (g *globals) pair(host []string) (pair engine.Pair, err error) {
 	if _, err := os.ReadDir(g.sysfs); err != nil {
 		return pair, usageError(fmt.Errorf("--sysfs needs a folder that holds a copy of /sys: %w", err))
 	}
-	pair.Sysfs = os.DirFS(g.sysfs)
+	if pair.Sysfs = os.DirFS(g.sysfs); pair.Validate() != nil {
+		return pair, usageError(pair.Validate())
+	}
 	return pair, nil
 }
 

@@ -37,8 +37,9 @@ func newRoot() *cobra.Command {
 		Use:   "bandscope [HOST]",
 		Short: "An RDMA benchmark console",
 		Long: "Opens the console, which shows the RDMA ports, runs tests and draws them live.\n\n" +
-			"HOST is name[:port] of a host that runs `bandscope serve`. Without it, both ends\n" +
-			"run on this machine. With no terminal, the opening test runs once.\n" +
+			"HOST is name[:port] of a host that runs `bandscope serve`, or ssh://NAME or\n" +
+			"slurm://NODE, which need nothing there. Without it, both ends run on this machine.\n" +
+			"With no terminal, the opening test runs once.\n" +
 			"Test options are those of `bandscope run`, and --test names the test.",
 		Version: buildVersion(), Args: arguments(1),
 		SilenceErrors: true, SilenceUsage: true, SuggestionsMinimumDistance: 2,
@@ -47,6 +48,7 @@ func newRoot() *cobra.Command {
 		},
 	}
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError(err) })
+	cobra.OnFinalize(shared.connections.Close)
 	shared.register(root.PersistentFlags())
 	options.register(root.Flags())
 	root.Flags().StringVar(&suiteName, "suite", "", "open on the suite in `FILE`, or on quick or acceptance, and run it")

@@ -25,6 +25,7 @@ func newRun(shared *globals) *cobra.Command {
 		Long: "Runs a test and prints its figures. Ctrl-C ends it early and still prints them.\n\n" +
 			"TEST is send, write, read or atomic, and then _bw or _lat. HOST is name[:port] of\n" +
 			"a host that runs `bandscope serve`; without it, both ends run on this machine.\n" +
+			"ssh://HOST and slurm://NODE start an agent there for the run.\n" +
 			"perftest://HOST and qperf://HOST run against those tools' own servers.\n\n" +
 			"Several values make a sweep: a list (-q 1,2,4) or a doubling range (-s 2..8M).",
 		Example:   "  bandscope run write_bw node2 -s 1M -q 4\n  bandscope run send_lat -c tcp --json",

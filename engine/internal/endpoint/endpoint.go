@@ -119,6 +119,9 @@ type Route struct {
 	Unverified bool
 }
 
+// Reversed is the route as the other end sees it.
+func (r Route) Reversed() Route { return Route{Local: r.Peer, Peer: r.Local} }
+
 // Loopback is the route between two ends in one process.
 func Loopback() Route {
 	address := netip.AddrFrom4([4]byte{127, 0, 0, 1})

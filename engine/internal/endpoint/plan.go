@@ -28,8 +28,10 @@ type Plan struct {
 	Initiator bool      `json:"initiator"`
 	// Rails are this end's ports. A socket test has one, which is empty.
 	Rails []Rail `json:"rails"`
-	// Beside is the id of the run that this one is the probe of, and may share an agent with.
-	Beside string `json:"beside,omitempty"`
+	// Group names the runs that may share an agent with this one.
+	Group string `json:"group,omitempty"`
+	// Route has this end's address first. An agent takes it from its connection, or from the request.
+	Route Route `json:"-"`
 	// Avoid lists the CPUs that the other end has taken on the same machine.
 	Avoid []int `json:"avoid_cpus,omitempty"`
 	// Stock is for a run against another tool, so it never travels.

@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"net/netip"
 	"slices"
 	"sync"
 
@@ -34,8 +33,6 @@ type lane interface {
 // Endpoint is one side of a test in this process.
 type Endpoint struct {
 	sys fs.FS
-	// control is where the other end reaches this host.
-	control netip.Addr
 
 	plan          endpoint.Plan
 	address, peer endpoint.Address
@@ -54,8 +51,8 @@ type Endpoint struct {
 }
 
 // New returns an endpoint that holds nothing yet.
-func New(sys fs.FS, control netip.Addr) *Endpoint {
-	return &Endpoint{sys: sys, control: control, changed: make(chan struct{}, 1)}
+func New(sys fs.FS) *Endpoint {
+	return &Endpoint{sys: sys, changed: make(chan struct{}, 1)}
 }
 
 // Describe implements endpoint.Endpoint.
@@ -82,14 +79,19 @@ func (e *Endpoint) Open(ctx context.Context, plan endpoint.Plan) (endpoint.Addre
 	return e.address, nil
 }
 
-func checkMemory(plan endpoint.Plan) error {
-	needed := verbs.MemoryNeeded
-	if spec.OnSockets(plan.Spec) {
-		needed = socket.MemoryNeeded
-	} else if spec.OnLibfabric(plan.Spec) {
-		needed = ofi.MemoryNeeded
+// MemoryNeeded is the size of all of an end's buffers.
+func MemoryNeeded(plan endpoint.Plan) int {
+	switch {
+	case spec.OnSockets(plan.Spec):
+		return socket.MemoryNeeded(plan)
+	case spec.OnLibfabric(plan.Spec):
+		return ofi.MemoryNeeded(plan)
 	}
-	if need, limit := needed(plan), memory.Limit(); need > limit {
+	return verbs.MemoryNeeded(plan)
+}
+
+func checkMemory(plan endpoint.Plan) error {
+	if need, limit := MemoryNeeded(plan), memory.Limit(); need > limit {
 		return endpoint.Refusal("size", "the test needs %d MiB of buffers, and the limit is %d MiB, a quarter of the host's memory; "+
 			"lower --size, --qps or --working-set", need>>20, limit>>20)
 	}
@@ -132,9 +134,9 @@ func (e *Endpoint) addLane(ctx context.Context, share endpoint.Share) (err error
 	var opened lane
 	switch {
 	case spec.OnSockets(e.plan.Spec):
-		opened, err = socket.Open(e.plan, share, e.control)
+		opened, err = socket.Open(e.plan, share, e.plan.Route.Local)
 	case spec.OnLibfabric(e.plan.Spec):
-		opened, err = ofi.Open(e.plan, e.control)
+		opened, err = ofi.Open(e.plan, e.plan.Route.Local)
 	default:
 		opened, err = verbs.Open(ctx, e.plan, share)
 	}

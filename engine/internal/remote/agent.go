@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
@@ -16,21 +17,16 @@ import (
 	"github.com/bandscope/bandscope/engine/internal/spec"
 )
 
-// A client that has just died still holds the agent while its run is taken down.
-const busyGrace = time.Second
+// mostConnections counts only clients that have been admitted.
+const mostConnections = 256
 
-// An agent runs the far end of tests, one at a time, so that none disturbs another's figures.
+// An agent runs the far end of tests.
 type agent struct {
-	log  func(string)
-	turn chan struct{}
-	// isChild lets libfabric into this process.
-	isChild bool
-
-	mutex     sync.Mutex
-	user, run string
-	// probed means that a probe runs beside the run.
-	probed bool
-	since  time.Time
+	log func(string)
+	// isChild lets libfabric into this process, and trusts lets a client name a third host as the other end.
+	isChild, trusts bool
+	bookings        bookings
+	connections     atomic.Int32
 }
 
 // Serve admits holders of the token, or with none anyone, until ctx ends. It closes the listener.
@@ -42,7 +38,7 @@ func Serve(ctx context.Context, listener net.Listener, token string, log func(st
 	if token == "" {
 		config.ClientAuth, config.VerifyConnection = tls.NoClientCert, nil
 	}
-	a := &agent{log: log, turn: make(chan struct{}, 1)}
+	a := &agent{log: log, trusts: token != ""}
 	var sessions sync.WaitGroup
 	defer sessions.Wait()
 	defer context.AfterFunc(ctx, func() { _ = listener.Close() })()
@@ -69,50 +65,20 @@ func (a *agent) admit(ctx context.Context, connection *tls.Conn) {
 		_ = connection.NetConn().Close()
 		return
 	}
-	a.converse(ctx, newLink(connection))
-}
-
-// reserve takes the agent for a user, or says who has it.
-func (a *agent) reserve(ctx context.Context, user, run string) (release func(), err error) {
-	select {
-	case a.turn <- struct{}{}:
-		a.mutex.Lock()
-		defer a.mutex.Unlock()
-		a.user, a.run, a.probed, a.since = user, run, false, time.Now()
-		return a.release, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	case <-time.After(busyGrace):
-		a.mutex.Lock()
-		defer a.mutex.Unlock()
-		return nil, fmt.Errorf("the agent is busy with %s, started %s ago; wait for that to end, "+
-			"or start a second agent with `bandscope serve --listen :PORT`", a.user, time.Since(a.since).Round(time.Second))
+	link := newLink(connection)
+	defer a.connections.Add(-1)
+	if a.connections.Add(1) > mostConnections {
+		link.refuse(fmt.Sprintf("the agent has its limit of %d connections; wait for one to end", mostConnections))
+		return
 	}
+	a.converse(ctx, link)
 }
 
-func (a *agent) release() {
-	a.mutex.Lock()
-	defer a.mutex.Unlock()
-	a.run = ""
-	<-a.turn
-}
-
-// join admits one probe beside the run that has the agent, whose id only its client knows.
-func (a *agent) join(run string) (release func(), err error) {
-	a.mutex.Lock()
-	defer a.mutex.Unlock()
-	if a.run != run || a.probed {
-		return nil, errors.New("the run that this probe belongs to has ended, or has a probe already")
-	}
-	a.probed = true
-	return func() {}, nil
-}
-
-func (a *agent) endFor(ctx context.Context, s spec.Spec, route endpoint.Route) (endpoint.Endpoint, error) {
+func (a *agent) endFor(s spec.Spec) (endpoint.Endpoint, error) {
 	if a.isChild {
-		return local.New(local.Sysfs(), route.Local), nil
+		return local.New(local.Sysfs()), nil
 	}
-	return OwnEnd(ctx, s, local.Sysfs(), route)
+	return OwnEnd(s, local.Sysfs())
 }
 
 func (a *agent) providers(ctx context.Context) ([]facts.Provider, error) {

@@ -20,36 +20,22 @@ import (
 )
 
 const (
-	childVariable = "BANDSCOPE_CHILD_AGENT"
 	// Loading libfabric takes a third of a second, so a child is kept for the next run.
 	childIdles = 30 * time.Second
 	// A poller that has been told to stop, and has not after this long, is inside its provider.
 	leastChildPatience = 3 * time.Second
 )
 
-// Any program that has the engine in it can be its own child, so this comes before main.
-func init() {
-	if os.Getenv(childVariable) == "" {
-		return
-	}
-	child := &agent{log: func(string) {}, turn: make(chan struct{}, 1), isChild: true}
-	if err := child.serveStandard(context.Background()); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-	}
-	os.Exit(0)
-}
-
 // OwnEnd is this host's end of a test. A call that hangs or crashes in a libfabric provider cannot be
 // interrupted, so such an end lives in a child process.
-func OwnEnd(ctx context.Context, s spec.Spec, sys fs.FS, route endpoint.Route) (endpoint.Endpoint, error) {
+func OwnEnd(s spec.Spec, sys fs.FS) (endpoint.Endpoint, error) {
 	if !spec.OnLibfabric(s) {
-		return local.New(sys, route.Local), ctx.Err()
+		return local.New(sys), nil
 	}
 	client, err := borrowChild()
 	if err != nil {
 		return nil, err
 	}
-	client.route = endpoint.Route{Local: route.Peer, Peer: route.Local}
 	return client, nil
 }
 
@@ -113,9 +99,9 @@ func takeIdleChild(wanted *session) *session {
 }
 
 func startChild() (*session, error) {
-	command := exec.CommandContext(context.Background(), "/proc/self/exe")
+	command := exec.CommandContext(context.Background(), ownProgram)
 	// Libraries under libfabric would take over fatal signals, and leave files about.
-	command.Args[0], command.Env = "bandscope-libfabric", append(os.Environ(), childVariable+"=1", "IPATH_NO_BACKTRACE=1", "HFI_NO_BACKTRACE=1")
+	command.Args[0], command.Env = "bandscope-libfabric", append(os.Environ(), roleVariable+"=child", "IPATH_NO_BACKTRACE=1", "HFI_NO_BACKTRACE=1")
 	// The layers size their queues for this many peers, and the usual number is past some devices' limits.
 	command.Env = append([]string{"FI_UNIVERSE_SIZE=4"}, command.Env...)
 	// The sockets provider's threads spin, which without cores to spare costs a time slice for each message.

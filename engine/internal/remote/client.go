@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/netip"
 	"os"
 	"os/user"
 	"slices"
@@ -19,6 +20,10 @@ const longestCall = 2 * time.Minute
 
 // Client is the Endpoint behind an agent.
 type Client struct {
+	// Group, if set, lets the host be described once for all the runs that have it.
+	Group string
+
+	reached netip.Addr
 	session *session
 	run     string
 	route   endpoint.Route
@@ -106,9 +111,24 @@ func (c *Client) Route() endpoint.Route { return c.route }
 
 // Describe implements endpoint.Endpoint.
 func (c *Client) Describe(ctx context.Context, devices []string) (facts.Host, error) {
-	reply, err := c.call(ctx, frame{Call: callDescribe, Devices: devices})
-	return reply.Host, err
+	key := fmt.Sprint(c.Group, devices == nil, devices)
+	known := c.session.described.Load()
+	if known == nil || known.key != key || c.Group == "" {
+		reply, err := c.call(ctx, frame{Call: callDescribe, Devices: devices})
+		if err != nil {
+			return facts.Host{}, err
+		}
+		known = &description{key, reply.Host, reply.Own}
+		if c.Group != "" && devices != nil {
+			c.session.described.Store(known)
+		}
+	}
+	c.reached = known.reached
+	return known.host, nil
 }
+
+// Reached is the host's own address on the way by which it was described, if it knows that.
+func (c *Client) Reached() netip.Addr { return c.reached }
 
 // Watch reads the counters of every port, and those named besides.
 func (c *Client) Watch(ctx context.Context, names []string) ([]endpoint.Activity, error) {
@@ -125,8 +145,13 @@ func (c *Client) Open(ctx context.Context, plan endpoint.Plan) (endpoint.Address
 	if c.session.host == "" {
 		c.patience = max(leastChildPatience, plan.Spec.StallTimeout)
 	}
-	reply, err := c.call(ctx, frame{Call: callOpen, Plan: text, Who: who(), Own: c.route.Peer, Other: c.route.Local})
-	return reply.Address.From(c.route.Peer), err
+	request := frame{Call: callOpen, Plan: text, Who: who()}
+	// The agent's own view of a direct connection holds even behind address translation.
+	if plan.Route.Local != c.route.Peer || plan.Route.Peer != c.route.Local {
+		request.Own, request.Other = plan.Route.Local, plan.Route.Peer
+	}
+	reply, err := c.call(ctx, request)
+	return reply.Address.From(plan.Route.Local), err
 }
 
 var who = sync.OnceValue(func() string {

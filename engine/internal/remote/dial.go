@@ -6,14 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"strings"
 	"syscall"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
 )
 
-// Dial connects to the agent at name[:port], for the run with the given id.
-func Dial(ctx context.Context, host, token, run string) (*Client, error) {
+// dial connects to the agent at name[:port].
+func dial(ctx context.Context, host, token string) (*session, error) {
 	address, err := ParseHost(host)
 	if err != nil {
 		return nil, err
@@ -42,11 +41,9 @@ func Dial(ctx context.Context, host, token, run string) (*Client, error) {
 		Local: AddressOf(raw.LocalAddr()), Peer: AddressOf(raw.RemoteAddr()),
 		Unverified: token != "" && !holds(connection.ConnectionState(), token),
 	}
-	host = strings.TrimSpace(host)
-	s := newSession(newLink(connection), host, route, func(err error) string {
+	return newSession(newLink(connection), host, route, func(err error) string {
 		return fmt.Sprintf("lost the agent at %s: %v; check that `bandscope serve` still runs there, and then the link", host, err)
-	})
-	return s.client(run, s.end), nil
+	}), nil
 }
 
 func explainDial(address string, err error) error {

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"os"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -16,7 +18,7 @@ import (
 )
 
 const (
-	runsPerConnection = 16
+	runsPerConnection = 4 * mostTests
 	// The client watches for stalls in the reports, however seldom it takes samples.
 	longestReportGap = 100 * time.Millisecond
 )
@@ -85,7 +87,7 @@ var follows = map[string][]string{
 func (a *agent) host(ctx context.Context, link *link) *hostedRun {
 	run := &hostedRun{
 		agent: a, link: link, client: AddressOf(link.connection.RemoteAddr()), requests: make(chan frame, 8),
-		own: AddressOf(link.connection.LocalAddr()), end: local.New(local.Sysfs(), netip.Addr{}), watcher: local.NewWatcher(local.Sysfs()),
+		own: AddressOf(link.connection.LocalAddr()), end: local.New(local.Sysfs()), watcher: local.NewWatcher(local.Sysfs()),
 	}
 	run.calls, run.giveUp = context.WithCancel(ctx)
 	return run
@@ -130,6 +132,7 @@ func (r *hostedRun) answer(request frame) (reply frame, err error) {
 	switch request.Call {
 	case callDescribe:
 		reply.Host, err = r.end.Describe(r.calls, request.Devices)
+		reply.Own = cmp.Or(r.own, loginAddress())
 		return reply, err
 	case callWatch:
 		reply.Ports, err = r.watcher.Watch(r.calls, request.Counters)
@@ -179,21 +182,20 @@ func (r *hostedRun) open(request frame) (endpoint.Address, error) {
 		return endpoint.Address{}, err
 	}
 	plan.Spec = spec.WithDefaults(plan.Spec)
-	if !r.own.IsValid() {
+	title := fmt.Sprintf("%s on %s for %.80s (%s)", plan.Spec.Test, plan.Spec.Transport, request.Who, r.client)
+	if request.Own.IsValid() {
+		if !r.agent.trusts && request.Other != r.client {
+			return endpoint.Address{}, errors.New("an agent with --no-auth tests only against its client, or anyone could aim it at a third host; give it a token")
+		}
 		r.own, r.client = request.Own, request.Other
 	}
-	title := fmt.Sprintf("%s on %s for %.80s (%s)", plan.Spec.Test, plan.Spec.Transport, request.Who, r.client)
-	if plan.Beside != "" {
-		r.release, err = r.agent.join(plan.Beside)
-	} else {
-		r.release, err = r.agent.reserve(r.calls, title, request.Run)
-	}
-	if err != nil {
+	if r.release, err = r.agent.bookings.book(r.calls, title, plan); err != nil {
 		return endpoint.Address{}, err
 	}
 	r.id, r.title, r.interval = request.Run, title, plan.Spec.Interval
 	r.agent.log(title + ": started")
-	end, err := r.agent.endFor(r.calls, plan.Spec, endpoint.Route{Local: r.own, Peer: r.client})
+	plan.Route = endpoint.Route{Local: r.own, Peer: r.client}
+	end, err := r.agent.endFor(plan.Spec)
 	if err != nil {
 		return endpoint.Address{}, err
 	}
@@ -213,4 +215,12 @@ func (r *hostedRun) close(cause string) {
 	} else {
 		r.agent.log(fmt.Sprintf("%s: failed: %.1000s", r.title, cause))
 	}
+}
+
+// loginAddress is where sshd was reached, if it started this process.
+func loginAddress() (address netip.Addr) {
+	if fields := strings.Fields(os.Getenv("SSH_CONNECTION")); len(fields) == 4 {
+		address, _ = netip.ParseAddr(fields[2])
+	}
+	return address.Unmap()
 }

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/bandscope/bandscope/engine/internal/endpoint"
 )
 
 const (
@@ -93,4 +95,19 @@ func (l *link) receive() (frame, error) {
 		return frame{}, fmt.Errorf("it sent a message past the limit of %d MiB", largestFrame>>20)
 	}
 	return frame{}, errors.New("it closed the connection, so its process has ended")
+}
+
+// refuse answers the first request with a reason, and hangs up once the other end has had it.
+func (l *link) refuse(reason string) {
+	defer l.close()
+	defer time.AfterFunc(longestSilence, l.close).Stop()
+	for {
+		request, err := l.receive()
+		if err != nil {
+			return
+		}
+		if request.Call != "" {
+			l.send(frame{ID: request.ID, Run: request.Run, Failure: &endpoint.Failure{Message: reason}})
+		}
+	}
 }

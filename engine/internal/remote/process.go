@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -38,7 +39,8 @@ func startProcess(command *exec.Cmd) (*process, error) {
 	if command.Stdin, command.Stdout = far, far; command.Stderr == nil {
 		command.Stderr = &p.complaints
 	}
-	command.SysProcAttr, command.WaitDelay = &syscall.SysProcAttr{Setsid: true}, 100*time.Millisecond
+	command.SysProcAttr = cmp.Or(command.SysProcAttr, &syscall.SysProcAttr{})
+	command.SysProcAttr.Setsid, command.WaitDelay = true, 100*time.Millisecond
 	if err := command.Start(); err != nil {
 		return nil, errors.Join(err, p.connection.Close())
 	}
@@ -55,7 +57,7 @@ func (p *process) end(grace time.Duration) string {
 	select {
 	case <-p.ended:
 	case <-time.After(grace):
-		_ = p.command.Process.Kill()
+		_ = syscall.Kill(-p.command.Process.Pid, syscall.SIGKILL) // With any program that it has started.
 		// The kernel may hold on to it for as long as a device takes to let go.
 		select {
 		case <-p.ended:

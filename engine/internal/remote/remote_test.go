@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -78,5 +79,38 @@ func TestTokenFile(t *testing.T) {
 	}
 	if _, _, err := LoadToken(); err == nil || !strings.Contains(err.Error(), "chmod 600") {
 		t.Errorf("a file that others can read: %v", err)
+	}
+}
+
+func TestHostsNeverBecomeOptionsOrShellText(t *testing.T) {
+	for text, want := range map[string]string{
+		"ssh://node": "-- node sh", "SSH://me@node:2222/": "-l me -p 2222 -- node sh", "ssh://[::1]:22": "-p 22 -- ::1 sh",
+		"slurm://n1": "--quiet sh", "pod-1": "-c run pod-1 -- sh",
+		"ssh://-oProxyCommand=x": "", "ssh://-l@node": "", "ssh://a;b": "", "ssh://fe80::1%$(x)": "", "ssh://": "",
+		"slurm://n1,n2": "", "slurm://-x": "", "a`b`": "", "-rf": "", "rsh://node": "",
+	} {
+		to, err := Locate(text, "", "run {host} --")
+		if got := strings.Join(to.command, " "); (err == nil) != (want != "") || !strings.HasSuffix(got, want) {
+			t.Errorf("%q gives %q (%v), want %q", text, got, err, want)
+		}
+	}
+}
+
+func TestAGroupSharesAnAgentWithinLimits(t *testing.T) {
+	var b bookings
+	if _, err := b.try("first", "g", claim{1, mostQueuePairs - 1, 0}); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct {
+		group string
+		claim
+		want string
+	}{
+		{"other", claim{1, 1, 0}, "busy with first"}, {"g", claim{1, 2, 0}, "limit is 32768"},
+		{"g", claim{1, 1, 1 << 60}, "a quarter of the host's memory"}, {"g", claim{mostTests, 0, 0}, "limit of 1024 tests"}, {"g", claim{1, 1, 0}, "<nil>"},
+	} {
+		if _, err := b.try("second", c.group, c.claim); !strings.Contains(fmt.Sprint(err), c.want) {
+			t.Errorf("%v: got %v, want %q", c, err, c.want)
+		}
 	}
 }

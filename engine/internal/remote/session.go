@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"crypto/rand"
 	"fmt"
+	"net/netip"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/facts"
 )
 
 // A session is a connection to an agent, which may carry several runs.
@@ -19,12 +22,19 @@ type session struct {
 	// explain words the loss of the agent, given what became of the connection.
 	explain    func(error) string
 	terminated chan struct{}
+	described  atomic.Pointer[description]
 	// retirement ends a session that is kept for later runs.
 	retirement *time.Timer
 
 	mutex   sync.Mutex
 	clients map[string]*Client
 	lost    *endpoint.Failure
+}
+
+type description struct {
+	key     string
+	host    facts.Host
+	reached netip.Addr
 }
 
 func newSession(link *link, host string, route endpoint.Route, explain func(error) string) *session {

@@ -2,6 +2,7 @@ package remote
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net"
 	"os"
@@ -9,6 +10,25 @@ import (
 
 	"golang.org/x/sys/unix"
 )
+
+// roleVariable makes the program an agent: a child for libfabric, or one that was launched from
+// another host. With any other value it only shows that it runs.
+const roleVariable = "BANDSCOPE_AGENT"
+
+// Any program that has the engine in it can be its own agent, so this comes before main.
+func init() {
+	role := os.Getenv(roleVariable)
+	if role == "" {
+		return
+	}
+	if role == "child" || role == "launched" {
+		a := &agent{log: func(string) {}, isChild: role == "child", trusts: true}
+		if err := a.serveStandard(context.Background()); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+		}
+	}
+	os.Exit(0)
+}
 
 // serveStandard is the agent of whoever holds this process's standard input and output. It returns
 // when they have gone, and does not wait long for a run that is stuck.
