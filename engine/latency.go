@@ -1,10 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"math"
 	"slices"
-
-	"github.com/HdrHistogram/hdrhistogram-go"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
 	"github.com/bandscope/bandscope/engine/internal/spec"
@@ -26,8 +25,8 @@ func distribution(r reports, workers []endpoint.Worker, kind LatencyKind) *Laten
 	for _, worker := range workers {
 		times = mergeTimes(times, worker.Times)
 	}
-	histogram := mergeCounts(r)
-	if times.Count == 0 || histogram.TotalCount() == 0 {
+	buckets, total := mergeCounts(r)
+	if times.Count == 0 || total == 0 {
 		return nil
 	}
 	scale := 1.0
@@ -36,17 +35,15 @@ func distribution(r reports, workers []endpoint.Worker, kind LatencyKind) *Laten
 	}
 	lowest, highest := float64(times.Min), float64(times.Max)
 	percentile := func(rank float64) float64 {
-		return min(max(float64(histogram.ValueAtPercentile(rank)), lowest), highest) * scale
+		return min(max(holding(buckets, uint64(rank/100*float64(total)+0.5)).High-1, lowest), highest) * scale
 	}
 	latency := &Latency{
 		Samples: times.Count, Min: lowest * scale, Max: highest * scale, Mean: times.Mean * scale,
 		Stddev: math.Sqrt(max(0, times.Squares)/float64(times.Count)) * scale,
 		P50:    percentile(50), P99: percentile(99), P999: percentile(99.9),
 	}
-	for _, bar := range histogram.Distribution() {
-		if bar.Count > 0 {
-			latency.Buckets = append(latency.Buckets, Bucket{float64(bar.From) * scale, float64(bar.To+1) * scale, uint64(bar.Count)})
-		}
+	for _, bucket := range buckets {
+		latency.Buckets = append(latency.Buckets, Bucket{bucket.Low * scale, bucket.High * scale, bucket.Count})
 	}
 	return latency
 }
@@ -65,19 +62,32 @@ func mergeTimes(a, b endpoint.Times) endpoint.Times {
 	}
 }
 
-func mergeCounts(r reports) *hdrhistogram.Histogram {
-	counts := make([]int64, endpoint.HistogramBuckets)
-	for _, report := range r {
-		for _, entry := range report.Counts {
-			if bucket := entry[0]; bucket >= 0 && bucket < endpoint.HistogramBuckets {
-				counts[bucket] += entry[1]
-			}
+// mergeCounts returns the buckets that hold a sample, by rising time.
+func mergeCounts(r reports) (buckets []Bucket, total uint64) {
+	entries := slices.Concat(r[initiator].Counts, r[target].Counts)
+	slices.SortFunc(entries, func(a, b [2]int64) int { return cmp.Compare(a[0], b[0]) })
+	for _, entry := range entries {
+		index, count := entry[0], uint64(entry[1])
+		if index < 0 || index >= endpoint.HistogramBuckets || entry[1] <= 0 {
+			continue
 		}
+		// Each power of two has 128 buckets, and the first 256 are a nanosecond wide.
+		shift := max(0, index>>7-1)
+		low := float64((index - shift<<7) << shift)
+		if total += count; len(buckets) == 0 || buckets[len(buckets)-1].Low != low {
+			buckets = append(buckets, Bucket{Low: low, High: low + float64(int64(1)<<shift)})
+		}
+		buckets[len(buckets)-1].Count += count
 	}
-	return hdrhistogram.Import(&hdrhistogram.Snapshot{
-		LowestTrackableValue: 1, HighestTrackableValue: endpoint.HistogramHighest,
-		SignificantFigures: endpoint.HistogramDigits, Counts: counts,
-	})
+	return buckets, total
+}
+
+// holding is the bucket of the rank-th shortest time.
+func holding(buckets []Bucket, rank uint64) Bucket {
+	for len(buckets) > 1 && buckets[0].Count < rank {
+		rank, buckets = rank-buckets[0].Count, buckets[1:]
+	}
+	return buckets[0]
 }
 
 // percentilesSince describes the samples that a distribution has gained, or is nil if it has none.
@@ -96,12 +106,6 @@ func percentilesSince(before, now *Latency) *Percentiles {
 	if total == 0 {
 		return nil
 	}
-	at := func(percent uint64) float64 {
-		rank, i := (total*percent+99)/100, 0
-		for ; gained[i].Count < rank; i++ {
-			rank -= gained[i].Count
-		}
-		return min(gained[i].High, now.Max)
-	}
+	at := func(percent uint64) float64 { return min(holding(gained, (total*percent+99)/100).High, now.Max) }
 	return &Percentiles{P50: at(50), P99: at(99)}
 }

@@ -101,7 +101,9 @@ func (t *trial) finish(ctx context.Context, ending error) (evidence, error) {
 			return nil
 		})
 	}
-	step(func(side int) (endpoint.Report, error) { return t.ends[side].Halt(ctx) })
+	if final = t.reports(); ending != nil {
+		step(func(side int) (endpoint.Report, error) { return t.ends[side].Halt(ctx) })
+	}
 	halted := final
 	step(func(side int) (endpoint.Report, error) {
 		return t.ends[side].Stop(ctx, expectation(t.setup.Spec, halted[1-side], ending))

@@ -25,7 +25,8 @@ type Endpoint interface {
 	Report() Report
 	// Changed signals that a worker has finished or that the endpoint has failed.
 	Changed() <-chan struct{}
-	// Halt ends the workers that make traffic, and leaves those that receive it.
+	// Halt ends the workers that make traffic, and leaves those that receive it. It may be left out
+	// once they have finished by themselves.
 	Halt(ctx context.Context) (Report, error)
 	// Stop waits for what the peer has sent, ends all workers and shuts the device out of memory.
 	Stop(ctx context.Context, expect Expectation) (Report, error)

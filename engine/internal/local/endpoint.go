@@ -39,6 +39,7 @@ type Endpoint struct {
 	lanes         []lane
 	workers       []*worker
 	monitor       *monitor
+	halted        bool
 	yields        bool
 	epoch         loop.Epoch
 	// began is the processor time at the start, and usage what has been taken by the halt.

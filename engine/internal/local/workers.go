@@ -61,7 +61,7 @@ func (w *worker) close() {
 
 // Start implements endpoint.Endpoint.
 func (e *Endpoint) Start(context.Context) error {
-	e.began = readTimes()
+	e.began, e.halted = readTimes(), false
 	e.startWorkers(true)
 	return nil
 }
@@ -138,12 +138,15 @@ func (e *Endpoint) stopWorkers(chosen func(*worker) bool) {
 // Halt implements endpoint.Endpoint.
 func (e *Endpoint) Halt(context.Context) (endpoint.Report, error) {
 	e.stopWorkers(func(w *worker) bool { return w.job.Drives() })
-	e.usage = readTimes().since(e.began)
+	e.usage, e.halted = readTimes().since(e.began), true
 	return e.Report(), nil
 }
 
 // Stop implements endpoint.Endpoint.
 func (e *Endpoint) Stop(ctx context.Context, expect endpoint.Expectation) (endpoint.Report, error) {
+	if !e.halted {
+		_, _ = e.Halt(ctx)
+	}
 	e.settle(ctx, expect)
 	e.stopWorkers(func(*worker) bool { return true })
 	e.monitor.finish()

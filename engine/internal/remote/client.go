@@ -24,10 +24,12 @@ type Client struct {
 	Group string
 
 	reached netip.Addr
-	session *session
-	run     string
-	route   endpoint.Route
-	release func()
+	// answersOnly means that the end makes no traffic, so that it can start as it connects.
+	answersOnly bool
+	session     *session
+	run         string
+	route       endpoint.Route
+	release     func()
 	// patience bounds each call.
 	patience time.Duration
 	calls    int
@@ -145,6 +147,7 @@ func (c *Client) Open(ctx context.Context, plan endpoint.Plan) (endpoint.Address
 	if c.session.host == "" {
 		c.patience = max(leastChildPatience, plan.Spec.StallTimeout)
 	}
+	c.answersOnly = !plan.Sends() && plan.Spec.SizeSet == ""
 	request := frame{Call: callOpen, Plan: text, Who: who()}
 	// The agent's own view of a direct connection holds even behind address translation.
 	if plan.Route.Local != c.route.Peer || plan.Route.Peer != c.route.Local {
@@ -164,7 +167,7 @@ var who = sync.OnceValue(func() string {
 
 // Connect implements endpoint.Endpoint.
 func (c *Client) Connect(ctx context.Context, peer endpoint.Address) error {
-	_, err := c.call(ctx, frame{Call: callConnect, Address: peer})
+	_, err := c.call(ctx, frame{Call: callConnect, Address: peer, AndStart: c.answersOnly})
 	return err
 }
 
@@ -176,7 +179,9 @@ func (c *Client) Next(ctx context.Context, stage endpoint.Stage) error {
 
 // Start implements endpoint.Endpoint.
 func (c *Client) Start(ctx context.Context) error {
-	c.started = true
+	if c.started = true; c.answersOnly {
+		return nil
+	}
 	_, err := c.call(ctx, frame{Call: callStart})
 	return err
 }
@@ -193,17 +198,22 @@ func (c *Client) Report() endpoint.Report {
 // Changed implements endpoint.Endpoint.
 func (c *Client) Changed() <-chan struct{} { return c.changed }
 
-// Halt implements endpoint.Endpoint.
-func (c *Client) Halt(ctx context.Context) (endpoint.Report, error) {
+func (c *Client) hurryChild() {
 	if c.session.host == "" {
 		c.patience = leastChildPatience
 	}
+}
+
+// Halt implements endpoint.Endpoint.
+func (c *Client) Halt(ctx context.Context) (endpoint.Report, error) {
+	c.hurryChild()
 	_, err := c.call(ctx, frame{Call: callHalt})
 	return c.Report(), err
 }
 
 // Stop implements endpoint.Endpoint.
 func (c *Client) Stop(ctx context.Context, expect endpoint.Expectation) (endpoint.Report, error) {
+	c.hurryChild()
 	_, err := c.call(ctx, frame{Call: callStop, Expect: expect})
 	return c.Report(), err
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/netip"
 	"reflect"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -50,6 +51,8 @@ type frame struct {
 	Plan     json.RawMessage      `json:"plan,omitzero"`
 	Expect   endpoint.Expectation `json:"expect,omitzero"`
 	Stage    endpoint.Stage       `json:"stage,omitzero"`
+	// AndStart saves a call: it follows connect with start.
+	AndStart bool `json:"and_start,omitzero"`
 	// Own and Other are the addresses of the two ends, for an agent whose connection tells none.
 	Own   netip.Addr `json:"own,omitzero"`
 	Other netip.Addr `json:"other,omitzero"`
@@ -71,7 +74,10 @@ func decodeFrame(line []byte) (frame, error) {
 		return frame{}, fmt.Errorf("it speaks protocol %d and this end speaks %d; upgrade the older bandscope",
 			f.Version, protocolVersion)
 	}
-	makePlain(reflect.ValueOf(&f))
+	// Only an escape or a byte outside printable ASCII can hold a control character.
+	if slices.ContainsFunc(line, func(b byte) bool { return b > '~' || b == '\\' }) {
+		makePlain(reflect.ValueOf(&f))
+	}
 	return f, nil
 }
 

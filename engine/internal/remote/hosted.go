@@ -81,7 +81,7 @@ type hostedRun struct {
 // follows has the calls after which each may come.
 var follows = map[string][]string{
 	callOpen: {""}, callConnect: {callOpen}, callNext: {callConnect, callStop}, callStart: {callConnect, callNext},
-	callHalt: {callStart}, callStop: {callHalt},
+	callHalt: {callStart}, callStop: {callStart, callHalt},
 }
 
 func (a *agent) host(ctx context.Context, link *link) *hostedRun {
@@ -144,11 +144,15 @@ func (r *hostedRun) answer(request frame) (reply frame, err error) {
 		r.close(cmp.Or(request.Failure, &endpoint.Failure{}).Message)
 		return reply, nil
 	}
-	if r.broken || !slices.Contains(follows[request.Call], r.reached) {
+	if r.broken || request.AndStart && request.Call != callConnect || !slices.Contains(follows[request.Call], r.reached) {
 		return reply, fmt.Errorf("the agent cannot %q after %q; if the versions differ, upgrade bandscope there",
 			request.Call, r.reached)
 	}
 	reply, err = r.advance(request)
+	if err == nil && request.AndStart {
+		request.Call = callStart
+		_, err = r.advance(request)
+	}
 	r.reached, r.broken = request.Call, err != nil
 	return reply, err
 }

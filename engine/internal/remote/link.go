@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	heartbeatEvery = 250 * time.Millisecond
+	heartbeatEvery = 500 * time.Millisecond
 	// Long enough for heartbeats that queue behind a test's own traffic, and short enough to name
 	// a dead peer within five seconds.
 	longestSilence = 4 * time.Second
@@ -28,6 +28,8 @@ type link struct {
 	writing    sync.Mutex
 	closed     chan struct{}
 	close      func()
+	// spoke means that a frame has gone out since the last beat, which then needs none.
+	spoke atomic.Bool
 	// reason is why this end gave the link up, if it did.
 	reason atomic.Pointer[error]
 }
@@ -57,7 +59,10 @@ func (l *link) beat() {
 	for ticks := time.Tick(heartbeatEvery); ; {
 		select {
 		case <-ticks:
-			l.send(frame{})
+			if !l.spoke.Swap(false) {
+				l.send(frame{})
+				l.spoke.Store(false)
+			}
 		case <-l.closed:
 			return
 		}
@@ -73,10 +78,11 @@ func (l *link) Read(into []byte) (int, error) {
 // send reports no error: a connection that cannot be written to is found dead by receive.
 func (l *link) send(f frame) {
 	f.Version = protocolVersion
+	l.spoke.Store(true)
 	l.writing.Lock()
 	defer l.writing.Unlock()
 	_ = l.connection.SetWriteDeadline(time.Now().Add(longestCall))
-	if err := json.NewEncoder(l.connection).Encode(f); errors.Is(err, os.ErrDeadlineExceeded) {
+	if err := json.NewEncoder(l.connection).Encode(&f); errors.Is(err, os.ErrDeadlineExceeded) {
 		l.close()
 	}
 }

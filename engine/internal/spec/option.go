@@ -27,7 +27,7 @@ type need func(Spec) string
 func Options() []Option { return slices.Clone(options) }
 
 // Get returns the option's value as a person would type it, or "" when s does not give it.
-func (o Option) Get(s Spec) string { return o.field.get(s) }
+func (o Option) Get(s Spec) string { return o.field.get(&s) }
 
 // Set reads a value as a person typed it. "auto" leaves the option to bandscope again.
 func (o Option) Set(s *Spec, text string) error {
@@ -62,8 +62,8 @@ func (o Option) Inapplicable(s Spec) string {
 }
 
 // check holds values that were set in Go, or sent by a peer, to the same limits as typed ones.
-func (o Option) check(s Spec) error {
-	text := o.Get(s)
+func (o Option) check(s *Spec) error {
+	text := o.field.get(s)
 	if text == "" {
 		return nil
 	}
@@ -71,10 +71,10 @@ func (o Option) check(s Spec) error {
 	if err := o.field.set(&scratch, text); err != nil {
 		return fmt.Errorf("--%s: %w", o.Name, err)
 	}
-	if clean := o.Get(scratch); clean != text {
+	if clean := o.field.get(&scratch); clean != text {
 		return fmt.Errorf("--%s: write %q as %q", o.Name, text, clean)
 	}
-	if reason := o.Inapplicable(s); reason != "" {
+	if reason := o.Inapplicable(*s); reason != "" {
 		return fmt.Errorf("--%s does not apply: %s", o.Name, reason)
 	}
 	return nil
@@ -90,9 +90,10 @@ type kind[T any] struct {
 
 // A field ties a kind to its place in a Spec.
 type field struct {
-	get     func(Spec) string
+	get     func(*Spec) string
 	set     func(*Spec, string) error
 	clear   func(*Spec)
+	given   func(*Spec) bool
 	accepts string
 	steps   []string
 }
@@ -101,11 +102,11 @@ type field struct {
 func plain[T comparable](of kind[T], place func(*Spec) *T) field {
 	var zero T
 	return field{
-		get: func(s Spec) string {
-			if *place(&s) == zero {
+		get: func(s *Spec) string {
+			if *place(s) == zero {
 				return ""
 			}
-			return of.format(*place(&s))
+			return of.format(*place(s))
 		},
 		set: func(s *Spec, text string) error {
 			value, err := of.parse(text)
@@ -114,6 +115,7 @@ func plain[T comparable](of kind[T], place func(*Spec) *T) field {
 			}
 			return err
 		},
+		given:   func(s *Spec) bool { return *place(s) != zero },
 		clear:   func(s *Spec) { *place(s) = zero },
 		accepts: of.accepts,
 		steps:   of.steps,

@@ -129,7 +129,7 @@ func (s Spec) Validate() error {
 		return fmt.Errorf("name a test: %s", strings.Join(tests, ", "))
 	}
 	for _, option := range options {
-		if err := option.check(s); err != nil {
+		if err := option.check(&s); err != nil {
 			return err
 		}
 	}
@@ -144,7 +144,7 @@ func (s Spec) Validate() error {
 // Applicable returns s without the options that have no meaning for its test and transport.
 func (s Spec) Applicable() Spec {
 	for _, option := range options {
-		if option.Inapplicable(s) != "" {
+		if option.field.given(&s) && option.Inapplicable(s) != "" {
 			option.field.clear(&s)
 		}
 	}
