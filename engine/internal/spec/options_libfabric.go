@@ -36,7 +36,7 @@ func flagSet(names string) kind[string] {
 		}
 		return strings.Join(slices.DeleteFunc(slices.Clone(choices), func(name string) bool { return !slices.Contains(given, name) }), ","), nil
 	}
-	return kind[string]{parse, asIs, accepts, nil}
+	return kind[string]{parse, asIs, accepts, append([]string{"none"}, choices...)}
 }
 
 func functionNames() (names []string) {
