@@ -41,7 +41,7 @@ func (e evidence) limit() Limit {
 
 func (e evidence) ruledOut() string {
 	text := "the pollers had time to spare, and no loss or congestion was counted"
-	if e.Latency != nil && e.Spec.Transport == spec.RC {
+	if e.Latency != nil && spec.Acknowledged(e.Spec) {
 		text += fmt.Sprintf("; messages queue for %s, at a card or at a hop that is slower than the ports", units.Duration(e.Latency.P50))
 	}
 	return text
@@ -83,7 +83,7 @@ func (e evidence) lost() (kind, detail string) {
 // window needs the time of a message that was alone, which only some runs have had.
 func (e evidence) window() (kind, detail string) {
 	s, drivers := e.Spec, e.workers(true)
-	if s.Transport != spec.RC || spec.Paced(s) || *s.Warmup == 0 && s.CQMod*s.PostList > 1 || len(drivers) == 0 || e.busiest().share >= busyPoller {
+	if !spec.Acknowledged(s) || spec.Paced(s) || *s.Warmup == 0 && s.CQMod*s.PostList > 1 || len(drivers) == 0 || e.busiest().share >= busyPoller {
 		return "", ""
 	}
 	alone := slices.MinFunc(drivers, func(a, b endpoint.Worker) int { return int(a.Quickest - b.Quickest) }).Quickest

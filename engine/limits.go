@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
 	"github.com/bandscope/bandscope/engine/internal/spec"
@@ -20,10 +21,27 @@ func socketsAllow(s Spec) error {
 
 func (s site) isIWARP() bool { return s.device.NodeType == "RNIC" }
 
+func (s site) isEFA() bool { return slices.Contains(s.device.Limits.Transports, spec.SRD) }
+
+// largest is the limit of the test's messages.
+func (s site) largest(test Spec) int {
+	if test.Transport == spec.SRD && spec.Verb(test) != spec.Send {
+		return s.device.Limits.SRDSize
+	}
+	return s.device.Limits.MessageSize
+}
+
+// homes say where the transports that few devices have are found.
+var homes = map[string]string{
+	spec.XRC: " (ConnectX cards have it)", spec.DC: " (it takes an mlx5 card, and libmlx5)", spec.SRD: " (it takes an EFA card, and libefa)",
+}
+
 func (s site) fabric() string {
 	switch {
 	case s.isIWARP():
 		return "iWARP"
+	case s.isEFA():
+		return "EFA"
 	case s.port.LinkLayer == ibdev.Ethernet:
 		return "RoCE"
 	}
@@ -46,9 +64,12 @@ func (s site) allows(test Spec) error {
 		option, what   string
 		asked, present bool
 	}{
-		{"test", "atomic operation; try write_bw or send_bw", verb == spec.Atomic, limits.Atomics},
-		{"test", verb + " operation; try write_bw or send_bw", spec.Fetches(test), s.reads() > 0},
 		{"transport", test.Transport + ", since it is iWARP; use rc", test.Transport != spec.RC, !s.isIWARP()},
+		{"transport", test.Transport + homes[test.Transport] + "; it has " + strings.Join(limits.Transports, ", "),
+			limits.Transports != nil, slices.Contains(limits.Transports, test.Transport)},
+		{"test", verb + " on srd; try send_bw", test.Transport == spec.SRD, slices.Contains(limits.SRDVerbs, verb)},
+		{"test", "atomic operation; try write_bw or send_bw", verb == spec.Atomic, limits.Atomics},
+		{"test", verb + " operation; try write_bw or send_bw", spec.Fetches(test), s.reads() > 0 || test.Transport == spec.SRD},
 		{"rdma-cm", "way to connect but rdma_cm, since it is iWARP", !spec.Value(test.RDMACM), !s.isIWARP()},
 		{"immediate", "immediate data, since it is iWARP", spec.Value(test.Immediate), !s.isIWARP()},
 		{"hop-limit", "use for --hop-limit: on RoCE the kernel takes the route's; set that with `ip route change … hoplimit N`",
@@ -66,9 +87,9 @@ func (s site) allows(test Spec) error {
 		return endpoint.Refusal("size", "--size %s is past the limit of %d bytes: a ud message is one packet, and that is the MTU",
 			spec.FormatSize(test.Size), test.MTU)
 	}
-	if test.Size > limits.MessageSize {
+	if test.Size > s.largest(test) {
 		return endpoint.Refusal("size", "--size %s is past the limit of %s at %s; give that or less",
-			spec.FormatSize(test.Size), spec.FormatSize(limits.MessageSize), s)
+			spec.FormatSize(test.Size), spec.FormatSize(s.largest(test)), s)
 	}
 	return s.holds(test)
 }

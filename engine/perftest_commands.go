@@ -79,7 +79,8 @@ var perftestFlags = map[string]string{
 	"srq on": "--use-srq", "bidirectional on": "-b", "reversed on": "--reversed", "events on": "-e", "ipv6 on": "--ipv6",
 	"rdma-cm on": "-R", "dual-port on": "-O", "multicast on": "-g", "huge-pages on": "--use_hugepages",
 	"region-per-qp on": "--mr_per_qp", "on-demand-paging on": "--odp", "relaxed-ordering off": "--disable_pcie_relaxed",
-	"post-api classic": "--use_old_post_send", "transport uc": "-c UC", "transport ud": "-c UD", "atomic-op compare_swap": "-A CMP_AND_SWAP",
+	"post-api classic": "--use_old_post_send", "transport uc": "-c UC", "transport ud": "-c UD",
+	"transport xrc": "-c XRC", "transport dc": "-c DC", "transport srd": "-c SRD", "atomic-op compare_swap": "-A CMP_AND_SWAP",
 	"transport rc": "", "relaxed-ordering on": "", "post-api wr": "", "atomic-op fetch_add": "", "threads 1": "",
 }
 

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"net"
 	"net/netip"
 	"os"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -218,7 +218,7 @@ func (x *perftestSession) openEnd(ctx context.Context) error {
 		return err
 	}
 	largest := 0
-	for size := 2; x.AllSizes && size <= 8<<20 && (x.Spec.Transport != spec.UD || size <= mtu); size *= 2 {
+	for size := 2; x.AllSizes && size <= 8<<20 && size <= x.largestSize(mtu); size *= 2 {
 		x.sizes, largest = append(x.sizes, size), size
 	}
 	if err := x.resolve(mtu, largest); err != nil {
@@ -230,20 +230,20 @@ func (x *perftestSession) openEnd(ctx context.Context) error {
 	return x.openQueuePairs(ctx, page)
 }
 
+// largestSize is where -a ends on a transport that has a limit.
+func (x *perftestSession) largestSize(mtu int) int {
+	switch s := x.end.Spec; s.Transport {
+	case spec.UD:
+		return mtu
+	case spec.SRD:
+		return x.end.paths[0].local.largest(s)
+	}
+	return math.MaxInt
+}
+
 func (x *perftestSession) openQueuePairs(ctx context.Context, page int) (err error) {
 	x.address, err = x.end.open(ctx, endpoint.Stock{Listens: !x.isClient(), Port: x.server.Port(), Page: page, Knobs: x.Knobs})
-	for _, lane := range x.address.Lanes {
-		for _, qp := range lane.QueuePairs {
-			key := PerftestKey{
-				LID: uint32(lane.LID), Reads: uint32(max(1, x.end.Spec.Outstanding)),
-				Number: qp.Number, Sequence: qp.Sequence, RemoteKey: qp.Key, Address: qp.Memory,
-			}
-			if lane.Global {
-				key.GID = lane.GID
-			}
-			x.own = append(x.own, key)
-		}
-	}
+	x.own = perftestKeys(x.address, x.end.Spec)
 	return err
 }
 
@@ -274,11 +274,14 @@ func (x *perftestSession) connect(ctx context.Context) error {
 
 var errOtherCount = errors.New("the peer has another number of queue pairs, or runs another program; " + perftest.SameOptions)
 
-func sameQueuePair(a, b PerftestKey) bool { return a.Number == b.Number && a.Sequence == b.Sequence }
+// sameQueuePair allows for a DC target, which gets its number only when it is connected.
+func (x *perftestSession) sameQueuePair(a, b PerftestKey) bool {
+	return (a.Number == b.Number || x.Spec.Transport == spec.DC) && a.Sequence == b.Sequence
+}
 
 func (x *perftestSession) barrier(ctx context.Context) error {
 	key, err := x.channel.Keys(ctx, x.own[0])
-	if err == nil && x.peer != nil && !sameQueuePair(key, x.peer[0]) {
+	if err == nil && x.peer != nil && !x.sameQueuePair(key, x.peer[0]) {
 		return errOtherCount
 	}
 	return err
@@ -291,7 +294,7 @@ func (x *perftestSession) round(ctx context.Context) error {
 		switch {
 		case err != nil:
 			return err
-		case x.peer != nil && !sameQueuePair(key, x.peer[i]), i > 0 && sameQueuePair(key, keys[0]):
+		case x.peer != nil && !x.sameQueuePair(key, x.peer[i]), i > 0 && key == keys[0]:
 			return errOtherCount
 		case x.managed():
 		case key.GID.IsValid() != own.GID.IsValid():
@@ -307,18 +310,6 @@ func (x *perftestSession) round(ctx context.Context) error {
 
 func (x *perftestSession) join(ctx context.Context) error { return x.end.Connect(ctx, x.peerAddress()) }
 
-// peerAddress deals the peer's keys, if they have come, to this end's lanes.
-func (x *perftestSession) peerAddress() (address endpoint.Address) {
-	keys := slices.Clone(x.peer)
-	for _, own := range x.address.Lanes {
-		lane := verbs.Unknown(len(own.QueuePairs), x.server)
-		for i := 0; i < len(lane.QueuePairs) && len(keys) > 0; i, keys = i+1, keys[1:] {
-			key := keys[0]
-			lane.LID, lane.Reads = uint16(cmp.Or(uint32(x.PeerLID), key.LID)), int(key.Reads)
-			lane.GID, lane.Global = cmp.Or(key.GID, lane.GID), key.GID.IsValid()
-			lane.QueuePairs[i] = endpoint.QueuePair{Number: key.Number, Sequence: key.Sequence, Memory: key.Address, Key: key.RemoteKey}
-		}
-		address.Lanes = append(address.Lanes, lane)
-	}
-	return address
+func (x *perftestSession) peerAddress() endpoint.Address {
+	return dealKeys(x.peer, x.address, x.server, x.PeerLID)
 }

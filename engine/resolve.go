@@ -81,6 +81,15 @@ func (r *resolution) takeLimits() {
 	if slices.ContainsFunc(sites, site.isIWARP) {
 		s.RDMACM, s.Credits = cmp.Or(s.RDMACM, new(true)), cmp.Or(s.Credits, new(!s.SRQ))
 	}
+	if s.Transport == "" && sites[0].isEFA() {
+		s.Transport = spec.SRD
+	}
+	if s.Transport == spec.SRD {
+		s.Size = cmp.Or(s.Size, max(1, min(spec.WithDefaults(s).Size, sites[0].largest(s), sites[1].largest(s))))
+	}
+	if s.Transport == spec.SRD && spec.Verb(s) == spec.Write {
+		r.note("Writes on srd have been checked against no other program.")
+	}
 	s = spec.WithDefaults(s)
 	s.Outstanding = cmp.Or(s.Outstanding, slices.MinFunc(sites, func(a, b site) int { return a.reads() - b.reads() }).reads())
 	s.Inline = cmp.Or(s.Inline, new(spec.DefaultInline(s)))
@@ -117,7 +126,7 @@ func (r *resolution) takePath(p path) (local, peer End) {
 		gid := [2]ibdev.GID{p.gids.Local, p.gids.Peer}[side]
 		rail := endpoint.Rail{Device: at.device.Name, Port: at.port.Number}
 		ends[side] = End{Host: at.host.Name, Device: rail.Device, Port: rail.Port, RateGbps: at.port.RateGbps, Fabric: at.fabric()}
-		if p.local.port.LinkLayer == ibdev.Ethernet || needsRouteHeader(r.given) {
+		if p.local.port.LinkLayer == ibdev.Ethernet || needsRouteHeader(r.given) || at.isEFA() {
 			rail.GIDIndex, ends[side].GID = &gid.Index, gid.Address.String()
 		}
 		if at.port.LinkLayer == ibdev.Ethernet {
@@ -190,7 +199,7 @@ func (setup *Setup) note(sentence string) {
 // check holds the resolved Spec to its own rules again, and to every device.
 func (r *resolution) check() error {
 	managed := r.given
-	managed.RDMACM = r.Spec.RDMACM
+	managed.RDMACM, managed.Transport = r.Spec.RDMACM, r.Spec.Transport
 	if err := cmp.Or(managed.Validate(), r.Spec.Validate()); err != nil {
 		return err
 	}

@@ -106,7 +106,7 @@ type End struct {
 	Port     int     `json:"port,omitzero"`
 	GID      string  `json:"gid,omitzero"`
 	RateGbps float64 `json:"rate_gbps,omitzero"`
-	// Fabric is InfiniBand, RoCE or iWARP, or the libfabric provider whose domain is in Device.
+	// Fabric is InfiniBand, RoCE, iWARP or EFA, or the libfabric provider whose domain is in Device.
 	Fabric string `json:"fabric,omitzero"`
 	// PFC is the state of priority flow control on a RoCE port's interface, if its driver tells.
 	PFC string `json:"pfc,omitzero"`

@@ -108,6 +108,9 @@ type QueuePair struct {
 	Sequence uint32 `json:"psn"`
 	Memory   uint64 `json:"address,omitzero"`
 	Key      uint32 `json:"rkey,omitzero"`
+	// Target answers where Number only asks, and Shared is the number of its shared queue.
+	Target uint32 `json:"target_qpn,omitzero"`
+	Shared uint32 `json:"srq_number,omitzero"`
 	// Credit is the address of its count of posted receives.
 	Credit    uint64 `json:"credit_address,omitzero"`
 	CreditKey uint32 `json:"credit_rkey,omitzero"`

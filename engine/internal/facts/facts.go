@@ -64,6 +64,11 @@ type Limits struct {
 	// SharedDepth is that of a shared receive queue, or zero when the device has none.
 	SharedDepth int  `json:"shared_queue_depth"`
 	Multicast   bool `json:"multicast"`
+	// Transports are the device's own, of rc, uc, ud, xrc, dc and srd.
+	Transports []string `json:"transports,omitempty"`
+	// SRDVerbs are among send, read and write, and SRDSize is the limit of the last two.
+	SRDVerbs []string `json:"srd_verbs,omitempty"`
+	SRDSize  int      `json:"srd_rdma_size,omitempty"`
 	// OnDemandPaging lists the pairs of transport and verb that can use it, such as "rc write".
 	OnDemandPaging []string `json:"on_demand_paging,omitempty"`
 }

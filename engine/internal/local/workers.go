@@ -9,6 +9,7 @@ import (
 	"github.com/bandscope/bandscope/engine/internal/loop"
 	"github.com/bandscope/bandscope/engine/internal/placement"
 	"github.com/bandscope/bandscope/engine/internal/spec"
+	"github.com/bandscope/bandscope/engine/internal/verbs"
 )
 
 // A worker is one poller: a job, its thread and its meter.
@@ -114,6 +115,11 @@ func (e *Endpoint) Report() endpoint.Report {
 	for bucket, count := range &counts {
 		if count != 0 {
 			report.Counts = append(report.Counts, [2]int64{int64(bucket), count})
+		}
+	}
+	for _, opened := range e.lanes {
+		if device, is := opened.(*verbs.Lane); is {
+			e.fail(device.Trouble())
 		}
 	}
 	e.mutex.Lock()

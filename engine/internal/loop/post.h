@@ -61,6 +61,11 @@ INLINE void build(struct ibv_qp_ex *qp, const struct outbox *outbox, struct chan
 	if (traits & DATAGRAMS)
 		ibv_wr_set_ud_addr(qp, channel->destination, channel->destination_qp,
 				   channel->qkey);
+	if (traits & EXTENDED)
+		ibv_wr_set_xrc_srqn(qp, channel->shared);
+	if (traits & DYNAMIC)
+		mlx5dv_wr_set_dc_addr(channel->dynamic, channel->destination,
+				      channel->destination_qp, channel->qkey);
 	if (traits & INLINES)
 		ibv_wr_set_inline_data(qp, channel->local + offset, outbox->length);
 	else

@@ -6,6 +6,7 @@
 static void address_request(const struct outbox *outbox, const struct channel *channel,
 			    struct ibv_send_wr *request, uint64_t offset)
 {
+	request->qp_type.xrc.remote_srqn = channel->shared;
 	if (outbox->traits & DATAGRAMS) {
 		request->wr.ud.ah = channel->destination;
 		request->wr.ud.remote_qpn = channel->destination_qp;

@@ -24,10 +24,10 @@ type Region struct {
 	Key    uint32
 }
 
-// Destination is where a datagram goes. Handle is a struct ibv_ah *.
+// Destination is where a datagram goes. Handle is a struct ibv_ah *, and on DC Dynamic a struct mlx5dv_qp_ex *.
 type Destination struct {
-	Handle      unsafe.Pointer
-	Number, Key uint32
+	Handle, Dynamic unsafe.Pointer
+	Number, Key     uint32
 }
 
 // SendQueue is a queue pair (struct ibv_qp *) with all that its requests name.
@@ -115,7 +115,8 @@ func (q *Queues) PrepareSends(cq unsafe.Pointer, queues []SendQueue, cycle Cycle
 			qp: (*C.struct_ibv_qp)(queue.QP), requests: &requests[i*list], pieces: &pieces[i*list],
 			local: start(queue.Local.Memory), lkey: C.uint32_t(queue.Local.Key),
 			remote: C.uint64_t(queue.Peer.Memory), rkey: C.uint32_t(queue.Peer.Key), label: label(q.First + i),
-			destination:    (*C.struct_ibv_ah)(queue.Destination.Handle),
+			destination: (*C.struct_ibv_ah)(queue.Destination.Handle),
+			dynamic:     (*C.struct_mlx5dv_qp_ex)(queue.Destination.Dynamic), shared: C.uint32_t(queue.Peer.Shared),
 			destination_qp: C.uint32_t(queue.Destination.Number), qkey: C.uint32_t(queue.Destination.Key),
 			credit: C.struct_credit{
 				granted: word(queue.Credit), lkey: C.uint32_t(queue.Credit.Key),
@@ -130,7 +131,8 @@ func (q *Queues) PrepareSends(cq unsafe.Pointer, queues []SendQueue, cycle Cycle
 		signal_every: C.uint32_t(max(1, s.CQMod)), list: C.uint32_t(list), cycle: cycle.toC(),
 		one_word: C.bool(q.Stock.OneMessage),
 		traits: C.uint32_t(Opcode(s)) | q.sharedTraits() | trait(C.BUILDS, builds) | trait(C.INLINES, inline) |
-			trait(C.DATAGRAMS, s.Transport == spec.UD) | trait(C.LISTS, list > 1) | trait(C.PACED, spec.Paced(s)) |
+			trait(C.DATAGRAMS, s.Transport == spec.UD || s.Transport == spec.SRD) |
+			trait(C.EXTENDED, s.Transport == spec.XRC) | trait(C.DYNAMIC, s.Transport == spec.DC) | trait(C.LISTS, list > 1) | trait(C.PACED, spec.Paced(s)) |
 			trait(C.ROAMS, list > 1 && (s.Verify || s.WorkingSet != 0)),
 	}
 }

@@ -3,7 +3,7 @@
 #define BANDSCOPE_QUEUES_H
 
 #include <endian.h>
-#include <infiniband/verbs.h>
+#include <infiniband/mlx5dv.h>
 
 #include "pingpong.h"
 
@@ -28,6 +28,9 @@ enum trait {
 	VERIFIES = 1 << 13,
 	UNORDERED = 1 << 14, /* a message's place in its queue does not tell its number */
 	TOUCHES = 1 << 15,
+	/* These name a shared queue, or a DC target, in each request. */
+	EXTENDED = 1 << 16,
+	DYNAMIC = 1 << 17,
 };
 
 /* Messages step through a buffer by stride, and start again at span. */
@@ -61,7 +64,8 @@ struct channel {
 	uint32_t lkey, rkey;
 
 	struct ibv_ah *destination;
-	uint32_t destination_qp, qkey;
+	struct mlx5dv_qp_ex *dynamic;
+	uint32_t destination_qp, qkey, shared;
 	/* These count from the run's start, where posted starts again after the warm-up. */
 	uint64_t label, stamped, checked, earlier;
 	struct credit credit;

@@ -296,7 +296,8 @@ static void begin_stage(struct outbox *outbox, const struct meter *meter)
 /* A classic request carries its own opcode and flags, so those need no copies. */
 static void run_copy(struct outbox *outbox, struct meter *meter)
 {
-	unsigned int ignored = outbox->traits & BUILDS ? MARKS : MARKS | OPCODE | INLINES;
+	unsigned int ignored =
+		outbox->traits & BUILDS ? MARKS : MARKS | OPCODE | INLINES | EXTENDED;
 
 	// clang-format off
 	switch (outbox->traits & ~ignored) {

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"net/netip"
+	"strconv"
 	"strings"
 )
 
@@ -16,6 +17,8 @@ type Key struct {
 	Address                                 uint64
 	// GID is invalid where packets go by LID.
 	GID netip.Addr
+	// Shared is the number of an XRC target's shared queue.
+	Shared uint32
 }
 
 // The lengths of a key's forms: as text without and with a GID, and in binary through rdma_cm.
@@ -28,16 +31,16 @@ const (
 func (k Key) text() []byte {
 	text := fmt.Appendf(nil, "%04x:%04x:%06x:%06x:%08x:%016x:", k.LID, k.Reads, k.Number, k.Sequence, k.RemoteKey, k.Address)
 	if !k.GID.IsValid() {
-		return append(text, "00000000\x00"...)
+		return fmt.Appendf(text, "%08x\x00", k.Shared)
 	}
 	for _, part := range k.GID.As16() {
 		text = fmt.Appendf(text, "%02x:", part)
 	}
-	return append(text, "00000000:\x00"...)
+	return fmt.Appendf(text, "%08x:\x00", k.Shared)
 }
 
 func parseKey(message []byte) (k Key, err error) {
-	// The last field is for transports with shared queue numbers.
+	// Only XRC gives the last field a meaning, so elsewhere it may hold anything.
 	end := max(0, len(message)-len("00000000\x00"))
 	if len(message) == longKey {
 		end--
@@ -45,6 +48,8 @@ func parseKey(message []byte) (k Key, err error) {
 	const gidAt = 50
 	if len(message) == shortKey || len(message) == longKey {
 		_, err = fmt.Sscanf(string(message[:gidAt]), "%x:%x:%x:%x:%x:%x:", &k.LID, &k.Reads, &k.Number, &k.Sequence, &k.RemoteKey, &k.Address)
+		shared, _ := strconv.ParseUint(string(message[end:end+8]), 16, 32)
+		k.Shared = uint32(shared)
 		if gid, _ := hex.DecodeString(strings.ReplaceAll(string(message[gidAt:end]), ":", "")); len(gid) == 16 {
 			k.GID = netip.AddrFrom16([16]byte(gid))
 		}
@@ -60,11 +65,11 @@ type wireKey struct {
 	LID, Reads, Number, Sequence, RemoteKey, _ uint32
 	Address                                    uint64
 	GID                                        [16]byte
-	_                                          [2]uint32
+	Shared, _                                  uint32
 }
 
 func (k Key) binary() []byte {
-	wire := wireKey{LID: k.LID, Reads: k.Reads, Number: k.Number, Sequence: k.Sequence, RemoteKey: k.RemoteKey, Address: k.Address, GID: k.GID.As16()}
+	wire := wireKey{LID: k.LID, Reads: k.Reads, Number: k.Number, Sequence: k.Sequence, RemoteKey: k.RemoteKey, Address: k.Address, GID: k.GID.As16(), Shared: k.Shared}
 	message, _ := binary.Append(nil, binary.BigEndian, wire)
 	return message
 }
@@ -74,7 +79,7 @@ func parseBinaryKey(message []byte) (Key, error) {
 	if _, err := binary.Decode(message, binary.BigEndian, &wire); err != nil {
 		return Key{}, nonsense("a queue pair's address", message)
 	}
-	k := Key{wire.LID, wire.Reads, wire.Number, wire.Sequence, wire.RemoteKey, wire.Address, netip.AddrFrom16(wire.GID)}
+	k := Key{wire.LID, wire.Reads, wire.Number, wire.Sequence, wire.RemoteKey, wire.Address, netip.AddrFrom16(wire.GID), wire.Shared}
 	if k.GID.IsUnspecified() {
 		k.GID = netip.Addr{}
 	}

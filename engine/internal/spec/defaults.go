@@ -27,6 +27,9 @@ func WithDefaults(s Spec) Spec {
 		s = libfabricDefaults(s)
 	}
 	s.Size = cmp.Or(s.Size, defaultSize(s))
+	if s.SRQ = s.SRQ || Split(s); s.Transport == SRD && s.Verify {
+		s.TxDepth = cmp.Or(s.TxDepth, 1)
+	}
 	s.Threads = cmp.Or(s.Threads, 1)
 	s.QPs = cmp.Or(s.QPs, s.Threads)
 	s.PostList = cmp.Or(s.PostList, 1)
@@ -83,6 +86,8 @@ func defaultSize(s Spec) int {
 
 func defaultCQMod(s Spec) int {
 	switch {
+	case s.Transport == SRD:
+		return 1
 	case s.PostList > 1:
 		return s.PostList
 	case s.Size > moderatedBytes, Paced(s):
@@ -101,6 +106,8 @@ func defaultWarmup(s Spec) time.Duration {
 // DefaultInline is the inline threshold to use where the devices allow it.
 func DefaultInline(s Spec) int {
 	switch {
+	case s.Transport == DC && IsLatency(s) && !Fetches(s):
+		return 150
 	case s.Test == "write_lat":
 		return 220
 	case s.Test == "send_lat" && s.Transport == UD:

@@ -34,7 +34,7 @@ var testOptions = []Option{{
 	Name: "test", Help: "what to measure",
 	field: plain(choice(tests...), func(s *Spec) *string { return &s.Test }),
 }, {
-	Name: "transport", Short: "c", Help: "what carries the messages", Default: "rc",
+	Name: "transport", Short: "c", Help: "what carries the messages", Default: "rc, or srd on EFA",
 	field: plain(transport(), func(s *Spec) *string { return &s.Transport }),
 }, {
 	Name: "size", Short: "s", Help: "bytes in each message", Default: "64 KiB or one packet for _bw, 2 B for _lat, 8 B for atomics",
@@ -84,7 +84,7 @@ var queueOptions = []Option{{
 	Name: "outstanding", Short: "o", Help: "reads or atomics that a queue pair has on the wire at once",
 	Default: "the most that both devices allow",
 	field:   plain(count(1, 255, listSteps), func(s *Spec) *int { return &s.Outstanding }),
-	needs:   []need{rdma, fetching},
+	needs:   []need{rdma, fetching, retrying},
 }, {
 	Name: "relaxed-ordering", Help: "let PCIe reorder the card's writes to the buffers",
 	Default: "on, but off under a root port that mishandles it",
@@ -97,7 +97,7 @@ var queueOptions = []Option{{
 }, {
 	Name: "credits", Help: "never send before the peer has posted a receive", Default: "on for iWARP only",
 	field: optional(onOff(), func(s *Spec) **bool { return &s.Credits }),
-	needs: []need{rdma, reliable, receives, bandwidth},
+	needs: []need{rdma, reliable, paired, receives, bandwidth},
 }}
 
 var trafficOptions = []Option{{

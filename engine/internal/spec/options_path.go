@@ -92,11 +92,11 @@ var packetOptions = []Option{{
 }, {
 	Name: "qp-timeout", Short: "u", Help: "resend after 4.096 µs times 2 to this power; 0 is never", Default: "14, about 67 ms",
 	field: optional(count(0, 31, "8 10 12 14 16 18 20 22"), func(s *Spec) **int { return &s.QPTimeout }),
-	needs: []need{rdma, reliable},
+	needs: []need{rdma, reliable, retrying},
 }, {
 	Name: "retries", Help: "resends before a request fails", Default: "7",
 	field: optional(count(0, 7, "0 1 2 3 4 5 6 7"), func(s *Spec) **int { return &s.Retries }),
-	needs: []need{rdma, reliable},
+	needs: []need{rdma, reliable, retrying},
 }}
 
 const classSteps = "0 32 64 96 104 106 128 160 192"

@@ -48,10 +48,16 @@ func reliable(s Spec) string { return unless(!Lossy(s), s.Transport+" has no ack
 func unconnected(s Spec) string { return unless(s.Transport == UD, "only ud has multicast") }
 
 func sharable(s Spec) string {
-	return unless(s.Transport != UC, "verbs has no shared receive queue on uc")
+	return unless(s.Transport != UC && s.Transport != SRD, "verbs has no shared receive queue on "+s.Transport)
 }
 
-func manageable(s Spec) string { return unless(s.Transport != UC, "rdma_cm does not connect uc") }
+func manageable(s Spec) string {
+	return unless(s.Transport != UC && s.Transport != SRD && !Split(s), "rdma_cm does not connect "+s.Transport)
+}
+
+func retrying(s Spec) string { return unless(s.Transport != SRD, "on srd the card decides that") }
+
+func paired(s Spec) string { return unless(s.Transport != SRD && !Split(s), "it is for rc") }
 
 func ownPath(s Spec) string {
 	return unless(!Value(s.RDMACM) && !s.Multicast, "rdma_cm chooses the path; steer it with --tos")
@@ -60,7 +66,8 @@ func ownPath(s Spec) string {
 // rules are the limits between options. Each passes over options that were not given.
 var rules = []func(Spec) error{
 	verbSuitsTransport, oneEnding, atomicSize, queuesFit, listsFit,
-	threadsHaveWork, oneDirection, receivesFit, receiverSeesWrites, verifiable, managedPath, judgeable, classifiable, libfabricFits,
+	threadsHaveWork, oneDirection, receivesFit, receiverSeesWrites, verifiable, managedPath, judgeable, classifiable,
+	suitsVendor, libfabricFits,
 }
 
 func verbSuitsTransport(s Spec) error {
@@ -138,7 +145,7 @@ func receivesFit(s Spec) error {
 
 func receiverSeesWrites(s Spec) error {
 	if needsImmediate(s) && s.Immediate != nil && !*s.Immediate {
-		return fmt.Errorf("with --verify or --events, %s needs --immediate, since a plain write completes nothing at the receiver", s.Test)
+		return fmt.Errorf("with --verify or --events, or on srd, %s needs --immediate, since a plain write completes nothing at the receiver", s.Test)
 	}
 	return nil
 }
@@ -149,8 +156,8 @@ func verifiable(s Spec) error {
 		return nil
 	case Verb(s) == Write && s.Transport == UC:
 		return errors.New("--verify cannot check uc writes, since nothing keeps a later one off a slot; verify send")
-	case s.Test == "write_bw" && s.SRQ:
-		return errors.New("--verify cannot tell whose write a shared receive was for; leave --srq out")
+	case s.Test == "write_bw" && (s.SRQ || Split(s)):
+		return errors.New("--verify cannot tell whose write a shared receive was for; verify write_lat or send, or use rc without --srq")
 	case (Lossy(s) || s.SRQ || s.Transport == RDS) && s.Size != 0 && s.Size < labelledBytes:
 		return fmt.Errorf("--verify needs messages of at least %d bytes here, for each to carry its number", labelledBytes)
 	}
@@ -177,6 +184,23 @@ func judgeable(s Spec) error {
 func classifiable(s Spec) error {
 	if s.Transport == RDS && s.ToS != nil {
 		return errors.New("--tos does not reach the connection that rds shares among its sockets")
+	}
+	return nil
+}
+
+func suitsVendor(s Spec) error {
+	srd := s.Transport == SRD
+	switch {
+	case (srd || s.Transport == DC) && s.PostAPI == Classic:
+		return fmt.Errorf("%s is reached only through ibv_wr_*; leave --post-api out", s.Transport)
+	case srd && Verb(s) == Atomic:
+		return errors.New("srd has no atomic operation: run a send, read or write test on it")
+	case srd && Verb(s) == Send && Value(s.Immediate):
+		return errors.New("srd has immediate data only on writes")
+	case srd && s.CQMod > 1:
+		return errors.New("srd signals every message, so --cq-mod is 1")
+	case srd && s.Verify && s.TxDepth > 1:
+		return errors.New("srd completes out of order, so --verify keeps one message in flight; leave --tx-depth out")
 	}
 	return nil
 }

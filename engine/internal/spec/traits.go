@@ -15,6 +15,9 @@ const (
 	RC   = "rc"
 	UC   = "uc"
 	UD   = "ud"
+	XRC  = "xrc"
+	DC   = "dc"
+	SRD  = "srd"
 	TCP  = "tcp"
 	UDP  = "udp"
 	SCTP = "sctp"
@@ -56,6 +59,16 @@ func OnVerbs(s Spec) bool { return !OnSockets(s) && !OnLibfabric(s) }
 // OnStreams reports whether the test's sockets are connections.
 func OnStreams(s Spec) bool { return s.Transport == TCP || s.Transport == SCTP }
 
+// Split reports whether a connection has one queue pair that asks and another that answers, which
+// receives from a shared queue.
+func Split(s Spec) bool { return s.Transport == XRC || s.Transport == DC }
+
+// Addressed reports whether each request names its destination.
+func Addressed(s Spec) bool { return s.Transport == UD || s.Transport == SRD || s.Transport == DC }
+
+// Acknowledged reports whether a queue pair's request completes only once it has arrived.
+func Acknowledged(s Spec) bool { return OnVerbs(s) && !Lossy(s) }
+
 // Lossy reports whether a message may be lost without an error.
 func Lossy(s Spec) bool {
 	return s.Transport == UC || s.Transport == UD || s.Transport == UDP || OnLibfabric(s) && EndpointOf(s) == Datagram
@@ -68,7 +81,7 @@ func Consumes(s Spec) bool {
 
 // needsImmediate holds where the receiver must learn of each write.
 func needsImmediate(s Spec) bool {
-	return Verb(s) == Write && !OnLibfabric(s) && (s.Verify && !IsLatency(s) || s.Events && IsLatency(s))
+	return Verb(s) == Write && !OnLibfabric(s) && (s.Verify && !IsLatency(s) || (s.Events || s.Transport == SRD) && IsLatency(s))
 }
 
 // Stock reports whether the peer is another tool. Such a peer reports nothing while it runs and

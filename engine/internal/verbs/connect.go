@@ -23,18 +23,6 @@ const (
 	hopLimit                       = 255
 )
 
-// The attributes that each transport takes on its way to being ready to receive, and to send.
-const (
-	connectedMask = C.IBV_QP_AV | C.IBV_QP_PATH_MTU | C.IBV_QP_DEST_QPN | C.IBV_QP_RQ_PSN
-	answeringMask = C.IBV_QP_MAX_DEST_RD_ATOMIC | C.IBV_QP_MIN_RNR_TIMER
-	retryingMask  = C.IBV_QP_TIMEOUT | C.IBV_QP_RETRY_CNT | C.IBV_QP_RNR_RETRY | C.IBV_QP_MAX_QP_RD_ATOMIC
-)
-
-var (
-	receivingMasks = map[string]C.int{spec.RC: connectedMask | answeringMask, spec.UC: connectedMask}
-	sendingMasks   = map[string]C.int{spec.RC: retryingMask}
-)
-
 func (l *Lane) pathTo(index int, peer endpoint.LaneAddress) C.struct_ibv_ah_attr {
 	s := l.plan.Spec
 	path := C.struct_ibv_ah_attr{dlid: C.uint16_t(peer.LID), sl: C.uint8_t(spec.Value(s.SL)), port_num: C.uint8_t(l.share.Port)}
@@ -68,31 +56,40 @@ func (l *Lane) settings() C.struct_ibv_qp_attr {
 
 func (l *Lane) connectDirectly(ctx context.Context, index int, peer endpoint.LaneAddress) error {
 	attributes, theirs := l.settings(), peer.QueuePairs[index]
-	attributes.ah_attr, attributes.dest_qp_num = l.pathTo(index, peer), C.uint32_t(theirs.Number)
+	attributes.ah_attr, attributes.dest_qp_num = l.pathTo(index, peer), C.uint32_t(cmp.Or(theirs.Target, theirs.Number))
 	attributes.rq_psn, attributes.sq_psn = C.uint32_t(theirs.Sequence), C.uint32_t(l.address.QueuePairs[index].Sequence)
 	if peer.Reads != 0 {
 		attributes.max_rd_atomic = C.uint8_t(min(int(attributes.max_rd_atomic), peer.Reads))
 	}
-	if err := cmp.Or(ctx.Err(), l.makeReady(index, attributes, peer)); err != nil {
+	if err := cmp.Or(ctx.Err(), l.connectTarget(index, attributes, peer)); err != nil || !l.hasOwn() {
+		return err
+	}
+	if err := l.makeReady(index, attributes, peer); err != nil {
 		return err
 	}
 	return l.aim(index, attributes.ah_attr, theirs.Number, peer)
 }
 
 func (l *Lane) makeReady(index int, attributes C.struct_ibv_qp_attr, peer endpoint.LaneAddress) error {
-	transport, queuePair := l.plan.Spec.Transport, l.queuePairs[index]
+	return l.advance(l.queuePairs[index], l.role(), attributes, peer)
+}
+
+// advance takes a queue pair as far as its role goes.
+func (l *Lane) advance(queuePair *C.struct_ibv_qp, as role, attributes C.struct_ibv_qp_attr, peer endpoint.LaneAddress) error {
 	attributes.qp_state = C.IBV_QPS_RTR
-	if code := C.ibv_modify_qp(queuePair, &attributes, C.IBV_QP_STATE|receivingMasks[transport]); code != 0 {
+	if code := C.ibv_modify_qp(queuePair, &attributes, C.IBV_QP_STATE|as.receiving); code != 0 {
 		return l.pathError(peer, errno(code))
 	}
-	attributes.qp_state = C.IBV_QPS_RTS
-	mask := C.IBV_QP_STATE | C.IBV_QP_SQ_PSN | sendingMasks[transport] | l.armAlternate(&attributes, peer)
+	if attributes.qp_state = C.IBV_QPS_RTS; as.sending == 0 {
+		return nil
+	}
+	mask := C.IBV_QP_STATE | as.sending | l.armAlternate(&attributes, peer)
 	return check("make a queue pair ready to send", C.ibv_modify_qp(queuePair, &attributes, mask))
 }
 
-// aim gives a queue pair that sends datagrams their destination.
+// aim gives a queue pair the destination that its requests name. EFA answers only hosts that it has one for.
 func (l *Lane) aim(index int, path C.struct_ibv_ah_attr, number uint32, peer endpoint.LaneAddress) error {
-	if l.plan.Spec.Transport != spec.UD || !posts(l.plan) {
+	if s := l.plan.Spec; !spec.Addressed(s) || !posts(l.plan) && s.Transport != spec.SRD {
 		return nil
 	}
 	handle, err := C.ibv_create_ah(l.domain, &path)

@@ -2,8 +2,8 @@
 package verbs
 
 /*
-#cgo CFLAGS: -std=gnu11 -O2 -Wall -Wextra -Wno-unused-parameter
-#cgo LDFLAGS: -libverbs -lrdmacm
+#cgo CFLAGS: -std=gnu11 -O2 -Wall -Wextra -Wno-unused-parameter -D_GNU_SOURCE
+#cgo LDFLAGS: -libverbs -lrdmacm -ldl
 #include "shim.h"
 */
 import "C"
@@ -107,6 +107,7 @@ func describe(device *C.struct_ibv_device, into *facts.Device) {
 		}
 	}
 	readGIDs(context, slots, into.Ports)
+	describeTransports(context, &attributes, into)
 }
 
 // pagedOperations lists what the device can do on memory that is paged in on demand.

@@ -1,6 +1,7 @@
 package verbs
 
 // #include "shim.h"
+// #include "vendor.h"
 import "C"
 
 import (
@@ -27,12 +28,14 @@ type Lane struct {
 	domain, threaded  *C.struct_ibv_pd
 	sendCQ, receiveCQ *C.struct_ibv_cq
 	shared            *C.struct_ibv_srq
-	queuePairs        []*C.struct_ibv_qp
-	destinations      []loop.Destination
-	own, offered      area
-	granted, learned  area
-	introduction      area
-	manager           manager
+	extended          *C.struct_ibv_xrcd
+	// Where the transport has targets, those answer and queuePairs only ask.
+	queuePairs, targets []*C.struct_ibv_qp
+	destinations        []loop.Destination
+	own, offered        area
+	granted, learned    area
+	introduction        area
+	manager             manager
 
 	address endpoint.LaneAddress
 	queues  loop.Queues
@@ -52,7 +55,7 @@ func Open(ctx context.Context, plan endpoint.Plan, share endpoint.Share) (*Lane,
 	l.release.add(l.queues.Close)
 	for _, step := range []func() error{
 		l.openPort, l.takePathKnobs, l.allocateDomains, l.allocateOwn, l.allocateOffered, l.allocateCredits, l.createCompletionQueues,
-		l.createSharedQueue, l.createQueuePairs, func() error { return l.openManager(ctx) }, l.joinNamedGroup,
+		l.createSharedQueue, l.createQueuePairs, l.createTargets, func() error { return l.openManager(ctx) }, l.joinNamedGroup,
 		l.expectIntroduction, l.postReceives,
 	} {
 		if err := step(); err != nil {
@@ -125,7 +128,7 @@ func (l *Lane) Connect(ctx context.Context, peer endpoint.LaneAddress) error {
 	case spec.Value(s.RDMACM):
 		connect = l.accept
 	}
-	for i := range l.queuePairs {
+	for i := range l.share.Count {
 		if err := connect(ctx, i, peer); err != nil {
 			return err
 		}
@@ -139,6 +142,11 @@ func (l *Lane) Connect(ctx context.Context, peer endpoint.LaneAddress) error {
 func (l *Lane) prepareSends(peer endpoint.LaneAddress) {
 	var queues []loop.SendQueue
 	for i, theirs := range peer.QueuePairs {
+		if l.plan.Spec.Transport == spec.DC {
+			// perftest tells a target's number only after the ends have connected.
+			l.destinations[i].Number, l.destinations[i].Key = theirs.Target, dynamicKey
+			l.destinations[i].Dynamic = unsafe.Pointer(C.mlx5_builder(l.queuePairs[i]))
+		}
 		queues = append(queues, loop.SendQueue{
 			QP: unsafe.Pointer(l.queuePairs[i]), Local: l.own.local(i), Credit: l.learned.local(i),
 			Peer: theirs, Destination: l.destinations[i],
@@ -172,7 +180,7 @@ func (l *Lane) Loop(job endpoint.Job) loop.Loop {
 
 // Quiesce moves the queue pairs to the error state, after which the device leaves memory alone.
 func (l *Lane) Quiesce() {
-	for _, queuePair := range l.queuePairs {
+	for _, queuePair := range slices.Concat(l.queuePairs, l.targets) {
 		C.ibv_modify_qp(queuePair, &C.struct_ibv_qp_attr{qp_state: C.IBV_QPS_ERR}, C.IBV_QP_STATE)
 	}
 }

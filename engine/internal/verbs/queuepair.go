@@ -13,8 +13,6 @@ import (
 	"github.com/bandscope/bandscope/engine/internal/spec"
 )
 
-var queuePairTypes = map[string]uint32{spec.RC: C.IBV_QPT_RC, spec.UC: C.IBV_QPT_UC, spec.UD: C.IBV_QPT_UD}
-
 // inlineBytes is how much room for payload a request needs. Asking for more would make every
 // entry of the queue larger.
 func (l *Lane) inlineBytes() int {
@@ -27,11 +25,15 @@ func (l *Lane) inlineBytes() int {
 
 func (l *Lane) createQueuePair(sendDepth, inline int) (*C.struct_ibv_qp, error) {
 	attributes := C.struct_ibv_qp_init_attr_ex{
-		send_cq: l.sendCQ, recv_cq: l.receiveCQ, srq: l.shared, qp_type: queuePairTypes[l.plan.Spec.Transport],
+		send_cq: l.sendCQ, recv_cq: l.receiveCQ, qp_type: roles[l.plan.Spec.Transport].kind,
 		cap:       C.struct_ibv_qp_cap{max_send_wr: C.uint32_t(sendDepth), max_send_sge: 1, max_inline_data: C.uint32_t(inline)},
 		comp_mask: C.IBV_QP_INIT_ATTR_PD, pd: l.threaded,
 	}
-	if l.shared == nil {
+	switch {
+	case spec.Split(l.plan.Spec): // Its target does the receiving.
+	case l.shared != nil:
+		attributes.srq = l.shared
+	default:
 		attributes.cap.max_recv_wr, attributes.cap.max_recv_sge = C.uint32_t(l.receiveDepth()), 1
 	}
 	// With only the domain in its mask, this is the classic call, which every device has.
@@ -42,7 +44,7 @@ func (l *Lane) createQueuePair(sendDepth, inline int) (*C.struct_ibv_qp, error) 
 			attributes.send_ops_flags |= C.IBV_QP_EX_WITH_RDMA_READ
 		}
 	}
-	queuePair, err := C.ibv_create_qp_ex(l.context, &attributes)
+	queuePair, err := l.create(&attributes, false)
 	if queuePair == nil {
 		return nil, l.lockingError(fmt.Sprintf("create a %s queue pair %d deep", l.plan.Spec.Transport, sendDepth), err)
 	}
@@ -60,7 +62,11 @@ func (l *Lane) allows(inline int) bool {
 }
 
 func (l *Lane) settlePostAPI() error {
-	given := l.plan.Spec.PostAPI
+	given, transport := l.plan.Spec.PostAPI, l.plan.Spec.Transport
+	if transport == spec.DC || transport == spec.SRD {
+		l.address.PostAPI = spec.Builder
+		return nil
+	}
 	if !posts(l.plan) {
 		return nil
 	}
@@ -98,23 +104,26 @@ func (l *Lane) createQueuePairs() error {
 		return err
 	}
 	for i := range l.share.Count {
+		l.address.QueuePairs = append(l.address.QueuePairs, l.advertise(i))
+		if !l.hasOwn() {
+			continue
+		}
 		queuePair, err := l.createQueuePair(l.sendDepth(), l.inlineBytes())
 		if err != nil {
 			return err
 		}
-		l.queuePairs = append(l.queuePairs, queuePair)
+		l.queuePairs, l.address.QueuePairs[i].Number = append(l.queuePairs, queuePair), uint32(queuePair.qp_num)
 		l.release.add(func() { C.ibv_destroy_qp(queuePair) })
-		if err := l.initialise(queuePair); err != nil {
+		if err := l.initialise(queuePair, l.role()); err != nil {
 			return err
 		}
-		l.address.QueuePairs = append(l.address.QueuePairs, l.advertise(i))
 	}
 	return nil
 }
 
 func (l *Lane) advertise(index int) endpoint.QueuePair {
 	// A random first number keeps an earlier run's stray packets out of this one.
-	address := endpoint.QueuePair{Number: uint32(l.queuePairs[index].qp_num), Sequence: rand.Uint32N(1 << 24)}
+	address := endpoint.QueuePair{Sequence: rand.Uint32N(1 << 24)}
 	if remoteAccess(l.plan) != 0 {
 		address.Memory, address.Key = l.offered.remote(index)
 	}
@@ -139,16 +148,11 @@ func (l *Lane) datagramKey() uint32 {
 	return 0x11111111
 }
 
-func (l *Lane) initialise(queuePair *C.struct_ibv_qp) error {
+func (l *Lane) initialise(queuePair *C.struct_ibv_qp, as role) error {
 	s := l.plan.Spec
 	attributes := C.struct_ibv_qp_attr{
 		qp_state: C.IBV_QPS_INIT, port_num: C.uint8_t(l.share.Port), pkey_index: C.uint16_t(spec.Value(s.PKeyIndex)),
 		qp_access_flags: l.queuePairAccess(), qkey: C.uint32_t(l.datagramKey()),
 	}
-	var mask C.int = C.IBV_QP_ACCESS_FLAGS
-	if s.Transport == spec.UD {
-		mask = C.IBV_QP_QKEY
-	}
-	return check("initialise a queue pair", C.ibv_modify_qp(queuePair, &attributes,
-		mask|C.IBV_QP_STATE|C.IBV_QP_PKEY_INDEX|C.IBV_QP_PORT))
+	return check("initialise a queue pair", C.ibv_modify_qp(queuePair, &attributes, C.IBV_QP_STATE|as.initial))
 }

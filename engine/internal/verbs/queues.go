@@ -79,17 +79,20 @@ func (l *Lane) createEventChannel() (*C.struct_ibv_comp_channel, error) {
 	return events, unix.SetNonblock(int(events.fd), true)
 }
 
-func (l *Lane) createSharedQueue() error {
-	if !l.plan.Spec.SRQ || !l.receives() {
+func (l *Lane) createSharedQueue() (err error) {
+	if (!l.plan.Spec.SRQ || !l.receives()) && !l.hasTargets() {
 		return nil
 	}
-	attributes := C.struct_ibv_srq_init_attr{attr: C.struct_ibv_srq_attr{max_wr: C.uint32_t(l.receiveDepth()), max_sge: 1}}
-	shared, err := C.ibv_create_srq(l.domain, &attributes)
-	if shared == nil {
-		return l.lockingError("create a shared receive queue", err)
+	size := C.struct_ibv_srq_attr{max_wr: C.uint32_t(l.receiveDepth()), max_sge: 1}
+	if l.plan.Spec.Transport == spec.XRC {
+		l.shared, err = l.createExtendedQueue(size)
+	} else if l.shared, err = C.ibv_create_srq(l.domain, &C.struct_ibv_srq_init_attr{attr: size}); l.shared == nil {
+		err = l.lockingError("create a shared receive queue", err)
 	}
-	l.shared = shared
-	l.release.add(func() { C.ibv_destroy_srq(shared) })
+	if l.shared == nil {
+		return err
+	}
+	l.release.add(func() { C.ibv_destroy_srq(l.shared) })
 	return nil
 }
 
@@ -98,10 +101,12 @@ func (l *Lane) postReceives() error {
 		return nil
 	}
 	var queues []loop.ReceiveQueue
-	for i, queuePair := range l.queuePairs[:l.receiveQueues()] {
-		queues = append(queues, loop.ReceiveQueue{
-			QP: unsafe.Pointer(queuePair), Shared: unsafe.Pointer(l.shared), Local: l.offered.local(i), Credit: l.granted.local(i),
-		})
+	for i := range l.receiveQueues() {
+		queue := loop.ReceiveQueue{Shared: unsafe.Pointer(l.shared), Local: l.offered.local(i), Credit: l.granted.local(i)}
+		if l.shared == nil {
+			queue.QP = unsafe.Pointer(l.queuePairs[i])
+		}
+		queues = append(queues, queue)
 	}
 	return l.queues.PostReceives(unsafe.Pointer(l.receiveCQ), queues, l.offered.Cycle)
 }

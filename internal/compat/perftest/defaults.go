@@ -124,7 +124,7 @@ func (v *invocation) completeQueues() {
 	if s.Iterations != 0 {
 		s.TxDepth = min(s.TxDepth, s.Iterations)
 	}
-	if s.CQMod == 0 && s.PostList <= 1 && v.rate == 0 && (v.AllSizes || s.Events || s.Transport == "ud") {
+	if s.CQMod == 0 && s.PostList <= 1 && v.rate == 0 && s.Transport != "srd" && (v.AllSizes || s.Events || s.Transport == "ud") {
 		s.CQMod = 100
 	}
 	s.CQMod = min(s.CQMod, s.TxDepth)

@@ -74,7 +74,8 @@ func (v *invocation) declare() {
 		flags.BoolP(r.name, r.short, false, "")
 		_ = flags.MarkHidden(r.name)
 	}
-	flags.FuncP("connection", "c", "RC, UC or UD", choice(&v.Spec.Transport, "RC", "rc", "UC", "uc", "UD", "ud"))
+	flags.FuncP("connection", "c", "RC, UC, UD, XRC, DC or SRD",
+		choice(&v.Spec.Transport, "RC", "rc", "UC", "uc", "UD", "ud", "XRC", "xrc", "DC", "dc", "SRD", "srd"))
 	flags.FuncP("atomic_type", "A", "FETCH_AND_ADD or CMP_AND_SWAP", choice(&v.Spec.AtomicOp, "FETCH_AND_ADD", "fetch_add", "CMP_AND_SWAP", "compare_swap"))
 	v.declareSession()
 	v.declareReport()

@@ -105,6 +105,8 @@ func (p *printer) portKind(end engine.End) (transport, link string) {
 	switch end.Fabric {
 	case "InfiniBand":
 		link = "IB"
+	case "EFA":
+		transport, link = "Unknown", "Unknown"
 	case "iWARP":
 		transport = "IW"
 	}

@@ -43,7 +43,7 @@ func TestFlagsAreRefusedByName(t *testing.T) {
 		"ib_send_bw -g -M 255:1":        "a group is 16 bytes",
 		"ib_send_bw --connectionless":   "with -g and -M",
 		"ib_send_bw --data_validation":  "is for ib_write_bw",
-		"ib_write_bw -c XRC":            "give RC or UC or UD",
+		"ib_write_bw -c RDS":            "give RC or UC or UD",
 		"ib_write_bw -D 4 -f 2":         "-f needs",
 		"ib_write_bw -H":                "for latency tests",
 		"ib_write_lat -n 4":             "5 or more",

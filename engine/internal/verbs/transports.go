@@ -1,0 +1,109 @@
+package verbs
+
+// #include "vendor.h"
+import "C"
+
+import (
+	"github.com/bandscope/bandscope/engine/internal/facts"
+	"github.com/bandscope/bandscope/engine/internal/spec"
+)
+
+const (
+	amazon, mellanox = 0x1d0f, 0x02c9
+	// efaWrites is newer than the headers that this is built with.
+	efaWrites = 1 << 3
+)
+
+func describeTransports(context *C.struct_ibv_context, attributes *C.struct_ibv_device_attr, into *facts.Device) {
+	limits := into.Limits
+	switch {
+	case context.device.transport_type == C.IBV_TRANSPORT_IWARP:
+		limits.Transports = []string{spec.RC}
+		return
+	case attributes.vendor_id == amazon:
+		describeEFA(context, into)
+		return
+	}
+	limits.Transports = []string{spec.RC, spec.UC, spec.UD}
+	if attributes.device_cap_flags&C.IBV_DEVICE_XRC != 0 {
+		limits.Transports = append(limits.Transports, spec.XRC)
+	}
+	if attributes.vendor_id == mellanox && C.mlx5_drives(context.device) {
+		limits.Transports = append(limits.Transports, spec.DC)
+	}
+}
+
+func describeEFA(context *C.struct_ibv_context, into *facts.Device) {
+	limits := into.Limits
+	for i := range into.Ports {
+		into.Ports[i].LinkLayer = "Unknown" // As sysfs has it.
+	}
+	var own C.struct_efadv_device_attr
+	if limits.Transports = []string{spec.UD}; C.efa_query(context, &own) != 0 {
+		return
+	}
+	limits.Transports, limits.SRDVerbs, limits.SRDSize = []string{spec.SRD, spec.UD}, []string{spec.Send}, int(own.max_rdma_size)
+	limits.QueueDepth = int(min(own.max_sq_wr, own.max_rq_wr))
+	if own.device_caps&C.EFADV_DEVICE_ATTR_CAPS_RDMA_READ != 0 {
+		limits.SRDVerbs = append(limits.SRDVerbs, spec.Read)
+	}
+	if own.device_caps&efaWrites != 0 {
+		limits.SRDVerbs = append(limits.SRDVerbs, spec.Write)
+	}
+}
+
+// A role is a kind of queue pair, with the attributes that it takes on its way to each state.
+type role struct {
+	kind                        uint32
+	initial, receiving, sending C.int
+}
+
+const (
+	placeMask     = C.IBV_QP_PKEY_INDEX | C.IBV_QP_PORT
+	accessMask    = placeMask | C.IBV_QP_ACCESS_FLAGS
+	pathMask      = C.IBV_QP_AV | C.IBV_QP_PATH_MTU
+	connectedMask = pathMask | C.IBV_QP_DEST_QPN | C.IBV_QP_RQ_PSN
+	answeringMask = connectedMask | C.IBV_QP_MAX_DEST_RD_ATOMIC | C.IBV_QP_MIN_RNR_TIMER
+	retryingMask  = C.IBV_QP_SQ_PSN | C.IBV_QP_TIMEOUT | C.IBV_QP_RETRY_CNT | C.IBV_QP_RNR_RETRY | C.IBV_QP_MAX_QP_RD_ATOMIC
+)
+
+var (
+	roles = map[string]role{
+		spec.RC:  {C.IBV_QPT_RC, accessMask, answeringMask, retryingMask},
+		spec.UC:  {C.IBV_QPT_UC, accessMask, connectedMask, C.IBV_QP_SQ_PSN},
+		spec.UD:  {C.IBV_QPT_UD, placeMask | C.IBV_QP_QKEY, 0, C.IBV_QP_SQ_PSN},
+		spec.SRD: {C.IBV_QPT_DRIVER, placeMask | C.IBV_QP_QKEY, 0, C.IBV_QP_SQ_PSN},
+		spec.XRC: {C.IBV_QPT_XRC_SEND, accessMask, connectedMask, retryingMask},
+		spec.DC:  {C.IBV_QPT_DRIVER, placeMask, pathMask, retryingMask},
+	}
+	// A target that takes nothing to send stays ready to receive.
+	targetRoles = map[string]role{
+		spec.XRC: {C.IBV_QPT_XRC_RECV, accessMask, answeringMask, C.IBV_QP_SQ_PSN | C.IBV_QP_TIMEOUT},
+		spec.DC:  {C.IBV_QPT_DRIVER, accessMask, pathMask | C.IBV_QP_MIN_RNR_TIMER, 0},
+	}
+)
+
+// role is that of the queue pairs that post.
+func (l *Lane) role() role {
+	r := roles[l.plan.Spec.Transport]
+	// Without this, a message that finds no receive is an error at once.
+	var own C.struct_efadv_device_attr
+	if l.plan.Spec.Transport == spec.SRD && C.efa_query(l.context, &own) == 0 && own.device_caps&C.EFADV_DEVICE_ATTR_CAPS_RNR_RETRY != 0 {
+		r.sending |= C.IBV_QP_RNR_RETRY
+	}
+	return r
+}
+
+// create makes a queue pair through whichever library has its transport.
+func (l *Lane) create(attributes *C.struct_ibv_qp_init_attr_ex, target bool) (queuePair *C.struct_ibv_qp, err error) {
+	switch l.plan.Spec.Transport {
+	case spec.SRD:
+		attributes.sq_sig_all = 1
+		queuePair, err = C.efa_create(l.context, attributes)
+	case spec.DC:
+		queuePair, err = C.mlx5_create(l.context, attributes, C.bool(target), dynamicKey)
+	default:
+		queuePair, err = C.ibv_create_qp_ex(l.context, attributes)
+	}
+	return queuePair, err
+}
