@@ -3,7 +3,7 @@
 PREFIX ?= /usr/local
 VERSION ?= $(shell git describe --always --dirty 2>/dev/null || echo unknown)
 
-.PHONY: build run install install-links test test-host test-sanitized test-lab lint lab bench bench-lab clean
+.PHONY: build run install install-links test test-host test-sanitized test-cluster test-lab lint lab bench bench-lab clean
 .NOTPARALLEL:
 
 build:
@@ -36,6 +36,10 @@ test-sanitized:
 	@scripts/provide build test
 	CGO_CFLAGS='-g $(SANITIZE)' CGO_LDFLAGS='$(SANITIZE)' ASAN_OPTIONS=verify_asan_link_order=0:quarantine_size_mb=8 \
 		go test -vet off -count 1 $(ARGS) ./engine
+
+test-cluster:
+	@scripts/provide build test full
+	go test -count 1 -v -tags full $(ARGS) ./test/cluster
 
 test-lab:
 	@scripts/provide build test lab

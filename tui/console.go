@@ -3,6 +3,8 @@ package tui
 import (
 	"slices"
 
+	"github.com/bandscope/bandscope/internal/history"
+	"github.com/bandscope/bandscope/internal/mesh"
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 )
@@ -30,6 +32,7 @@ type console struct {
 	watch   *watchScreen
 	sweep   *sweepScreen
 	suite   *suiteScreen
+	mesh    *meshScreen
 	// screens begin with those that have a number.
 	screens []screen
 	showing screen
@@ -39,10 +42,13 @@ type console struct {
 	helpScroll    scroll
 	// refusal says why the last key did nothing.
 	refusal string
+	// moving is set when the console ends to go on at other hosts, and visited lists those that it has left.
+	moving  *move
+	visited []string
 }
 
 func newConsole(config Config, backend backend) *console {
-	c := &console{hosts: &hosts{backend: backend, address: config.Keeper.Pair.Peer}, desk: &desk{}}
+	c := &console{hosts: &hosts{backend: backend, address: config.Keeper.Pair.Peer, from: config.Keeper.Pair.From}, desk: &desk{}}
 	c.test = newTestScreen(config, c.hosts, c.desk)
 	c.fabric = newFabricScreen(config.Sweep.Base, c.hosts, &c.test.form, c.openTest)
 	c.history = &historyScreen{keeper: config.Keeper, store: backend.store, desk: c.desk, test: c.test, leave: c.opener(c.test)}
@@ -53,11 +59,18 @@ func newConsole(config Config, backend backend) *console {
 	}
 	c.test.openSweep = c.opener(c.sweep)
 	c.fabric.traffic, c.fabric.watch = c.watch.traffic, c.opener(c.watch)
-	c.fabric.busy = func() bool { return c.test.runner.live != nil || c.suite.running() }
+	c.fabric.busy = func() bool { return c.test.runner.live != nil || c.suite.running() || c.mesh.running() }
 	c.suite = &suiteScreen{test: c.test}
 	c.suite.show = c.opener(c.suite)
-	c.screens = []screen{c.fabric, c.test, c.history, c.watch, c.sweep, c.suite}
-	c.showing = c.screens[0]
+	c.mesh = &meshScreen{test: c.test, moveTo: c.moveTo, meshState: meshState{hostsText: config.MeshHosts, pattern: mesh.AllPairs}}
+	c.history.openMesh = func(record history.Record) tea.Cmd {
+		c.mesh.recall(record)
+		return c.opener(c.mesh)()
+	}
+	c.screens = []screen{c.fabric, c.test, c.history, c.mesh, c.watch, c.sweep, c.suite}
+	if c.showing = c.screens[0]; config.MeshHosts != "" {
+		c.showing = c.mesh
+	}
 	if config.Suite != nil {
 		c.suite.adopt(config.Suite)
 	}
@@ -79,7 +92,7 @@ func (c *console) openTest(on target) tea.Cmd {
 }
 
 func (c *console) Init() tea.Cmd {
-	return tea.Batch(c.hosts.discover(), rereadLater(), c.watch.start(), c.suite.update(suiteMsg{}))
+	return tea.Batch(c.hosts.discover(), rereadLater(), c.watch.start(), c.suite.update(suiteMsg{}), c.mesh.follow())
 }
 
 func (c *console) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
@@ -168,10 +181,27 @@ func (c *console) actions() []action {
 }
 
 func (c *console) ownActions() []action {
-	if c.showing == c.suite {
-		return c.suite.actions()
+	actions := c.showing.actions()
+	if c.showing != c.suite && c.suite.running() {
+		return guard(actions, "a suite is running; S shows it")
 	}
-	return c.suite.guard(c.showing.actions())
+	if c.showing != c.mesh && c.mesh.running() {
+		return guard(actions, "a mesh is running; 4 shows it")
+	}
+	return actions
+}
+
+// starters are the keys that make traffic.
+var starters = []key.Binding{startKey, againKey, rerunKey, orderingKey, compareKey, tuneKey, proveKey, failuresKey, otherSuiteKey, meshStartKey}
+
+// guard keeps other traffic from colouring the figures of what is running.
+func guard(actions []action, reason string) []action {
+	for i, a := range actions {
+		if slices.ContainsFunc(starters, func(starter key.Binding) bool { return starter.Help() == a.Help() }) {
+			actions[i].unavailable = reason
+		}
+	}
+	return actions
 }
 
 func (c *console) sharedActions() []action {
@@ -179,7 +209,8 @@ func (c *console) sharedActions() []action {
 		{Binding: screenKey, do: func(pressed tea.KeyMsg) tea.Cmd {
 			return c.opener(c.screens[slices.Index(screenKey.Keys(), pressed.String())])()
 		}},
-		{Binding: suiteKey, do: always(c.suite.open)},
+		{Binding: suiteKey, unavailable: when(c.mesh.running(), "a mesh is running"), do: always(c.suite.open)},
+		{Binding: peerKey, unavailable: when(c.suite.running(), "a suite is running"), do: always(c.askPeer)},
 		{Binding: themeKey, do: func(tea.KeyMsg) tea.Cmd {
 			lightTheme, c.fabric.drawn = !lightTheme, nil
 			return nil

@@ -56,6 +56,9 @@ func (c *console) tabEnds() (ends []int) {
 func (c *console) header() string {
 	tabs, state := strings.Join(c.tabs(), ""), c.test.state()
 	room := c.width - widthOf(tabs) - widthOf(state) - 4
+	if c.showing == c.mesh {
+		return spread(tabs, c.mesh.state()+" ", c.width)
+	}
 	if c.showing == c.suite || c.suite.running() {
 		return spread(tabs, shorten(known("→ %s  ", c.hosts.name(peerSide)), c.width/5)+c.suite.state()+" ", c.width)
 	}

@@ -22,11 +22,12 @@ type historyMsg struct {
 
 // historyScreen lists the kept runs, each with what changed from the one before.
 type historyScreen struct {
-	keeper *history.Keeper
-	store  history.Store
-	desk   *desk
-	test   *testScreen
-	leave  func() tea.Cmd
+	keeper   *history.Keeper
+	store    history.Store
+	desk     *desk
+	test     *testScreen
+	leave    func() tea.Cmd
+	openMesh func(history.Record) tea.Cmd
 
 	historyMsg
 	loaded bool
@@ -83,6 +84,9 @@ func (h *historyScreen) click(_, y int) {
 func (h *historyScreen) actions() []action {
 	none := when(len(h.listed) == 0, "there is no run")
 	open := action{Binding: chartsKey, brief: "charts", unavailable: none, do: h.withRecord(func(record history.Record) tea.Cmd {
+		if record.Mesh != nil {
+			return h.openMesh(record)
+		}
 		h.test.recall(record, h.width-wideFormWidth-panelColumns-chartMargin)
 		return h.leave()
 	})}
@@ -118,12 +122,15 @@ func (h *historyScreen) withRecord(use func(history.Record) tea.Cmd) func(tea.Ke
 }
 
 func (h *historyScreen) rerun(record history.Record) tea.Cmd {
+	if record.Mesh != nil {
+		return h.openMesh(record)
+	}
 	if err := h.test.form.load(record.Given); err != nil {
 		h.desk.say(err.Error())
 		return nil
 	}
-	if record.Peer != h.test.hosts.address {
-		h.desk.say("That run's peer was " + cmp.Or(record.Peer, "this host") + "; this one's is the console's.")
+	if record.Peer != h.test.hosts.address || record.From != h.keeper.Pair.From {
+		h.desk.say("That run was on " + cmp.Or(pairText(record.From, record.Peer), "this host") + "; this one is on the console's hosts, which H changes.")
 	}
 	return tea.Batch(h.leave(), h.test.start())
 }

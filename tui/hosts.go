@@ -50,7 +50,9 @@ type hosts struct {
 	backend backend
 	// address is the peer as it was typed, and empty when both ends are this machine.
 	address string
-	states  [2]hostState
+	// from is the local end's host as it was typed, if that is another.
+	from   string
+	states [2]hostState
 	// met marks the hosts that have ever answered, and rereading those with a routine look under way.
 	met, rereading [2]bool
 }
@@ -120,7 +122,7 @@ func (h *hosts) looking() bool { return h.states[localSide].looking || h.states[
 func (h *hosts) err() error { return cmp.Or(h.states[localSide].err, h.states[peerSide].err) }
 
 func (h *hosts) name(of side) string {
-	fallback := "this host"
+	fallback := cmp.Or(h.from, "this host")
 	if of == peerSide && h.address != "" {
 		fallback = h.address
 	}

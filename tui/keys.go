@@ -17,7 +17,8 @@ func bind(label, meaning string, keys ...string) key.Binding {
 
 // Every key of the console.
 var (
-	screenKey = bind("1 2 3", "switch screens", "1", "2", "3")
+	screenKey = bind("1 2 3 4", "switch screens", "1", "2", "3", "4")
+	peerKey   = bind("H", "go to other hosts", "H")
 	themeKey  = bind("T", "switch between the dark and the light theme", "T")
 	backKey   = bind("esc", "go back", "esc")
 	helpKey   = bind("?", "show or hide this list", "?")
@@ -77,6 +78,16 @@ var (
 	causeKey      = bind("enter", "show the case's cause and its command, or the grid again", "enter")
 	failureKey    = bind("n tab", "move to the next failure", "n", "tab")
 	failuresKey   = bind("f", "run the failures again, alone", "f")
+
+	meshHostsKey = bind("e", "name the hosts: ranges, @FILE, or slurm for the allocation", "e")
+	patternKey   = bind("p", "take the next pattern", "p")
+	railsKey     = bind("c", "test each card against its counterpart, or not", "c")
+	meshStartKey = bind("r", "run the mesh, with the Test screen's settings", "r")
+	blockKey     = bind("←→↑↓ h l k j", "move to another block", "left", "right", "up", "down", "h", "l", "k", "j")
+	scaleKey     = bind("+ -", "zoom in on the cursor, or out", "+", "-")
+	worstKey     = bind("n", "move to the next bad link", "n")
+	railKey      = bind("tab", "show the next rail", "tab")
+	linkKey      = bind("enter", "open this pair on the Test screen", "enter")
 
 	choiceKey = bind("↑↓", "fill in a choice", "up", "down")
 	acceptKey = bind("enter", "use the typed value", "enter")

@@ -19,7 +19,7 @@ func (t *testScreen) presetActions() []action {
 }
 
 func (t *testScreen) showCommand() tea.Cmd {
-	command := t.form.sweep().Settings().Command(t.hosts.address)
+	command := t.form.sweep().Settings().CommandOn(t.keeper.Pair)
 	t.desk.say("Copied, if the terminal allows: " + command)
 	return func() tea.Msg {
 		t.hosts.backend.copy(command)

@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"github.com/bandscope/bandscope/engine"
 	"github.com/bandscope/bandscope/internal/plan"
 	"github.com/bandscope/bandscope/internal/presets"
 )
@@ -24,22 +23,13 @@ func resume(config Config, backend backend) *console {
 	return c
 }
 
-// portable leaves out what belongs to one pair of hosts.
+// portable is what is worth taking to other hosts, where there may be no need for tcp.
 func portable(settings plan.Settings) plan.Settings {
-	kept := settings.With(nil)
-	for _, option := range engine.Options() {
-		if option.Group == "Path" || option.Group == "Second port" || option.Name == "cpus" || option.Name == "peer-cpus" {
-			delete(kept, option.Name)
-		}
-	}
-	if kept["transport"] == tcp {
-		return nil
-	}
-	return kept
+	return when(settings["transport"] != tcp, withoutSite(settings))
 }
 
-// remember keeps no fallback to tcp, since the devices may be back next time.
-func (c *console) remember() error {
+// settings has no fallback to tcp, since the devices may be there next time.
+func (c *console) settings() plan.Settings {
 	settings := c.test.form.sweep().Settings()
 	if c.test.notice != "" && settings["transport"] == tcp {
 		delete(settings, "transport")
@@ -50,5 +40,9 @@ func (c *console) remember() error {
 	if c.test.given != nil && c.test.given.Test == "" {
 		delete(settings, "test")
 	}
-	return presets.SaveLast(settings, presets.Console{Peer: c.hosts.address, Light: lightTheme, Mebibytes: c.test.look.mebibytes})
+	return settings
+}
+
+func (c *console) remember() error {
+	return presets.SaveLast(c.settings(), presets.Console{Peer: c.hosts.address, Light: lightTheme, Mebibytes: c.test.look.mebibytes})
 }

@@ -189,19 +189,6 @@ func (s *suiteScreen) toFailure() tea.Cmd {
 	return nil
 }
 
-// starters are the other screens' keys that make traffic.
-var starters = []key.Binding{startKey, againKey, rerunKey, orderingKey, compareKey, tuneKey, proveKey}
-
-// guard keeps other traffic from colouring a running suite's figures.
-func (s *suiteScreen) guard(actions []action) []action {
-	for i, a := range actions {
-		if s.running() && slices.ContainsFunc(starters, func(starter key.Binding) bool { return starter.Help() == a.Help() }) {
-			actions[i].unavailable = "a suite is running; S shows it"
-		}
-	}
-	return actions
-}
-
 func (t *testScreen) askSuiteFile() tea.Cmd {
 	return t.desk.ask(prompt{question: "Save these settings as the suite:", typed: []rune("sweep.toml"), accept: func(path string) error {
 		if strings.TrimSpace(path) == "" {

@@ -105,7 +105,7 @@ func (s *suiteScreen) cell(marks []suite.Mark) string {
 func (s *suiteScreen) details(chosen suite.Case, mark suite.Mark, width int) (lines []string) {
 	for _, part := range [][2]string{
 		{"Cause", cmp.Or(mark.Cause, chosen.Invalid)}, {"Test", chosen.Set + ": " + chosen.Title()}, {"Measured", mark.Figures},
-		{"Command", plan.SettingsOf(chosen.Spec).Command(s.test.hosts.address)},
+		{"Command", plan.SettingsOf(chosen.Spec).CommandOn(s.test.keeper.Pair)},
 	} {
 		if part[1] != "" {
 			lines = append(append(lines, wrap(plain, fit(part[0], 10), part[1], width)...), "")

@@ -29,6 +29,8 @@ type Config struct {
 	Sweep plan.Sweep
 	// Suite, if given, starts at once.
 	Suite *suite.Suite
+	// MeshHosts, if given, are those of the Mesh screen, which then shows first.
+	MeshHosts string
 	// TakeSuite is given the last suite that was open, once the terminal has been restored.
 	TakeSuite func(*suite.Suite, *suite.Tally)
 }
@@ -42,8 +44,24 @@ func Run(ctx context.Context, config Config) ([]engine.Result, error) {
 	if len(config.Sweep.Axes) > mostAxes {
 		return nil, fmt.Errorf("the console sweeps at most %d options; `bandscope run` takes more", mostAxes)
 	}
-	c := resume(config, engineBackend(ctx, config.Keeper))
+	// What watches one pair of hosts ends when the console leaves it.
+	leave := func() {}
+	defer func() { leave() }()
+	backendFor := func() backend {
+		leave()
+		stay, cancel := context.WithCancel(ctx)
+		leave = cancel
+		return engineBackend(stay, config.Keeper)
+	}
+	c := resume(config, backendFor())
 	results, err := show(ctx, c)
+	for err == nil && ctx.Err() == nil && c.moving != nil {
+		var more []engine.Result
+		c = c.successor(backendFor)
+		more, err = show(ctx, c)
+		results = append(results, more...)
+	}
+	c.mesh.finish()
 	if c.suite.suite != nil && config.TakeSuite != nil {
 		config.TakeSuite(c.suite.suite, c.suite.tally)
 	}

@@ -1,25 +1,36 @@
 package main
 
 import (
+	"context"
 	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/bandscope/bandscope/engine"
 	"github.com/bandscope/bandscope/internal/doctor"
+	"github.com/bandscope/bandscope/internal/mesh"
 	"github.com/bandscope/bandscope/internal/report"
 )
 
 func newDoctor(shared *globals) *cobra.Command {
-	options := &testFlags{}
+	options, hosts := &testFlags{}, &hostFlags{}
 	command := &cobra.Command{
-		Use:   "doctor [HOST]",
+		Use:   "doctor [HOST...]",
 		Short: "Check this host, and HOST, for what would break or slow a test",
 		Long: "Checks this host and changes nothing. With HOST it also checks that host and the pair, and\n" +
 			"sends one byte and then one full packet each way. The exit status is 3 if a check fails.\n\n" +
-			"-d, -i, -x and their --peer- forms choose the pair's ports, as for `bandscope run`.",
-		Args: arguments(1),
+			"-d, -i, -x and their --peer- forms choose the pair's ports, as for `bandscope run`.\n\n" +
+			"With several hosts, given as for `bandscope mesh`, it shows the odd one out among them.",
 		RunE: func(command *cobra.Command, args []string) error {
+			names, err := hosts.list(args)
+			if err != nil {
+				return err
+			} else if len(names) > 1 {
+				return examineCluster(command.Context(), shared, names)
+			} else if len(names) == 1 {
+				args = names
+			}
 			pair, err := shared.pair(args)
 			if err != nil {
 				return err
@@ -36,7 +47,28 @@ func newDoctor(shared *globals) *cobra.Command {
 		},
 	}
 	options.register(command.Flags(), "device", "port", "gid-index", "peer-device", "peer-port", "peer-gid-index")
+	hosts.register(command.Flags())
 	return command
+}
+
+// examineCluster shows of each host's own findings only those that are wrong.
+func examineCluster(ctx context.Context, shared *globals, names []string) error {
+	pair, err := shared.pair(names[:1])
+	if err != nil {
+		return err
+	}
+	traits, own := make([]doctor.Traits, len(names)), make([][]doctor.Finding, len(names))
+	mesh.Visit(ctx, pair, names, func(i int, host engine.Host, err error) {
+		if host.Name = names[i]; err != nil {
+			own[i] = []doctor.Finding{{Host: names[i], Check: "reach", Subject: "host", Status: doctor.Fail, Detail: err.Error()}}
+			return
+		}
+		traits[i] = doctor.TraitsOf(host)
+		own[i] = slices.DeleteFunc(doctor.Examine(host), func(f doctor.Finding) bool { return f.Status == doctor.Pass || f.Status == doctor.Unknown })
+	})
+	findings := append(doctor.OddOnesOut(names, traits), slices.Concat(own...)...)
+	slices.SortStableFunc(findings, func(a, b doctor.Finding) int { return slices.Index(names, a.Host) - slices.Index(names, b.Host) })
+	return printFindings(shared, findings)
 }
 
 func printFindings(shared *globals, findings []doctor.Finding) (err error) {

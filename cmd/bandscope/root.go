@@ -32,7 +32,7 @@ func buildVersion() string {
 
 func newRoot() *cobra.Command {
 	shared, options := &globals{}, &testFlags{}
-	var suiteName string
+	var suiteName, meshHosts string
 	root := &cobra.Command{
 		Use:   "bandscope [HOST]",
 		Short: "An RDMA benchmark console",
@@ -44,7 +44,7 @@ func newRoot() *cobra.Command {
 		Version: buildVersion(), Args: arguments(1),
 		SilenceErrors: true, SilenceUsage: true, SuggestionsMinimumDistance: 2,
 		RunE: func(command *cobra.Command, args []string) error {
-			return explainStray(command, args, openConsole(command.Context(), shared, options, suiteName, args))
+			return explainStray(command, args, openConsole(command.Context(), shared, options, suiteName, meshHosts, args))
 		},
 	}
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError(err) })
@@ -52,9 +52,10 @@ func newRoot() *cobra.Command {
 	shared.register(root.PersistentFlags())
 	options.register(root.Flags())
 	root.Flags().StringVar(&suiteName, "suite", "", "open on the suite in `FILE`, or on quick or acceptance, and run it")
+	root.Flags().StringVar(&meshHosts, "mesh", "", "open on the Mesh screen, with these `HOSTS`")
 	root.AddGroup(&cobra.Group{ID: ownGroup, Title: "Commands:"}, &cobra.Group{ID: stockGroup, Title: "In place of other tools:"})
 	for _, command := range []*cobra.Command{
-		newRun(shared), newTune(shared), newSuite(shared), newServe(shared), newDevices(shared), newDoctor(shared), newWatch(shared),
+		newRun(shared), newTune(shared), newSuite(shared), newMesh(shared), newServe(shared), newDevices(shared), newDoctor(shared), newWatch(shared),
 		newHistory(shared), newCompare(shared), newReport(shared),
 	} {
 		command.GroupID = ownGroup
@@ -64,7 +65,7 @@ func newRoot() *cobra.Command {
 	return root
 }
 
-func openConsole(ctx context.Context, shared *globals, options *testFlags, suiteName string, args []string) error {
+func openConsole(ctx context.Context, shared *globals, options *testFlags, suiteName, meshHosts string, args []string) error {
 	opened, err := consoleSuite(options, suiteName)
 	if err != nil {
 		return err
@@ -87,7 +88,7 @@ func openConsole(ctx context.Context, shared *globals, options *testFlags, suite
 		return runOpeningTest(ctx, batch.Job{Keeper: keeper, JSON: shared.json}, sweep)
 	}
 	var caseFailed bool
-	results, err := tui.Run(ctx, tui.Config{Keeper: keeper, Sweep: sweep, Suite: opened, TakeSuite: func(s *suite.Suite, tally *suite.Tally) {
+	results, err := tui.Run(ctx, tui.Config{Keeper: keeper, Sweep: sweep, Suite: opened, MeshHosts: meshHosts, TakeSuite: func(s *suite.Suite, tally *suite.Tally) {
 		fmt.Print(tally.Summary(s.Name))
 		caseFailed = tally.Count(suite.Failed) > 0
 	}})

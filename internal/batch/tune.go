@@ -30,7 +30,7 @@ func Tune(ctx context.Context, job Job, tuning *plan.Tuning) Outcome {
 		r.Failed = true
 		return r.Outcome
 	}
-	command := plan.SettingsOf(outcome.Spec).Command(job.Keeper.Pair.Peer)
+	command := plan.SettingsOf(outcome.Spec).CommandOn(job.Keeper.Pair)
 	if job.JSON {
 		r.Err = report.JSON(os.Stdout, tuningJSON(outcome, last.Spec.Size, len(tuning.Tried()), command))
 		return r.Outcome

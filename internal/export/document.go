@@ -69,7 +69,10 @@ func describeRun(number int, r history.Record) runSection {
 	run := runSection{
 		Number: number, Title: r.Title(), Outcome: r.Outcome(), Figures: printableLines(figures.String()),
 		About:   report.Printable("Run " + r.ID + ", started " + r.Started.UTC().Format("2006-01-02 15:04:05 MST")),
-		Command: report.Printable(r.Given.Command(r.Peer)),
+		Command: report.Printable(r.Given.CommandOn(engine.Pair{Peer: r.Peer, From: r.From, Launcher: r.Launcher})),
+	}
+	if r.Mesh != nil {
+		return describeMesh(run, r)
 	}
 	if sweep, err := r.Given.Sweep(); err == nil {
 		if server, client, caveat, err := sweep.Perftest(r.Peer); err == nil {

@@ -29,6 +29,10 @@ func HTML(w io.Writer, records []history.Record) error {
 		return err
 	}
 	for i, record := range records {
+		if record.Mesh != nil {
+			d.Runs[i].Plots = meshPlots(record.Mesh)
+			continue
+		}
 		d.Runs[i].Plots = runPlots(record, max(fewestSpans, allSpans/len(records)))
 	}
 	return page().Execute(w, struct {

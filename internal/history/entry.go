@@ -19,6 +19,9 @@ func (e Entry) Title() string {
 	if e.Folded > 0 {
 		return report.Printable("suite " + e.suiteName())
 	}
+	if e.MeshOutcome != "" {
+		return report.Printable(strings.TrimSpace("mesh " + e.Used.Get("test") + " " + e.Used.Get("transport")))
+	}
 	return report.Printable(strings.TrimSpace(e.Used.Get("test") + " " + e.Used.Get("transport") + " " + e.Used.Get("size")))
 }
 
@@ -27,6 +30,8 @@ func (e Entry) Outcome() string {
 	switch {
 	case e.Folded > 0:
 		return units.Several(e.Folded, "run")
+	case e.MeshOutcome != "":
+		return report.Printable(e.MeshOutcome)
 	case e.Figure == 0 || e.Status == engine.Failed:
 		return report.Printable(string(e.Status))
 	case e.IsLatency():
@@ -41,6 +46,9 @@ func (e Entry) Changes(before Entry) string {
 	var changes []string
 	if before.Peer != e.Peer {
 		changes = append(changes, "peer "+cmp.Or(before.Peer, "none")+"→"+cmp.Or(e.Peer, "none"))
+	}
+	if before.From != e.From {
+		changes = append(changes, "from "+cmp.Or(before.From, "here")+"→"+cmp.Or(e.From, "here"))
 	}
 	names := slices.AppendSeq(slices.Collect(maps.Keys(e.Given)), maps.Keys(before.Given))
 	names = slices.DeleteFunc(names, func(name string) bool { return e.Given[name] == before.Given[name] })

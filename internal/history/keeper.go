@@ -43,7 +43,7 @@ func (r *Run) Wait() engine.Result {
 // Start begins a run. group ties it to others, and is empty for one on its own.
 func (k *Keeper) Start(ctx context.Context, s engine.Spec, group string) *Run {
 	run := &Run{engine.Start(ctx, s, k.Pair), make(chan engine.Sample, 256), make(chan struct{})}
-	label, peer := k.Label, k.Pair.Peer
+	label, pair := k.Label, k.Pair
 	go func() {
 		var series Series
 		for sample := range run.Run.Samples() {
@@ -53,8 +53,8 @@ func (k *Keeper) Start(ctx context.Context, s engine.Spec, group string) *Run {
 			default:
 			}
 		}
-		record := NewRecord(s, peer, run.Run.Wait(), series)
-		record.Label, record.Group = label, group
+		record := NewRecord(s, pair.Peer, run.Run.Wait(), series)
+		record.Label, record.Group, record.From, record.Launcher = label, group, pair.From, pair.Launcher
 		k.queue(record)
 		close(run.queued)
 		close(run.samples)
@@ -78,7 +78,7 @@ func (k *Keeper) queue(record Record) {
 
 func (k *Keeper) save(record Record) {
 	// A run that was replaced before it measured anything is no evidence of anything.
-	if k.Store == nil || record.Status == engine.Stopped && record.Result.Messages == 0 {
+	if k.Store == nil || record.Status == engine.Stopped && record.Result.Messages == 0 && record.Mesh == nil {
 		return
 	}
 	if err := k.Store.Save(record); err != nil {

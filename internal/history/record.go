@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/mesh"
 	"github.com/bandscope/bandscope/internal/plan"
 )
 
@@ -32,6 +33,11 @@ type Entry struct {
 	// Peer is the HOST that was given, and Hosts the names of the two ends.
 	Peer  string    `json:"peer,omitzero"`
 	Hosts [2]string `json:"hosts"`
+	// From and Launcher are the flags of those names.
+	From     string `json:"from,omitzero"`
+	Launcher string `json:"launcher,omitzero"`
+	// MeshOutcome is set when the record is of a whole mesh, such as "16 hosts, 1 fault".
+	MeshOutcome string `json:"mesh,omitzero"`
 	// Given holds the options that a person gave, and Used all that the run used.
 	Given plan.Settings `json:"given"`
 	Used  Options       `json:"used"`
@@ -74,6 +80,7 @@ type Record struct {
 	// Result has its hosts and its histograms' buckets, which its own JSON leaves out.
 	Result engine.Result
 	Series Series
+	Mesh   *mesh.Map
 }
 
 // evidence is the third line of a record.
@@ -82,6 +89,7 @@ type evidence struct {
 	Histogram      [][3]float64   `json:"histogram,omitzero"`
 	ProbeHistogram [][3]float64   `json:"probe_histogram,omitzero"`
 	Series         Series         `json:"series"`
+	Mesh           *mesh.Map      `json:"mesh,omitzero"`
 }
 
 // NewRecord describes a run that has ended.
@@ -111,7 +119,7 @@ func withDevices(host engine.Host, ends ...engine.End) engine.Host {
 func (r Record) encode() ([]byte, error) {
 	var rest, whole bytes.Buffer
 	lines := json.NewEncoder(&rest)
-	err := errors.Join(lines.Encode(r.Result), lines.Encode(evidence{r.Result.Hosts, bars(r.Result.Latency), bars(r.Result.Probe), r.Series}))
+	err := errors.Join(lines.Encode(r.Result), lines.Encode(evidence{r.Result.Hosts, bars(r.Result.Latency), bars(r.Result.Probe), r.Series, r.Mesh}))
 	r.Rest = rest.Len()
 	err = errors.Join(err, json.NewEncoder(&whole).Encode(r.Entry))
 	return append(whole.Bytes(), rest.Bytes()...), err
@@ -142,7 +150,7 @@ func decode(text []byte) (r Record, err error) {
 	if err := cmp.Or(lines.Decode(&r.Result), lines.Decode(&found)); err != nil {
 		return r, err
 	}
-	r.Result.Hosts, r.Series = found.Hosts, found.Series
+	r.Result.Hosts, r.Series, r.Mesh = found.Hosts, found.Series, found.Mesh
 	restore(r.Result.Latency, found.Histogram)
 	restore(r.Result.Probe, found.ProbeHistogram)
 	return r, nil

@@ -24,7 +24,7 @@ var incidental = []string{"duration", "warmup", "flow-label"}
 // Since is what a list says of a run beside an earlier one. A narrow list shows only the first change,
 // so the incidental ones go last. Runs of different tests or transports have no effect to show.
 func (e Entry) Since(before Entry) (changes, effect string) {
-	if e.Folded+before.Folded > 0 {
+	if e.Folded+before.Folded > 0 || e.MeshOutcome+before.MeshOutcome != "" {
 		return "", ""
 	}
 	var first, last []string

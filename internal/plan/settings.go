@@ -107,3 +107,14 @@ func (settings Settings) Command(peer string) string {
 	}
 	return strings.Join(words, " ")
 }
+
+// CommandOn is Command for a pair that may have a launcher, or its local end elsewhere.
+func (settings Settings) CommandOn(pair engine.Pair) string {
+	command := settings.Command(pair.Peer)
+	for _, flag := range [][2]string{{" --from ", pair.From}, {" --launcher ", pair.Launcher}} {
+		if flag[1] != "" {
+			command += flag[0] + Quote(flag[1])
+		}
+	}
+	return command
+}

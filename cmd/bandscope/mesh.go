@@ -1,0 +1,110 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/bandscope/bandscope/internal/batch"
+	"github.com/bandscope/bandscope/internal/mesh"
+	"github.com/bandscope/bandscope/internal/plan"
+	"github.com/bandscope/bandscope/internal/report"
+)
+
+// hostFlags name many hosts, beside the arguments.
+type hostFlags struct {
+	file  string
+	slurm bool
+}
+
+func (h *hostFlags) register(flags *pflag.FlagSet) {
+	flags.StringVar(&h.file, "hostfile", "", "take hosts from `FILE`, one a line")
+	flags.BoolVar(&h.slurm, "slurm", false, "take the nodes of the current Slurm allocation")
+}
+
+func (h *hostFlags) list(args []string) (_ []string, err error) {
+	var hosts mesh.Hosts
+	for _, text := range args {
+		err = cmp.Or(err, hosts.Add(text))
+	}
+	if h.file != "" {
+		err = cmp.Or(err, hosts.AddFile(h.file))
+	}
+	if h.slurm {
+		err = cmp.Or(err, hosts.AddAllocation())
+	}
+	if err != nil {
+		return nil, usageError(err)
+	}
+	return hosts.Names, nil
+}
+
+type meshFlags struct {
+	testFlags
+	hosts         hostFlags
+	pattern       string
+	rails         bool
+	share, factor float64
+}
+
+func newMesh(shared *globals) *cobra.Command {
+	options := &meshFlags{}
+	command := &cobra.Command{
+		Use:   "mesh TEST HOSTS...",
+		Short: "Test many hosts against each other, and name what is at fault",
+		Long: "Runs a test between many hosts, runs the outliers again alone, and says whether a host, a\n" +
+			"card, one direction or one pair is at fault. The exit status is 3 if something is.\n\n" +
+			"Each host is as for `bandscope run`, and may hold ranges. This machine only coordinates.",
+		Example: "  bandscope mesh write_bw 'ssh://node[01-16,20]'\n  bandscope mesh read_lat --slurm --pattern quick --rails",
+		Args:    needing(cobra.MinimumNArgs(1)),
+		RunE: func(command *cobra.Command, args []string) error {
+			config, err := options.config(shared, args)
+			if err != nil {
+				return err
+			}
+			// Hundreds of short runs make garbage that a small heap would be collected for many times a step.
+			debug.SetGCPercent(200)
+			return exitFor(batch.Mesh(command.Context(), batch.Job{Keeper: options.keeper(config.Pair), JSON: shared.json}, config))
+		},
+	}
+	flags := command.Flags()
+	options.register(flags)
+	options.hosts.register(flags)
+	flags.StringVar(&options.pattern, "pattern", string(mesh.AllPairs), fmt.Sprintf("who sends to whom: a `PATTERN` of %v", mesh.Patterns))
+	flags.BoolVar(&options.rails, "rails", false, "test each card against the one of its name on the other hosts")
+	flags.Float64Var(&options.share, "outlier-below", 100*mesh.UsualBandwidthShare, "a link below this `PERCENT` of the best bandwidth is an outlier")
+	flags.Float64Var(&options.factor, "outlier-above", mesh.UsualLatencyFactor, "a link above this `MULTIPLE` of the best latency is an outlier")
+	command.SetUsageTemplate(command.UsageTemplate() + report.OptionsHelp())
+	return command
+}
+
+func (f *meshFlags) config(shared *globals, args []string) (config mesh.Config, err error) {
+	f.given["test"], config.Rails = args[0], f.rails
+	if config.Spec, err = f.single(); err != nil {
+		return config, err
+	}
+	if config.Pair, err = shared.pair(nil); err != nil {
+		return config, err
+	}
+	if config.Hosts, err = f.hosts.list(args[1:]); err != nil {
+		return config, err
+	}
+	config.Spec, config.Threshold = plan.Bounded(config.Spec, mesh.UsualDuration), f.share/100
+	if plan.IsLatency(config.Spec) {
+		config.Threshold = f.factor
+	}
+	config.Pattern, err = mesh.ParsePattern(f.pattern)
+	switch err = cmp.Or(err, config.Validate()); {
+	case err != nil:
+		return config, usageError(err)
+	case shared.from != "":
+		return config, usageError(errors.New("in a mesh every host sends, so --from does not apply"))
+	case !(f.share > 1 && f.share <= 100 && f.factor >= 1):
+		return config, usageError(errors.New("--outlier-below takes a percentage, such as 93, and --outlier-above a multiple, such as 2.1"))
+	}
+	return config, nil
+}

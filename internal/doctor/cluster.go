@@ -1,0 +1,78 @@
+package doctor
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/bandscope/bandscope/engine"
+)
+
+// A trait is something that a card should have in common with its counterparts on other hosts.
+type trait struct{ check, subject string }
+
+// Traits are one host's values.
+type Traits map[trait]string
+
+// TraitsOf leaves out what could not be read.
+func TraitsOf(host engine.Host) Traits {
+	traits := Traits{}
+	for _, device := range host.Devices {
+		traits[trait{"same-cards", device.Name}], traits[trait{"same-firmware", device.Name}] = "present", device.Firmware
+		if device.Card != nil && device.Card.Own().Link.Width > 0 {
+			traits[trait{"same-pcie-link", device.Name}] = device.Card.Own().Link.String()
+		}
+		for _, port := range device.OwnPorts() {
+			subject := fmt.Sprintf("%s/%d", device.Name, port.Number)
+			if traits[trait{"same-state", subject}] = port.State; isActive(port) && port.RateGbps > 0 {
+				traits[trait{"same-rate", subject}] = fmt.Sprintf("%g Gb/s", port.RateGbps)
+			}
+			if isActive(port) && port.MTU > 0 {
+				traits[trait{"same-mtu", subject}] = strconv.Itoa(port.MTU)
+			}
+		}
+	}
+	maps.DeleteFunc(traits, func(_ trait, value string) bool { return value == "" })
+	return traits
+}
+
+// OddOnesOut names the hosts that differ from most. A host with nil traits is passed over.
+func OddOnesOut(names []string, hosts []Traits) (findings []Finding) {
+	all := Traits{}
+	for _, traits := range hosts {
+		maps.Copy(all, traits)
+	}
+	for _, t := range slices.SortedFunc(maps.Keys(all), func(a, b trait) int { return cmp.Or(cmp.Compare(a.subject, b.subject), cmp.Compare(a.check, b.check)) }) {
+		holders, total := map[string][]string{}, 0
+		for i, traits := range hosts {
+			value := traits[t]
+			if traits != nil && t.check == "same-cards" {
+				value = cmp.Or(value, "missing")
+			}
+			if value != "" {
+				holders[value], total = append(holders[value], names[i]), total+1
+			}
+		}
+		findings = append(findings, judgeTrait(t, holders, total)...)
+	}
+	return findings
+}
+
+func judgeTrait(t trait, holders map[string][]string, total int) (findings []Finding) {
+	values := slices.SortedFunc(maps.Keys(holders), func(a, b string) int { return cmp.Or(len(holders[b])-len(holders[a]), cmp.Compare(b, a)) })
+	usual := values[0]
+	if len(values) == 1 {
+		return []Finding{{"all hosts", t.check, t.subject, Pass, fmt.Sprintf("%s on all %d", usual, total), ""}}
+	}
+	for _, value := range values[1:] {
+		for _, host := range holders[value] {
+			findings = append(findings, Finding{
+				host, t.check, t.subject, Warn, fmt.Sprintf("%s here, but %s on %d of %d hosts", value, usual, len(holders[usual]), total),
+				"compare `bandscope devices` here and on " + holders[usual][0],
+			})
+		}
+	}
+	return findings
+}

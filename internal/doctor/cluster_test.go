@@ -1,0 +1,29 @@
+package doctor
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/ibdev"
+	"github.com/bandscope/bandscope/pcie"
+)
+
+func TestOddOnesOut(t *testing.T) {
+	host := func(firmware string, rate float64, mtu, width int) Traits {
+		return TraitsOf(engine.Host{Devices: []engine.Device{{Device: ibdev.Device{
+			Name: "mlx5_0", Firmware: firmware, Card: &pcie.Card{Path: []pcie.Hop{{Link: pcie.Link{SpeedGTs: 16, Width: width}}}},
+			Ports: []ibdev.Port{{Number: 1, State: ibdev.Active, RateGbps: rate, MTU: mtu}},
+		}}}})
+	}
+	hosts := []Traits{host("2", 200, 4096, 16), host("1", 200, 1024, 16), host("2", 100, 4096, 8), host("", 200, 4096, 16), {}, nil}
+	var got []string
+	for _, f := range OddOnesOut([]string{"a", "b", "c", "d", "e", "f"}, hosts) {
+		if f.Status != Pass {
+			got = append(got, f.Host+" "+f.Check)
+		}
+	}
+	if want := []string{"e same-cards", "b same-firmware", "c same-pcie-link", "b same-mtu", "c same-rate"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

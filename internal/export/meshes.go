@@ -1,0 +1,52 @@
+package export
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/bandscope/bandscope/internal/history"
+	"github.com/bandscope/bandscope/internal/mesh"
+	"github.com/bandscope/bandscope/internal/plan"
+	"github.com/bandscope/bandscope/internal/report"
+)
+
+// meshBlocks keeps a heat map's marks large enough to see, and its file small.
+const meshBlocks = 48
+
+func describeMesh(run runSection, r history.Record) runSection {
+	run.Command = strings.Replace(run.Command, "bandscope run", "bandscope mesh", 1) + " --pattern " + plan.Quote(report.Printable(string(r.Mesh.Pattern)))
+	for _, host := range r.Mesh.Hosts {
+		run.Command += " " + plan.Quote(report.Printable(host))
+	}
+	if run.Figures, run.Notes = r.Mesh.Text(meshBlocks), r.Mesh.Summary(); r.Result.Error != "" {
+		run.Notes = append(run.Notes, report.Printable(r.Result.Error))
+	}
+	return run
+}
+
+func meshPlots(m *mesh.Map) (plots []plot) {
+	const left, top, side = 170.0, 10.0, 250.0
+	view := m.Whole(meshBlocks)
+	step := side / float64(view.Blocks)
+	for _, rail := range m.Rails {
+		p := plot{Title: report.Printable(strings.TrimSpace(rail.Name() + " Senders down, receivers across; each mark is the worst of its links"))}
+		for row := range view.Blocks {
+			if y := top + float64(row)*step; row%(1+view.Blocks/20) == 0 {
+				p.Labels = append(p.Labels, label{Class: "end", X: left - 4, Y: int(y+step/2) + 4, Text: report.Printable(m.Hosts[row*view.Span])})
+			}
+			for column := range view.Blocks {
+				worst, grade := m.Worst(rail, mesh.Link{From: row * view.Span, To: column * view.Span}, view.Span)
+				if grade == mesh.Untested {
+					continue
+				}
+				p.Paths = append(p.Paths, path{
+					Class: "cell " + [...]string{"", "first", "unknown", "second", "fail", "fail"}[grade], Shade: [...]string{"", "0.25", "0.3", "0.7", "0.8", "1"}[grade],
+					Outline: fmt.Sprintf("M%.1f %.1fh%.1[3]fv%.1[3]fh-%.1[3]fz", left+float64(column)*step, top+float64(row)*step, 0.9*step),
+					Tip:     m.Describe(rail, worst),
+				})
+			}
+		}
+		plots = append(plots, p)
+	}
+	return plots
+}

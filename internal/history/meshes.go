@@ -1,0 +1,29 @@
+package history
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/mesh"
+	"github.com/bandscope/bandscope/internal/units"
+)
+
+// KeepMesh waits for a mesh to end, and saves it as one record.
+func (k *Keeper) KeepMesh(run *mesh.Run) {
+	found, err := run.Wait()
+	id := run.Started.UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6])
+	result := engine.Result{Schema: 1, ID: id, Started: run.Started, Status: engine.Completed, Setup: engine.Setup{Spec: run.Spec}}
+	outcome := units.Several(len(found.Blames), "fault")
+	if errors.Is(err, mesh.ErrStopped) {
+		result.Status, outcome = engine.Stopped, "stopped"
+	} else if err != nil {
+		result.Status, result.Error, outcome = engine.Failed, err.Error(), "failed"
+	}
+	record := NewRecord(run.Spec, "", result, Series{})
+	record.Label, record.Launcher, record.Mesh = k.Label, run.Pair.Launcher, found
+	record.MeshOutcome = fmt.Sprintf("%d hosts, %s", len(found.Hosts), outcome)
+	k.queue(record)
+}

@@ -1,0 +1,135 @@
+// Package mesh tests many hosts against each other, and finds which of them is at fault.
+package mesh
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+const (
+	// MostHosts keeps the cells of one rail within 32 MiB.
+	MostHosts       = 2048
+	largestHostFile = 1 << 20
+)
+
+var (
+	errTooMany = fmt.Errorf("that is past the limit of %d hosts", MostHosts)
+	// Brackets with a colon in them hold an IPv6 address.
+	rangePattern = regexp.MustCompile(`\[[^\]:]*\]`)
+)
+
+// Hosts is a list that names each host once, in the order in which they first came.
+type Hosts struct {
+	Names []string
+	seen  map[string]bool
+}
+
+// Add reads names and ranges such as node[01-16,20], parted by commas or spaces.
+func (h *Hosts) Add(text string) error {
+	inside := false
+	for _, word := range strings.FieldsFunc(text, func(r rune) bool {
+		inside = r == '[' || inside && r != ']'
+		return !inside && (r == ',' || unicode.IsSpace(r))
+	}) {
+		budget := 4 * MostHosts
+		if err := h.expand(word, &budget); err != nil {
+			return fmt.Errorf("%.80q: %w", word, err)
+		}
+	}
+	return nil
+}
+
+// expand spends from a budget, since a range may name one host over and over.
+func (h *Hosts) expand(word string, budget *int) error {
+	if *budget--; *budget < 0 {
+		return errTooMany
+	}
+	at := rangePattern.FindStringIndex(word)
+	if at == nil {
+		return h.addOne(word)
+	}
+	for part := range strings.SplitSeq(word[at[0]+1:at[1]-1], ",") {
+		from, to, isRange := strings.Cut(part, "-")
+		if from = strings.TrimSpace(from); !isRange {
+			to = from
+		}
+		first, firstErr := strconv.ParseUint(from, 10, 31)
+		last, lastErr := strconv.ParseUint(strings.TrimSpace(to), 10, 31)
+		if firstErr != nil || lastErr != nil || first > last {
+			return errors.New("a range has rising numbers, as in node[01-16,20]")
+		}
+		for number := first; number <= last; number++ {
+			if err := h.expand(fmt.Sprintf("%s%0*d%s", word[:at[0]], len(from), number, word[at[1]:]), budget); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (h *Hosts) addOne(name string) error {
+	switch key := strings.ToLower(name); {
+	case strings.Count(name, "[") != strings.Count(name, "]"):
+		return errors.New("a bracket is not closed")
+	case h.seen[key]:
+	case len(h.Names) == MostHosts:
+		return errTooMany
+	default:
+		if h.seen == nil {
+			h.seen = map[string]bool{}
+		}
+		h.Names, h.seen[key] = append(h.Names, name), true
+	}
+	return nil
+}
+
+// AddFile reads a host file.
+func (h *Hosts) AddFile(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, largestHostFile+1))
+	if err == nil {
+		err = h.addLines(string(text))
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+// settingPattern matches what MPI keeps beside a name, such as slots=8.
+var settingPattern = regexp.MustCompile(`\s[\w-]+\s*=.*|#.*`)
+
+func (h *Hosts) addLines(text string) error {
+	if len(text) > largestHostFile {
+		return errors.New("it is past the limit of 1 MiB")
+	}
+	text = strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(text)
+	for i, line := range strings.Split(text, "\n") {
+		if err := h.Add(settingPattern.ReplaceAllString(line, "")); err != nil {
+			return fmt.Errorf("line %d: %w", i+1, err)
+		}
+	}
+	return nil
+}
+
+// AddAllocation takes the nodes of the Slurm job that this process is in.
+func (h *Hosts) AddAllocation() error {
+	var nodes Hosts
+	if err := nodes.Add(os.Getenv("SLURM_JOB_NODELIST")); err != nil {
+		return fmt.Errorf("SLURM_JOB_NODELIST: %w", err)
+	}
+	if nodes.Names == nil {
+		return errors.New("this is no Slurm job; run it inside salloc or sbatch")
+	}
+	return h.Add("slurm://" + strings.Join(nodes.Names, " slurm://"))
+}

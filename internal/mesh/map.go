@@ -1,0 +1,199 @@
+package mesh
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"slices"
+)
+
+// Map is all that a mesh has found. The history keeps its JSON.
+type Map struct {
+	Hosts   []string `json:"hosts"`
+	Pattern Pattern  `json:"pattern"`
+	// IsLatency means that the figures are medians in nanoseconds, and not bits a second.
+	IsLatency bool `json:"latency"`
+	// Threshold is the multiple of the best figure past which a link is an outlier.
+	Threshold float64 `json:"threshold"`
+	// Gone has, for each host, why it took no further part, or "".
+	Gone   []string `json:"gone"`
+	Rails  []*Rail  `json:"rails"`
+	Causes []string `json:"causes,omitzero"`
+	// Totals has one for each step of a pattern whose tests run together on purpose.
+	Totals []Total `json:"totals,omitzero"`
+	Blames []Blame `json:"blames"`
+}
+
+// Rail holds the cells of one card on every host, or of the card that each run picks.
+type Rail struct {
+	Device string `json:"device,omitzero"`
+	Port   int    `json:"port,omitzero"`
+	// Rates are the hosts' port rates in Gb/s, or zero.
+	Rates []float32 `json:"rates_gbps"`
+
+	cells []Cell
+	bests []best
+}
+
+// A best is the best figure among links of one rate.
+type best struct{ rate, figure float32 }
+
+// Cell is small, since 2,048 hosts have four million.
+type Cell struct {
+	Figure float32
+	// Cause counts from one in the map's list, and is zero unless the test failed.
+	Cause uint16
+	// Alone means that nothing else ran at the time.
+	Alone bool
+}
+
+func (c Cell) tested() bool { return c.Figure > 0 || c.Cause > 0 }
+
+// Total is what some tests moved together.
+type Total struct {
+	Rail          int     `json:"rail"`
+	Tests         int     `json:"tests"`
+	BitsPerSecond float64 `json:"bits_per_second"`
+	// Fairness is Jain's index: 1 when all got the same, and 1/Tests when one got it all.
+	Fairness float64 `json:"fairness"`
+}
+
+func newRail(device string, port, hosts int) *Rail {
+	return &Rail{Device: device, Port: port, Rates: make([]float32, hosts), cells: make([]Cell, hosts*hosts)}
+}
+
+// At is a link's cell.
+func (r *Rail) At(l Link) Cell { return r.cells[l.From*len(r.Rates)+l.To] }
+
+func (r *Rail) rate(l Link) float32 { return min(r.Rates[l.From], r.Rates[l.To]) }
+
+func (m *Map) set(r *Rail, l Link, cell Cell) {
+	r.cells[l.From*len(r.Rates)+l.To] = cell
+	switch at := slices.IndexFunc(r.bests, func(b best) bool { return b.rate == r.rate(l) }); {
+	case cell.Figure == 0:
+	case at < 0:
+		r.bests = append(r.bests, best{r.rate(l), cell.Figure})
+	case cell.Figure < r.bests[at].figure == m.IsLatency:
+		r.bests[at].figure = cell.Figure
+	}
+}
+
+// Best is the best figure among the links whose slower port has the same rate as this one's.
+func (r *Rail) Best(l Link) float64 {
+	for _, b := range r.bests {
+		if b.rate == r.rate(l) {
+			return float64(b.figure)
+		}
+	}
+	return 0
+}
+
+// mostCauses bounds the messages that are kept, which often differ only in a host's name.
+const mostCauses = 1000
+
+func (m *Map) cause(message string) uint16 {
+	if len(m.Causes) >= mostCauses && !slices.Contains(m.Causes, message) {
+		message = "it failed; run this pair alone for the cause"
+	}
+	if !slices.Contains(m.Causes, message) {
+		m.Causes = append(m.Causes, message)
+	}
+	return uint16(slices.Index(m.Causes, message) + 1)
+}
+
+// A Grade is how a link did. A higher one is worse.
+type Grade uint8
+
+// The grades. Poor is less than half as good as the best, or a quarter for latency.
+const (
+	Untested Grade = iota
+	Fine
+	Lost
+	Low
+	Poor
+	Failed
+)
+
+// Grade judges a link by the best so far.
+func (m *Map) Grade(r *Rail, l Link) Grade {
+	cell := r.At(l)
+	switch {
+	case cell.Figure > 0:
+		return m.gradeFigure(float64(cell.Figure) / r.Best(l))
+	case l.From != l.To && (m.Gone[l.From] != "" || m.Gone[l.To] != ""):
+		return Lost
+	case cell.Cause > 0:
+		return Failed
+	}
+	return Untested
+}
+
+func (m *Map) gradeFigure(ratio float64) Grade {
+	switch {
+	case m.Pattern.shares(), m.IsLatency && ratio <= m.Threshold, !m.IsLatency && ratio >= m.Threshold:
+		return Fine
+	case ratio < 0.5 || ratio > 4:
+		return Poor
+	}
+	return Low
+}
+
+// Links yields every link that has been tested.
+func (r *Rail) Links(yield func(Link) bool) {
+	for i, cell := range r.cells {
+		if cell.tested() && !yield(Link{i / len(r.Rates), i % len(r.Rates)}) {
+			return
+		}
+	}
+}
+
+// storedRail lists only the cells that were tested, each as from, to, figure, cause, and 1 if it ran alone.
+type storedRail struct {
+	*plainRail
+	Cells [][5]float32 `json:"cells"`
+}
+
+type plainRail Rail
+
+// MarshalJSON implements json.Marshaler.
+func (r *Rail) MarshalJSON() ([]byte, error) {
+	stored := storedRail{plainRail: (*plainRail)(r)}
+	for l := range r.Links {
+		cell, alone := r.At(l), float32(0)
+		if cell.Alone {
+			alone = 1
+		}
+		stored.Cells = append(stored.Cells, [5]float32{float32(l.From), float32(l.To), cell.Figure, float32(cell.Cause), alone})
+	}
+	return json.Marshal(stored)
+}
+
+var errNoMap = errors.New("its mesh does not add up")
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (m *Map) UnmarshalJSON(text []byte) error {
+	type plainMap Map
+	stored := struct {
+		*plainMap
+		Rails []struct {
+			plainRail
+			Cells [][5]float32 `json:"cells"`
+		} `json:"rails"`
+	}{plainMap: (*plainMap)(m)}
+	if err := json.Unmarshal(text, &stored); err != nil || len(m.Hosts) > MostHosts || len(m.Gone) != len(m.Hosts) || len(stored.Rails) == 0 {
+		return cmp.Or(err, errNoMap)
+	}
+	hosts := float32(len(m.Hosts))
+	for _, kept := range stored.Rails {
+		rail := newRail(kept.Device, kept.Port, len(m.Hosts))
+		copy(rail.Rates, kept.Rates)
+		for _, c := range kept.Cells {
+			if slices.Min(c[:]) < 0 || c[0] >= hosts || c[1] >= hosts || c[3] > float32(len(m.Causes)) {
+				return errNoMap
+			}
+			m.set(rail, Link{int(c[0]), int(c[1])}, Cell{c[2], uint16(c[3]), c[4] != 0})
+		}
+		m.Rails = append(m.Rails, rail)
+	}
+	return nil
+}

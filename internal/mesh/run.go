@@ -1,0 +1,247 @@
+package mesh
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/plan"
+)
+
+// The multiples of the best figure past which a link is an outlier, unless others are given.
+const (
+	UsualBandwidthShare = 0.93
+	UsualLatencyFactor  = 2.1
+)
+
+// UsualDuration is that of each test that is given no end.
+const UsualDuration = time.Second
+
+// Config is a mesh to run.
+type Config struct {
+	// Spec must have an end. Pair gives the way to the hosts, and its own are not used.
+	Spec    engine.Spec
+	Pair    engine.Pair
+	Hosts   []string
+	Pattern Pattern
+	Rails   bool
+	// Threshold is the map's, or zero for the usual one.
+	Threshold float64
+	// Each, if set, is given every run's result, one at a time.
+	Each func(from, to string, result engine.Result)
+	// test stands in for the engine.
+	test func(context.Context, engine.Spec, engine.Pair) engine.Result
+}
+
+// Validate says why the mesh cannot run.
+func (c Config) Validate() error {
+	switch {
+	case len(c.Hosts) < 2:
+		return errors.New("a mesh needs at least two hosts")
+	case c.Rails && (plan.OnSockets(c.Spec) || c.Spec.Device != "" || c.Spec.PeerDevice != ""):
+		return errors.New("rails pick the RDMA devices themselves, so they need a verbs transport and no --device")
+	case c.Spec.Reversed || c.Spec.PeerDevice != "" || c.Spec.PeerPort != 0 || c.Spec.PeerGIDIndex != nil:
+		return errors.New("in a mesh every host takes both roles, so --reversed and the --peer- options do not apply")
+	}
+	for _, host := range c.Hosts {
+		if err := (engine.Pair{From: host, Launcher: c.Pair.Launcher}).Validate(); err != nil {
+			return err
+		}
+	}
+	return c.Spec.Validate()
+}
+
+// Run is a mesh in progress.
+type Run struct {
+	Config
+	Started time.Time
+	stop    func()
+	ended   chan struct{}
+
+	mutex    sync.Mutex
+	found    Map
+	progress string
+	err      error
+}
+
+// ErrStopped is how a mesh ends when it is asked to.
+var ErrStopped = errors.New("the mesh was stopped before its end")
+
+// Start begins a valid mesh and returns at once.
+func Start(ctx context.Context, c Config) *Run {
+	r := &Run{Config: c, Started: time.Now(), ended: make(chan struct{}), progress: fmt.Sprintf("reaching %d hosts", len(c.Hosts))}
+	ctx, r.stop = context.WithCancel(ctx)
+	r.Pair.Group = rand.Text()
+	r.found = Map{Hosts: c.Hosts, Pattern: c.Pattern, IsLatency: plan.IsLatency(c.Spec), Gone: make([]string, len(c.Hosts))}
+	if r.found.Threshold = cmp.Or(c.Threshold, UsualBandwidthShare); r.found.IsLatency {
+		r.found.Threshold = cmp.Or(c.Threshold, UsualLatencyFactor)
+	}
+	if r.test == nil {
+		r.test = func(ctx context.Context, s engine.Spec, pair engine.Pair) engine.Result {
+			return engine.Start(ctx, s, pair).Wait()
+		}
+	}
+	go func() {
+		defer close(r.ended)
+		defer r.stop()
+		r.meet(ctx)
+		r.conduct(ctx)
+	}()
+	return r
+}
+
+// Stop asks the mesh to end, and returns at once.
+func (r *Run) Stop() { r.stop() }
+
+// Ended is closed once no test is running.
+func (r *Run) Ended() <-chan struct{} { return r.ended }
+
+// Wait returns what was found, and why that is not the whole of it if it is not.
+func (r *Run) Wait() (*Map, error) {
+	<-r.ended
+	return &r.found, r.err
+}
+
+// Look lends out the map so far, with words for what is going on. Until the hosts have answered it has no rail.
+func (r *Run) Look(at func(m *Map, progress string)) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	at(&r.found, r.progress)
+}
+
+func (r *Run) change(edit func(m *Map)) { r.Look(func(m *Map, _ string) { edit(m) }) }
+
+func (r *Run) announce(format string, arguments ...any) {
+	r.change(func(*Map) { r.progress = fmt.Sprintf(format, arguments...) })
+}
+
+func (r *Run) meet(ctx context.Context) {
+	counts, living := map[card]int{}, 0
+	Visit(ctx, r.Pair, r.Hosts, func(host int, facts engine.Host, err error) {
+		r.change(func(m *Map) {
+			if living++; err != nil && ctx.Err() == nil {
+				m.Gone[host], living = err.Error(), living-1
+			}
+			for _, each := range activeCards(facts) {
+				counts[each]++
+			}
+		})
+	})
+	cards := commonCards(counts, living)
+	if !r.Rails || cards == nil {
+		cards = []card{{}}
+	}
+	r.change(func(m *Map) {
+		for _, each := range cards {
+			m.Rails = append(m.Rails, newRail(each.device, each.port, len(m.Hosts)))
+		}
+	})
+}
+
+// conduct is the only writer between steps, so it reads the map without the lock.
+func (r *Run) conduct(ctx context.Context) {
+	m, steps := &r.found, r.Pattern.steps(len(r.Hosts))
+	for number, rail := range m.Rails {
+		for step := 0; step < steps && ctx.Err() == nil; step++ {
+			r.announce("%s step %d of %d", r.Pattern, number*steps+step+1, len(m.Rails)*steps)
+			links := r.Pattern.step(len(r.Hosts), step)
+			if r.together(ctx, rail, links, false); (r.Pattern.shares() || r.Pattern == Bisection) && !m.IsLatency && ctx.Err() == nil {
+				r.change(func(m *Map) { m.addTotal(number, links) })
+			}
+		}
+	}
+	measured := slices.ContainsFunc(m.Rails, func(rail *Rail) bool { return rail.bests != nil })
+	for i := 0; i < len(m.Rails) && measured; i++ {
+		r.confirm(ctx, m.Rails[i])
+	}
+	r.change(func(m *Map) {
+		switch r.progress = ""; {
+		case ctx.Err() != nil:
+			r.err = ErrStopped
+		case !measured:
+			r.err = fmt.Errorf("no test could run: %s", cmp.Or(slices.Concat(m.Causes, m.Gone)...))
+		default:
+			m.Blames = m.blame()
+		}
+	})
+}
+
+func (m *Map) addTotal(rail int, links []Link) {
+	total, squares := Total{Rail: rail}, 0.0
+	for _, l := range links {
+		if figure := float64(m.Rails[rail].At(l).Figure); figure > 0 {
+			total.Tests, total.BitsPerSecond, squares = total.Tests+1, total.BitsPerSecond+figure, squares+figure*figure
+		}
+	}
+	if total.Tests > 0 {
+		total.Fairness = total.BitsPerSecond * total.BitsPerSecond / (float64(total.Tests) * squares)
+		m.Totals = append(m.Totals, total)
+	}
+}
+
+// together runs links at the same time, but for those of a host that is gone.
+func (r *Run) together(ctx context.Context, rail *Rail, links []Link, alone bool) {
+	var tests sync.WaitGroup
+	links = slices.DeleteFunc(slices.Clone(links), func(l Link) bool { return r.found.Gone[l.From] != "" || r.found.Gone[l.To] != "" })
+	for _, l := range links {
+		tests.Go(func() { r.measure(ctx, rail, l, alone) })
+	}
+	tests.Wait()
+	var doubtful []int
+	for _, l := range links {
+		if rail.At(l).Cause > 0 {
+			doubtful = append(doubtful, l.From, l.To)
+		}
+	}
+	slices.Sort(doubtful)
+	r.callRoll(ctx, slices.Compact(doubtful))
+}
+
+func (r *Run) measure(ctx context.Context, rail *Rail, l Link, alone bool) {
+	s, pair := r.Spec, r.Pair
+	s.Device, s.Port = cmp.Or(rail.Device, s.Device), cmp.Or(rail.Port, s.Port)
+	s.PeerDevice, s.PeerPort, s.PeerGIDIndex, s.PeerDomain = s.Device, s.Port, s.GIDIndex, s.Domain
+	// Nobody reads the samples.
+	s.Interval, pair.From, pair.Peer = cmp.Or(s.Interval, time.Minute), r.Hosts[l.From], r.Hosts[l.To]
+	result := r.test(ctx, s, pair)
+	if result.Status == engine.Stopped {
+		return
+	}
+	r.change(func(m *Map) {
+		cell := Cell{Figure: float32(plan.Figure(result)), Alone: alone}
+		if result.Error != "" || cell.Figure == 0 {
+			cell = Cell{Cause: m.cause(cmp.Or(result.Error, "the run was too short to give a figure")), Alone: alone}
+		} else {
+			rail.Rates[l.From], rail.Rates[l.To] = float32(result.Local.RateGbps), float32(result.Peer.RateGbps)
+		}
+		if m.set(rail, l, cell); r.Each != nil {
+			r.Each(pair.From, pair.Peer, result)
+		}
+	})
+}
+
+// A host that has just failed a test has this long to show that it is alive.
+const rollPatience = 10 * time.Second
+
+// callRoll finds which of some hosts are gone, so that no later step waits for them.
+func (r *Run) callRoll(ctx context.Context, hosts []int) {
+	var calls sync.WaitGroup
+	defer calls.Wait()
+	for _, host := range hosts {
+		calls.Go(func() {
+			patient, cancel := context.WithTimeout(ctx, rollPatience)
+			defer cancel()
+			Visit(patient, r.Pair, r.Hosts[host:host+1], func(_ int, _ engine.Host, err error) {
+				if err != nil && ctx.Err() == nil {
+					r.change(func(m *Map) { m.Gone[host] = err.Error() })
+				}
+			})
+		})
+	}
+}

@@ -1,0 +1,165 @@
+package mesh
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bandscope/bandscope/internal/report"
+	"github.com/bandscope/bandscope/internal/units"
+)
+
+// Name is the rail's device and port, or "" when each run picks its own.
+func (r *Rail) Name() string {
+	if r.Device == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s/%d", r.Device, r.Port)
+}
+
+func (m *Map) figure(value float64) string {
+	if m.IsLatency {
+		return units.Duration(value)
+	}
+	return units.BitRate(value)
+}
+
+// Describe says how one link did.
+func (m *Map) Describe(r *Rail, l Link) string {
+	cell, text := r.At(l), m.Hosts[l.From]+" → "+m.Hosts[l.To]
+	switch grade := m.Grade(r, l); {
+	case cell.Figure > 0:
+		text += fmt.Sprintf(" has %s, %.0f%% of the best", m.figure(float64(cell.Figure)), 100*float64(cell.Figure)/r.Best(l))
+	case grade == Lost:
+		text += " has no figure, since one of them is gone"
+	case grade == Failed:
+		text += " failed: " + m.Causes[cell.Cause-1]
+	default:
+		text += " has not been tested"
+	}
+	if cell.Alone {
+		text += " (run alone)"
+	}
+	return report.Printable(text)
+}
+
+// String is the blame as a sentence.
+func (b Blame) String() string {
+	between := map[bool]string{true: " and ", false: " → "}[b.Kind == "pair"]
+	subject := strings.TrimSpace(strings.Join(b.Hosts, between) + " " + b.Card)
+	words := map[string]string{
+		"unreachable": "Host %s is gone", "host": "Host %s is at fault", "card": "Card %s is at fault",
+		"direction": "One direction of %s is at fault", "pair": "The pair %s is at fault",
+	}[b.Kind]
+	return report.Printable(strings.Replace(words, "%s", subject, 1) + ": " + b.Detail + ".")
+}
+
+// Summary has a line for each rail and total, and then the blame.
+func (m *Map) Summary() (lines []string) {
+	unconfirmed := 0
+	for _, r := range m.Rails {
+		var figures []float32
+		for l := range r.Links {
+			if cell := r.At(l); cell.Figure > 0 {
+				figures = append(figures, cell.Figure)
+			}
+			if m.Grade(r, l) >= Low && !r.At(l).Alone {
+				unconfirmed++
+			}
+		}
+		if slices.Sort(figures); len(figures) > 0 {
+			lines = append(lines, report.Printable(strings.TrimSpace(fmt.Sprintf("%s %s measured: from %s to %s, median %s.", r.Name(), units.Several(len(figures), "link"),
+				m.figure(float64(figures[0])), m.figure(float64(figures[len(figures)-1])), m.figure(float64(figures[len(figures)/2]))))))
+		}
+	}
+	for _, total := range m.Totals {
+		lines = append(lines, fmt.Sprintf("%s together: %s, fairness %.3f.", units.Several(total.Tests, "test"), units.BitRate(total.BitsPerSecond), total.Fairness))
+	}
+	for _, blame := range m.Blames {
+		lines = append(lines, blame.String())
+	}
+	if unconfirmed > 0 {
+		lines = append(lines, fmt.Sprintf("Outliers that were not run again alone: %d.", unconfirmed))
+	} else if m.Blames != nil && len(m.Blames) == 0 && lines != nil {
+		lines = append(lines, "Nothing is at fault.")
+	}
+	return lines
+}
+
+// Glyph shows the grade without colour. What is wrong has the most ink.
+func (g Grade) Glyph() string { return [...]string{" ", "·", "-", "▒", "█", "X"}[g] }
+
+// Legend explains the glyphs.
+func (m *Map) Legend() string {
+	low, poor := fmt.Sprintf("below %.0f%%", 100*m.Threshold), "below 50% of the best"
+	if m.IsLatency {
+		low, poor = fmt.Sprintf("above %.2gx", m.Threshold), "above 4x the best"
+	}
+	return fmt.Sprintf("%s fine  %s %s  %s %s  %s failed  %s host gone", Fine.Glyph(), Low.Glyph(), low, Poor.Glyph(), poor, Failed.Glyph(), Lost.Glyph())
+}
+
+// Worst is the worst link in a square block of them, so that no scale hides a bad one.
+func (m *Map) Worst(r *Rail, corner Link, span int) (worst Link, grade Grade) {
+	worst = corner
+	for from := corner.From; from < min(corner.From+span, len(m.Hosts)); from++ {
+		for to := corner.To; to < min(corner.To+span, len(m.Hosts)); to++ {
+			if found := m.Grade(r, Link{from, to}); found > grade {
+				worst, grade = Link{from, to}, found
+			}
+		}
+	}
+	return worst, grade
+}
+
+// A View is a square part of the heat map: Blocks on a side, each of Span hosts, from a Corner.
+type View struct {
+	Corner       Link
+	Span, Blocks int
+}
+
+// Whole is the view of all hosts in at most some blocks on a side.
+func (m *Map) Whole(blocks int) View {
+	span := (len(m.Hosts) + max(1, blocks) - 1) / max(1, blocks)
+	return View{Span: span, Blocks: (len(m.Hosts) + span - 1) / span}
+}
+
+// LabelWidth is the columns before the first block. Each block takes two.
+const LabelWidth = 20
+
+// Draw gives the view's lines: senders down the side, and the receivers' numbers along the top.
+// paint gives the two columns of a block.
+func (m *Map) Draw(r *Rail, view View, paint func(corner Link, grade Grade) string) []string {
+	const ruleEvery = 4
+	rule := fmt.Sprintf("%*s", LabelWidth, "from ↓  to → ")
+	for column := 0; column < view.Blocks && view.Corner.To+column*view.Span < len(m.Hosts); column += ruleEvery {
+		rule += fmt.Sprintf("%-*d", 2*ruleEvery, view.Corner.To+column*view.Span+1)
+	}
+	lines := []string{strings.TrimRight(rule, " ")}
+	for from := view.Corner.From; from < min(len(m.Hosts), view.Corner.From+view.Blocks*view.Span); from += view.Span {
+		// Names differ at their ends.
+		name := []rune(report.Printable(m.Hosts[from]))
+		line := fmt.Sprintf("%*s %4d ", LabelWidth-6, string(name[max(0, len(name)-LabelWidth+6):]), from+1)
+		for to := view.Corner.To; to < min(len(m.Hosts), view.Corner.To+view.Blocks*view.Span); to += view.Span {
+			_, grade := m.Worst(r, Link{from, to}, view.Span)
+			line += paint(Link{from, to}, grade)
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+// Text is every rail's heat map, with at most some blocks on a side.
+func (m *Map) Text(blocks int) string {
+	var lines []string
+	view := m.Whole(blocks)
+	for _, r := range m.Rails {
+		if r.Name() != "" {
+			lines = append(lines, report.Printable(r.Name()))
+		}
+		lines = append(lines, m.Draw(r, view, func(_ Link, grade Grade) string { return grade.Glyph() + " " })...)
+	}
+	if lines = append(lines, m.Legend()); view.Span > 1 {
+		lines = append(lines, fmt.Sprintf("Each mark is the worst link of %d hosts by %[1]d.", view.Span))
+	}
+	return strings.Join(lines, "\n") + "\n"
+}

@@ -1,0 +1,106 @@
+// Package cluster_test runs bandscope among hosts that are network namespaces. The tests have
+// namespaces of their own too, so no packet can leave and no process can outlive them.
+package cluster_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/bandscope/bandscope/test/internal/build"
+)
+
+const insideVariable = "BANDSCOPE_CLUSTER_INSIDE"
+
+func TestMain(m *testing.M) {
+	if os.Getenv(insideVariable) != "" || os.Geteuid() != 0 {
+		os.Exit(build.Main(m))
+	}
+	// A shell is the first process, since that has to reap the orphans.
+	enclosed := exec.Command("unshare", append([]string{
+		"--net", "--mount", "--uts", "--pid", "--fork", "--kill-child", "--mount-proc", "sh", "-c", `
+		mount -t tmpfs tmpfs /run && ip link set lo up && ip link add switch type bridge &&
+		ip address add 192.0.2.254/24 dev switch && ip link set switch up && "$@"; exit`, "sh",
+	}, os.Args...)...)
+	enclosed.Env = append(os.Environ(), insideVariable+"=1", "PATH="+os.Getenv("PATH")+":/usr/sbin:/sbin")
+	enclosed.Stdout, enclosed.Stderr = os.Stdout, os.Stderr
+	if err := enclosed.Run(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+// A cluster has the hosts h1, h2 and so on, at 192.0.2.1, 192.0.2.2 and so on.
+type cluster struct {
+	*testing.T
+	folder string
+}
+
+func newCluster(t *testing.T, hosts int) cluster {
+	t.Helper()
+	if os.Geteuid() != 0 {
+		t.Skip("making hosts and logging in to them takes root")
+	}
+	c := cluster{t, t.TempDir()}
+	t.Setenv("BANDSCOPE", build.Binary(t))
+	t.Setenv("HOME", c.folder)
+	for _, kind := range []string{"CACHE", "CONFIG", "DATA", "STATE"} {
+		t.Setenv("XDG_"+kind+"_HOME", "")
+	}
+	c.must(`for i in $(seq %d); do
+		ip netns add h$i && ip link add to$i type veth peer name eth0 netns h$i && ip link set to$i master switch up &&
+		printf 'address add 192.0.2.%%d/24 dev eth0\nlink set eth0 up\nlink set lo up\n' $i | ip -n h$i -batch - || exit
+	done`, hosts)
+	t.Cleanup(func() {
+		c.shell(`for i in $(seq %d); do ip netns pids h$i | xargs -r kill -9; ip link delete to$i; ip netns delete h$i; done; ip neighbour flush all`, hosts)
+	})
+	return c
+}
+
+// shell runs a script, in which $BANDSCOPE is the program, and returns its output and status.
+func (c cluster) shell(format string, arguments ...any) (string, int) {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	defer cancel()
+	command := exec.CommandContext(ctx, "bash", "-c", fmt.Sprintf(format, arguments...))
+	command.Dir, command.WaitDelay = c.folder, time.Second
+	output, _ := command.CombinedOutput()
+	return string(output), command.ProcessState.ExitCode()
+}
+
+func (c cluster) must(format string, arguments ...any) string {
+	c.Helper()
+	output, status := c.shell(format, arguments...)
+	if status != 0 {
+		c.Fatalf("status %d from %s:\n%s", status, fmt.Sprintf(format, arguments...), output)
+	}
+	return output
+}
+
+func (c cluster) expect(script string, status int, pattern string) string {
+	c.Helper()
+	output, got := c.shell("%s", script)
+	if got != status || !regexp.MustCompile("(?s)"+pattern).MatchString(output) {
+		c.Errorf("%s: status %d, want %d and %s in:\n%s", script, got, status, pattern, output)
+	}
+	return output
+}
+
+// until waits for a script to succeed.
+func (c cluster) until(script string) {
+	c.Helper()
+	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(20 * time.Millisecond) {
+		output, status := c.shell("%s", script)
+		if status == 0 {
+			return
+		}
+		if time.Now().After(deadline) {
+			logs, _ := c.shell("tail -n 15 *.log")
+			c.Fatalf("it never held that %s:\n%s%s", script, strings.TrimSpace(output), logs)
+		}
+	}
+}

@@ -1,0 +1,219 @@
+package tui
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/bubbles/key"
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/history"
+	"github.com/bandscope/bandscope/internal/mesh"
+	"github.com/bandscope/bandscope/internal/plan"
+)
+
+// meshMsg says that it is time to draw the mesh again.
+type meshMsg struct{}
+
+const meshDrawEvery = 200 * time.Millisecond
+
+// meshState stays when the console moves to other hosts.
+type meshState struct {
+	hostsText string
+	pattern   mesh.Pattern
+	rails     bool
+
+	// live is nil once the mesh has ended and found has what it left.
+	live    *mesh.Run
+	found   *mesh.Map
+	spec    engine.Spec
+	failure string
+
+	cursor mesh.Link
+	rail   int
+	// zoom is the most hosts on a block's side, or zero to show them all.
+	zoom int
+}
+
+// meshScreen runs a mesh and draws its heat map.
+type meshScreen struct {
+	meshState
+	test   *testScreen
+	moveTo func(move) tea.Cmd
+	// shown is the last view.
+	shown mesh.View
+}
+
+func (m *meshScreen) title() string { return "Mesh" }
+
+func (m *meshScreen) running() bool { return m.live != nil }
+
+// look does nothing until there is a map to show.
+func (m *meshScreen) look(at func(found *mesh.Map, rail *mesh.Rail)) {
+	use := func(found *mesh.Map, _ string) {
+		if found != nil && len(found.Rails) > 0 {
+			at(found, found.Rails[m.rail%len(found.Rails)])
+		}
+	}
+	if m.running() {
+		m.live.Look(use)
+	} else {
+		use(m.found, "")
+	}
+}
+
+func (m *meshScreen) follow() tea.Cmd {
+	return when(m.running(), tea.Tick(meshDrawEvery, func(time.Time) tea.Msg { return meshMsg{} }))
+}
+
+func (m *meshScreen) update(msg tea.Msg) tea.Cmd {
+	if _, due := msg.(meshMsg); !due || !m.running() {
+		return nil
+	}
+	select {
+	case <-m.live.Ended():
+		m.finish()
+	default:
+	}
+	return m.follow()
+}
+
+// finish blocks until the mesh has ended.
+func (m *meshScreen) finish() {
+	if !m.running() {
+		return
+	}
+	m.live.Stop()
+	m.test.keeper.KeepMesh(m.live)
+	found, err := m.live.Wait()
+	if m.live, m.found = nil, found; err != nil {
+		m.failure = err.Error()
+	}
+}
+
+func (m *meshScreen) recall(record history.Record) {
+	if m.running() {
+		m.test.desk.say("A mesh is running. Stop it with s to open another.")
+		return
+	}
+	m.meshState = meshState{
+		hostsText: strings.Join(record.Mesh.Hosts, " "), pattern: record.Mesh.Pattern, found: record.Mesh, spec: record.Result.Spec, failure: record.Result.Error,
+	}
+}
+
+func readHosts(text string) (_ []string, err error) {
+	var hosts mesh.Hosts
+	switch path, isFile := strings.CutPrefix(strings.TrimSpace(text), "@"); {
+	case isFile:
+		err = hosts.AddFile(fromHome(path))
+	case strings.EqualFold(path, "slurm"):
+		err = hosts.AddAllocation()
+	default:
+		err = hosts.Add(text)
+	}
+	return hosts.Names, err
+}
+
+func (m *meshScreen) askHosts() tea.Cmd {
+	return m.test.desk.ask(prompt{question: "Hosts (ssh://node[01-16], @FILE or slurm):", typed: []rune(m.hostsText), accept: func(text string) error {
+		_, err := readHosts(text)
+		if err == nil {
+			m.hostsText = strings.TrimSpace(text)
+		}
+		return err
+	}})
+}
+
+// settings are the form's, but for what belongs to the console's own pair of hosts.
+func (m *meshScreen) settings() engine.Spec {
+	sweep, _ := withoutSite(plan.SettingsOf(m.test.form.spec.Applicable())).Sweep()
+	return plan.Bounded(sweep.Base, mesh.UsualDuration)
+}
+
+func (m *meshScreen) start() tea.Cmd {
+	hosts, err := readHosts(m.hostsText)
+	config := mesh.Config{Spec: m.settings(), Pair: m.test.keeper.Pair, Hosts: hosts, Pattern: m.pattern, Rails: m.rails}
+	if err = cmp.Or(err, config.Validate()); err != nil {
+		m.test.desk.say(err.Error())
+		return nil
+	}
+	m.meshState = meshState{hostsText: m.hostsText, pattern: m.pattern, rails: m.rails, spec: config.Spec, live: mesh.Start(context.Background(), config)}
+	return m.follow()
+}
+
+func (m *meshScreen) actions() []action {
+	busy, empty := when(m.running(), "the mesh is running"), "there is no heat map yet"
+	rails := 0
+	m.look(func(found *mesh.Map, _ *mesh.Rail) { empty, rails = "", len(found.Rails) })
+	change := func(edit func()) func(tea.KeyMsg) tea.Cmd {
+		return func(tea.KeyMsg) tea.Cmd {
+			edit()
+			return nil
+		}
+	}
+	return []action{
+		{Binding: meshHostsKey, brief: when(busy == "", "hosts"), unavailable: busy, do: always(m.askHosts)},
+		{Binding: patternKey, brief: when(empty != "", "pattern"), unavailable: busy, do: change(func() {
+			m.pattern = mesh.Patterns[(slices.Index(mesh.Patterns, m.pattern)+1)%len(mesh.Patterns)]
+		})},
+		{Binding: railsKey, brief: when(empty != "", "rails"), unavailable: busy, do: change(func() { m.rails = !m.rails })},
+		{Binding: meshStartKey, brief: when(busy == "", "run"), do: always(m.start), unavailable: cmp.Or(
+			busy, when(m.hostsText == "", "e names the hosts first"), when(m.test.runner.live != nil, "a test is running"))},
+		{Binding: stopKey, brief: when(busy != "", "stop"), unavailable: when(busy == "", "no mesh is running"), do: change(func() { m.live.Stop() })},
+		{Binding: blockKey, unavailable: empty, do: m.move},
+		{Binding: worstKey, brief: when(empty == "", "next bad"), unavailable: empty, do: change(m.toNextBad)},
+		{Binding: scaleKey, brief: when(m.shown.Span > 1 || m.zoom > 0, "zoom"), unavailable: empty, do: m.scale},
+		{Binding: railKey, brief: when(rails > 1, "rail"), unavailable: when(rails < 2, "there is one rail"), do: change(func() { m.rail++ })},
+		{Binding: linkKey, brief: when(empty == "", "open pair"), unavailable: empty, do: always(m.openPair)},
+	}
+}
+
+func (m *meshScreen) move(pressed tea.KeyMsg) tea.Cmd {
+	m.look(func(found *mesh.Map, rail *mesh.Rail) {
+		span, along := max(1, m.shown.Span), &m.cursor.To
+		if key.Matches(pressed, moveKey) {
+			along = &m.cursor.From
+		}
+		*along = clamp(*along+distances[pressed.String()]*span, 0, len(found.Hosts)-1)
+		m.cursor, _ = found.Worst(rail, mesh.Link{From: m.cursor.From / span * span, To: m.cursor.To / span * span}, span)
+	})
+	return nil
+}
+
+func (m *meshScreen) scale(pressed tea.KeyMsg) tea.Cmd {
+	if m.zoom = max(1, m.shown.Span/4); pressed.String() == "-" {
+		m.zoom = m.shown.Span * 4
+	}
+	return nil
+}
+
+func (m *meshScreen) toNextBad() {
+	m.look(func(found *mesh.Map, rail *mesh.Rail) {
+		hosts := len(found.Hosts)
+		for step := range hosts * hosts {
+			at := (m.cursor.From*hosts + m.cursor.To + 1 + step) % (hosts * hosts)
+			if link := (mesh.Link{From: at / hosts, To: at % hosts}); found.Grade(rail, link) >= mesh.Low {
+				m.cursor = link
+				return
+			}
+		}
+		m.test.desk.say("No link is bad.")
+	})
+}
+
+func (m *meshScreen) openPair() (command tea.Cmd) {
+	m.look(func(found *mesh.Map, rail *mesh.Rail) {
+		settings := plan.SettingsOf(m.spec)
+		if delete(settings, "duration"); rail.Device != "" {
+			port := strconv.Itoa(rail.Port)
+			settings = settings.With(plan.Settings{"device": rail.Device, "peer-device": rail.Device, "port": port, "peer-port": port})
+		}
+		command = m.moveTo(move{from: found.Hosts[m.cursor.From], peer: found.Hosts[m.cursor.To], settings: settings, toTest: true})
+	})
+	return command
+}
