@@ -12,10 +12,15 @@ import (
 
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/bandscope/bandscope/internal/plan"
+	"github.com/bandscope/bandscope/internal/report"
 	"github.com/bandscope/bandscope/internal/suite"
 )
+
+// longestFault is in columns, and fits above the prompt on the smallest screen.
+const longestFault = 400
 
 // caseMsg says that a case has ended, or with an error, that none can run.
 type caseMsg struct {
@@ -77,13 +82,24 @@ func (s *suiteScreen) ask() tea.Cmd {
 	question := prompt{question: "Run the suite (quick, acceptance or a file):", choices: slices.Concat(suite.Builtin, tomls, tests)}
 	question.then = func() tea.Msg { return suiteMsg{} }
 	question.accept = func(name string) error {
-		opened, err := suite.Load(fromHome(cmp.Or(strings.TrimSpace(name), suite.Builtin[0])), plan.SettingsOf(s.test.form.spec).Only(plan.SiteOptions...))
-		if err == nil {
-			s.adopt(opened)
+		opened, err := suite.Load(fromHome(cmp.Or(strings.TrimSpace(name), suite.Builtin[0])), s.site())
+		if err != nil {
+			// The prompt keeps the end of a long text, and the file and the line come first.
+			return errors.New(ansi.Truncate(report.Printable(err.Error()), longestFault, "… `bandscope suite FILE --list` says the rest."))
 		}
-		return err
+		s.adopt(opened)
+		return nil
 	}
 	return s.test.desk.ask(question)
+}
+
+// site has the form's choice of devices and the like. An option that it sweeps is left to the file.
+func (s *suiteScreen) site() plan.Settings {
+	settings := plan.SettingsOf(s.test.form.spec).Only(plan.SiteOptions...)
+	for _, axis := range s.test.form.axes {
+		delete(settings, axis.Option.Name)
+	}
+	return settings
 }
 
 func (s *suiteScreen) update(msg tea.Msg) tea.Cmd {
@@ -199,7 +215,7 @@ func (t *testScreen) askSuiteFile() tea.Cmd {
 		}
 		err := writeNew(path, []byte(suite.Text(t.form.sweep())))
 		if err == nil {
-			t.desk.say("Saved. S runs it here, and so does: bandscope suite " + plan.Quote(path))
+			t.desk.say("Saved. Open it on the Suite screen (S), or: bandscope suite " + plan.Quote(path))
 		}
 		return err
 	}})
@@ -215,7 +231,9 @@ func fromHome(path string) string {
 // writeNew refuses a name that is taken, which is more likely a slip than a wish to lose that file.
 func writeNew(path string, text []byte) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
+	if errors.Is(err, os.ErrExist) {
+		return errors.New(path + " is there already: give another name")
+	} else if err != nil {
 		return err
 	}
 	_, err = file.Write(text)

@@ -61,3 +61,16 @@ func TestSweepIsSavedAsASuite(t *testing.T) {
 	r := newRig(t, engine.Spec{}, 80, 24).meetRoCE()
 	r.pick("qps").keys("e", "1,2,4", "enter", "W", "enter", "S", "sweep.toml", "enter").shows("Suite sweep.toml", "3 cases", "qps 1")
 }
+
+func TestSavedSweepOfASiteOptionKeepsItsValues(t *testing.T) {
+	t.Chdir(t.TempDir())
+	r := newRig(t, engine.Spec{}, 80, 24).meetRoCE()
+	r.pick("mtu").keys("e", "1024", "enter", "e", "512,256", "enter", "W", "enter", "S", "sweep.toml", "enter").shows("2 cases", "mtu 512")
+	r.keys("2", "W", "enter").shows("sweep.toml is there already")
+}
+
+func TestWrongKeyShowsItsLine(t *testing.T) {
+	r := newRig(t, engine.Spec{}, 80, 24).meetPlain()
+	r.openSuite("[set.a]\nsise = 1")
+	r.shows(`"sise"`, "own.toml")
+}

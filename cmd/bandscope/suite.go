@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -64,7 +65,7 @@ func (f *suiteFlags) load(name string) (*suite.Suite, error) {
 	if f.provider != "" && f.given["transport"] != "" {
 		return nil, usageError(errors.New("--provider and --transport both say what carries the cases: give one"))
 	} else if f.provider != "" {
-		f.given["transport"] = "ofi:" + f.provider
+		f.given["transport"] = "ofi:" + strings.TrimPrefix(f.provider, "ofi:")
 	}
 	if _, err := f.sweep(); err != nil {
 		return nil, err
@@ -106,6 +107,8 @@ func (f *suiteFlags) run(ctx context.Context, shared *globals, args []string) er
 		return usageError(err)
 	case f.list && f.junit != "":
 		return usageError(errors.New("--list runs nothing for --junit to report"))
+	case sameFile(f.junit, args[0]):
+		return usageError(errors.New("--junit names the suite's own file, which it would overwrite"))
 	case f.list:
 		return batch.List(s, indexes, shared.json)
 	}
@@ -122,4 +125,10 @@ func (f *suiteFlags) run(ctx context.Context, shared *globals, args []string) er
 		outcome.Err = errors.Join(outcome.Err, tally.JUnit(junit, s), junit.Close())
 	}
 	return exitFor(outcome)
+}
+
+func sameFile(one, other string) bool {
+	first, firstErr := os.Stat(one)
+	second, secondErr := os.Stat(other)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }

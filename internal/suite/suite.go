@@ -107,10 +107,7 @@ func (s *Suite) Case(index int) Case {
 	at, _ := slices.BinarySearchFunc(s.sets, index, func(of set, index int) int { return cmp.Compare(of.before+of.count, index) })
 	of := s.sets[at]
 	c := of.at(index - 1 - of.before)
-	for name, value := range s.overrides {
-		_ = plan.Option(name).Set(&c.Spec, value) // Load has tried it.
-	}
-	c.Index, c.Set, c.Spec = index, of.name, plan.Bounded(c.Spec.Applicable(), caseDuration)
+	c.Index, c.Set, c.Spec = index, of.name, plan.Bounded(s.overridden(c.Spec).Applicable(), caseDuration)
 	if err := c.Spec.Validate(); err != nil {
 		c.Invalid = cmp.Or(c.Invalid, err.Error())
 	}
@@ -118,6 +115,13 @@ func (s *Suite) Case(index int) Case {
 		c.LinkShare = 0
 	}
 	return c
+}
+
+func (s *Suite) overridden(given engine.Spec) engine.Spec {
+	for name, value := range s.overrides {
+		_ = plan.Option(name).Set(&given, value) // Load has tried it.
+	}
+	return given
 }
 
 // add appends a set whose axes have these lengths.

@@ -89,11 +89,48 @@ func TestFormat1(t *testing.T) {
 	}
 }
 
+func TestSetsReplaceOnlyARivalEnd(t *testing.T) {
+	all := cases(t, "a.toml", "[defaults]\ntest = send_lat\ntransport = ofi:shm\nsize-set = quick\n[set.a]\nduration = 1s\n[set.b]\niterations = 3")
+	if all[0].Invalid != "" || all[0].Spec.SizeSet != "" || all[1].Spec.SizeSet != "quick" {
+		t.Errorf("got %+v", all)
+	}
+}
+
+func TestKeysThatApplySomewhereAreTaken(t *testing.T) {
+	const text = "[defaults]\nmax-latency = 1s\n[set.a]\ntest = send_bw\ntagged = true\n[set.b]\ntest = send_lat"
+	s, err := parse("a.toml", []byte(text), plan.Settings{"transport": "ofi:shm"})
+	if err != nil || !s.Case(1).Spec.Tagged || s.Case(2).Spec.MaxLatency == 0 {
+		t.Fatalf("a key is lost: %v", err)
+	}
+}
+
+func TestCausesThatDifferInATimeAreOne(t *testing.T) {
+	tally := NewTally([]int{1, 2})
+	tally.Take(Outcome{Index: 1, Verdict: Failed, Cause: "551ns is above 1ns."})
+	tally.Take(Outcome{Index: 2, Verdict: Failed, Cause: "4.703µs is above 1ns."})
+	if got := tally.Summary("a"); !strings.Contains(got, "2 failed: 1-2") {
+		t.Error(got)
+	}
+}
+
+func TestSummaryFoldsAllButFailures(t *testing.T) {
+	for verdict, want := range map[Verdict]string{Unsupported: "4 unsupported: 9-12\n  4 other causes", Failed: "1 failed: 12\n"} {
+		tally := NewTally([]int{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12})
+		for _, mark := range tally.Marks {
+			tally.Take(Outcome{Index: mark.Index, Verdict: verdict, Cause: strings.Repeat("x", mark.Index)})
+		}
+		if got := tally.Summary("a"); !strings.Contains(got, want) {
+			t.Error(got)
+		}
+	}
+}
+
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for _, name := range []string{"order.test", "format-1.toml"} {
 		text := sample(t, name)
 		for _, variant := range []string{
 			"\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n"), strings.ReplaceAll(text, ",", " "), strings.ToLower(text),
+			strings.NewReplacer(`"90%"`, `"90%", # as in JSON`, `"64 KiB"]`, `"64 KiB"],`, `"1K"`, "“1K”").Replace(text),
 			strings.NewReplacer(`"1K"`, "1k", `"64 KiB"]`, "64 KiB, # both\n]", `"90%"`, "90 %", "qps", "QPS", `"1..4"`, "1,2,4").Replace(text),
 		} {
 			if got, want := cases(t, name, variant), cases(t, name, text); !reflect.DeepEqual(got, want) {
@@ -117,6 +154,8 @@ func TestFaultsAreLocated(t *testing.T) {
 		{"a.toml", set + "sise = 1", `line 3: "sise" is no key; the keys are test, transport, size`},
 		{"a.toml", set + "transport = 'x'", `line 3: transport: "x" is not one of rc, uc`},
 		{"a.toml", set + "max-latency = '1us'", "line 3: max-latency applies to no case"},
+		{"a.toml", "[defaults]\nmax-latency = '1us'\n" + set, "line 2: max-latency applies to no case of any set"},
+		{"a.toml", set + "size =\nqps = 2", "line 3: size needs a value"},
 		{"a.toml", set + "min-link-share = 0.9", "line 3: min-link-share is one percentage"},
 		{"a.toml", set + "TEST = 'read_bw'", "line 3: TEST is given twice"},
 		{"a.toml", set + "size = [1", "line 3:"},

@@ -93,7 +93,7 @@ type group struct {
 	varied bool
 }
 
-var numbers = regexp.MustCompile(`\b(0x[0-9a-f]+|\d+(\.\d+)?)\b`)
+var numbers = regexp.MustCompile(`\b(0x[0-9a-f]+|\d+(\.\d+)?([nµm]?s)?)\b`)
 
 // groups gathers the cases with a verdict by their cause, the largest group first.
 func (t *Tally) groups(v Verdict) (groups []*group) {
@@ -114,12 +114,30 @@ func (t *Tally) groups(v Verdict) (groups []*group) {
 	return groups
 }
 
-// Summary gives each cause once, with its cases, and then the totals.
+// folded keeps the largest groups, and joins the rest into one.
+func folded(groups []*group) []*group {
+	const mostShown = 8
+	if len(groups) <= mostShown+1 {
+		return groups
+	}
+	rest := &group{cause: fmt.Sprintf("%d other causes, which --json and --junit give", len(groups)-mostShown)}
+	for _, g := range groups[mostShown:] {
+		rest.indexes = append(rest.indexes, g.indexes...)
+	}
+	slices.Sort(rest.indexes)
+	return append(groups[:mostShown], rest)
+}
+
+// Summary gives each cause once, with its cases, and then the totals. Only failures are never folded.
 func (t *Tally) Summary(name string) string {
 	const width, mostListed = 78, 60
 	var text strings.Builder
 	for _, v := range []Verdict{Invalid, Unsupported, Passed, Failed} {
-		for _, g := range t.groups(v) {
+		groups := t.groups(v)
+		if v != Failed {
+			groups = folded(groups)
+		}
+		for _, g := range groups {
 			if g.varied {
 				g.cause = "such as: " + g.cause
 			}

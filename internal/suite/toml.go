@@ -50,9 +50,12 @@ func (s *Suite) readTOML(text string) error {
 		}
 	}
 	for i := 0; i < len(sets) && err == nil; i++ {
-		err = grids[i].usesAll(sets[i])
+		err = s.checkUse(sets[i].pairs, "this set", grids[i])
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return s.checkUse(slices.DeleteFunc(defaults.pairs, func(p pair) bool { return !slices.Contains(thresholds, p.key) }), "any set", grids...)
 }
 
 func checkFormat(top table) error {
@@ -76,12 +79,16 @@ type grid struct {
 	share float64
 }
 
-var ends = []string{"duration", "iterations", "size-set"}
+var (
+	thresholds = []string{"min-bandwidth", "min-rate", "max-latency", shareKey}
+	// rivals has the ends that each end replaces. A count goes with a size set: it is that of each size.
+	rivals = map[string][]string{"duration": {"iterations", "size-set"}, "iterations": {"duration"}, "size-set": {"duration", "iterations"}}
+)
 
 // with lays a table over the grid. An end that the table gives replaces any other.
 func (g grid) with(t table) (grid, error) {
-	if slices.ContainsFunc(t.pairs, func(p pair) bool { return slices.Contains(ends, p.key) }) {
-		for _, name := range ends[:2] {
+	for _, p := range t.pairs {
+		for _, name := range rivals[p.key] {
 			_ = g.Set(plan.Option(name), "auto") // Every option takes it.
 		}
 	}
@@ -132,26 +139,45 @@ func (s *Suite) addGrid(t table, g grid) error {
 	})
 }
 
-// usesAll refuses a key of the set's own that means nothing to any of its cases, since a threshold
-// that is dropped would pass everything.
-func (g grid) usesAll(t table) error {
-	if g.Len() > mostChecked {
-		return nil
-	}
-	for _, p := range t.pairs {
-		reason := "untried"
-		for point := 0; point < g.Len() && reason != ""; point++ {
-			if s := g.Given(point); p.key != shareKey {
-				reason = plan.Option(p.key).Inapplicable(s)
-			} else if reason = ""; plan.IsLatency(s) {
-				reason = "it is for the _bw tests"
+// checkUse refuses a key that means nothing to any case of the grids, since a threshold that is
+// dropped would pass everything.
+func (s *Suite) checkUse(pairs []pair, where string, grids ...grid) error {
+	for _, p := range pairs {
+		var reason string
+		for _, g := range grids {
+			if reason = s.disuse(p.key, g); reason == "" {
+				break
 			}
 		}
 		if reason != "" {
-			return faultAt(p.line, "%s applies to no case of this set: %s", p.key, reason)
+			return faultAt(p.line, "%s applies to no case of %s: %s", p.key, where, reason)
 		}
 	}
 	return nil
+}
+
+// disuse says why no case of a grid has a use for a key, either as written or with the overrides.
+func (s *Suite) disuse(key string, g grid) (reason string) {
+	if g.Len() > mostChecked {
+		return ""
+	}
+	for point := range g.Len() {
+		written := g.Given(point)
+		if reason = inapplicable(key, written); reason == "" || inapplicable(key, s.overridden(written)) == "" {
+			return ""
+		}
+	}
+	return reason
+}
+
+func inapplicable(key string, to engine.Spec) string {
+	switch {
+	case key != shareKey:
+		return plan.Option(key).Inapplicable(to)
+	case plan.IsLatency(to):
+		return "it is for the _bw tests"
+	}
+	return ""
 }
 
 // Text writes a sweep as a suite of one set, with the cases in the sweep's order.

@@ -78,13 +78,19 @@ var (
 	// assignment has a key with its equals sign, and then a list or a bare value.
 	assignment = regexp.MustCompile(`(?m)^([^=#\[\n]+=[ \t]*)(\[(?:` + quoted + `|#.*|[^\]\["'#=])*\]|[^\s"'\[{#][^#\n]*)`)
 	// listItem takes a number together with a unit that follows a space.
-	listItem     = regexp.MustCompile(`#.*|,|` + quoted + `|\d[\d.]* +[\pL%][^\s,#\]]*|[^\s,#\[\]]+`)
+	listItem = regexp.MustCompile(`#.*|,|` + quoted + `|\d[\d.]* +[\pL%][^\s,#\]]*|[^\s,#\[\]]+`)
+	// lastComma follows a quoted value or a list, as it would in JSON.
+	lastComma    = regexp.MustCompile(`(?m)^([^=#\[\n]+=[ \t]*(?:` + quoted + `|\[[^\]#\n]*\]))[ \t]*,([ \t]*(?:#.*)?)$`)
+	noValue      = regexp.MustCompile(`(?m)^([^=#\[\n]+=)[ \t]*(#.*)?$`)
+	curlyQuotes  = strings.NewReplacer("“", `"`, "”", `"`, "‘", "'", "’", "'")
 	specialSpace = regexp.MustCompile(`\p{Zs}`)
 )
 
 // tidy puts in the quotes and commas that people leave out, as in size = [64k 1M]. Lines stay where they are.
 func tidy(text string) string {
-	return assignment.ReplaceAllStringFunc(specialSpace.ReplaceAllString(text, " "), func(match string) string {
+	text = curlyQuotes.Replace(specialSpace.ReplaceAllString(text, " "))
+	text = noValue.ReplaceAllString(lastComma.ReplaceAllString(text, "$1$2"), `$1""`)
+	return assignment.ReplaceAllStringFunc(text, func(match string) string {
 		key, value, _ := strings.Cut(match, "=")
 		if value = strings.TrimSpace(value); !strings.HasPrefix(value, "[") {
 			return key + "=" + strconv.Quote(value)
