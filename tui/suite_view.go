@@ -44,6 +44,9 @@ func (s *suiteScreen) state() string {
 func (s *suiteScreen) view(width, height int) []string {
 	mark, chosen := s.tally.Marks[s.cursor], s.suite.Case(s.cursor+1)
 	verdict := cmp.Or(when(len(s.queue) > 0 && s.queue[0] == mark.Index, "running"), mark.Verdict.Words())
+	if verdict == "running" {
+		mark.Cause, mark.Figures = "", "" // They are those of its last run.
+	}
 	if s.detailed {
 		box := panel{title: fmt.Sprintf("Case %d of %s: %s", mark.Index, s.suite.Name, verdict), border: when(mark.Verdict == suite.Failed, bad)}
 		box.lines, box.bottomRight = s.scroll.window(s.details(chosen, mark, width-panelColumns), height-panelRows)

@@ -107,6 +107,10 @@ func (s *Suite) Case(index int) Case {
 	at, _ := slices.BinarySearchFunc(s.sets, index, func(of set, index int) int { return cmp.Compare(of.before+of.count, index) })
 	of := s.sets[at]
 	c := of.at(index - 1 - of.before)
+	// libfabric has no queue pairs, and a case moved there would be lost with its thresholds.
+	if strings.HasPrefix(s.overridden(engine.Spec{}).Transport, "ofi:") && !slices.Contains(c.telling, "qps") {
+		c.Spec.QPs = 0
+	}
 	c.Index, c.Set, c.Spec = index, of.name, plan.Bounded(s.overridden(c.Spec).Applicable(), caseDuration)
 	if err := c.Spec.Validate(); err != nil {
 		c.Invalid = cmp.Or(c.Invalid, err.Error())

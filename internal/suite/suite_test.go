@@ -125,6 +125,24 @@ func TestSummaryFoldsAllButFailures(t *testing.T) {
 	}
 }
 
+func TestSummaryKeepsFlagsWhole(t *testing.T) {
+	if got := indented(strings.Repeat("x", 74) + " --threads"); !strings.HasSuffix(got, "\n  --threads") {
+		t.Error(got)
+	}
+}
+
+func TestAcceptanceKeepsItsThresholdsOnAProvider(t *testing.T) {
+	s, err := Load("acceptance", plan.Settings{"transport": "ofi:tcp"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, index := range s.Indexes() {
+		if c := s.Case(index); c.Invalid != "" && c.Set != "queue-pairs" {
+			t.Errorf("%d: %s", index, c.Invalid)
+		}
+	}
+}
+
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for _, name := range []string{"order.test", "format-1.toml"} {
 		text := sample(t, name)

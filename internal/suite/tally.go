@@ -128,9 +128,15 @@ func folded(groups []*group) []*group {
 	return append(groups[:mostShown], rest)
 }
 
+// indented wraps a cause. Its hyphens are hidden meanwhile, or a line could end inside a flag.
+func indented(cause string) string {
+	const width, unbroken = 78, "\u2011"
+	return strings.NewReplacer(unbroken, "-", "\n", "\n  ").Replace(ansi.Wordwrap(strings.ReplaceAll(cause, "-", unbroken), width, ""))
+}
+
 // Summary gives each cause once, with its cases, and then the totals. Only failures are never folded.
 func (t *Tally) Summary(name string) string {
-	const width, mostListed = 78, 60
+	const mostListed = 60
 	var text strings.Builder
 	for _, v := range []Verdict{Invalid, Unsupported, Passed, Failed} {
 		groups := t.groups(v)
@@ -142,7 +148,7 @@ func (t *Tally) Summary(name string) string {
 				g.cause = "such as: " + g.cause
 			}
 			fmt.Fprintf(&text, "%d %s: %s\n", len(g.indexes), v, ansi.Truncate(FormatIndexes(g.indexes), mostListed, "…"))
-			text.WriteString("  " + strings.ReplaceAll(ansi.Wordwrap(g.cause, width, ""), "\n", "\n  ") + "\n")
+			text.WriteString("  " + indented(g.cause) + "\n")
 		}
 	}
 	return text.String() + name + ": " + units.Several(len(t.Marks), "case") + ": " + t.Totals() + "\n"
