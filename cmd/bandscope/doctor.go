@@ -24,11 +24,12 @@ func newDoctor(shared *globals) *cobra.Command {
 			"With several hosts, given as for `bandscope mesh`, it shows the odd one out among them.",
 		RunE: func(command *cobra.Command, args []string) error {
 			names, err := hosts.list(args)
-			if err != nil {
+			switch {
+			case err != nil:
 				return err
-			} else if len(names) > 1 {
+			case len(names) > 1:
 				return examineCluster(command.Context(), shared, names)
-			} else if len(names) == 1 {
+			case len(names) == 1:
 				args = names
 			}
 			pair, err := shared.pair(args)

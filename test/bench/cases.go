@@ -102,6 +102,14 @@ var costCases = []benchCase{
 		name: "send_lat -c tcp -s 14, median", against: "sockperf", format: "%.2f µs", target: atMost(1.05),
 		round: inTurn(bandscope("send_lat -c tcp -s 14", medianMicroseconds), sockperf),
 	},
+	{
+		name: "mesh of 200 agents, the coordinator's CPU time for 100 runs at once", against: "50 ms", format: "%.0f ms", target: atMost(1),
+		round: inTurn(meshMilliseconds, fixed(50)),
+	},
+	{
+		name: "mesh of 200 agents, the coordinator's peak memory", against: "200 MB", format: "%.0f MB", target: atMost(1),
+		round: inTurn(meshMegabytes, fixed(200)),
+	},
 	besidePingpong("shm", "shm", "rdm", 1000000),
 	besidePingpong("tcp", "lo", "msg", 100000),
 	besidePingpong("tcp", "lo", "rdm", 100000),

@@ -32,7 +32,7 @@ func TestSlurm(t *testing.T) {
 		"StateSaveLocation=$PWD/state" "SlurmdSpoolDir=$PWD/%%n" "SlurmdPidFile=$PWD/%%n.pid" "SlurmctldPidFile=$PWD/head.pid" \
 		"SlurmctldLogFile=$PWD/head.log" "SlurmdLogFile=$PWD/%%n.log" ReturnToService=2 \
 		'NodeName=h[1-2] CPUs=1' 'PartitionName=all Nodes=ALL Default=YES' >slurm.conf
-	slurmctld; for host in h1 h2; do ip netns exec $host slurmd -N $host; done`)
+	slurmctld; for host in h1 h2; do nsenter --net=/run/netns/$host slurmd -N $host || { cat $host.log; exit 1; }; done`)
 	t.Cleanup(func() { c.shell("kill $(cat head.pid munge.pid); umount /etc/hosts") })
 	c.until(`[ "$(sinfo -h -t idle -o %D)" = 2 ]`)
 	c.expect("salloc -N 2 $BANDSCOPE run send_lat -c tcp -n 100 --json slurm://h2", 0, `"status":"completed"`)

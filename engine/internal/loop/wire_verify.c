@@ -131,7 +131,7 @@ static bool prepare_target(struct wire *wire, struct meter *meter)
 		atomic_fill(wire, wire->offered, TARGET);
 		break;
 	}
-	memset(wire->offered + wire->size, 0, GUARD_BYTES);
+	pattern_fill(wire->offered + wire->size, GUARD_BYTES, ~wire->sequence);
 	return true;
 }
 
@@ -162,8 +162,9 @@ static bool check_entry(const struct wire *wire, struct meter *meter, const stru
 
 static bool check_offered(const struct wire *wire, struct meter *meter)
 {
-	static const uint8_t untouched[GUARD_BYTES];
+	uint8_t untouched[GUARD_BYTES];
 
+	pattern_fill(untouched, GUARD_BYTES, ~wire->sequence);
 	if (memcmp(wire->offered + wire->size, untouched, GUARD_BYTES) != 0)
 		return meter_fail(meter, FAILED_BOUNDS, 0);
 	if (wire->call.verb == ATOMICS)
