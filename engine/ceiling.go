@@ -11,9 +11,10 @@ import (
 
 // Bytes that each packet takes on the wire besides its payload.
 const (
-	transportHeaders  = 12 + 4      // base transport header and invariant CRC
-	infiniBandFraming = 8 + 2       // local route header and variant CRC
-	ethernetFraming   = 14 + 4 + 20 // header, checksum, preamble and gap
+	transportHeaders  = 12 + 4               // base transport header and invariant CRC
+	infiniBandFraming = 8 + 2                // local route header and variant CRC
+	ethernetGap       = 20                   // preamble and gap
+	ethernetFraming   = 14 + 4 + ethernetGap // header and checksum too
 	globalRouteHeader = 40
 	ipv4Header        = 20
 	udpHeader         = 8
@@ -51,6 +52,9 @@ func (r *resolution) takeCeiling() {
 
 // payloadShare is the part of the link that is left for payload after each packet's headers.
 func payloadShare(s Spec, p path) float64 {
+	if s.Transport == spec.Raw {
+		return float64(s.Size) / float64(s.Size+ethernetGap)
+	}
 	packets := (s.Size + s.MTU - 1) / s.MTU
 	return float64(s.Size) / float64(s.Size+packets*packetOverhead(s, p))
 }

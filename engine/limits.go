@@ -33,7 +33,8 @@ func (s site) largest(test Spec) int {
 
 // homes say where the transports that few devices have are found.
 var homes = map[string]string{
-	spec.XRC: " (ConnectX cards have it)", spec.DC: " (it takes an mlx5 card, and libmlx5)", spec.SRD: " (it takes an EFA card, and libefa)",
+	spec.XRC: " (ConnectX cards have it)", spec.Raw: " (ConnectX cards have it)",
+	spec.DC: " (it takes an mlx5 card, and libmlx5)", spec.SRD: " (it takes an EFA card, and libefa)",
 }
 
 func (s site) fabric() string {
@@ -73,7 +74,8 @@ func (s site) allows(test Spec) error {
 		{"rdma-cm", "way to connect but rdma_cm, since it is iWARP", !spec.Value(test.RDMACM), !s.isIWARP()},
 		{"immediate", "immediate data, since it is iWARP", spec.Value(test.Immediate), !s.isIWARP()},
 		{"hop-limit", "use for --hop-limit: on RoCE the kernel takes the route's; set that with `ip route change … hoplimit N`",
-			test.HopLimit != 0, s.port.LinkLayer != ibdev.Ethernet},
+			test.HopLimit != 0 && test.Transport != spec.Raw, s.port.LinkLayer != ibdev.Ethernet},
+		{"transport", "raw Ethernet, since it is no Ethernet port", test.Transport == spec.Raw, s.port.LinkLayer == ibdev.Ethernet},
 		{"srq", "shared receive queues", test.SRQ, limits.SharedDepth > 0},
 		{"multicast", "multicast", test.Multicast, limits.Multicast},
 		{"on-demand-paging", "on-demand paging for " + verb + " on " + test.Transport, test.OnDemandPaging,

@@ -41,8 +41,9 @@ type Perftest struct {
 	PerPort bool
 	// NoVersions leaves the versions out of the greeting, as the peer must.
 	NoVersions bool
-	// Connectionless only receives what others send to the group in Knobs.
-	Connectionless bool
+	// Connectionless has no control connection: it is for raw frames, and for receiving what others
+	// send to the group in Knobs. Initiates then makes this end the client.
+	Connectionless, Initiates bool
 	// PeerLID, if not zero, replaces the one that the peer tells.
 	PeerLID int
 	Knobs   PerftestKnobs
@@ -89,6 +90,9 @@ func performPerftest(ctx context.Context, r *Run, sys fs.FS, address string) err
 	address, err := remote.ParseAddress(address, PerftestPort)
 	if err != nil {
 		return err
+	}
+	if r.result.Spec.Transport == spec.Raw {
+		return endpoint.Refusal("transport", "perftest's raw Ethernet programs have no server to connect to; use `bandscope raw_ethernet_bw`")
 	}
 	if r.result.Spec.Verify {
 		return endpoint.Refusal("verify", "--verify cannot be used with a perftest peer; run `bandscope serve` there instead")

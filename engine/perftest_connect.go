@@ -45,7 +45,7 @@ func (p Perftest) perform(ctx context.Context, r *Run, sys fs.FS) error {
 	x := &perftestSession{Perftest: p, run: r, sys: sys}
 	defer x.close()
 	if p.Connectionless {
-		return x.steps(ctx, x.locate, x.overhear)
+		return x.overhear(ctx)
 	}
 	// A server serves once, so all that can be refused is refused before it is called.
 	return x.steps(ctx, x.locate, func(context.Context) error { return x.resolve(0, 0) }, x.openControl, x.openEnd, x.connect, x.runSizes)
@@ -69,7 +69,7 @@ func (x *perftestSession) close() {
 	}
 }
 
-func (x *perftestSession) isClient() bool { return x.Server != "" }
+func (x *perftestSession) isClient() bool { return x.Server != "" || x.Initiates }
 
 func (x *perftestSession) managed() bool { return spec.Value(x.end.Spec.RDMACM) }
 

@@ -42,7 +42,7 @@ func (x *perftestSession) runSizes(ctx context.Context) error {
 	return err
 }
 
-// overhear measures a group's traffic, with no peer of its own.
+// overhear measures traffic that is arranged by the command line alone.
 func (x *perftestSession) overhear(ctx context.Context) error {
 	if err := x.resolve(0, 0); err != nil {
 		return err

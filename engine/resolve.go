@@ -81,6 +81,11 @@ func (r *resolution) takeLimits() {
 	if slices.ContainsFunc(sites, site.isIWARP) {
 		s.RDMACM, s.Credits = cmp.Or(s.RDMACM, new(true)), cmp.Or(s.Credits, new(!s.SRQ))
 	}
+	if s.Multicast && slices.ContainsFunc(sites, func(at site) bool {
+		return at.port.LinkLayer == ibdev.InfiniBand && !at.address(ibdev.GID{}, false).IsValid()
+	}) {
+		s.RDMACM = cmp.Or(s.RDMACM, new(false))
+	}
 	if s.Transport == "" && sites[0].isEFA() {
 		s.Transport = spec.SRD
 	}
@@ -163,7 +168,7 @@ func (s site) address(gid ibdev.GID, wantIPv6 bool) (found netip.Addr) {
 	}
 	for _, network := range s.host.Networks {
 		address := network.Prefix.Addr()
-		if network.Netdev == s.port.Netdev && address.IsGlobalUnicast() && (!found.IsValid() || found.Is6() != wantIPv6 && address.Is6() == wantIPv6) {
+		if network.Netdev == s.port.Netdev && !address.IsLinkLocalUnicast() && (!found.IsValid() || found.Is6() != wantIPv6 && address.Is6() == wantIPv6) {
 			found = address
 		}
 	}
@@ -203,7 +208,7 @@ func (r *resolution) check() error {
 	if err := cmp.Or(managed.Validate(), r.Spec.Validate()); err != nil {
 		return err
 	}
-	if r.Spec.ToS != nil && !spec.Value(r.Spec.RDMACM) {
+	if r.Spec.ToS != nil && !spec.Value(r.Spec.RDMACM) && r.Spec.Transport != spec.Raw {
 		return errors.New("--tos is for rdma_cm and sockets; add --rdma-cm, or give --traffic-class")
 	}
 	for i, end := range r.sites() {

@@ -14,14 +14,14 @@ import (
 	"github.com/bandscope/bandscope/internal/report"
 )
 
-// newPerftests makes ib_write_bw and its seven siblings, which read their own flags.
+// newPerftests makes ib_write_bw and its siblings, which read their own flags.
 func newPerftests() (commands []*cobra.Command) {
-	for _, test := range plan.Option("test").Steps() {
+	for _, program := range perftest.Programs() {
 		commands = append(commands, &cobra.Command{
-			Use: "ib_" + test + " [HOST]", Short: "Run " + test + " with perftest's flags, report and protocol",
+			Use: program, Short: "perftest's program of that name, with its flags and report",
 			GroupID: stockGroup, DisableFlagParsing: true,
 			RunE: func(command *cobra.Command, args []string) error {
-				err := perftest.Main(command.Context(), test, args, os.Stdout)
+				err := perftest.Main(command.Context(), program, args, os.Stdout)
 				if errors.Is(err, perftest.ErrShown) {
 					return &exitError{status: exitFailed}
 				}

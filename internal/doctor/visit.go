@@ -26,7 +26,7 @@ func Visit(ctx context.Context, ports engine.Spec, pair engine.Pair) ([]Finding,
 	together := ExaminePair(ports, local, peer)
 	if slices.ContainsFunc(together, func(f Finding) bool { return f.Check == "pair-mtu" }) {
 		run := func(s engine.Spec) engine.Result { return engine.Start(ctx, s, pair).Wait() }
-		together = append(together, ProvePath(ports, local, peer, run)...)
+		together = slices.Concat(together, askAdministrator(ctx, ports, pair, local, peer), ProvePath(ports, local, peer, run))
 	}
 	return slices.Concat(Examine(local), Examine(peer), together), nil
 }

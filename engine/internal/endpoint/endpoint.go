@@ -75,12 +75,21 @@ type LaneAddress struct {
 	Manager netip.AddrPort `json:"rdma_cm,omitzero"`
 	Group   netip.Addr     `json:"group,omitzero"`
 
+	// Station is where the lane's raw frames come from and go to.
+	Station Station `json:"station,omitzero"`
 	// Fabric has the lane's libfabric endpoints.
 	Fabric []FabricAddress `json:"libfabric,omitzero"`
 
 	Sockets []netip.AddrPort `json:"sockets,omitzero"`
 	// Secret admits the run's peer, and nobody else, to a listener.
 	Secret string `json:"secret,omitzero"`
+}
+
+// Station is one end of raw Ethernet frames. Each queue pair after the first takes the next port.
+type Station struct {
+	MAC  [6]byte    `json:"mac"`
+	IP   netip.Addr `json:"ip,omitzero"`
+	Port uint16     `json:"port,omitzero"`
 }
 
 // FabricAddress locates a libfabric endpoint and the memory that it offers, and tells what it was granted.

@@ -73,6 +73,8 @@ type Knobs struct {
 	StaticRate float64
 	// PathBits picks among the port's LIDs, and AlternatePort arms a second path.
 	PathBits, AlternatePort int
+	// AnyType receives raw frames whatever their type.
+	AnyType bool
 	// Group is the multicast GID on which this end receives its datagrams.
 	Group netip.Addr
 }

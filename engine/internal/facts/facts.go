@@ -64,7 +64,7 @@ type Limits struct {
 	// SharedDepth is that of a shared receive queue, or zero when the device has none.
 	SharedDepth int  `json:"shared_queue_depth"`
 	Multicast   bool `json:"multicast"`
-	// Transports are the device's own, of rc, uc, ud, xrc, dc and srd.
+	// Transports are the device's own, of rc, uc, ud, xrc, dc, srd and raw.
 	Transports []string `json:"transports,omitempty"`
 	// SRDVerbs are among send, read and write, and SRDSize is the limit of the last two.
 	SRDVerbs []string `json:"srd_verbs,omitempty"`

@@ -13,6 +13,7 @@ import (
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
 	"github.com/bandscope/bandscope/engine/internal/facts"
+	"github.com/bandscope/bandscope/engine/internal/subnet"
 )
 
 // An agent that is alive may be slow to register gigabytes or to connect thousands of queue pairs.
@@ -106,6 +107,12 @@ func (e stuckError) Error() string { return fmt.Sprintf("it is stuck in %q", str
 func (c *Client) Providers(ctx context.Context) ([]facts.Provider, error) {
 	reply, err := c.call(ctx, frame{Call: callProviders})
 	return reply.Providers, err
+}
+
+// AskPath asks the subnet administrator from the agent's host.
+func (c *Client) AskPath(ctx context.Context, device string, port, lid int) (subnet.Path, error) {
+	reply, err := c.call(ctx, frame{Call: callPath, Devices: []string{device}, Port: port, LID: lid})
+	return reply.Path, err
 }
 
 // Route tells the addresses of the control connection.

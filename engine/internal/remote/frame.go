@@ -14,6 +14,7 @@ import (
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
 	"github.com/bandscope/bandscope/engine/internal/facts"
 	"github.com/bandscope/bandscope/engine/internal/spec"
+	"github.com/bandscope/bandscope/engine/internal/subnet"
 )
 
 const (
@@ -22,13 +23,14 @@ const (
 	largestFrame = 8 << 20
 )
 
-// The calls, which but for watch and providers are Endpoint's methods.
+// The calls, which but for watch, providers and path are Endpoint's methods.
 const (
 	callDescribe  = "describe"
 	callWatch     = "watch"
 	callOpen      = "open"
 	callConnect   = "connect"
 	callProviders = "providers"
+	callPath      = "path"
 	callNext      = "next"
 	callStart     = "start"
 	callHalt      = "halt"
@@ -51,6 +53,10 @@ type frame struct {
 	Plan     json.RawMessage      `json:"plan,omitzero"`
 	Expect   endpoint.Expectation `json:"expect,omitzero"`
 	Stage    endpoint.Stage       `json:"stage,omitzero"`
+	// Port and LID are the ends of the Path that is asked for, on the one device.
+	Port int         `json:"port,omitzero"`
+	LID  int         `json:"lid,omitzero"`
+	Path subnet.Path `json:"path,omitzero"`
 	// AndStart saves a call: it follows connect with start.
 	AndStart bool `json:"and_start,omitzero"`
 	// Own and Other are the addresses of the two ends, for an agent whose connection tells none.

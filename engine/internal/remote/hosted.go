@@ -15,6 +15,7 @@ import (
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
 	"github.com/bandscope/bandscope/engine/internal/local"
 	"github.com/bandscope/bandscope/engine/internal/spec"
+	"github.com/bandscope/bandscope/engine/internal/subnet"
 )
 
 const (
@@ -137,6 +138,9 @@ func (r *hostedRun) answer(request frame) (reply frame, err error) {
 	case callWatch:
 		reply.Ports, err = r.watcher.Watch(r.calls, request.Counters)
 		return reply, err
+	case callPath:
+		reply.Path, err = subnet.AskPath(cmp.Or(request.Devices...), request.Port, request.LID)
+		return reply, err
 	case callProviders:
 		reply.Providers, err = r.agent.providers(r.calls)
 		return reply, err
@@ -187,6 +191,9 @@ func (r *hostedRun) open(request frame) (endpoint.Address, error) {
 	}
 	plan.Spec = spec.WithDefaults(plan.Spec)
 	title := fmt.Sprintf("%s on %s for %.80s (%s)", plan.Spec.Test, plan.Spec.Transport, request.Who, r.client)
+	if !r.agent.trusts && plan.Spec.Transport == spec.Raw {
+		return endpoint.Address{}, errors.New("an agent with --no-auth sends no raw frames, which can carry any address; give it a token")
+	}
 	if request.Own.IsValid() {
 		if !r.agent.trusts && request.Other != r.client {
 			return endpoint.Address{}, errors.New("an agent with --no-auth tests only against its client, or anyone could aim it at a third host; give it a token")

@@ -43,7 +43,7 @@ func WithDefaults(s Spec) Spec {
 		s.Immediate = new(true)
 	}
 	if s.Multicast {
-		s.RDMACM = new(true)
+		s.RDMACM = cmp.Or(s.RDMACM, new(true))
 	}
 	s.Interval = cmp.Or(s.Interval, 100*time.Millisecond)
 	s.StallTimeout = cmp.Or(s.StallTimeout, 10*time.Second)
@@ -70,6 +70,10 @@ func defaultSize(s Spec) int {
 	switch {
 	case Verb(s) == Atomic:
 		return atomicBytes
+	case s.Transport == Raw && IsLatency(s):
+		return ShortestFrame
+	case s.Transport == Raw:
+		return usualFrame
 	case IsLatency(s) && s.Verify:
 		return labelledBytes
 	case IsLatency(s):
@@ -97,7 +101,7 @@ func defaultCQMod(s Spec) int {
 }
 
 func defaultWarmup(s Spec) time.Duration {
-	if s.Iterations != 0 || s.SizeSet != "" {
+	if s.Iterations != 0 || s.SizeSet != "" || s.Transport == Raw && s.Size == ShortestFrame && !IsLatency(s) {
 		return 0
 	}
 	return 200 * time.Millisecond

@@ -18,7 +18,7 @@ const (
 var options = slices.Concat(
 	group("Test", testOptions), group("Queue", queueOptions), group("Traffic", trafficOptions),
 	group("Poller", pollerOptions), group("Path", pathOptions), group("Second port", secondPortOptions),
-	group("Packet", packetOptions), group("Socket", socketOptions), group("libfabric", libfabricOptions),
+	group("Packet", packetOptions), group("Socket", socketOptions), group("Raw Ethernet", frameOptions), group("libfabric", libfabricOptions),
 	group("Memory", memoryOptions), group("Measurement", measurementOptions),
 	group("Threshold", thresholdOptions),
 )
@@ -127,7 +127,7 @@ var trafficOptions = []Option{{
 	field: plain(choice(FetchAdd, CompareSwap), func(s *Spec) *string { return &s.AtomicOp }),
 	needs: []need{atomic},
 }, {
-	Name: "multicast", Short: "g", Help: "send to a group that the receiver joins through rdma_cm",
+	Name: "multicast", Short: "g", Help: "send to a group that the receiver joins: through rdma_cm, or without IPoIB through the subnet administrator",
 	field: flag(func(s *Spec) *bool { return &s.Multicast }),
 	needs: []need{unconnected},
 }}

@@ -68,25 +68,25 @@ var secondPortOptions = []Option{{
 var packetOptions = []Option{{
 	Name: "sl", Short: "S", Help: "service level", Default: "0",
 	field: optional(count(0, 15, "0 1 2 3 4 5 6 7"), func(s *Spec) **int { return &s.SL }),
-	needs: []need{rdma, ownPath},
+	needs: []need{rdma, ownPath, routed},
 }, {
 	Name: "traffic-class", Help: "traffic class of the global route header: the DSCP times 4, plus the ECN bits", Default: "0",
 	field: optional(count(0, 255, classSteps), func(s *Spec) **int { return &s.TrafficClass }),
-	needs: []need{rdma, ownPath},
+	needs: []need{rdma, ownPath, routed},
 }, {
-	Name: "tos", Short: "T", Help: "type of service, for rdma_cm and sockets", Default: "the system's",
+	Name: "tos", Short: "T", Help: "type of service, for rdma_cm, sockets and raw frames", Default: "the system's",
 	field: optional(count(0, 255, classSteps), func(s *Spec) **int { return &s.ToS }),
 	needs: []need{native},
 }, {
 	Name: "flow-label", Help: "flow labels, dealt in turn to the queue pairs", Default: "0, for the device to choose",
 	field: plain(list(mostFlowLabel), func(s *Spec) *string { return &s.FlowLabels }),
-	needs: []need{rdma, ownPath},
+	needs: []need{rdma, ownPath, routed},
 }, {
 	Name: "pkey-index", Help: "slot in both ports' P_Key tables", Default: "0",
 	field: optional(count(0, 65535, "0 1 2 3"), func(s *Spec) **int { return &s.PKeyIndex }),
-	needs: []need{rdma, ownPath},
+	needs: []need{rdma, ownPath, routed},
 }, {
-	Name: "hop-limit", Help: "hop limit of the global route header, on InfiniBand", Default: "255",
+	Name: "hop-limit", Help: "hop limit of the global route header on InfiniBand, or of a raw frame's IP header", Default: "255",
 	field: plain(count(1, 255, "1 2 8 64 255"), func(s *Spec) *int { return &s.HopLimit }),
 	needs: []need{rdma, ownPath},
 }, {

@@ -9,7 +9,7 @@ import (
 var ErrSDP = errors.New("SDP is in no current kernel; use tcp, or rc for RDMA")
 
 func transport() kind[string] {
-	of := choice(RC, UC, UD, XRC, DC, SRD, TCP, UDP, SCTP, RDS)
+	of := choice(RC, UC, UD, XRC, DC, SRD, Raw, TCP, UDP, SCTP, RDS)
 	parse := of.parse
 	of.parse = func(text string) (string, error) {
 		if strings.EqualFold(text, "sdp") {

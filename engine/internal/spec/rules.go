@@ -48,11 +48,11 @@ func reliable(s Spec) string { return unless(!Lossy(s), s.Transport+" has no ack
 func unconnected(s Spec) string { return unless(s.Transport == UD, "only ud has multicast") }
 
 func sharable(s Spec) string {
-	return unless(s.Transport != UC && s.Transport != SRD, "verbs has no shared receive queue on "+s.Transport)
+	return unless(s.Transport != UC && s.Transport != SRD && s.Transport != Raw, "verbs has no shared receive queue on "+s.Transport)
 }
 
 func manageable(s Spec) string {
-	return unless(s.Transport != UC && s.Transport != SRD && !Split(s), "rdma_cm does not connect "+s.Transport)
+	return unless(s.Transport != UC && s.Transport != SRD && s.Transport != Raw && !Split(s), "rdma_cm does not connect "+s.Transport)
 }
 
 func retrying(s Spec) string { return unless(s.Transport != SRD, "on srd the card decides that") }
@@ -60,14 +60,14 @@ func retrying(s Spec) string { return unless(s.Transport != SRD, "on srd the car
 func paired(s Spec) string { return unless(s.Transport != SRD && !Split(s), "it is for rc") }
 
 func ownPath(s Spec) string {
-	return unless(!Value(s.RDMACM) && !s.Multicast, "rdma_cm chooses the path; steer it with --tos")
+	return unless(!*cmp.Or(s.RDMACM, &s.Multicast), "rdma_cm chooses the path; steer it with --tos")
 }
 
 // rules are the limits between options. Each passes over options that were not given.
 var rules = []func(Spec) error{
 	verbSuitsTransport, oneEnding, atomicSize, queuesFit, listsFit,
 	threadsHaveWork, oneDirection, receivesFit, receiverSeesWrites, verifiable, managedPath, judgeable, classifiable,
-	suitsVendor, libfabricFits,
+	suitsVendor, framesFit, libfabricFits,
 }
 
 func verbSuitsTransport(s Spec) error {
@@ -165,10 +165,7 @@ func verifiable(s Spec) error {
 }
 
 func managedPath(s Spec) error {
-	switch {
-	case s.Multicast && s.RDMACM != nil && !*s.RDMACM:
-		return errors.New("--multicast joins its group through rdma_cm, so that cannot be off")
-	case s.Multicast && (s.QPs > 1 || s.Threads > 1):
+	if s.Multicast && (s.QPs > 1 || s.Threads > 1) {
 		return errors.New("--multicast uses one queue pair")
 	}
 	return nil

@@ -38,6 +38,18 @@ type Spec struct {
 	Probe         bool   `json:"probe,omitzero"`
 	Multicast     bool   `json:"multicast,omitzero"`
 
+	MAC           string `json:"mac,omitzero"`
+	PeerMAC       string `json:"peer_mac,omitzero"`
+	IP            string `json:"ip,omitzero"`
+	PeerIP        string `json:"peer_ip,omitzero"`
+	FramePort     int    `json:"frame_port,omitzero"`
+	PeerFramePort int    `json:"peer_frame_port,omitzero"`
+	VLAN          *int   `json:"vlan,omitzero"`
+	VLANPriority  int    `json:"vlan_priority,omitzero"`
+	Ethertype     int    `json:"ethertype,omitzero"`
+	TCPHeader     bool   `json:"tcp_header,omitzero"`
+	Promiscuous   bool   `json:"promiscuous,omitzero"`
+
 	SocketBuffer int   `json:"socket_buffer,omitzero"`
 	NoDelay      *bool `json:"no_delay,omitzero"`
 	Touch        bool  `json:"touch,omitzero"`

@@ -18,6 +18,7 @@ const (
 	XRC  = "xrc"
 	DC   = "dc"
 	SRD  = "srd"
+	Raw  = "raw"
 	TCP  = "tcp"
 	UDP  = "udp"
 	SCTP = "sctp"
@@ -71,7 +72,7 @@ func Acknowledged(s Spec) bool { return OnVerbs(s) && !Lossy(s) }
 
 // Lossy reports whether a message may be lost without an error.
 func Lossy(s Spec) bool {
-	return s.Transport == UC || s.Transport == UD || s.Transport == UDP || OnLibfabric(s) && EndpointOf(s) == Datagram
+	return s.Transport == UC || s.Transport == UD || s.Transport == Raw || s.Transport == UDP || OnLibfabric(s) && EndpointOf(s) == Datagram
 }
 
 // Consumes reports whether each message uses up a posted receive.

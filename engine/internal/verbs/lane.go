@@ -5,6 +5,7 @@ package verbs
 import "C"
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/netip"
@@ -49,14 +50,14 @@ func (r *releases) add(release func()) { *r = append(*r, release) }
 // Open makes queue pairs that are ready to be connected, with their receives posted.
 func Open(ctx context.Context, plan endpoint.Plan, share endpoint.Share) (*Lane, error) {
 	l := &Lane{
-		plan: plan, share: share, queues: loop.Queues{Spec: plan.Spec, Stock: plan.Stock, First: share.First},
+		plan: plan, share: share, queues: loop.Queues{Spec: posted(plan.Spec), Stock: plan.Stock, First: share.First},
 		destinations: make([]loop.Destination, share.Count),
 	}
 	l.release.add(l.queues.Close)
 	for _, step := range []func() error{
-		l.openPort, l.takePathKnobs, l.allocateDomains, l.allocateOwn, l.allocateOffered, l.allocateCredits, l.createCompletionQueues,
-		l.createSharedQueue, l.createQueuePairs, l.createTargets, func() error { return l.openManager(ctx) }, l.joinNamedGroup,
-		l.expectIntroduction, l.postReceives,
+		l.openPort, l.takePathKnobs, l.findStation, l.allocateDomains, l.allocateOwn, l.allocateOffered, l.allocateCredits, l.createCompletionQueues,
+		l.createSharedQueue, l.createQueuePairs, l.createTargets, func() error { return l.openManager(ctx) }, l.joinGroup,
+		l.expectIntroduction, l.postReceives, l.steer,
 	} {
 		if err := step(); err != nil {
 			l.Close()
@@ -121,7 +122,7 @@ func (l *Lane) Connect(ctx context.Context, peer endpoint.LaneAddress) error {
 	}
 	connect := l.connectDirectly
 	switch s := l.plan.Spec; {
-	case s.Multicast:
+	case s.Multicast && spec.Value(s.RDMACM):
 		connect = l.joinAsSender
 	case spec.Value(s.RDMACM) && !l.plan.Listens():
 		connect = l.dial
@@ -133,10 +134,11 @@ func (l *Lane) Connect(ctx context.Context, peer endpoint.LaneAddress) error {
 			return err
 		}
 	}
-	if posts(l.plan) {
-		l.prepareSends(peer)
+	if !posts(l.plan) {
+		return nil
 	}
-	return nil
+	l.prepareSends(peer)
+	return cmp.Or(l.writeFrames(peer.Station), l.joinToSend(peer))
 }
 
 func (l *Lane) prepareSends(peer endpoint.LaneAddress) {
@@ -158,7 +160,7 @@ func (l *Lane) prepareSends(peer endpoint.LaneAddress) {
 
 // Resize makes an idle lane send messages of the size in s, which is at most the one it was opened for.
 func (l *Lane) Resize(s spec.Spec, peer endpoint.LaneAddress) {
-	if l.plan.Spec, l.queues.Spec = s, s; posts(l.plan) {
+	if l.plan.Spec, l.queues.Spec = s, posted(s); posts(l.plan) {
 		l.prepareSends(peer)
 	}
 }

@@ -4,6 +4,7 @@ package verbs
 import "C"
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -13,6 +14,8 @@ import (
 	"time"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/spec"
+	"github.com/bandscope/bandscope/engine/internal/subnet"
 )
 
 // Switches learn of a group's members a little after the join is answered.
@@ -65,27 +68,56 @@ func (l *Lane) joinAsReceiver(ctx context.Context) error {
 // groupQueuePair is the number to which multicast datagrams are sent.
 const groupQueuePair = 0xffffff
 
-// joinNamedGroup joins the group that another tool's command line names, and gives it as the lane's address.
-func (l *Lane) joinNamedGroup() error {
-	group := l.plan.Stock.Group
-	if !group.IsValid() || !l.receives() {
+// joinGroup joins a group without rdma_cm, and gives it as the lane's address.
+func (l *Lane) joinGroup() error {
+	s, group := l.plan.Spec, l.plan.Stock.Group
+	if !l.receives() || !group.IsValid() && (!s.Multicast || spec.Value(s.RDMACM)) {
 		return nil
 	}
+	join := l.joinOnEthernet
 	if l.port.link_layer != C.IBV_LINK_LAYER_ETHERNET {
-		return endpoint.Refusal("multicast", "on InfiniBand, use `bandscope run send_bw -c ud --multicast`")
+		join = l.joinOnInfiniBand
 	}
+	group = cmp.Or(group, netip.AddrFrom16(newGroup(l.address.GID.Unmap()).As16()))
+	lid, err := join(group)
+	if err != nil {
+		return err
+	}
+	l.address.GID, l.address.LID, l.address.Global, l.address.QueuePairs[0].Number = group, lid, true, groupQueuePair
+	return l.attach(group.As16(), C.uint16_t(lid))
+}
+
+// joinToSend makes InfiniBand's switches take this port's datagrams for the peer's group.
+func (l *Lane) joinToSend(peer endpoint.LaneAddress) error {
+	if !peer.GID.IsMulticast() || l.port.link_layer == C.IBV_LINK_LAYER_ETHERNET {
+		return nil
+	}
+	_, err := l.joinOnInfiniBand(peer.GID)
+	time.Sleep(groupSettling)
+	return err
+}
+
+func (l *Lane) joinOnInfiniBand(group netip.Addr) (lid uint16, err error) {
+	member, err := subnet.Join(l.share.Device, l.share.Port, group, spec.Value(l.plan.Spec.PKeyIndex), l.datagramKey())
+	if err != nil {
+		return 0, err
+	}
+	l.release.add(member.Leave)
+	return member.LID, nil
+}
+
+func (l *Lane) joinOnEthernet(group netip.Addr) (lid uint16, err error) {
 	netdev, err := net.InterfaceByName(l.share.Netdev)
 	if err != nil {
-		return fmt.Errorf("cannot find the interface of %s: %w", l.share.Device, err)
+		return 0, fmt.Errorf("cannot find the interface of %s: %w", l.share.Device, err)
 	}
 	// The kernel and snooping switches learn of a member only from a socket.
 	member, err := net.ListenMulticastUDP("udp", netdev, &net.UDPAddr{IP: group.AsSlice()})
 	if err != nil {
-		return fmt.Errorf("cannot join the multicast group %s on %s: %w", group, netdev.Name, err)
+		return 0, fmt.Errorf("cannot join the multicast group %s on %s: %w", group, netdev.Name, err)
 	}
 	l.release.add(func() { _ = member.Close() })
-	l.address.GID, l.address.QueuePairs[0].Number = group, groupQueuePair
-	return l.attach(group.As16(), 0)
+	return 0, nil
 }
 
 func (l *Lane) attach(gid C.union_ibv_gid, lid C.uint16_t) error {

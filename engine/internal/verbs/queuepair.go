@@ -46,7 +46,7 @@ func (l *Lane) createQueuePair(sendDepth, inline int) (*C.struct_ibv_qp, error) 
 	}
 	queuePair, err := l.create(&attributes, false)
 	if queuePair == nil {
-		return nil, l.lockingError(fmt.Sprintf("create a %s queue pair %d deep", l.plan.Spec.Transport, sendDepth), err)
+		return nil, l.rawError(fmt.Sprintf("create a %s queue pair %d deep", l.plan.Spec.Transport, sendDepth), err)
 	}
 	return queuePair, nil
 }

@@ -28,6 +28,10 @@ func describeTransports(context *C.struct_ibv_context, attributes *C.struct_ibv_
 	if attributes.device_cap_flags&C.IBV_DEVICE_XRC != 0 {
 		limits.Transports = append(limits.Transports, spec.XRC)
 	}
+	// No verb tells of raw queue pairs, but none is of use without steering.
+	if attributes.device_cap_flags&C.IBV_DEVICE_MANAGED_FLOW_STEERING != 0 || attributes.vendor_id == mellanox {
+		limits.Transports = append(limits.Transports, spec.Raw)
+	}
 	if attributes.vendor_id == mellanox && C.mlx5_drives(context.device) {
 		limits.Transports = append(limits.Transports, spec.DC)
 	}
@@ -73,6 +77,7 @@ var (
 		spec.UC:  {C.IBV_QPT_UC, accessMask, connectedMask, C.IBV_QP_SQ_PSN},
 		spec.UD:  {C.IBV_QPT_UD, placeMask | C.IBV_QP_QKEY, 0, C.IBV_QP_SQ_PSN},
 		spec.SRD: {C.IBV_QPT_DRIVER, placeMask | C.IBV_QP_QKEY, 0, C.IBV_QP_SQ_PSN},
+		spec.Raw: {C.IBV_QPT_RAW_PACKET, C.IBV_QP_PORT, 0, 0},
 		spec.XRC: {C.IBV_QPT_XRC_SEND, accessMask, connectedMask, retryingMask},
 		spec.DC:  {C.IBV_QPT_DRIVER, placeMask, pathMask, retryingMask},
 	}

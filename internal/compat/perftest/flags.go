@@ -53,12 +53,12 @@ var translations = []translation{
 
 // refusals are the flags that have something to say besides that they are not supported.
 var refusals = []struct{ name, short, advice string }{
-	{"typical_pkt_size", "", "packet pacing is for raw Ethernet only"},
+	{"typical_pkt_size", "", "the card's packet pacing is not used; --rate_limit paces in software"},
 }
 
-func (v *invocation) declare() {
+func (v *invocation) translate(table []translation) {
 	flags := v.flags
-	for _, t := range translations {
+	for _, t := range table {
 		option := plan.Option(t.option)
 		if t.fixed == "" {
 			flags.FuncP(t.name, t.short, option.Help, func(text string) error { return option.Set(&v.Spec, text) })
@@ -69,6 +69,15 @@ func (v *invocation) declare() {
 			help = "as `bandscope run` with --" + t.option + "=" + t.fixed
 		}
 		flags.BoolFuncP(t.name, t.short, strings.ReplaceAll(help, "`", ""), func(string) error { return option.Set(&v.Spec, t.fixed) })
+	}
+}
+
+func (v *invocation) declare() {
+	flags := v.flags
+	if v.translate(translations); v.raw() {
+		v.declareRaw()
+	} else {
+		flags.StringVar(&v.Bind, "source_ip", "", "--bind_source_ip, as older releases spell it")
 	}
 	for _, r := range refusals {
 		flags.BoolP(r.name, r.short, false, "")
@@ -87,7 +96,6 @@ func (v *invocation) declareSession() {
 	flags.BoolVarP(&v.version, "version", "V", false, "show the version of perftest that is announced")
 	flags.StringVarP(&v.Port, "port", "p", engine.PerftestPort, "port of the control connection")
 	flags.StringVar(&v.Bind, "bind_source_ip", "", "this end's address on the control connection")
-	flags.StringVar(&v.Bind, "source_ip", "", "the same, as older releases spell it")
 	flags.BoolVar(&v.IPv6Control, "ipv6-addr", false, "put the control connection on IPv6")
 	flags.BoolVarP(&v.ManagedControl, "comm_rdma_cm", "z", false, "put the control connection on rdma_cm")
 	flags.BoolVarP(&v.AllSizes, "all", "a", false, "run every power of two from 2 bytes to 8 MiB")
@@ -152,10 +160,12 @@ func choice(into *string, pairs ...string) func(string) error {
 	}
 }
 
-// parse reads the arguments of the program for a test.
-func parse(test string, arguments []string) (*invocation, error) {
-	v := &invocation{flags: pflag.NewFlagSet("ib_"+test, pflag.ContinueOnError)}
-	v.Spec.Test = test
+// parse reads the arguments of a program.
+func parse(program string, arguments []string) (*invocation, error) {
+	v := &invocation{flags: pflag.NewFlagSet(program, pflag.ContinueOnError)}
+	if v.Spec.Test = strings.TrimPrefix(program, "ib_"); rawTests[program] != "" {
+		v.Spec.Test, v.Spec.Transport = rawTests[program], "raw"
+	}
 	v.flags.SetOutput(io.Discard)
 	v.declare()
 	v.acceptPrefixes()
@@ -180,6 +190,8 @@ func parse(test string, arguments []string) (*invocation, error) {
 	if err := v.check(); err != nil {
 		return v, err
 	}
-	v.complete()
+	if v.complete(); v.raw() {
+		return v, v.completeRaw()
+	}
 	return v, nil
 }

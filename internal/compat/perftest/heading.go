@@ -54,7 +54,7 @@ func (p *printer) heading(setup engine.Setup, own, peer []engine.PerftestKey) {
 	p.setting("Device         : %s\n", "Device", report.Printable(s.Device))
 	p.setting(" Number of qps   : %d\t\t", "Number_of_qps", len(own))
 	p.setting("Transport type : %s\n", "Transport_type", transport)
-	p.setting(" Connection type : %s\t\t", "Connection_type", strings.ToUpper(s.Transport))
+	p.setting(" Connection type : %s\t\t", "Connection_type", strings.Replace(strings.ToUpper(s.Transport), "RAW", "RawEth", 1))
 	p.setting("Using SRQ      : %s\n", "Using_SRQ", onOff(s.SRQ))
 	p.setting(" PCIe relax order: %s\n", "PCIe_relax_order", onOff(isOn(s.RelaxedOrdering)))
 	p.setting(" ibv_wr* API     : %s\n", "ibv_wr_API", onOff(s.PostAPI == "wr"))
@@ -72,7 +72,9 @@ func (p *printer) heading(setup engine.Setup, own, peer []engine.PerftestKey) {
 	p.setting(" rdma_cm QPs\t : %s\n", "rdma_cm_QPs", onOff(isOn(s.RDMACM)))
 	p.setting(" Data ex. method : %s\n", "Data_ex_method", map[bool]string{true: "rdma_cm", false: "Ethernet"}[isOn(s.RDMACM) || p.ManagedControl])
 	p.text("%s\n", rule)
-	p.addresses("local", own)
+	if !p.raw() {
+		p.addresses("local", own)
+	}
 	p.addresses("remote", peer)
 	if p.Server != "" || !p.latency() || !p.fetches() {
 		p.text("%s\n%s\n", rule, p.header())
@@ -83,7 +85,7 @@ func (p *printer) heading(setup engine.Setup, own, peer []engine.PerftestKey) {
 }
 
 func (p *printer) queues(s engine.Spec) {
-	if p.Server != "" || s.Bidirectional {
+	if p.Server != "" || p.Initiates || s.Bidirectional {
 		p.setting(" TX depth        : %d\n", "TX_depth", max(1, s.TxDepth))
 	}
 	if s.PostList > 1 {

@@ -13,7 +13,7 @@ import (
 
 func parseLine(line string) (*invocation, error) {
 	words := strings.Fields(line)
-	return parse(strings.TrimPrefix(words[0], "ib_"), words[1:])
+	return parse(words[0], words[1:])
 }
 
 func TestFlagsHavePerftestsMeaning(t *testing.T) {
@@ -26,7 +26,8 @@ func TestFlagsHavePerftestsMeaning(t *testing.T) {
 		"ib_atomic_lat -A CMP_AND_SWAP -o 4":                         "atomic_lat -n 1000 -o 4 -A compare_swap",
 		"ib_read_lat -Q 1 -l 1 --cpu_util --perform_warm_up":         "read_lat -n 1000",
 		"ib_write_bw --iter=200 -s 0x1000 --report_gbit -c UC -u 14": "write_bw -c uc -s 4KiB -n 200 -t 128",
-		"ib_read_bw -W counters/port_xmit_data":                      "read_bw -n 1000 -t 128 -W port_xmit_data",
+		"raw_ethernet_lat --server -E 02:00:00:00:00:01 -j 192.0.2.1 -J 192.0.2.2 -K 7 -D 4": "send_lat -c raw -D 2s --peer-mac 02:00:00:00:00:01 --ip 192.0.2.2 --peer-ip 192.0.2.1 --frame-port 7 --warmup 1s --stall-timeout 8784h",
+		"ib_read_bw -W counters/port_xmit_data":                                              "read_bw -n 1000 -t 128 -W port_xmit_data",
 	} {
 		v, err := parseLine(line)
 		if got := plan.SettingsOf(v.Spec).Command(""); err != nil || got != "bandscope run "+want || v.Spec.Validate() != nil {

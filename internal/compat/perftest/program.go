@@ -6,27 +6,41 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/plan"
 	"github.com/bandscope/bandscope/internal/report"
 )
 
 // ErrShown ends a program that has only shown its help or version, which perftest counts as a failure.
 var ErrShown = errors.New("shown")
 
-// Main is the program ib_TEST.
-func Main(ctx context.Context, test string, arguments []string, out io.Writer) error {
-	v, err := parse(test, arguments)
+// Programs names those that Main can be.
+func Programs() (names []string) {
+	for _, test := range plan.Option("test").Steps() {
+		names = append(names, "ib_"+test)
+	}
+	return append(names, slices.Sorted(maps.Keys(rawTests))...)
+}
+
+// Main is one of perftest's programs, such as ib_write_bw.
+func Main(ctx context.Context, program string, arguments []string, out io.Writer) error {
+	v, err := parse(program, arguments)
 	switch {
 	case err != nil:
 		return err
 	case v.version:
 		fmt.Fprintln(out, "Version:", engine.PerftestVersion)
 		return ErrShown
+	case v.help && v.raw():
+		fmt.Fprintf(out, "Usage:\n  %s --server|--client -E MAC [flags]\n\nThis is bandscope.\n\n%s", program, v.flags.FlagUsages())
+		return ErrShown
 	case v.help:
-		fmt.Fprintf(out, "Usage:\n  ib_%s [flags]        wait for one client\n  ib_%[1]s [flags] HOST   connect to a server\n\n"+
-			"This is bandscope. Give both ends the same flags; either may be perftest's own.\n\n%s", test, v.flags.FlagUsages())
+		fmt.Fprintf(out, "Usage:\n  %s [flags]        wait for one client\n  %[1]s [flags] HOST   connect to a server\n\n"+
+			"This is bandscope. Give both ends the same flags; either may be perftest's own.\n\n%s", program, v.flags.FlagUsages())
 		return ErrShown
 	}
 	for _, warning := range v.warnings {

@@ -1,0 +1,106 @@
+package subnet
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestManagementSlot(t *testing.T) {
+	for want, partitions := range map[int][]uint16{2: {0x8001, 0x7fff, 0xffff}, 1: {0x8001, 0x7fff}, -1: {0x8001, 0}} {
+		if slot, err := managementSlot(partitions); (err != nil) != (want < 0) || err == nil && slot != want {
+			t.Errorf("%x: slot %d, %v; want %d", partitions, slot, err, want)
+		}
+	}
+}
+
+const fabric = `Switch 4 "switch"
+[1] "first"[1] w=4
+[2] "second"[1] w=1
+
+Hca 1 "first"
+[1] "switch"[1] w=4
+
+Hca 1 "second"
+[1] "switch"[2] w=1
+`
+
+// The simulator is reached through a preloaded library, so the checks run in a second process.
+func TestAgainstOpenSM(t *testing.T) {
+	if os.Getenv("SIM_HOST") != "" {
+		checkAgainstOpenSM(t)
+		return
+	}
+	debian, _ := filepath.Glob("/usr/lib/*/umad2sim/libumad2sim.so")
+	preload := append(debian, "/usr/lib64/umad2sim/libumad2sim.so")
+	folder := t.TempDir()
+	if err := os.WriteFile(filepath.Join(folder, "fabric"), []byte(fabric), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	defer cancel()
+	t.Setenv("PATH", os.Getenv("PATH")+":/usr/sbin")
+	command := func(host string, words ...string) *exec.Cmd {
+		c := exec.CommandContext(ctx, words[0], words[1:]...)
+		c.Dir, c.Env = folder, append(os.Environ(), fmt.Sprint("IBSIM_SOCKNAME=bandscope", os.Getpid()), "OSM_CACHE_DIR="+folder, "OSM_TMP_DIR="+folder)
+		if host != "" {
+			c.Env = append(c.Env, "SIM_HOST="+host, "LD_PRELOAD="+preload[0])
+		}
+		return c
+	}
+	for _, server := range []*exec.Cmd{command("", "ibsim", "-s", "-n", "fabric"), command("switch", "opensm", "-f", folder+"/log")} {
+		if err := server.Start(); err != nil {
+			t.Fatal(err)
+		}
+		defer func() { server.Process.Kill(); server.Wait() }()
+		// A client that comes before the simulator's socket sleeps for two seconds.
+		time.Sleep(100 * time.Millisecond)
+	}
+	for text := []byte{}; !strings.Contains(string(text), "second"); time.Sleep(50 * time.Millisecond) {
+		if text, _ = command("first", "saquery").CombinedOutput(); ctx.Err() != nil {
+			t.Fatalf("the subnet never came up:\n%s", text)
+		}
+	}
+	self, _ := filepath.Abs(os.Args[0])
+	if output, err := command("first", self, "-test.run", t.Name()).CombinedOutput(); err != nil {
+		t.Errorf("%v:\n%s", err, output)
+	}
+}
+
+// OpenSM's own saquery is the judge.
+func checkAgainstOpenSM(t *testing.T) {
+	saquery := func(words ...string) string {
+		output, _ := exec.Command("saquery", words...).CombinedOutput()
+		return string(output)
+	}
+	var lid int
+	if _, err := fmt.Sscan(saquery("-L", "second"), &lid); err != nil {
+		t.Fatal(err)
+	}
+	if path, err := AskPath("ibsim0", 1, lid); err != nil || path != (Path{Exists: true, MTU: 2048, RateGbps: 2.5}) {
+		t.Errorf("got %+v, %v, where saquery has\n%s", path, err, saquery("PR", "--dlid", fmt.Sprint(lid)))
+	}
+	if path, err := AskPath("ibsim0", 1, 999); err != nil || path.Exists || !strings.Contains(path.Reason, "no such record") {
+		t.Errorf("to nobody: %+v, %v", path, err)
+	}
+	group := netip.MustParseAddr("ff12:b5c0::7")
+	member, err := Join("ibsim0", 1, group, 0, 0x11111111)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if groups := saquery("-g"); !strings.Contains(groups, group.String()) || !strings.Contains(groups, fmt.Sprintf("0x%X", member.LID)) {
+		t.Errorf("after joining with LID %#x:\n%s", member.LID, groups)
+	}
+	if member.Leave(); strings.Contains(saquery("-g"), group.String()) {
+		t.Errorf("after leaving:\n%s", saquery("-g"))
+	}
+	if _, err := Join("ibsim0", 1, netip.MustParseAddr("fe80::1"), 0, 1); err == nil || !strings.Contains(err.Error(), "refused") {
+		t.Errorf("joining what is no group: %v", err)
+	}
+}

@@ -1,0 +1,167 @@
+package verbs
+
+// #include "shim.h"
+import "C"
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+	"syscall"
+	"unsafe"
+
+	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/frame"
+	"github.com/bandscope/bandscope/engine/internal/spec"
+)
+
+func (l *Lane) raw() bool { return l.plan.Spec.Transport == spec.Raw }
+
+// posted is the test as the device sees it, which adds a frame's checksum itself.
+func posted(s spec.Spec) spec.Spec {
+	if s.Transport == spec.Raw {
+		s.Size -= spec.FrameChecksum
+	}
+	return s
+}
+
+// station is what the options say of one end.
+func (l *Lane) station(initiator bool) (at endpoint.Station) {
+	s := l.plan.Spec
+	mac, ip, port := s.PeerMAC, s.PeerIP, cmp.Or(s.PeerFramePort, 40000)
+	if initiator {
+		mac, ip, port = s.MAC, s.IP, cmp.Or(s.FramePort, 20000)
+	}
+	hardware, _ := net.ParseMAC(mac) // Validate has checked those that are given.
+	copy(at.MAC[:], hardware)
+	at.IP, _ = netip.ParseAddr(ip)
+	at.Port = uint16(port + l.share.First)
+	return at
+}
+
+func (l *Lane) findStation() error {
+	if !l.raw() {
+		return nil
+	}
+	netdev, err := net.InterfaceByName(l.share.Netdev)
+	if err != nil {
+		return fmt.Errorf("cannot find the interface of %s: %w", l.share.Device, err)
+	}
+	const framing, tag = 14 + spec.FrameChecksum, 4
+	s, own := l.plan.Spec, l.station(l.plan.Initiator)
+	if longest := netdev.MTU + framing; s.Size > longest && (s.VLAN == nil || s.Size > longest+tag) {
+		return endpoint.Refusal("size", "--size %d is past the limit of %d bytes in a frame on %s; raise that interface's MTU", s.Size, longest, netdev.Name)
+	}
+	if own.MAC == [6]byte{} {
+		copy(own.MAC[:], netdev.HardwareAddr)
+	}
+	own.IP = cmp.Or(own.IP, l.address.GID.Unmap())
+	l.address.Station = own
+	return nil
+}
+
+func networkOrder(value uint16) C.uint16_t {
+	return C.uint16_t(binary.NativeEndian.Uint16(binary.BigEndian.AppendUint16(nil, value)))
+}
+
+// steer takes the test's frames, and no others, away from the kernel.
+func (l *Lane) steer() error {
+	for i := 0; l.raw() && l.receives() && i < len(l.queuePairs); i++ {
+		rule := l.rule(uint16(i))
+		flow, err := C.ibv_create_flow(l.queuePairs[i], (*C.struct_ibv_flow_attr)(unsafe.Pointer(&rule[0])))
+		if flow == nil {
+			return l.rawError("steer frames to a queue pair", err)
+		}
+		l.release.add(func() { C.ibv_destroy_flow(flow) })
+	}
+	return nil
+}
+
+func bytesOf[T any](value *T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(value)), unsafe.Sizeof(*value))
+}
+
+// rule is a struct ibv_flow_attr, followed by its specifications.
+func (l *Lane) rule(index uint16) []byte {
+	s, own := l.plan.Spec, l.address.Station
+	head := C.struct_ibv_flow_attr{_type: C.IBV_FLOW_ATTR_NORMAL, port: C.uint8_t(l.share.Port)}
+	var specifications [][]byte
+	link := C.struct_ibv_flow_spec_eth{_type: C.IBV_FLOW_SPEC_ETH, size: C.sizeof_struct_ibv_flow_spec_eth}
+	for i, part := range own.MAC {
+		link.val.dst_mac[i], link.mask.dst_mac[i] = C.uint8_t(part), 0xff
+	}
+	if s.VLAN != nil {
+		link.val.vlan_tag, link.mask.vlan_tag = networkOrder(uint16(*s.VLAN)), networkOrder(0xfff)
+	}
+	// Another tool's plain frames carry their length where the type is.
+	if !l.plan.Stock.AnyType {
+		link.val.ether_type, link.mask.ether_type = networkOrder(frame.Ethertype(s, own)), 0xffff
+	}
+	switch {
+	case s.Promiscuous:
+		head._type = C.IBV_FLOW_ATTR_ALL_DEFAULT
+	case s.Ethertype != 0:
+		specifications = [][]byte{bytesOf(&link)}
+	default:
+		specifications = [][]byte{bytesOf(&link), addressRule(own.IP), portRule(s, own.Port+index)}
+	}
+	tail := slices.Concat(specifications...)
+	head.num_of_specs, head.size = C.uint8_t(len(specifications)), C.uint16_t(C.sizeof_struct_ibv_flow_attr+len(tail))
+	return slices.Concat(bytesOf(&head), tail)
+}
+
+func addressRule(to netip.Addr) []byte {
+	if to.Is4() {
+		rule := C.struct_ibv_flow_spec_ipv4{_type: C.IBV_FLOW_SPEC_IPV4, size: C.sizeof_struct_ibv_flow_spec_ipv4}
+		rule.val.dst_ip, rule.mask.dst_ip = C.uint32_t(binary.NativeEndian.Uint32(to.AsSlice())), 0xffffffff
+		return bytesOf(&rule)
+	}
+	rule := C.struct_ibv_flow_spec_ipv6{_type: C.IBV_FLOW_SPEC_IPV6, size: C.sizeof_struct_ibv_flow_spec_ipv6}
+	for i, part := range to.As16() {
+		rule.val.dst_ip[i], rule.mask.dst_ip[i] = C.uint8_t(part), 0xff
+	}
+	return bytesOf(&rule)
+}
+
+func portRule(s spec.Spec, to uint16) []byte {
+	rule := C.struct_ibv_flow_spec_tcp_udp{_type: C.IBV_FLOW_SPEC_UDP, size: C.sizeof_struct_ibv_flow_spec_tcp_udp}
+	if rule.val.dst_port, rule.mask.dst_port = networkOrder(to), 0xffff; s.TCPHeader {
+		rule._type = C.IBV_FLOW_SPEC_TCP
+	}
+	return bytesOf(&rule)
+}
+
+// writeFrames addresses every message that the lane can send. Another tool tells nothing, so the options do.
+func (l *Lane) writeFrames(to endpoint.Station) error {
+	if !l.raw() || !posts(l.plan) {
+		return nil
+	}
+	s, from := l.plan.Spec, l.address.Station
+	if spec.Stock(s) {
+		to = l.station(false)
+	}
+	for i := range l.share.Count {
+		for slot := range l.own.Slots {
+			if err := frame.Write(l.own.of(i)[slot*l.own.Stride:][:posted(s).Size], s, from, to); err != nil {
+				return err
+			}
+		}
+		from.Port, to.Port = from.Port+1, to.Port+1
+	}
+	return nil
+}
+
+func (l *Lane) rawError(action string, err error) error {
+	switch {
+	case !l.raw():
+	case errors.Is(err, syscall.EPERM):
+		return fmt.Errorf("cannot %s: raw Ethernet needs CAP_NET_RAW; run as root, or `setcap cap_net_raw+ep` on the program", action)
+	case errors.Is(err, syscall.EOPNOTSUPP):
+		return endpoint.Refusal("transport", "%s cannot %s, so it has no raw Ethernet (ConnectX cards have it)", l.share.Device, action)
+	}
+	return l.lockingError(action, err)
+}

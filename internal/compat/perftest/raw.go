@@ -1,0 +1,73 @@
+package perftest
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"github.com/bandscope/bandscope/internal/plan"
+)
+
+// rawTests are the engine's tests for the raw_ethernet_ programs.
+var rawTests = map[string]string{"raw_ethernet_bw": "send_bw", "raw_ethernet_lat": "send_lat"}
+
+var rawTranslations = []translation{
+	{"source_mac", "B", "mac", ""}, {"dest_mac", "E", "peer-mac", ""}, {"local_mac", "", "mac", ""}, {"remote_mac", "", "peer-mac", ""},
+	{"local_ip", "", "ip", ""}, {"remote_ip", "", "peer-ip", ""}, {"local_port", "", "frame-port", ""}, {"remote_port", "", "peer-frame-port", ""},
+	{"ethertype", "Y", "ethertype", ""}, {"hop_limit", "L", "hop-limit", ""}, {"vlan_pcp", "", "vlan-priority", ""},
+	{"tcp", "", "tcp-header", "on"}, {"promiscuous", "", "promiscuous", "on"}, {"vlan_en", "", "vlan", "1"},
+}
+
+// flowFlags name the ends of the client's frames, whichever end they are given to: each has its
+// flag, its letter, and its option at the client and at the server.
+var flowFlags = [][4]string{
+	{"source_ip", "j", "ip", "peer-ip"}, {"dest_ip", "J", "peer-ip", "ip"},
+	{"source_port", "k", "frame-port", "peer-frame-port"}, {"dest_port", "K", "peer-frame-port", "frame-port"},
+}
+
+func (v *invocation) raw() bool { return v.Spec.Transport == "raw" }
+
+func (v *invocation) declareRaw() {
+	v.translate(rawTranslations)
+	v.flags.BoolVarP(&v.Initiates, "client", "P", false, "send, or ping")
+	v.flags.BoolP("server", "Z", false, "receive, or answer")
+	v.flags.Bool("raw_ipv6", false, "the addresses are IPv6, which they also show by themselves")
+	for _, f := range flowFlags {
+		v.flags.StringP(f[0], f[1], "", "of the frames that the client sends")
+	}
+}
+
+// localExperiments is the type that is set aside for frames such as these.
+const localExperiments = 0x88b5
+
+func (v *invocation) completeRaw() error {
+	s, given := &v.Spec, v.flags.Changed
+	for _, f := range flowFlags {
+		if text, _ := v.flags.GetString(f[0]); given(f[0]) {
+			if err := plan.Option(map[bool]string{true: f[2], false: f[3]}[v.Initiates]).Set(s, text); err != nil {
+				return errors.New("--" + f[0] + ": " + err.Error())
+			}
+		}
+	}
+	sends := v.Initiates || v.latency() || s.Bidirectional
+	switch {
+	case v.Initiates == given("server") && !s.Bidirectional:
+		return errors.New("give --client or --server")
+	case v.Server != "" || v.AllSizes || given("connection"):
+		return errors.New("a raw Ethernet test takes no HOST, -a or -c; -E gives the peer's MAC address")
+	case sends && s.PeerMAC == "":
+		return errors.New("-E must give the peer's MAC address")
+	case sends && (s.IP == "") != (s.PeerIP == ""):
+		return errors.New("give both ends' IP addresses, or neither")
+	}
+	if v.Connectionless = true; s.IP == "" && s.PeerIP == "" {
+		v.Knobs.AnyType, s.Ethertype = s.Ethertype == 0, cmp.Or(s.Ethertype, localExperiments)
+	}
+	if s.VLAN != nil && !given("vlan_pcp") {
+		s.VLANPriority = 1
+	}
+	if !v.Initiates {
+		s.StallTimeout = mostSeconds * time.Second
+	}
+	return nil
+}
