@@ -37,6 +37,6 @@ func TestSlurm(t *testing.T) {
 	c.until(`[ "$(sinfo -h -t idle -o %D)" = 2 ]`)
 	c.expect("salloc -N 2 $BANDSCOPE run send_lat -c tcp -n 100 --json slurm://h2", 0, `"status":"completed"`)
 	c.expect("salloc -N 2 $BANDSCOPE mesh send_bw -c tcp -D 200ms --rate 10Mbit --slurm", 0, `slurm://h2.*2 links measured`)
-	c.expect("salloc -N 1 -w h1 $BANDSCOPE run send_lat -c tcp slurm://h2", 1, "cannot start an agent on slurm://h2: srun: error")
+	c.expect("salloc -N 1 -w h1 $BANDSCOPE run send_lat -c tcp slurm://h2", 1, "cannot start an agent on slurm://h2: .*Unable to create step")
 	c.until("! pgrep '^agent-'")
 }
