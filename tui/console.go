@@ -51,7 +51,7 @@ func newConsole(config Config, backend backend) *console {
 	c := &console{hosts: &hosts{backend: backend, address: config.Keeper.Pair.Peer, from: config.Keeper.Pair.From}, desk: &desk{}}
 	c.test = newTestScreen(config, c.hosts, c.desk)
 	c.fabric = newFabricScreen(config.Sweep.Base, c.hosts, &c.test.form, c.openTest)
-	c.history = &historyScreen{keeper: config.Keeper, store: backend.store, desk: c.desk, test: c.test, leave: c.opener(c.test)}
+	c.history = &historyScreen{keeper: config.Keeper, store: backend.store, desk: c.desk, test: c.test, leave: c.opener(c.test), moveTo: c.moveTo}
 	c.sweep = &sweepScreen{test: c.test, leave: c.opener(c.test)}
 	c.watch = &watchScreen{
 		hosts: c.hosts, read: backend.activity, history: map[target][]float64{},
@@ -63,9 +63,8 @@ func newConsole(config Config, backend backend) *console {
 	c.suite = &suiteScreen{test: c.test}
 	c.suite.show = c.opener(c.suite)
 	c.mesh = &meshScreen{test: c.test, moveTo: c.moveTo, meshState: meshState{hostsText: config.MeshHosts, pattern: mesh.AllPairs}}
-	c.history.openMesh = func(record history.Record) tea.Cmd {
-		c.mesh.recall(record)
-		return c.opener(c.mesh)()
+	c.history.openMesh = func(record history.Record, again bool) tea.Cmd {
+		return tea.Batch(c.opener(c.mesh)(), c.mesh.recall(record, again))
 	}
 	c.screens = []screen{c.fabric, c.test, c.history, c.mesh, c.watch, c.sweep, c.suite}
 	if c.showing = c.screens[0]; config.MeshHosts != "" {
@@ -115,10 +114,11 @@ func (c *console) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		}
 	}
 	var commands []tea.Cmd
+	meshWasRunning := c.mesh.running()
 	for _, screen := range c.screens {
 		commands = append(commands, screen.update(msg))
 	}
-	if run, isRun := msg.(runMsg); isRun && run.result != nil && c.showing == c.history {
+	if run, isRun := msg.(runMsg); c.showing == c.history && (isRun && run.result != nil || meshWasRunning && !c.mesh.running()) {
 		commands = append(commands, c.history.load())
 	}
 	return c, tea.Batch(commands...)
@@ -229,6 +229,8 @@ func (c *console) back() tea.Cmd {
 	case c.helping:
 	case c.showing == c.suite && c.suite.detailed:
 		c.suite.detailed = false
+	case c.showing == c.mesh && c.mesh.summing:
+		c.mesh.summing = false
 	case c.showing == c.history && c.history.filter != "":
 		c.history.setFilter("")
 	case c.showing == c.sweep || c.showing == c.history:

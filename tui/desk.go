@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/bandscope/bandscope/internal/report"
 )
 
 // The desk is the foot of the console, where any screen can say or ask something.
@@ -19,6 +21,9 @@ type prompt struct {
 	typed    []rune
 	// choices are what the arrows fill in.
 	choices []string
+	// listed shows the choices above the question.
+	listed bool
+	scroll scroll
 	// changed, if set, hears each edit.
 	changed func(text string)
 	// accept keeps the prompt open by returning an error.
@@ -39,7 +44,11 @@ func (d *desk) actions() []action {
 	return []action{
 		{Binding: choiceKey, brief: when(len(p.choices) > 1, "choose"), do: func(pressed tea.KeyMsg) tea.Cmd {
 			if count := len(p.choices); count > 0 {
-				p.typed = []rune(p.choices[(slices.Index(p.choices, string(p.typed))+distances[pressed.String()]+2*count)%count])
+				at := slices.Index(p.choices, string(p.typed))
+				if at < 0 && pressed.Type == tea.KeyUp {
+					at = count
+				}
+				p.typed = []rune(p.choices[(at+distances[pressed.String()]+count)%count])
 			}
 			return nil
 		}},
@@ -70,7 +79,27 @@ func (d *desk) edit(pressed tea.KeyMsg) {
 func (d *desk) view(width int) []string {
 	lines := wrap(warning, " ", d.said, width-1)
 	if p := d.prompt; p != nil {
-		lines = append(lines, wrap(selected, " ", p.question+" "+string(p.typed)+"█", width-1)...)
+		lines = slices.Concat(p.list(width), lines, wrap(selected, " ", p.question+" "+string(p.typed)+"█", width-1))
 	}
 	return lines
+}
+
+// listedChoices leaves room for the question and an error on the smallest screen.
+const listedChoices = 6
+
+func (p *prompt) list(width int) []string {
+	if !p.listed {
+		return nil
+	}
+	box, at := panel{title: "Known hosts"}, slices.Index(p.choices, string(p.typed))
+	for i, choice := range p.choices {
+		if choice = report.Printable(choice); i == at {
+			box.lines = append(box.lines, selected.paint("▸ "+choice))
+		} else {
+			box.lines = append(box.lines, "  "+choice)
+		}
+	}
+	p.scroll.follow(max(0, at), listedChoices)
+	box.lines, box.bottomRight = p.scroll.window(box.lines, listedChoices)
+	return box.render(width, len(box.lines)+panelRows)
 }

@@ -237,7 +237,7 @@ func (f *fabricScreen) actions() []action {
 	}
 	return append(append(moves("", f.move), f.filterActions()...),
 		action{Binding: openKey, brief: cmp.Or(when(f.pickedGID() != nil, "use GID"), "test"), do: always(f.choose)},
-		action{Binding: hostKey, brief: when(f.hosts.address != "", "host"), unavailable: when(f.hosts.address == "", "there is only this host"),
+		action{Binding: hostKey, brief: when(f.hosts.address != "", "host"), unavailable: when(f.hosts.address == "", "both ends are on one host"),
 			do: always(f.cross)},
 		action{Binding: panelKey, brief: "panel", do: func(tea.KeyMsg) tea.Cmd {
 			f.focus, f.drawn = (f.focus+1)%fabricPanels, nil

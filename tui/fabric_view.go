@@ -5,13 +5,14 @@ import (
 	"slices"
 
 	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/report"
 )
 
 // portsWidth is the list's width when one host's details stand beside it.
 const portsWidth = 80
 
 func (f *fabricScreen) view(width, height int) []string {
-	if test := f.testSpec(); f.drawn == nil || test != f.drawnFor {
+	if test := f.testSpec(); len(f.drawn) != height || test != f.drawnFor {
 		f.drawn, f.drawnFor = f.draw(width, height), test
 	}
 	return f.drawn
@@ -141,7 +142,7 @@ func (f *fabricScreen) errorPanel(width int) []string {
 		if err := f.hosts.states[side].err; err != nil {
 			box := panel{title: "No answer from " + f.hosts.name(side), border: bad, bottomRight: "r tries again"}
 			if side == localSide {
-				box.title = "Cannot read this host"
+				box.title = "Cannot read " + cmp.Or(report.Printable(f.hosts.from), "this host")
 			}
 			box.lines = wrap(plain, "", err.Error(), width-panelColumns)
 			return box.render(width, len(box.lines)+panelRows)

@@ -18,7 +18,7 @@ func (c *console) View() string {
 		return strings.Join(exactly(centred(text, c.width, c.height), c.height), "\n")
 	}
 	desk := c.desk.view(c.width)
-	desk = desk[max(0, len(desk)-c.height/3):]
+	desk = desk[max(0, len(desk)-c.height/2):]
 	lines := slices.Concat([]string{c.header()}, c.body(c.height-2-len(desk)), desk, []string{c.footer()})
 	return strings.Join(lines, "\n")
 }
@@ -60,7 +60,7 @@ func (c *console) header() string {
 		return spread(tabs, c.mesh.state()+" ", c.width)
 	}
 	if c.showing == c.suite || c.suite.running() {
-		return spread(tabs, shorten(known("→ %s  ", c.hosts.name(peerSide)), c.width/5)+c.suite.state()+" ", c.width)
+		return spread(tabs, c.hosts.route(c.width-widthOf(tabs)-widthOf(c.suite.state())-4)+"  "+c.suite.state()+" ", c.width)
 	}
 	return spread(tabs, c.test.route(room)+"  "+state+" ", c.width)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/bandscope/bandscope/internal/export"
 	"github.com/bandscope/bandscope/internal/history"
+	"github.com/bandscope/bandscope/internal/plan"
 	"github.com/bandscope/bandscope/internal/units"
 )
 
@@ -27,7 +28,8 @@ type historyScreen struct {
 	desk     *desk
 	test     *testScreen
 	leave    func() tea.Cmd
-	openMesh func(history.Record) tea.Cmd
+	openMesh func(record history.Record, again bool) tea.Cmd
+	moveTo   func(move) tea.Cmd
 
 	historyMsg
 	loaded bool
@@ -85,7 +87,7 @@ func (h *historyScreen) actions() []action {
 	none := when(len(h.listed) == 0, "there is no run")
 	open := action{Binding: chartsKey, brief: "charts", unavailable: none, do: h.withRecord(func(record history.Record) tea.Cmd {
 		if record.Mesh != nil {
-			return h.openMesh(record)
+			return h.openMesh(record, false)
 		}
 		h.test.recall(record, h.width-wideFormWidth-panelColumns-chartMargin)
 		return h.leave()
@@ -121,16 +123,30 @@ func (h *historyScreen) withRecord(use func(history.Record) tea.Cmd) func(tea.Ke
 	}
 }
 
+// rerun takes the console to the run's hosts. It takes no launcher from a file, since that is a shell command.
 func (h *historyScreen) rerun(record history.Record) tea.Cmd {
+	pair := h.keeper.Pair
+	elsewhere := record.Peer != pair.Peer || record.From != pair.From
+	pair.From, pair.Peer = record.From, record.Peer
+	if record.Launcher != pair.Launcher && (record.Mesh != nil || record.From != "" || record.Peer != "") {
+		h.desk.say("That run had " + cmp.Or(known("--launcher %s", when(record.Launcher != "", plan.Quote(record.Launcher))), "no launcher") +
+			". Open the console the same way to run it again.")
+		return nil
+	}
 	if record.Mesh != nil {
-		return h.openMesh(record)
+		return h.openMesh(record, true)
+	}
+	if elsewhere {
+		_, err := record.Given.Sweep()
+		if err = cmp.Or(err, pair.Validate()); err != nil {
+			h.desk.say(err.Error())
+			return nil
+		}
+		return h.moveTo(move{from: pair.From, peer: pair.Peer, settings: record.Given, toTest: true, start: true})
 	}
 	if err := h.test.form.load(record.Given); err != nil {
 		h.desk.say(err.Error())
 		return nil
-	}
-	if record.Peer != h.test.hosts.address || record.From != h.keeper.Pair.From {
-		h.desk.say("That run was on " + cmp.Or(pairText(record.From, record.Peer), "this host") + "; this one is on the console's hosts, which H changes.")
 	}
 	return tea.Batch(h.leave(), h.test.start())
 }

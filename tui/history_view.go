@@ -3,8 +3,10 @@ package tui
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
+	"github.com/bandscope/bandscope/engine"
 	"github.com/bandscope/bandscope/internal/history"
 	"github.com/bandscope/bandscope/internal/report"
 	"github.com/bandscope/bandscope/internal/units"
@@ -36,7 +38,7 @@ func historyRow(mark, started, test, outcome, effect, rest string) string {
 func (h *historyScreen) row(i int) string {
 	entry := h.listed[i]
 	var changes, effect string
-	if i+1 < len(h.listed) {
+	if i+1 < len(h.listed) && h.listed[i+1].MeshOutcome == "" {
 		changes, effect = entry.Since(h.listed[i+1])
 	}
 	mark := " " + cmp.Or(when(h.test.baseline != nil && h.test.baseline.id == entry.ID, "b"), " ")
@@ -44,6 +46,11 @@ func (h *historyScreen) row(i int) string {
 	outcome := entry.Outcome()
 	if entry.IsEvidence() && !entry.IsLatency() {
 		outcome = h.test.look.rate(entry.Figure)
+	}
+	if entry.MeshOutcome != "" {
+		// The column has room for the verdict only.
+		size, verdict, _ := strings.Cut(outcome, ", ")
+		outcome, rest = verdict, join(" ", size, known("[%s]", report.Printable(entry.Label)))
 	}
 	line := historyRow(mark, entry.Started.Local().Format("01-02 15:04"), entry.Title(), outcome, effect, rest)
 	if i == h.cursor {
@@ -67,10 +74,13 @@ func (h *historyScreen) about(entry history.Entry) string {
 	if entry.Folded > 0 {
 		return "enter lists the runs of this suite, whose group is " + entry.Group + "."
 	}
+	if entry.MeshOutcome != "" {
+		return fmt.Sprintf("%s, %s, a mesh of %s. enter opens its heat map.", entry.ID, entry.Started.Local().Format(time.DateTime), entry.MeshOutcome)
+	}
 	text := fmt.Sprintf("%s, %s, %s → %s, %s.", entry.ID, entry.Started.Local().Format(time.DateTime), entry.Hosts[0], entry.Hosts[1], entry.Status)
-	if h.cursor+1 < len(h.listed) {
+	if h.cursor+1 < len(h.listed) && h.listed[h.cursor+1].MeshOutcome == "" {
 		changes, _ := entry.Since(h.listed[h.cursor+1])
 		text += known(" Changed: %s.", changes)
 	}
-	return text + " " + entry.Given.Command(entry.Peer)
+	return text + " " + entry.Given.CommandOn(engine.Pair{Peer: entry.Peer, From: entry.From, Launcher: entry.Launcher})
 }

@@ -121,12 +121,29 @@ func (h *hosts) looking() bool { return h.states[localSide].looking || h.states[
 
 func (h *hosts) err() error { return cmp.Or(h.states[localSide].err, h.states[peerSide].err) }
 
+// name is the host's own, unless it has not answered, or two that were typed apart give the same.
 func (h *hosts) name(of side) string {
-	fallback := cmp.Or(h.from, "this host")
-	if of == peerSide && h.address != "" {
-		fallback = h.address
+	typed := h.from
+	if of == peerSide {
+		typed = cmp.Or(h.address, h.from)
 	}
-	return report.Printable(cmp.Or(h.states[of].Name, fallback))
+	if h.from != "" && h.address != "" && h.states[localSide].Name == h.states[peerSide].Name {
+		return report.Printable(typed)
+	}
+	return report.Printable(cmp.Or(h.states[of].Name, typed, "this host"))
+}
+
+// route names the peer, and the local end too when that is not this machine. Names differ at their
+// ends, so it is their starts that give way.
+func (h *hosts) route(width int) string {
+	if h.from == "" {
+		return shorten("→ "+h.name(peerSide), width)
+	}
+	const arrow = " → "
+	from, peer := h.name(localSide), h.name(peerSide)
+	room := width - widthOf(arrow)
+	from = ending(from, max(room/2, room-widthOf(peer)))
+	return from + arrow + ending(peer, room-widthOf(from))
 }
 
 func (h *hosts) resolve(s engine.Spec) (engine.Setup, error) {

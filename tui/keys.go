@@ -86,6 +86,7 @@ var (
 	blockKey     = bind("←→↑↓ h l k j", "move to another block", "left", "right", "up", "down", "h", "l", "k", "j")
 	scaleKey     = bind("+ -", "zoom in on the cursor, or out", "+", "-")
 	worstKey     = bind("n", "move to the next bad link", "n")
+	summaryKey   = bind("v", "view the whole summary, or the heat map again", "v")
 	railKey      = bind("tab", "show the next rail", "tab")
 	linkKey      = bind("enter", "open this pair on the Test screen", "enter")
 

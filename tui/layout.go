@@ -25,6 +25,14 @@ func clamp(value, lowest, highest int) int { return max(lowest, min(value, highe
 
 func shorten(text string, width int) string { return ansi.Truncate(text, max(0, width), "…") }
 
+// ending is like shorten, but keeps the end.
+func ending(text string, width int) string {
+	if widthOf(text) <= width {
+		return text
+	}
+	return ansi.TruncateLeft(text, widthOf(text)-max(1, width)+1, "…")
+}
+
 // fit pads or cuts text to exactly width columns.
 func fit(text string, width int) string {
 	used := widthOf(text)

@@ -33,12 +33,20 @@ type meshState struct {
 	found   *mesh.Map
 	spec    engine.Spec
 	failure string
+	// sentences are found's summary, which sorts every figure and so is made once.
+	sentences []string
 
 	cursor mesh.Link
 	rail   int
 	// zoom is the most hosts on a block's side, or zero to show them all.
 	zoom int
+	// summing shows the whole summary in place of the heat map.
+	summing bool
+	scroll  scroll
 }
+
+// firstLink is where the cursor starts, since no host is tested against itself.
+var firstLink = mesh.Link{To: 1}
 
 // meshScreen runs a mesh and draws its heat map.
 type meshScreen struct {
@@ -96,14 +104,31 @@ func (m *meshScreen) finish() {
 	}
 }
 
-func (m *meshScreen) recall(record history.Record) {
+// recall shows a mesh from the history, and can run it again with its own settings.
+func (m *meshScreen) recall(record history.Record, again bool) tea.Cmd {
 	if m.running() {
 		m.test.desk.say("A mesh is running. Stop it with s to open another.")
-		return
+		return nil
 	}
+	found := record.Mesh
 	m.meshState = meshState{
-		hostsText: strings.Join(record.Mesh.Hosts, " "), pattern: record.Mesh.Pattern, found: record.Mesh, spec: record.Result.Spec, failure: record.Result.Error,
+		hostsText: strings.Join(found.Hosts, " "), pattern: found.Pattern, rails: found.Rails[0].Device != "", found: found, spec: record.Result.Spec,
+		failure: cmp.Or(record.Result.Error, when(record.Status == engine.Stopped, mesh.ErrStopped.Error())),
+		cursor:  when(len(found.Hosts) > 1, firstLink),
 	}
+	if !again {
+		return nil
+	}
+	if m.test.runner.live != nil {
+		m.test.desk.say("A test is running. Stop it before the mesh.")
+		return nil
+	}
+	sweep, err := record.Given.Sweep()
+	if err != nil {
+		m.test.desk.say(err.Error())
+		return nil
+	}
+	return m.start(sweep.Base)
 }
 
 func readHosts(text string) (_ []string, err error) {
@@ -135,14 +160,14 @@ func (m *meshScreen) settings() engine.Spec {
 	return plan.Bounded(sweep.Base, mesh.UsualDuration)
 }
 
-func (m *meshScreen) start() tea.Cmd {
+func (m *meshScreen) start(s engine.Spec) tea.Cmd {
 	hosts, err := readHosts(m.hostsText)
-	config := mesh.Config{Spec: m.settings(), Pair: m.test.keeper.Pair, Hosts: hosts, Pattern: m.pattern, Rails: m.rails}
+	config := mesh.Config{Spec: s, Pair: m.test.keeper.Pair, Hosts: hosts, Pattern: m.pattern, Rails: m.rails}
 	if err = cmp.Or(err, config.Validate()); err != nil {
 		m.test.desk.say(err.Error())
 		return nil
 	}
-	m.meshState = meshState{hostsText: m.hostsText, pattern: m.pattern, rails: m.rails, spec: config.Spec, live: mesh.Start(context.Background(), config)}
+	m.meshState = meshState{hostsText: m.hostsText, pattern: m.pattern, rails: m.rails, spec: config.Spec, cursor: firstLink, live: mesh.Start(context.Background(), config)}
 	return m.follow()
 }
 
@@ -156,20 +181,28 @@ func (m *meshScreen) actions() []action {
 			return nil
 		}
 	}
+	summary := action{
+		Binding: summaryKey, brief: when(empty == "" && busy == "", cmp.Or(when(m.summing, "heat map"), "summary")), unavailable: cmp.Or(empty, busy),
+		do: change(func() { m.summing, m.scroll = !m.summing, 0 }),
+	}
+	if m.summing {
+		return append(moves("scroll", func(lines int) { m.scroll += scroll(lines) }), summary)
+	}
 	return []action{
 		{Binding: meshHostsKey, brief: when(busy == "", "hosts"), unavailable: busy, do: always(m.askHosts)},
 		{Binding: patternKey, brief: when(empty != "", "pattern"), unavailable: busy, do: change(func() {
 			m.pattern = mesh.Patterns[(slices.Index(mesh.Patterns, m.pattern)+1)%len(mesh.Patterns)]
 		})},
 		{Binding: railsKey, brief: when(empty != "", "rails"), unavailable: busy, do: change(func() { m.rails = !m.rails })},
-		{Binding: meshStartKey, brief: when(busy == "", "run"), do: always(m.start), unavailable: cmp.Or(
+		{Binding: meshStartKey, brief: when(busy == "", "run"), do: func(tea.KeyMsg) tea.Cmd { return m.start(m.settings()) }, unavailable: cmp.Or(
 			busy, when(m.hostsText == "", "e names the hosts first"), when(m.test.runner.live != nil, "a test is running"))},
 		{Binding: stopKey, brief: when(busy != "", "stop"), unavailable: when(busy == "", "no mesh is running"), do: change(func() { m.live.Stop() })},
+		summary,
 		{Binding: blockKey, unavailable: empty, do: m.move},
-		{Binding: worstKey, brief: when(empty == "", "next bad"), unavailable: empty, do: change(m.toNextBad)},
+		{Binding: worstKey, brief: when(empty == "", "next"), unavailable: empty, do: change(m.toNextBad)},
 		{Binding: scaleKey, brief: when(m.shown.Span > 1 || m.zoom > 0, "zoom"), unavailable: empty, do: m.scale},
 		{Binding: railKey, brief: when(rails > 1, "rail"), unavailable: when(rails < 2, "there is one rail"), do: change(func() { m.rail++ })},
-		{Binding: linkKey, brief: when(empty == "", "open pair"), unavailable: empty, do: always(m.openPair)},
+		{Binding: linkKey, brief: when(empty == "", "open"), unavailable: empty, do: always(m.openPair)},
 	}
 }
 
@@ -207,6 +240,10 @@ func (m *meshScreen) toNextBad() {
 }
 
 func (m *meshScreen) openPair() (command tea.Cmd) {
+	if m.cursor.From == m.cursor.To {
+		m.test.desk.say("That is one host. Move to a pair first.")
+		return nil
+	}
 	m.look(func(found *mesh.Map, rail *mesh.Rail) {
 		settings := plan.SettingsOf(m.spec)
 		if delete(settings, "duration"); rail.Device != "" {

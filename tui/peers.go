@@ -16,9 +16,9 @@ import (
 // nothing of the old hosts can show under the new ones' names.
 type move struct {
 	from, peer string
-	// settings are for the Test screen, which opens if toTest says so.
-	settings plan.Settings
-	toTest   bool
+	// settings are for the Test screen, which opens if toTest says so, and runs them if start does.
+	settings      plan.Settings
+	toTest, start bool
 }
 
 func (c *console) moveTo(to move) tea.Cmd {
@@ -26,24 +26,39 @@ func (c *console) moveTo(to move) tea.Cmd {
 	return tea.Quit
 }
 
+// thisMachine stands in the list of hosts for the pair that has no name. No host's name has a bracket.
+const thisMachine = "(this machine)"
+
 func pairText(from, peer string) string {
-	return strings.TrimSpace(known("%s ", from) + cmp.Or(peer, from))
+	return cmp.Or(join(" ", from, cmp.Or(peer, from)), thisMachine)
 }
 
-// askPeer offers the pairs that the console has had, and those in the history.
-func (c *console) askPeer() tea.Cmd {
-	choices := slices.Clone(c.visited)
-	entries, _ := c.history.store.List()
+// knownPairs are the console's own, those that it has left, and then those in the history, newest first.
+func (c *console) knownPairs() (pairs []string) {
+	own := c.test.keeper.Pair
+	all := append([]string{pairText(own.From, own.Peer)}, c.visited...)
+	entries, _ := c.history.store.List() // The History screen tells of what is left out.
 	for _, entry := range slices.Backward(entries) {
-		if text := pairText(entry.From, entry.Peer); text != "" && !slices.Contains(choices, text) {
-			choices = append(choices, text)
+		// Under another launcher, the same name is another host.
+		if entry.Launcher == own.Launcher {
+			all = append(all, pairText(entry.From, entry.Peer))
 		}
 	}
-	question := prompt{question: "Test against HOST, or between FROM HOST; nothing means this machine:", choices: choices, then: tea.Quit}
+	seen := map[string]bool{}
+	for _, text := range append(all, thisMachine) {
+		if !seen[text] {
+			pairs, seen[text] = append(pairs, text), true
+		}
+	}
+	return pairs
+}
+
+func (c *console) askPeer() tea.Cmd {
+	question := prompt{question: "Go to HOST, or to FROM HOST:", choices: c.knownPairs(), listed: true, then: tea.Quit}
 	question.accept = func(text string) error {
-		words, pair := strings.Fields(text), c.test.keeper.Pair
-		if len(words) > 2 {
-			return errors.New("give one host, or two")
+		words, pair := strings.Fields(strings.TrimPrefix(text, thisMachine)), c.test.keeper.Pair
+		if len(words) > 2 || strings.TrimSpace(text) == "" {
+			return errors.New("type one host or two, or choose with the arrows")
 		}
 		words = append(make([]string, 2-len(words)), words...)
 		pair.From, pair.Peer = words[0], words[1]
@@ -61,12 +76,11 @@ func (c *console) successor(backendFor func() backend) *console {
 	keeper, to := c.test.keeper, c.moving
 	left := pairText(keeper.Pair.From, keeper.Pair.Peer)
 	keeper.Pair.From, keeper.Pair.Peer = to.from, to.peer
-	sweep, _ := to.settings.Sweep() // They came from the form.
+	sweep, _ := to.settings.Sweep() // They came from the form, or through it.
 	next := newConsole(Config{Keeper: keeper, Sweep: sweep}, backendFor())
 	next.test.look.mebibytes, next.test.baseline, next.mesh.meshState = c.test.look.mebibytes, c.test.baseline, c.mesh.meshState
-	if next.visited = c.visited; left != "" && !slices.Contains(c.visited, left) {
-		next.visited = append([]string{left}, c.visited...)
-	}
+	next.visited, next.test.waiting = append([]string{left}, c.visited...), to.start
+	next.width, next.height = c.width, c.height
 	if to.toTest {
 		next.showing = next.test
 	}

@@ -67,6 +67,9 @@ func (t *testScreen) route(width int) string {
 	if t.hosts.address == "" {
 		ends, short = join(" ", t.hosts.name(localSide), ports), ports
 	}
+	if t.hosts.from != "" {
+		short = t.hosts.route(width)
+	}
 	for _, route := range []string{test + "  " + ends, ends, short} {
 		if widthOf(route) <= width {
 			return route

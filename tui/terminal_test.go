@@ -104,6 +104,18 @@ func (s *silentTerminal) waitFor(pattern string) string {
 	}
 }
 
+// serve starts an agent on loopback, and returns its address.
+func serve(t *testing.T, binary, token string) string {
+	t.Helper()
+	agent := &silentTerminal{t: t, command: exec.CommandContext(t.Context(), binary, "serve", "--listen", "127.0.0.1:0")}
+	agent.command.Env, agent.command.Stdout, agent.command.Stderr = []string{token, "HOME=" + t.TempDir()}, agent, agent
+	if err := agent.command.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = agent.command.Wait() })
+	return regexp.MustCompile(`127\.0\.0\.1:\d+`).FindString(agent.waitFor(`Listening on 127\.0\.0\.1:\d+\.`))
+}
+
 func TestOnAPseudoTerminal(t *testing.T) {
 	binary := filepath.Join(t.TempDir(), "bandscope")
 	if output, err := exec.Command("go", "build", "-buildvcs=false", "-o", binary, "../cmd/bandscope").CombinedOutput(); err != nil {
@@ -121,6 +133,22 @@ func TestOnAPseudoTerminal(t *testing.T) {
 		if output := openSilentTerminal(t, binary, "NO_COLOR=1").waitFor("quit"); colour.MatchString(output) {
 			t.Errorf("it wrote %q", output)
 		}
+	})
+	t.Run("runs a mesh, and then one of its pairs", func(t *testing.T) {
+		const token = "BANDSCOPE_TOKEN=for-the-console-on-loopback"
+		first, second := serve(t, binary, token), serve(t, binary, token)
+		s := openSilentTerminal(t, binary, token, "NO_COLOR=1")
+		s.waitFor("ready")
+		s.press("4e" + first + " " + second + "\rppr")
+		s.waitFor(first + " → " + second + ` has [\d.]+ .?b/s`)
+		s.waitFor("2 links measured")
+		s.press("\r")
+		s.waitFor(`\[2 Test\].*` + first[len(first)-5:] + " → .*" + second[len(second)-5:] + " .*ready")
+		s.press("\r")
+		s.waitFor("mean ")
+		s.press("s3")
+		s.waitFor("mesh send_bw tcp")
+		s.waitFor("--from")
 	})
 	for name, signal := range map[string]syscall.Signal{"q": 0, "SIGTERM": syscall.SIGTERM, "SIGHUP": syscall.SIGHUP} {
 		t.Run("is restored after "+name, func(t *testing.T) {

@@ -98,7 +98,7 @@ func TestAnyKeysAtAnySizeStayInTheFrame(t *testing.T) {
 
 func disturb(r *rig, random *rand.Rand) {
 	keys := strings.Fields("enter enter esc tab backspace up down down down left right right right pgup pgdown " +
-		"home end tab / 1 2 2 2 3 ? e a s r x x v c t b o f + - z u w p n d 64K 世界 \a")
+		"home end tab / 1 2 2 2 3 4 H ? e a s r x x v c t b o f + - z u w p n d 64K 世界 \a")
 	live := r.test.runner.live != nil
 	switch roll := random.IntN(100); {
 	case roll < 2:
