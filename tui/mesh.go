@@ -220,8 +220,10 @@ func (m *meshScreen) move(pressed tea.KeyMsg) tea.Cmd {
 
 func (m *meshScreen) scale(pressed tea.KeyMsg) tea.Cmd {
 	if m.zoom = max(1, m.shown.Span/4); pressed.String() == "-" {
-		m.zoom = m.shown.Span * 4
+		m.zoom = min(m.shown.Span*4, mesh.MostHosts)
 	}
+	// Several keys may come before the next view.
+	m.shown.Span = m.zoom
 	return nil
 }
 

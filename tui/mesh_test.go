@@ -48,6 +48,8 @@ func TestOneBadLinkAmong512HostsIsFoundAndOpened(t *testing.T) {
 		}
 		r.keys("+")
 	}
+	r.keys("---").shows("37×37")
+	r.keys("+++").shows("node300 300")
 	r.keys("left", "enter").shows("That is one host")
 	r.keys("right", "enter")
 	if to := r.moving; to == nil || to.from != "node300" || to.peer != "node301" || to.settings["test"] != "read_bw" || to.settings["peer-device"] != "mlx5_1" {

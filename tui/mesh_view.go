@@ -23,7 +23,7 @@ func (m *meshScreen) state() (state string) {
 	case m.found != nil && len(m.found.Blames) > 0:
 		return bad.paint(fmt.Sprintf("✗ %d at fault", len(m.found.Blames)))
 	}
-	return when(m.found != nil, good.paint("✓ no fault"))
+	return when(m.found != nil && m.found.Blames != nil, good.paint("✓ no fault"))
 }
 
 func (m *meshScreen) view(width, height int) []string {

@@ -26,7 +26,7 @@ func (c *console) moveTo(to move) tea.Cmd {
 	return tea.Quit
 }
 
-// thisMachine stands in the list of hosts for the pair that has no name. No host's name has a bracket.
+// thisMachine stands in the list of hosts for the pair that has no name.
 const thisMachine = "(this machine)"
 
 func pairText(from, peer string) string {
