@@ -71,6 +71,9 @@ func describeRun(number int, r history.Record) runSection {
 		About:   report.Printable("Run " + r.ID + ", started " + r.Started.UTC().Format("2006-01-02 15:04:05 MST")),
 		Command: report.Printable(r.Given.CommandOn(engine.Pair{Peer: r.Peer, From: r.From, Launcher: r.Launcher})),
 	}
+	if r.Label != "" {
+		run.Title += ", " + report.Printable(r.Label)
+	}
 	if r.Mesh != nil {
 		return describeMesh(run, r)
 	}
@@ -78,9 +81,6 @@ func describeRun(number int, r history.Record) runSection {
 		if server, client, caveat, err := sweep.Perftest(r.Peer); err == nil {
 			run.Command += "\n" + printableLines(strings.TrimSpace("# With perftest. "+caveat)+"\n# "+server+"\n# "+client)
 		}
-	}
-	if r.Label != "" {
-		run.Title += ", " + report.Printable(r.Label)
 	}
 	for _, note := range slices.Concat([]string{r.Result.Error}, r.Result.Missed, r.Result.Notes) {
 		if note != "" {

@@ -15,6 +15,7 @@ const meshBlocks = 48
 
 func describeMesh(run runSection, r history.Record) runSection {
 	run.Command = strings.Replace(run.Command, "bandscope run", "bandscope mesh", 1) + " --pattern " + plan.Quote(report.Printable(string(r.Mesh.Pattern)))
+	run.Command += meshFlags(r.Mesh)
 	for _, host := range r.Mesh.Hosts {
 		run.Command += " " + plan.Quote(report.Printable(host))
 	}
@@ -22,6 +23,19 @@ func describeMesh(run runSection, r history.Record) runSection {
 		run.Notes = append(run.Notes, report.Printable(r.Result.Error))
 	}
 	return run
+}
+
+// meshFlags are those without which the command would run another mesh.
+func meshFlags(m *mesh.Map) (flags string) {
+	if m.Rails[0].Name() != "" {
+		flags = " --rails"
+	}
+	if m.IsLatency && m.Threshold != mesh.UsualLatencyFactor {
+		flags += fmt.Sprintf(" --outlier-above %g", m.Threshold)
+	} else if !m.IsLatency && m.Threshold != mesh.UsualBandwidthShare {
+		flags += fmt.Sprintf(" --outlier-below %.6g", 100*m.Threshold)
+	}
+	return flags
 }
 
 func meshPlots(m *mesh.Map) (plots []plot) {

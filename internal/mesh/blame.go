@@ -33,13 +33,14 @@ func (s standing) faulty(way int) bool {
 	return len(s.bad[way]) > 1 && 2*len(s.bad[way]) > s.tested[way]
 }
 
-func (s standing) weight() (links int) {
+// weight goes by the share of bad links, since a sound host that met many bad ones may have more than any of them.
+func (s standing) weight() (shares float64) {
 	for way, bad := range s.bad {
 		if s.faulty(way) {
-			links += len(bad)
+			shares += float64(len(bad)) / float64(s.tested[way])
 		}
 	}
-	return links
+	return shares
 }
 
 func (m *Map) standings(r *Rail) []standing {
@@ -68,8 +69,8 @@ func (m *Map) blame() []Blame {
 	}
 	for _, r := range m.Rails {
 		standings := m.standings(r)
-		blames = append(blames, m.blameHosts(r, standings)...)
-		blames = append(blames, m.blameLinks(r, standings)...)
+		hosts, _ := m.blameHosts(r, standings)
+		blames = append(append(blames, hosts...), m.blameLinks(r, standings)...)
 	}
 	return m.foldCards(blames)
 }
@@ -78,8 +79,9 @@ func (m *Map) confirmed(r *Rail, links []Link) int {
 	return slices.IndexFunc(links, func(l Link) bool { return r.At(l).Alone })
 }
 
-// blameHosts takes the links that it explains out of standings.
-func (m *Map) blameHosts(r *Rail, standings []standing) (blames []Blame) {
+// blameHosts takes the links that it explains out of standings. It blames no host before one of them has
+// run alone, and gives some to run for each such host.
+func (m *Map) blameHosts(r *Rail, standings []standing) (blames []Blame, owed []Link) {
 	for {
 		worst := 0
 		for host, s := range standings {
@@ -89,12 +91,14 @@ func (m *Map) blameHosts(r *Rail, standings []standing) (blames []Blame) {
 		}
 		s := standings[worst]
 		if s.weight() == 0 {
-			return blames
+			return blames, owed
 		}
 		blame, links := m.blameHost(r, worst, s)
 		if at := m.confirmed(r, links); at >= 0 {
 			blame.Detail += "; for one, " + m.Describe(r, links[at])
 			blames = append(blames, blame)
+		} else {
+			owed = append(owed, links[:min(len(links), enoughProof)]...)
 		}
 		for _, l := range links {
 			for way, host := range [2]int{l.From, l.To} {

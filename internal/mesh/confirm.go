@@ -10,12 +10,13 @@ const (
 	enoughProof = 3
 	// Telling a host from a pair takes this many partners.
 	leastPartners = 3
+	mostPasses    = 3
 )
 
 // confirm runs the outliers again, each alone, and then finds out which end of each is to blame.
 func (r *Run) confirm(ctx context.Context, rail *Rail) {
 	m := &r.found
-	proofs, budget := make([][2]int, len(m.Hosts)), 64+4*len(m.Hosts)
+	proofs, budget := make([][2]int, len(m.Hosts)), 64+8*len(m.Hosts)
 	alone := func(l Link) {
 		if budget--; budget >= 0 && ctx.Err() == nil {
 			r.announce("running %s → %s again, alone", m.Hosts[l.From], m.Hosts[l.To])
@@ -34,27 +35,34 @@ func (r *Run) confirm(ctx context.Context, rail *Rail) {
 	for _, l := range m.crossChecks(rail, proofs) {
 		alone(l)
 	}
-	// What a blamed host does not explain has been passed over above, and is still owed its run.
-	standings := m.standings(rail)
-	m.blameHosts(rail, standings)
-	for _, s := range standings {
-		for _, l := range s.bad[sending] {
-			if !rail.At(l).Alone {
-				alone(l)
-			}
+	// Each run may change who is blamed, and so what is still owed.
+	for range mostPasses {
+		for _, l := range m.owed(rail) {
+			alone(l)
 		}
 	}
+}
+
+// owed are the outliers that have been passed over, and that no blamed host explains.
+func (m *Map) owed(rail *Rail) []Link {
+	standings := m.standings(rail)
+	_, links := m.blameHosts(rail, standings)
+	for _, s := range standings {
+		links = append(links, s.bad[sending]...)
+	}
+	return slices.DeleteFunc(links, func(l Link) bool { return rail.At(l).Alone })
 }
 
 // crossChecks are the untested links between each suspect that has had few partners and some hosts above suspicion.
 func (m *Map) crossChecks(rail *Rail, proofs [][2]int) (links []Link) {
 	var sound []int
-	for host, proof := range proofs {
-		if proof == [2]int{} && m.Gone[host] == "" && len(sound) < leastPartners-1 {
+	standings := m.standings(rail)
+	for host, s := range standings {
+		if len(s.bad[sending])+len(s.bad[receiving]) == 0 && m.Gone[host] == "" && len(sound) < leastPartners-1 {
 			sound = append(sound, host)
 		}
 	}
-	for host, s := range m.standings(rail) {
+	for host, s := range standings {
 		if proofs[host] == [2]int{} || min(s.tested[sending], s.tested[receiving]) >= leastPartners {
 			continue
 		}

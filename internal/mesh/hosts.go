@@ -16,6 +16,8 @@ const (
 	// MostHosts keeps the cells of one rail within 32 MiB.
 	MostHosts       = 2048
 	largestHostFile = 1 << 20
+	// longestWord has room for a range that lists every host, and bounds the memory that expanding one takes.
+	longestWord = 16 << 10
 )
 
 var (
@@ -37,6 +39,9 @@ func (h *Hosts) Add(text string) error {
 		inside = r == '[' || inside && r != ']'
 		return !inside && (r == ',' || unicode.IsSpace(r))
 	}) {
+		if len(word) > longestWord {
+			return fmt.Errorf("%.80q: a name or range is past the limit of 16 KiB", word)
+		}
 		budget := 4 * MostHosts
 		if err := h.expand(word, &budget); err != nil {
 			return fmt.Errorf("%.80q: %w", word, err)
@@ -106,8 +111,8 @@ func (h *Hosts) AddFile(path string) error {
 	return nil
 }
 
-// settingPattern matches what MPI keeps beside a name, such as slots=8.
-var settingPattern = regexp.MustCompile(`\s[\w-]+\s*=.*|#.*`)
+// settingPattern matches what MPI and schedulers keep after a name, such as slots=8 or a bare count.
+var settingPattern = regexp.MustCompile(`\s[\w-]+\s*=.*|\s\d+(\s[^\]]*)?$`)
 
 func (h *Hosts) addLines(text string) error {
 	if len(text) > largestHostFile {
@@ -115,7 +120,8 @@ func (h *Hosts) addLines(text string) error {
 	}
 	text = strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(text)
 	for i, line := range strings.Split(text, "\n") {
-		if err := h.Add(settingPattern.ReplaceAllString(line, "")); err != nil {
+		line, _, _ = strings.Cut(line, "#")
+		if err := h.Add(settingPattern.ReplaceAllString(strings.TrimSpace(line), "")); err != nil {
 			return fmt.Errorf("line %d: %w", i+1, err)
 		}
 	}

@@ -30,13 +30,19 @@ type Rail struct {
 	Port   int    `json:"port,omitzero"`
 	// Rates are the hosts' port rates in Gb/s, or zero.
 	Rates []float32 `json:"rates_gbps"`
+	// Skipped counts the links that were not run because one end kept failing.
+	Skipped int `json:"skipped,omitzero"`
 
 	cells []Cell
 	bests []best
 }
 
-// A best is the best figure among links of one rate.
-type best struct{ rate, figure float32 }
+// A best is the best figure among links of one rate. One that ran alone stands only while there is no
+// other, since on a shared fabric it would make an outlier of every link that ran in company.
+type best struct {
+	rate, figure float32
+	alone        bool
+}
 
 // Cell is small, since 2,048 hosts have four million.
 type Cell struct {
@@ -72,9 +78,10 @@ func (m *Map) set(r *Rail, l Link, cell Cell) {
 	switch at := slices.IndexFunc(r.bests, func(b best) bool { return b.rate == r.rate(l) }); {
 	case cell.Figure == 0:
 	case at < 0:
-		r.bests = append(r.bests, best{r.rate(l), cell.Figure})
-	case cell.Figure < r.bests[at].figure == m.IsLatency:
-		r.bests[at].figure = cell.Figure
+		r.bests = append(r.bests, best{r.rate(l), cell.Figure, cell.Alone})
+	case cell.Alone && !r.bests[at].alone:
+	case cell.Alone != r.bests[at].alone, cell.Figure < r.bests[at].figure == m.IsLatency:
+		r.bests[at] = best{r.rate(l), cell.Figure, cell.Alone}
 	}
 }
 
@@ -114,6 +121,8 @@ const (
 	Failed
 )
 
+const poorShare, poorFactor = 0.5, 4
+
 // Grade judges a link by the best so far.
 func (m *Map) Grade(r *Rail, l Link) Grade {
 	cell := r.At(l)
@@ -132,7 +141,7 @@ func (m *Map) gradeFigure(ratio float64) Grade {
 	switch {
 	case m.Pattern.shares(), m.IsLatency && ratio <= m.Threshold, !m.IsLatency && ratio >= m.Threshold:
 		return Fine
-	case ratio < 0.5 || ratio > 4:
+	case ratio < poorShare || ratio > poorFactor:
 		return Poor
 	}
 	return Low
@@ -180,7 +189,7 @@ func (m *Map) UnmarshalJSON(text []byte) error {
 			Cells [][5]float32 `json:"cells"`
 		} `json:"rails"`
 	}{plainMap: (*plainMap)(m)}
-	if err := json.Unmarshal(text, &stored); err != nil || len(m.Hosts) > MostHosts || len(m.Gone) != len(m.Hosts) || len(stored.Rails) == 0 {
+	if err := json.Unmarshal(text, &stored); err != nil || len(m.Hosts) < 2 || len(m.Hosts) > MostHosts || len(m.Gone) != len(m.Hosts) || len(stored.Rails) == 0 {
 		return cmp.Or(err, errNoMap)
 	}
 	hosts := float32(len(m.Hosts))

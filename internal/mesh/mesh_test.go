@@ -15,19 +15,20 @@ func TestRanges(t *testing.T) {
 	for text, want := range map[string]string{
 		"node[08-10,20] a,A": "node08 node09 node10 node20 a", "ssh://r[1-2]n[1, 3]": "ssh://r1n1 ssh://r1n3 ssh://r2n1 ssh://r2n3",
 		"[::1]:[7-8]": "[::1]:7 [::1]:8", "n[3-1]": "rising numbers", "n[1-": "not closed", "n[1-99999][1-99999]": "limit of 2048",
+		strings.Repeat("[1]", 300000): "limit of 16 KiB",
 	} {
 		var hosts Hosts
 		err := hosts.Add(text)
 		if got := strings.Join(hosts.Names, " "); err == nil && got != want || err != nil && !strings.Contains(err.Error(), want) {
-			t.Errorf("%q gives %.80q, %v; want %q", text, got, err, want)
+			t.Errorf("%.80q gives %.80q, %v; want %q", text, got, err, want)
 		}
 	}
 }
 
 func TestHostFileAsPeopleKeepIt(t *testing.T) {
 	var hosts Hosts
-	err := hosts.addLines("\ufeff# rack 1\r\na slots=8 max_slots=8\r\n\r\n  b\tslots = 2 # spare\r\na\rc[1-2]")
-	if got := strings.Join(hosts.Names, " "); got != "a b c1 c2" || err != nil {
+	err := hosts.addLines("\ufeff# rack 1\r\na slots=8 max_slots=8\r\n\r\n  b\tslots = 2 # spare\r\na\rc[1, 2 ]\nd 8\ne 16 all.q@e UNDEFINED\n 127.0.0.1 4")
+	if got := strings.Join(hosts.Names, " "); got != "a b c1 c2 d e 127.0.0.1" || err != nil {
 		t.Errorf("got %q, %v", got, err)
 	}
 }

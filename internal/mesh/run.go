@@ -35,8 +35,9 @@ type Config struct {
 	Threshold float64
 	// Each, if set, is given every run's result, one at a time.
 	Each func(from, to string, result engine.Result)
-	// test stands in for the engine.
-	test func(context.Context, engine.Spec, engine.Pair) engine.Result
+	// test and answers stand in for the engine.
+	test    func(context.Context, engine.Spec, engine.Pair) engine.Result
+	answers func(ctx context.Context, host int) error
 }
 
 // Validate says why the mesh cannot run.
@@ -85,6 +86,10 @@ func Start(ctx context.Context, c Config) *Run {
 	if r.test == nil {
 		r.test = func(ctx context.Context, s engine.Spec, pair engine.Pair) engine.Result {
 			return engine.Start(ctx, s, pair).Wait()
+		}
+		r.answers = func(ctx context.Context, host int) (err error) {
+			Visit(ctx, r.Pair, r.Hosts[host:host+1], func(_ int, _ engine.Host, why error) { err = why })
+			return err
 		}
 	}
 	go func() {
@@ -148,10 +153,15 @@ func (r *Run) meet(ctx context.Context) {
 func (r *Run) conduct(ctx context.Context) {
 	m, steps := &r.found, r.Pattern.steps(len(r.Hosts))
 	for number, rail := range m.Rails {
+		latest := make(streaks, len(r.Hosts))
 		for step := 0; step < steps && ctx.Err() == nil; step++ {
 			r.announce("%s step %d of %d", r.Pattern, number*steps+step+1, len(m.Rails)*steps)
 			links := r.Pattern.step(len(r.Hosts), step)
-			if r.together(ctx, rail, links, false); (r.Pattern.shares() || r.Pattern == Bisection) && !m.IsLatency && ctx.Err() == nil {
+			planned := len(links)
+			links = slices.DeleteFunc(links, latest.out)
+			r.change(func(*Map) { rail.Skipped += planned - len(links) })
+			r.together(ctx, rail, links, false)
+			if latest.count(rail, links); (r.Pattern.shares() || r.Pattern == Bisection) && !m.IsLatency && ctx.Err() == nil {
 				r.change(func(m *Map) { m.addTotal(number, links) })
 			}
 		}
@@ -237,11 +247,9 @@ func (r *Run) callRoll(ctx context.Context, hosts []int) {
 		calls.Go(func() {
 			patient, cancel := context.WithTimeout(ctx, rollPatience)
 			defer cancel()
-			Visit(patient, r.Pair, r.Hosts[host:host+1], func(_ int, _ engine.Host, err error) {
-				if err != nil && ctx.Err() == nil {
-					r.change(func(m *Map) { m.Gone[host] = err.Error() })
-				}
-			})
+			if err := r.answers(patient, host); err != nil && ctx.Err() == nil {
+				r.change(func(m *Map) { m.Gone[host] = err.Error() })
+			}
 		})
 	}
 }

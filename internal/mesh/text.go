@@ -71,6 +71,9 @@ func (m *Map) Summary() (lines []string) {
 			lines = append(lines, report.Printable(strings.TrimSpace(fmt.Sprintf("%s %s measured: from %s to %s, median %s.", r.Name(), units.Several(len(figures), "link"),
 				m.figure(float64(figures[0])), m.figure(float64(figures[len(figures)-1])), m.figure(float64(figures[len(figures)/2]))))))
 		}
+		if r.Skipped > 0 {
+			lines = append(lines, report.Printable(strings.TrimSpace(r.leftOut())))
+		}
 	}
 	for _, total := range m.Totals {
 		lines = append(lines, fmt.Sprintf("%s together: %s, fairness %.3f.", units.Several(total.Tests, "test"), units.BitRate(total.BitsPerSecond), total.Fairness))
@@ -91,9 +94,9 @@ func (g Grade) Glyph() string { return [...]string{" ", "·", "-", "▒", "█",
 
 // Legend explains the glyphs.
 func (m *Map) Legend() string {
-	low, poor := fmt.Sprintf("below %.0f%%", 100*m.Threshold), "below 50% of the best"
+	low, poor := fmt.Sprintf("below %.4g%%", 100*m.Threshold), fmt.Sprintf("below %.4g%% of the best", 100*min(m.Threshold, poorShare))
 	if m.IsLatency {
-		low, poor = fmt.Sprintf("above %.2gx", m.Threshold), "above 4x the best"
+		low, poor = fmt.Sprintf("above %.4gx", m.Threshold), fmt.Sprintf("above %.4gx the best", max(m.Threshold, poorFactor))
 	}
 	return fmt.Sprintf("%s fine  %s %s  %s %s  %s failed  %s host gone", Fine.Glyph(), Low.Glyph(), low, Poor.Glyph(), poor, Failed.Glyph(), Lost.Glyph())
 }

@@ -1,0 +1,98 @@
+package mesh
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/bandscope/bandscope/engine"
+)
+
+// play runs a mesh of numbered hosts. figure is told how often the link has run before, and gives 0 for a failure.
+func play(pattern Pattern, hosts int, figure func(l Link, before int) float64) (m *Map, runs map[Link]int) {
+	r, runs := &Run{Config: Config{Pattern: pattern}}, map[Link]int{}
+	for host := range hosts {
+		r.Hosts = append(r.Hosts, strconv.Itoa(host))
+	}
+	r.answers = func(context.Context, int) error { return nil }
+	var mutex sync.Mutex
+	r.test = func(_ context.Context, _ engine.Spec, pair engine.Pair) (result engine.Result) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		l := Link{slices.Index(r.Hosts, pair.From), slices.Index(r.Hosts, pair.Peer)}
+		if result.BitsPerSecond = figure(l, runs[l]); result.BitsPerSecond == 0 {
+			result.Error = "stalled"
+		}
+		runs[l]++
+		return result
+	}
+	r.found = Map{Hosts: r.Hosts, Pattern: pattern, Threshold: UsualBandwidthShare, Gone: make([]string, hosts), Rails: []*Rail{newRail("", 0, hosts)}}
+	r.conduct(context.Background())
+	return &r.found, runs
+}
+
+func blamed(m *Map) (names []string) {
+	for _, blame := range m.Blames {
+		names = append(names, fmt.Sprint(blame.Kind, blame.Hosts))
+	}
+	slices.Sort(names)
+	return names
+}
+
+func TestAnySetOfBadHostsIsNamed(t *testing.T) {
+	for seed := range uint64(120) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		hosts, pattern := 8+random.IntN(25), []Pattern{AllPairs, AllPairs, Quick, Ring}[seed%4]
+		most := map[bool]int{true: hosts - 3, false: hosts / 4}[pattern == AllPairs]
+		bad, figure := random.Perm(hosts)[:1+random.IntN(most)], float64(50*random.IntN(2))
+		m, _ := play(pattern, hosts, func(l Link, _ int) float64 {
+			if slices.Contains(bad, l.From) || slices.Contains(bad, l.To) {
+				return figure
+			}
+			return 100
+		})
+		var want []string
+		for _, host := range bad {
+			want = append(want, fmt.Sprintf("host[%d]", host))
+		}
+		if slices.Sort(want); !slices.Equal(blamed(m), want) {
+			t.Errorf("seed %d, %s of %d with %v: blames %v, want %v", seed, pattern, hosts, figure, blamed(m), want)
+		}
+	}
+}
+
+// On an oversubscribed fabric every link is faster alone.
+func TestARunAloneDoesNotRaiseTheBar(t *testing.T) {
+	m, runs := play(AllPairs, 32, func(l Link, before int) float64 {
+		switch {
+		case l == Link{31, 30}, l == Link{0, 1} && before == 0:
+			return 20
+		case before > 0:
+			return 100
+		}
+		return 50
+	})
+	if !slices.Equal(blamed(m), []string{"direction[31 30]"}) || runs[Link{0, 2}] != 1 {
+		t.Errorf("a sound link ran %d times: %q", runs[Link{0, 2}], m.Summary())
+	}
+}
+
+func TestAHostWhoseTestsStallIsNotWaitedForInEveryRound(t *testing.T) {
+	stalls := 0
+	m, runs := play(AllPairs, 64, func(l Link, _ int) float64 {
+		if l.From == 9 || l.To == 9 {
+			stalls++
+			return 0
+		}
+		return 100
+	})
+	summary := strings.Join(m.Summary(), "\n")
+	if stalls > 16 || len(runs) < 63*62 || !slices.Equal(blamed(m), []string{"host[9]"}) || !strings.Contains(summary, "left out") {
+		t.Errorf("%d stalls among %d links:\n%s", stalls, len(runs), summary)
+	}
+}
