@@ -125,6 +125,9 @@ func (h *Hosts) addLines(text string) error {
 			return fmt.Errorf("line %d: %w", i+1, err)
 		}
 	}
+	if h.Names == nil {
+		return errors.New("it names no host")
+	}
 	return nil
 }
 

@@ -31,6 +31,9 @@ func TestHostFileAsPeopleKeepIt(t *testing.T) {
 	if got := strings.Join(hosts.Names, " "); got != "a b c1 c2 d e 127.0.0.1" || err != nil {
 		t.Errorf("got %q, %v", got, err)
 	}
+	if err := new(Hosts).addLines("# none yet\n"); err == nil {
+		t.Error("a file without a host was taken")
+	}
 }
 
 func FuzzHosts(f *testing.F) {

@@ -132,7 +132,7 @@ const LabelWidth = 20
 // Draw gives the view's lines: senders down the side, and the receivers' numbers along the top.
 // paint gives the two columns of a block.
 func (m *Map) Draw(r *Rail, view View, paint func(corner Link, grade Grade) string) []string {
-	const ruleEvery = 4
+	const ruleEvery, nameWidth = 4, LabelWidth - 6
 	rule := fmt.Sprintf("%*s", LabelWidth, "from ↓  to → ")
 	for column := 0; column < view.Blocks && view.Corner.To+column*view.Span < len(m.Hosts); column += ruleEvery {
 		rule += fmt.Sprintf("%-*d", 2*ruleEvery, view.Corner.To+column*view.Span+1)
@@ -141,7 +141,11 @@ func (m *Map) Draw(r *Rail, view View, paint func(corner Link, grade Grade) stri
 	for from := view.Corner.From; from < min(len(m.Hosts), view.Corner.From+view.Blocks*view.Span); from += view.Span {
 		// Names differ at their ends.
 		name := []rune(report.Printable(m.Hosts[from]))
-		line := fmt.Sprintf("%*s %4d ", LabelWidth-6, string(name[max(0, len(name)-LabelWidth+6):]), from+1)
+		if cut := len(name) - nameWidth; cut > 0 {
+			name = name[cut:]
+			name[0] = '…'
+		}
+		line := fmt.Sprintf("%*s %4d ", nameWidth, string(name), from+1)
 		for to := view.Corner.To; to < min(len(m.Hosts), view.Corner.To+view.Blocks*view.Span); to += view.Span {
 			_, grade := m.Worst(r, Link{from, to}, view.Span)
 			line += paint(Link{from, to}, grade)
