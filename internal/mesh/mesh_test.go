@@ -96,7 +96,7 @@ func TestBlame(t *testing.T) {
 		{one, func(from, to, _ string) bool { return from+to == "cd" || from+to == "dc" }, "pair[c d]"},
 		{one, func(from, to, _ string) bool { return from+to == "dc" }, "direction[d c]"},
 		{one, func(from, to, _ string) bool {
-			return strings.Contains(from+to, "a") || strings.Contains("ghg", from+to)
+			return strings.Contains(from+to, "a") || from+to == "gh" || from+to == "hg"
 		}, "host[a] pair[g h]"},
 		{two, func(from, to, card string) bool { return card == "y" && strings.Contains(from+to, "c") }, "card[c]y/1"},
 		{two, func(from, to, _ string) bool { return strings.Contains(from+to, "c") }, "host[c]"},
