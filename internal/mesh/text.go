@@ -71,6 +71,9 @@ func (m *Map) Summary() (lines []string) {
 			lines = append(lines, report.Printable(strings.TrimSpace(fmt.Sprintf("%s %s measured: from %s to %s, median %s.", r.Name(), units.Several(len(figures), "link"),
 				m.figure(float64(figures[0])), m.figure(float64(figures[len(figures)-1])), m.figure(float64(figures[len(figures)/2]))))))
 		}
+		if r.Skipped > 0 {
+			lines = append(lines, report.Printable(strings.TrimSpace(r.leftOut())))
+		}
 	}
 	for _, total := range m.Totals {
 		lines = append(lines, fmt.Sprintf("%s together: %s, fairness %.3f.", units.Several(total.Tests, "test"), units.BitRate(total.BitsPerSecond), total.Fairness))
@@ -91,9 +94,9 @@ func (g Grade) Glyph() string { return [...]string{" ", "·", "-", "▒", "█",
 
 // Legend explains the glyphs.
 func (m *Map) Legend() string {
-	low, poor := fmt.Sprintf("below %.0f%%", 100*m.Threshold), "below 50% of the best"
+	low, poor := fmt.Sprintf("below %.4g%%", 100*m.Threshold), fmt.Sprintf("below %.4g%% of the best", 100*min(m.Threshold, poorShare))
 	if m.IsLatency {
-		low, poor = fmt.Sprintf("above %.2gx", m.Threshold), "above 4x the best"
+		low, poor = fmt.Sprintf("above %.4gx", m.Threshold), fmt.Sprintf("above %.4gx the best", max(m.Threshold, poorFactor))
 	}
 	return fmt.Sprintf("%s fine  %s %s  %s %s  %s failed  %s host gone", Fine.Glyph(), Low.Glyph(), low, Poor.Glyph(), poor, Failed.Glyph(), Lost.Glyph())
 }
@@ -129,7 +132,7 @@ const LabelWidth = 20
 // Draw gives the view's lines: senders down the side, and the receivers' numbers along the top.
 // paint gives the two columns of a block.
 func (m *Map) Draw(r *Rail, view View, paint func(corner Link, grade Grade) string) []string {
-	const ruleEvery = 4
+	const ruleEvery, nameWidth = 4, LabelWidth - 6
 	rule := fmt.Sprintf("%*s", LabelWidth, "from ↓  to → ")
 	for column := 0; column < view.Blocks && view.Corner.To+column*view.Span < len(m.Hosts); column += ruleEvery {
 		rule += fmt.Sprintf("%-*d", 2*ruleEvery, view.Corner.To+column*view.Span+1)
@@ -138,7 +141,11 @@ func (m *Map) Draw(r *Rail, view View, paint func(corner Link, grade Grade) stri
 	for from := view.Corner.From; from < min(len(m.Hosts), view.Corner.From+view.Blocks*view.Span); from += view.Span {
 		// Names differ at their ends.
 		name := []rune(report.Printable(m.Hosts[from]))
-		line := fmt.Sprintf("%*s %4d ", LabelWidth-6, string(name[max(0, len(name)-LabelWidth+6):]), from+1)
+		if cut := len(name) - nameWidth; cut > 0 {
+			name = name[cut:]
+			name[0] = '…'
+		}
+		line := fmt.Sprintf("%*s %4d ", nameWidth, string(name), from+1)
 		for to := view.Corner.To; to < min(len(m.Hosts), view.Corner.To+view.Blocks*view.Span); to += view.Span {
 			_, grade := m.Worst(r, Link{from, to}, view.Span)
 			line += paint(Link{from, to}, grade)
