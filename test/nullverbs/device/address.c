@@ -1,6 +1,8 @@
 /* A port's GID and P_Key tables, address handles, and where a path leads. */
 #include "nullverbs.h"
 
+#include <net/if.h>
+
 int ibv_query_gid(struct ibv_context *context, uint8_t port_num, int index, union ibv_gid *gid)
 {
 	if (!has_port(port_num) || index != 0) {
@@ -19,7 +21,9 @@ int _ibv_query_gid_ex(struct ibv_context *context, uint32_t port_num, uint32_t g
 	*entry = (struct ibv_gid_entry){
 		.gid = gid_of((struct device *)context->device),
 		.port_num = port_num,
-		.gid_type = IBV_GID_TYPE_IB,
+		.gid_type = settings.ethernet && settings.model != IWARP ? IBV_GID_TYPE_ROCE_V2
+									 : IBV_GID_TYPE_IB,
+		.ndev_ifindex = settings.ethernet ? if_nametoindex("lo") : 0,
 	};
 	return 0;
 }
@@ -52,6 +56,8 @@ int check_path(const struct ibv_ah_attr *path)
 		return refuse(EINVAL, "the path names a port that does not exist");
 	if (path->sl > 15)
 		return refuse(EINVAL, "the service level is above 15");
+	if (addressed_by_gid() && !path->is_global)
+		return refuse(EINVAL, "the port has no LIDs, so a path needs a GID");
 	if (path->is_global && path->grh.sgid_index != 0)
 		return refuse(EINVAL, "the source GID index is not in the port's table");
 	return 0;
@@ -60,13 +66,22 @@ int check_path(const struct ibv_ah_attr *path)
 /* Returns the device at the end of a path, or NULL when packets on it are lost. */
 struct device *follow_path(const struct ibv_ah_attr *path)
 {
-	struct device *device = device_with_lid(path->dlid);
+	struct device *device =
+		addressed_by_gid() ? device_with_gid(&path->grh.dgid) : device_with_lid(path->dlid);
 	if (!device || settings.port_down)
 		return NULL;
 	union ibv_gid gid = gid_of(device);
 	if (path->is_global && memcmp(gid.raw, path->grh.dgid.raw, sizeof(gid.raw)) != 0)
 		return NULL;
 	return device;
+}
+
+static void count_handle(const struct address_handle *handle, int change)
+{
+	((struct domain *)handle->verbs.pd)->users += change;
+	if (handle->reaches)
+		((struct device *)handle->verbs.context->device)
+			->handles_to[handle->reaches->lid - 1] += change;
 }
 
 struct ibv_ah *ibv_create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attr)
@@ -77,14 +92,15 @@ struct ibv_ah *ibv_create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attr)
 	struct address_handle *handle = allocate(sizeof(*handle));
 	handle->verbs = (struct ibv_ah){.context = pd->context, .pd = pd};
 	handle->path = *attr;
-	((struct domain *)pd)->users++;
+	handle->reaches = follow_path(attr);
+	count_handle(handle, 1);
 	return &handle->verbs;
 }
 
 int ibv_destroy_ah(struct ibv_ah *ah)
 {
 	LOCKED;
-	((struct domain *)ah->pd)->users--;
+	count_handle((struct address_handle *)ah, -1);
 	free(ah);
 	return 0;
 }

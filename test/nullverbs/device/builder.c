@@ -5,8 +5,9 @@ struct draft {
 	struct ibv_send_wr wr;
 	struct ibv_sge sges[MAX_SGE];
 	uint8_t bytes[MAX_INLINE];
+	struct destination to;
 	uint64_t local_address;
-	bool open, has_data;
+	bool open, has_data, has_shared_queue;
 };
 
 static struct draft *draft_of(struct ibv_qp_ex *qp)
@@ -26,9 +27,11 @@ static void close_draft(struct ibv_qp_ex *qp)
 	struct draft *draft = pair->draft;
 	if (draft->open && !draft->has_data)
 		spoil_batch(qp, "a request was built without its data");
+	if (draft->open && pair->transport == XRC_SEND && !draft->has_shared_queue)
+		spoil_batch(qp, "an XRC request was built without its shared queue");
 	if (draft->open && !pair->batch_error) {
 		LOCKED;
-		pair->batch_error = stage(pair, &draft->wr, draft->local_address);
+		pair->batch_error = stage(pair, &draft->wr, draft->to, draft->local_address);
 	}
 	draft->open = draft->has_data = false;
 }
@@ -40,6 +43,8 @@ static struct ibv_send_wr *open_draft(struct ibv_qp_ex *qp, enum ibv_wr_opcode o
 		spoil_batch(qp, "the operation is not in the queue pair's send_ops_flags");
 	struct draft *draft = draft_of(qp);
 	draft->open = true;
+	draft->has_shared_queue = false;
+	draft->to = (struct destination){0};
 	/* Here the setter decides whether data is inline, and the flag means nothing. */
 	draft->wr = (struct ibv_send_wr){
 		.wr_id = qp->wr_id,
@@ -109,12 +114,27 @@ static void build_swap(struct ibv_qp_ex *qp, uint32_t rkey, uint64_t address, ui
 
 static void set_destination(struct ibv_qp_ex *qp, struct ibv_ah *ah, uint32_t number, uint32_t qkey)
 {
-	struct draft *draft = draft_of(qp);
-	if (!draft->open || qp->qp_base.qp_type != IBV_QPT_UD)
+	const struct queue_pair *pair = (struct queue_pair *)qp;
+	if (!pair->draft->open || (pair->transport != UD && pair->transport != SRD))
 		spoil_batch(qp, "a destination was set on something other than a datagram");
-	draft->wr.wr.ud.ah = ah;
-	draft->wr.wr.ud.remote_qpn = number;
-	draft->wr.wr.ud.remote_qkey = qkey;
+	pair->draft->to = (struct destination){ah, number, qkey};
+}
+
+static void set_target(struct mlx5dv_qp_ex *mlx5, struct ibv_ah *ah, uint32_t number, uint64_t key)
+{
+	struct queue_pair *pair = (void *)((char *)mlx5 - offsetof(struct queue_pair, mlx5));
+	if (!pair->draft->open || pair->transport != DCI)
+		spoil_batch(&pair->verbs, "a target was set on something other than a DC request");
+	pair->draft->to = (struct destination){ah, number, key};
+}
+
+static void set_shared_queue(struct ibv_qp_ex *qp, uint32_t number)
+{
+	struct draft *draft = draft_of(qp);
+	if (!draft->open || qp->qp_base.qp_type != IBV_QPT_XRC_SEND)
+		spoil_batch(qp, "a shared queue was set on something other than an XRC request");
+	draft->wr.qp_type.xrc.remote_srqn = number;
+	draft->has_shared_queue = true;
 }
 
 static struct draft *claim_data(struct ibv_qp_ex *qp)
@@ -210,6 +230,8 @@ void install_strict_builders(struct queue_pair *pair)
 	qp->wr_atomic_fetch_add = build_add;
 	qp->wr_atomic_cmp_swp = build_swap;
 	qp->wr_set_ud_addr = set_destination;
+	qp->wr_set_xrc_srqn = set_shared_queue;
+	pair->mlx5.wr_set_dc_addr = set_target;
 	qp->wr_set_sge = set_sge;
 	qp->wr_set_sge_list = set_sge_list;
 	qp->wr_set_inline_data = set_inline;

@@ -76,7 +76,7 @@ static void retire(struct completion_queue *queue, const struct completion *entr
 {
 	struct queue_pair *pair = entry->owner;
 	if (entry->opcode & IBV_WC_RECV) {
-		pair->receives->retired++;
+		entry->taken_from->retired++;
 		queue->owed--;
 		return;
 	}
@@ -84,25 +84,22 @@ static void retire(struct completion_queue *queue, const struct completion *entr
 	pair->retired = entry->sequence;
 }
 
-static void forget_in(struct ibv_cq *cq, const struct queue_pair *pair)
+/* Takes out the entries that came from a queue pair or a receive queue. */
+void forget_completions(struct ibv_cq *cq, const void *source)
 {
+	if (!cq)
+		return;
 	struct completion_queue *queue = (struct completion_queue *)cq;
 	uint64_t kept = queue->head;
 	for (uint64_t at = queue->head; at != queue->tail; at++) {
 		const struct completion *entry = &queue->ring[at & queue->mask];
-		if (entry->owner == pair)
+		if (entry->owner == source || entry->taken_from == source)
 			retire(queue, entry);
 		else
 			queue->ring[kept++ & queue->mask] = *entry;
 	}
 	queue->tail = kept;
 	update_ready(queue);
-}
-
-void forget_completions(struct queue_pair *pair)
-{
-	forget_in(pair->init.send_cq, pair);
-	forget_in(pair->init.recv_cq, pair);
 }
 
 static struct ibv_wc describe(const struct completion *entry)

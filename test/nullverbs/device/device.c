@@ -1,4 +1,4 @@
-/* Listing, opening and querying devices. Their ports are 4X NDR InfiniBand. */
+/* Listing, opening and querying devices. model.c changes what is said here to suit the model. */
 #include "nullverbs.h"
 
 #include <endian.h>
@@ -7,16 +7,10 @@
 
 #undef ibv_query_port
 
-#define DEVICE(text, number)                                  \
-	{                                                     \
-		.verbs = {.node_type = IBV_NODE_CA,           \
-			  .transport_type = IBV_TRANSPORT_IB, \
-			  .name = {text},                     \
-			  .dev_name = {text}},                \
-		.lid = (number)                               \
-	}
-
-static struct device devices[MAX_DEVICES] = {DEVICE("null0", 1), DEVICE("null1", 2)};
+static struct device devices[MAX_DEVICES] = {
+	{.verbs = {.name = "null0", .dev_name = "null0"}, .lid = 1},
+	{.verbs = {.name = "null1", .dev_name = "null1"}, .lid = 2},
+};
 
 struct context *context_of(struct ibv_context *context)
 {
@@ -25,6 +19,11 @@ struct context *context_of(struct ibv_context *context)
 
 union ibv_gid gid_of(const struct device *device)
 {
+	/* RoCE's is a loopback address, and iWARP's is the port's MAC address. */
+	if (settings.model == IWARP)
+		return (union ibv_gid){.raw = {2, [5] = (uint8_t)device->lid}};
+	if (settings.ethernet)
+		return (union ibv_gid){.raw = {[10] = 0xff, 0xff, 127, 0, 0, (uint8_t)device->lid}};
 	return (union ibv_gid){.raw = {0xfe, 0x80, [15] = (uint8_t)device->lid}};
 }
 
@@ -35,11 +34,24 @@ struct device *device_with_lid(uint16_t lid)
 	return lid >= 1 && lid <= settings.devices ? &devices[lid - 1] : NULL;
 }
 
+struct device *device_with_gid(const union ibv_gid *gid)
+{
+	for (int i = 0; i < settings.devices; i++) {
+		union ibv_gid own = gid_of(&devices[i]);
+		if (memcmp(own.raw, gid->raw, sizeof(own.raw)) == 0)
+			return &devices[i];
+	}
+	return NULL;
+}
+
 struct ibv_device **ibv_get_device_list(int *num_devices)
 {
+	LOCKED;
 	struct ibv_device **list = allocate(sizeof(struct ibv_device * [MAX_DEVICES + 1]));
-	for (int i = 0; i < settings.devices; i++)
+	for (int i = 0; i < settings.devices; i++) {
 		list[i] = &devices[i].verbs;
+		pose_device(list[i]);
+	}
 	if (num_devices)
 		*num_devices = settings.devices;
 	return list;
@@ -87,6 +99,7 @@ int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *device
 		.max_pkeys = 1,
 		.phys_port_cnt = settings.ports,
 	};
+	pose_limits(device_attr);
 	return 0;
 }
 
@@ -96,7 +109,7 @@ static int query_extended(struct ibv_context *context,
 {
 	(void)input;
 	struct ibv_device_attr_ex all = {.phys_port_cnt_ex = settings.ports};
-	all.odp_caps.general_caps = IBV_ODP_SUPPORT;
+	all.odp_caps.general_caps = has_transport(UC) ? IBV_ODP_SUPPORT : 0;
 	all.odp_caps.per_transport_caps.rc_odp_caps = IBV_ODP_SUPPORT_SEND | IBV_ODP_SUPPORT_RECV |
 						      IBV_ODP_SUPPORT_WRITE | IBV_ODP_SUPPORT_READ |
 						      IBV_ODP_SUPPORT_ATOMIC;
@@ -115,6 +128,7 @@ static void offer_extended_verbs(struct verbs_context *verbs)
 	verbs->alloc_td = alloc_thread_domain;
 	verbs->dealloc_td = dealloc_thread_domain;
 	verbs->alloc_parent_domain = alloc_parent_domain;
+	offer_xrc(verbs);
 }
 
 struct ibv_context *ibv_open_device(struct ibv_device *device)
@@ -185,6 +199,7 @@ int ibv_query_port(struct ibv_context *context, uint8_t port_num,
 		.active_speed = SPEED_NDR,
 		.link_layer = IBV_LINK_LAYER_INFINIBAND,
 	};
+	pose_port(&attr);
 	/* Older callers' structure ends after link_layer. */
 	memcpy(port_attr, &attr, offsetof(struct ibv_port_attr, link_layer) + 1);
 	return 0;

@@ -185,6 +185,16 @@ static void set_destination(struct ibv_qp_ex *qp, struct ibv_ah *ah, uint32_t nu
 	(void)qp, (void)ah, (void)number, (void)qkey;
 }
 
+static void set_target(struct mlx5dv_qp_ex *qp, struct ibv_ah *ah, uint32_t number, uint64_t key)
+{
+	(void)qp, (void)ah, (void)number, (void)key;
+}
+
+static void set_shared_queue(struct ibv_qp_ex *qp, uint32_t number)
+{
+	(void)qp, (void)number;
+}
+
 static void set_sge(struct ibv_qp_ex *qp, uint32_t lkey, uint64_t address, uint32_t length)
 {
 	(void)lkey, (void)address;
@@ -256,6 +266,8 @@ void install_fast_builders(struct queue_pair *pair)
 	qp->wr_atomic_fetch_add = build_add;
 	qp->wr_atomic_cmp_swp = build_swap;
 	qp->wr_set_ud_addr = set_destination;
+	qp->wr_set_xrc_srqn = set_shared_queue;
+	pair->mlx5.wr_set_dc_addr = set_target;
 	qp->wr_set_sge = set_sge;
 	qp->wr_set_sge_list = set_sge_list;
 	qp->wr_set_inline_data = set_inline;

@@ -29,13 +29,20 @@ static bool is_mapped(void *start, size_t length)
 	return msync((char *)start - into_page, length + into_page, MS_ASYNC) == 0;
 }
 
+static unsigned efa_access(void)
+{
+	return IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_OPTIONAL_RANGE |
+	       (settings.srd_read ? IBV_ACCESS_REMOTE_READ : 0) |
+	       (settings.srd_write ? IBV_ACCESS_REMOTE_WRITE : 0);
+}
+
 static int check_region(void *start, size_t length, unsigned access)
 {
 	const unsigned writes = IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_ATOMIC;
 	const unsigned known = writes | IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_READ |
 			       IBV_ACCESS_HUGETLB | IBV_ACCESS_OPTIONAL_RANGE |
 			       (settings.extended ? IBV_ACCESS_ON_DEMAND : 0);
-	if (access & ~known)
+	if ((access & ~known) || (settings.model == EFA && (access & ~efa_access())))
 		return refuse(EOPNOTSUPP, "the region asks for access that the device lacks");
 	if ((access & writes) && !(access & IBV_ACCESS_LOCAL_WRITE))
 		return refuse(EINVAL, "remote write or atomic access needs local write access");

@@ -3,7 +3,8 @@
 #define NULLVERBS_H
 
 #include <errno.h>
-#include <infiniband/verbs.h>
+#include <infiniband/efadv.h>
+#include <infiniband/mlx5dv.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -29,6 +30,33 @@ enum {
 	MAX_MESSAGE = 1 << 30,
 	PORT_MTU = 4096,
 	NUMBER_MASK = 0xffffff,
+	RETRY_FOR_EVER = 7,
+	EFA_DEPTH = 4096,
+	EFA_SGE = 2,
+	EFA_INLINE = 32,
+	EFA_MESSAGE = 8928,
+	ETHERNET_FRAME = 9018,
+};
+
+enum model {
+	GENERIC,
+	MLX5,
+	EFA,
+	IWARP
+};
+
+/* Finer than ibv_qp_type, where each vendor's own is IBV_QPT_DRIVER. */
+enum transport {
+	RC,
+	UC,
+	UD,
+	XRC_SEND,
+	XRC_RECV,
+	DCI,
+	DCT,
+	SRD,
+	RAW,
+	TRANSPORTS
 };
 
 #define NEVER UINT64_MAX
@@ -40,11 +68,16 @@ struct settings {
 	int devices, ports;
 	bool timed, fast, extended, port_down, explain;
 	const char *log;
+	enum model model;
+	uint32_t rdma_size;
+	bool ethernet, reorder, srd_read, srd_write;
 };
 
 struct device {
 	struct ibv_device verbs;
 	uint16_t lid;
+	/* How many address handles lead from here to each device. */
+	int handles_to[MAX_DEVICES];
 	_Alignas(ISOLATION) _Atomic uint64_t link_free_ps;
 };
 
@@ -70,11 +103,22 @@ struct domain {
 struct address_handle {
 	struct ibv_ah verbs;
 	struct ibv_ah_attr path;
+	struct device *reaches;
+};
+
+struct extended_domain {
+	struct ibv_xrcd verbs;
+	struct shared_queue *queues;
+	int users;
 };
 
 struct completion {
 	struct queue_pair *owner;
-	uint64_t wr_id, sequence, due_ns;
+	uint64_t wr_id, sequence;
+	union {
+		uint64_t due_ns;		  /* fast mode */
+		struct receive_queue *taken_from; /* strict mode, for a receive */
+	};
 	enum ibv_wc_opcode opcode;
 	uint32_t length;
 	/* Fast mode leaves the rest alone. */
@@ -115,13 +159,27 @@ struct shared_queue {
 	struct ibv_srq verbs;
 	struct receive_queue queue;
 	int users;
+	/* Only XRC queues have the rest. */
+	struct extended_domain *domain;
+	struct shared_queue *next_in_domain;
+	struct ibv_cq *cq;
+	uint32_t number;
+};
+
+/* Whom a request names, on transports that have no connection. The key is a Q_Key or DC's. */
+struct destination {
+	struct ibv_ah *handle;
+	uint32_t number;
+	uint64_t key;
 };
 
 /* A posted send request, with copies of all that the caller may change once the post returns. */
 struct request {
 	struct ibv_send_wr wr;
 	struct ibv_ah_attr path;
+	struct destination to;
 	uint64_t length, due_ns, local_address;
+	bool held, shuffled;
 	union {
 		struct ibv_sge sges[MAX_SGE];
 		uint8_t bytes[MAX_INLINE];
@@ -156,11 +214,36 @@ struct queue_pair {
 	struct request *requests;
 	struct draft *draft;
 	uint64_t executed, staged, blocked_since_ns;
-	struct receive_queue own_receives, *receives;
+	struct receive_queue own_receives;
 	struct address_set local_addresses, remote_addresses;
 	struct queue_pair *next_waiting;
 	enum ibv_wc_status blocked_by;
 	bool waiting;
+
+	enum transport transport;
+	/* A DC target has this from the start, but shows it only from RTR. */
+	uint32_t number;
+	uint64_t access_key;
+	struct extended_domain *domain;
+	struct mlx5dv_qp_ex mlx5;
+};
+
+struct spans {
+	int count;
+	uint64_t length;
+	struct span {
+		uint8_t *start;
+		uint64_t length;
+	} items[MAX_SGE];
+};
+
+/* A request on its way, with the local memory that it reads or fills. */
+struct transfer {
+	struct queue_pair *from, *to;
+	/* The target's shared queue, or the one that an XRC request names. */
+	struct shared_queue *shared;
+	struct request *request;
+	struct spans local;
 };
 
 /* settings.c */
@@ -196,6 +279,20 @@ static inline void unlock_scope(const int *unused)
 struct context *context_of(struct ibv_context *context);
 union ibv_gid gid_of(const struct device *device);
 struct device *device_with_lid(uint16_t lid);
+struct device *device_with_gid(const union ibv_gid *gid);
+
+/* model.c */
+void pose_device(struct ibv_device *device);
+void pose_limits(struct ibv_device_attr *attr);
+void pose_port(struct ibv_port_attr *attr);
+bool has_transport(enum transport transport);
+uint64_t operations_of(enum transport transport);
+uint64_t longest_message(enum transport transport, enum ibv_wr_opcode opcode);
+
+/* xrc.c */
+void offer_xrc(struct verbs_context *verbs);
+void leave_domain(struct shared_queue *shared);
+struct shared_queue *find_shared_queue(const struct extended_domain *domain, uint32_t number);
 
 /* address.c */
 int check_path(const struct ibv_ah_attr *path);
@@ -208,14 +305,6 @@ struct ibv_pd *alloc_parent_domain(struct ibv_context *context,
 				   struct ibv_parent_domain_init_attr *init);
 
 /* memory.c */
-struct spans {
-	int count;
-	uint64_t length;
-	struct span {
-		uint8_t *start;
-		uint64_t length;
-	} items[MAX_SGE];
-};
 bool resolve_local(struct ibv_pd *pd, const struct ibv_sge *sges, int count, unsigned access,
 		   struct spans *spans);
 bool resolve_remote(struct ibv_pd *pd, struct ibv_sge range, unsigned access, struct spans *spans);
@@ -228,7 +317,7 @@ void move_message(const struct spans *to, uint64_t offset, const struct spans *f
 /* completion.c */
 void owe_completion(struct ibv_cq *cq);
 void push_completion(struct ibv_cq *cq, struct completion entry);
-void forget_completions(struct queue_pair *pair);
+void forget_completions(struct ibv_cq *cq, const void *source);
 int strict_poll(struct ibv_cq *cq, int most, struct ibv_wc *wc);
 
 /* channel.c */
@@ -245,18 +334,24 @@ bool in_another_process(uint32_t number);
 
 /* queue_pair.c */
 struct ibv_qp *create_extended_pair(struct ibv_context *context, struct ibv_qp_init_attr_ex *init);
-uint64_t operations_of(enum ibv_qp_type type);
+struct queue_pair *create_pair(struct ibv_context *context, const struct ibv_qp_init_attr_ex *init,
+			       enum transport transport);
 void empty_queues(struct queue_pair *pair);
 
 /* receive.c */
 void open_receive_queue(struct receive_queue *queue, uint32_t depth, uint32_t max_sge);
 int strict_post_receive(struct ibv_qp *qp, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad);
 int post_shared_receive(struct ibv_srq *srq, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad);
-const struct receive *next_receive(const struct queue_pair *pair);
-void complete_receive(struct queue_pair *pair, struct completion entry);
+struct shared_queue *create_shared_queue(struct ibv_pd *pd, const struct ibv_srq_attr *attr,
+					 void *context);
+/* With no shared queue, these two use the queue pair's own. */
+const struct receive *next_receive(struct queue_pair *pair, struct shared_queue *shared);
+void complete_receive(struct queue_pair *pair, struct shared_queue *shared,
+		      struct completion entry);
 
 /* post.c */
-int stage(struct queue_pair *pair, const struct ibv_send_wr *wr, uint64_t local_address);
+int stage(struct queue_pair *pair, const struct ibv_send_wr *wr, struct destination to,
+	  uint64_t local_address);
 void commit(struct queue_pair *pair);
 int strict_post_send(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **bad);
 
@@ -265,6 +360,9 @@ void install_strict_builders(struct queue_pair *pair);
 
 /* transfer.c. The two retry statuses mean that the request may be tried again. */
 enum ibv_wc_status execute(struct queue_pair *pair, struct request *request);
+
+/* route.c */
+enum ibv_wc_status find_target(struct transfer *transfer, const struct device *device);
 
 /* fast.c */
 int fast_post_send(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **bad);
@@ -276,9 +374,31 @@ void install_fast_builders(struct queue_pair *pair);
 void remember_address(struct address_set *set, uint64_t address);
 void write_log(const struct queue_pair *pair);
 
+static inline enum ibv_wc_status reject(enum ibv_wc_status status, const char *reason)
+{
+	explain(reason);
+	return status;
+}
+
 static inline bool has_port(uint32_t number)
 {
 	return number >= 1 && number <= (uint32_t)settings.ports;
+}
+
+static inline bool addressed_by_gid(void)
+{
+	return settings.ethernet || settings.model == EFA;
+}
+
+/* Whether each request names its own destination. */
+static inline bool is_addressed(const struct queue_pair *pair)
+{
+	return pair->transport == UD || pair->transport == SRD || pair->transport == DCI;
+}
+
+static inline bool is_reliable(const struct queue_pair *pair)
+{
+	return pair->transport != UC && pair->transport != UD && pair->transport != RAW;
 }
 
 static inline bool is_atomic(enum ibv_wr_opcode opcode)

@@ -9,7 +9,7 @@
 
 enum {
 	TICK_NS = 100000,
-	RETRY_FOR_EVER = 7
+	HOLD_NS = 50000
 };
 
 static pthread_mutex_t device_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -111,8 +111,8 @@ void fail(struct queue_pair *pair)
 	pair->verbs.qp_base.state = IBV_QPS_ERR;
 	while (pair->executed != pair->count.posted)
 		complete_request(pair, IBV_WC_WR_FLUSH_ERR);
-	while (!pair->init.srq && next_receive(pair))
-		complete_receive(pair, flushed);
+	while (next_receive(pair, NULL))
+		complete_receive(pair, NULL, flushed);
 }
 
 /* Codes 1, 2, 3, 4, 5, 6 ... stand for 10, 20, 30, 40, 60, 80 ... microseconds, and 0 follows 31.
@@ -137,7 +137,8 @@ static uint64_t retry_deadline(struct queue_pair *pair, enum ibv_wc_status statu
 	}
 	if (attr->rnr_retry == RETRY_FOR_EVER)
 		return NEVER;
-	unsigned code = find_pair(attr->dest_qp_num)->attr.min_rnr_timer;
+	const struct queue_pair *peer = find_pair(request_at(pair, pair->executed)->to.number);
+	unsigned code = (peer ? peer : pair)->attr.min_rnr_timer;
 	return pair->blocked_since_ns + attr->rnr_retry * receiver_delay_ns(code);
 }
 
@@ -150,10 +151,30 @@ static void resend_followers(struct queue_pair *pair)
 	}
 }
 
+/* Lets the next request overtake the oldest, which waits a moment for there to be one. */
+static void shuffle(struct queue_pair *pair, uint64_t now)
+{
+	struct request *oldest = request_at(pair, pair->executed);
+	if (oldest->shuffled || pair->blocked_since_ns)
+		return;
+	if (pair->executed + 1 < pair->count.posted) {
+		struct request *next = request_at(pair, pair->executed + 1);
+		struct request overtaken = *oldest;
+		*oldest = *next;
+		*next = overtaken;
+		oldest->shuffled = next->shuffled = true;
+	} else if (!oldest->held) {
+		oldest->held = true;
+		oldest->due_ns = (oldest->due_ns > now ? oldest->due_ns : now) + HOLD_NS;
+	}
+}
+
 /* Completes the oldest request, or returns false with the queue pair left waiting. */
 static bool run_oldest(struct queue_pair *pair, uint64_t now)
 {
 	struct request *request = request_at(pair, pair->executed);
+	if (settings.reorder && pair->transport == SRD)
+		shuffle(pair, now);
 	if (request->due_ns > now) {
 		wait_until(pair, request->due_ns);
 		return false;
@@ -181,7 +202,7 @@ static bool run_oldest(struct queue_pair *pair, uint64_t now)
 
 void advance(struct queue_pair *pair)
 {
-	uint64_t now = settings.timed ? now_ns() : 0;
+	uint64_t now = settings.timed || settings.reorder ? now_ns() : 0;
 	if (pair->verbs.qp_base.state == IBV_QPS_ERR)
 		fail(pair);
 	while (pair->executed != pair->count.posted)

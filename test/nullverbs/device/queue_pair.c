@@ -1,119 +1,183 @@
 /* Creating and destroying queue pairs. */
 #include "nullverbs.h"
 
-/* Bit N stands for the ibv_wr_opcode N, as in ibv_qp_create_send_ops_flags. */
-uint64_t operations_of(enum ibv_qp_type type)
+static bool sends(enum transport transport)
 {
-	const uint64_t sends = IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_SEND_WITH_IMM;
-	const uint64_t writes = IBV_QP_EX_WITH_RDMA_WRITE | IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM;
-	switch (type) {
-	case IBV_QPT_UD:
-		return sends;
-	case IBV_QPT_UC:
-		return sends | writes;
-	case IBV_QPT_RC:
-		return sends | writes | IBV_QP_EX_WITH_RDMA_READ |
-		       IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP | IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD;
-	default:
-		return 0;
-	}
+	return transport != XRC_RECV && transport != DCT;
 }
 
-static int check_creation(const struct ibv_pd *pd, const struct ibv_qp_init_attr *init)
+static bool receives(enum transport transport)
+{
+	return transport != XRC_SEND && transport != XRC_RECV && transport != DCI;
+}
+
+static int check_sizes(const struct ibv_qp_init_attr_ex *init, enum transport transport)
 {
 	const struct ibv_qp_cap *cap = &init->cap;
-	if (!operations_of(init->qp_type))
-		return refuse(EOPNOTSUPP, "the device has RC, UC and UD only");
-	if (!init->send_cq || !init->recv_cq || init->send_cq->context != pd->context ||
-	    init->recv_cq->context != pd->context)
-		return refuse(EINVAL, "a queue pair needs completion queues of its own device");
-	if (init->srq && (init->qp_type == IBV_QPT_UC || init->srq->context != pd->context))
-		return refuse(EINVAL, "a shared receive queue serves RC and UD on its own device");
-	if (cap->max_send_wr > MAX_DEPTH || cap->max_send_sge > MAX_SGE)
+	bool efa = settings.model == EFA;
+	uint32_t most_sge = efa ? EFA_SGE : MAX_SGE;
+	if (sends(transport) &&
+	    (cap->max_send_wr > (efa ? EFA_DEPTH : MAX_DEPTH) || cap->max_send_sge > most_sge))
 		return refuse(EINVAL, "the send queue is past the device's limits");
-	if (!init->srq && (cap->max_recv_wr > MAX_DEPTH || cap->max_recv_sge > MAX_SGE))
+	if (receives(transport) && !init->srq &&
+	    (cap->max_recv_wr > MAX_DEPTH || cap->max_recv_sge > most_sge))
 		return refuse(EINVAL, "the receive queue is past the device's limits");
-	if (cap->max_inline_data > MAX_INLINE)
+	if (sends(transport) && cap->max_inline_data > (efa ? EFA_INLINE : MAX_INLINE))
 		return refuse(EINVAL, "the inline size is past the device's limit");
 	return 0;
 }
 
-static void count_as_user(const struct ibv_qp *qp, int change)
+static int check_parts(struct ibv_context *context, const struct ibv_qp_init_attr_ex *init,
+		       enum transport transport)
 {
-	((struct domain *)qp->pd)->users += change;
-	((struct completion_queue *)qp->send_cq)->users += change;
-	((struct completion_queue *)qp->recv_cq)->users += change;
+	if (transport == XRC_RECV)
+		return (init->comp_mask & IBV_QP_INIT_ATTR_XRCD) && init->xrcd &&
+				       init->xrcd->context == context
+			       ? 0
+			       : refuse(EINVAL,
+					"an XRC target needs an XRC domain of its own device");
+	if (!(init->comp_mask & IBV_QP_INIT_ATTR_PD) || !init->pd || init->pd->context != context)
+		return refuse(EINVAL, "a queue pair needs a domain of its own device");
+	if ((sends(transport) && (!init->send_cq || init->send_cq->context != context)) ||
+	    (receives(transport) && (!init->recv_cq || init->recv_cq->context != context)))
+		return refuse(EINVAL, "a queue pair needs completion queues of its own device");
+	if (transport == DCT && !init->srq)
+		return refuse(EINVAL, "a DC target needs a shared receive queue");
+	if (receives(transport) && init->srq &&
+	    (transport == UC || init->srq->context != context ||
+	     ((struct shared_queue *)init->srq)->domain))
+		return refuse(
+			EINVAL,
+			"a plain shared receive queue serves RC, UD and DC on its own device");
+	return 0;
+}
+
+static int check_creation(struct ibv_context *context, const struct ibv_qp_init_attr_ex *init,
+			  enum transport transport)
+{
+	const uint32_t known = IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS |
+			       IBV_QP_INIT_ATTR_CREATE_FLAGS | IBV_QP_INIT_ATTR_XRCD;
+	bool builds = init->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS;
+	bool flagged = (init->comp_mask & IBV_QP_INIT_ATTR_CREATE_FLAGS) && init->create_flags;
+	if ((init->comp_mask & ~known) || flagged)
+		return refuse(EOPNOTSUPP, "unknown queue pair attributes");
+	if (!has_transport(transport))
+		return refuse(EOPNOTSUPP, "the device lacks this transport");
+	if (builds && (init->send_ops_flags & ~operations_of(transport)))
+		return refuse(EOPNOTSUPP, "the transport lacks one of these operations");
+	return check_parts(context, init, transport) || check_sizes(init, transport) ? EINVAL : 0;
+}
+
+static void count_as_user(const struct queue_pair *pair, int change)
+{
+	const struct ibv_qp *qp = &pair->verbs.qp_base;
+	if (pair->domain)
+		pair->domain->users += change;
+	if (qp->pd)
+		((struct domain *)qp->pd)->users += change;
+	if (qp->send_cq)
+		((struct completion_queue *)qp->send_cq)->users += change;
+	if (qp->recv_cq)
+		((struct completion_queue *)qp->recv_cq)->users += change;
 	if (qp->srq)
 		((struct shared_queue *)qp->srq)->users += change;
 }
 
-static void open_queues(struct queue_pair *pair)
+/* Keeps the attributes that the transport has a use for. A card ignores the others. */
+static void adopt(struct queue_pair *pair, const struct ibv_qp_init_attr_ex *init)
 {
-	const struct ibv_qp_init_attr *init = &pair->init;
-	pair->receives =
-		init->srq ? &((struct shared_queue *)init->srq)->queue : &pair->own_receives;
-	if (settings.fast)
-		return;
-	pair->requests = allocate(init->cap.max_send_wr * sizeof(*pair->requests));
-	if (!init->srq)
-		open_receive_queue(pair->receives, init->cap.max_recv_wr, init->cap.max_recv_sge);
+	/* The extended attributes begin with the classic ones. */
+	memcpy(&pair->init, init, sizeof(pair->init));
+	if (!sends(pair->transport)) {
+		pair->init.send_cq = NULL;
+		pair->init.cap.max_send_wr = 0;
+	}
+	if (!receives(pair->transport)) {
+		pair->init.recv_cq = NULL;
+		pair->init.srq = NULL;
+		pair->init.cap.max_recv_wr = 0;
+	}
+	if (pair->transport == XRC_RECV)
+		pair->domain = (struct extended_domain *)init->xrcd;
+	/* SRD's patience is the card's own business. */
+	if (pair->transport == SRD)
+		pair->attr = (struct ibv_qp_attr){.timeout = 12,
+						  .retry_cnt = 7,
+						  .rnr_retry = RETRY_FOR_EVER,
+						  .min_rnr_timer = 12};
 }
 
-struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *qp_init_attr)
+static void open_queues(struct queue_pair *pair, const struct ibv_qp_init_attr_ex *init)
+{
+	const struct ibv_qp_cap *cap = &pair->init.cap;
+	if (init->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS) {
+		pair->operations = init->send_ops_flags;
+		(settings.fast ? install_fast_builders : install_strict_builders)(pair);
+	}
+	if (settings.fast)
+		return;
+	pair->requests = allocate(cap->max_send_wr * sizeof(*pair->requests));
+	if (!pair->init.srq)
+		open_receive_queue(&pair->own_receives, cap->max_recv_wr, cap->max_recv_sge);
+}
+
+struct queue_pair *create_pair(struct ibv_context *context, const struct ibv_qp_init_attr_ex *init,
+			       enum transport transport)
 {
 	LOCKED;
-	if (check_creation(pd, qp_init_attr))
+	if (check_creation(context, init, transport))
 		return NULL;
 	struct queue_pair *pair = allocate(sizeof(*pair));
-	uint32_t number = assign_number(pair);
-	if (!number) {
+	pair->number = assign_number(pair);
+	if (!pair->number) {
 		free(pair);
 		return refuse_object(ENOMEM, "no queue pair number is left");
 	}
-	struct ibv_qp *qp = &pair->verbs.qp_base;
-	*qp = (struct ibv_qp){
-		.context = pd->context,
-		.qp_context = qp_init_attr->qp_context,
-		.pd = pd,
-		.send_cq = qp_init_attr->send_cq,
-		.recv_cq = qp_init_attr->recv_cq,
-		.srq = qp_init_attr->srq,
-		.qp_num = number,
-		.qp_type = qp_init_attr->qp_type,
+	pair->transport = transport;
+	pair->device = (struct device *)context->device;
+	adopt(pair, init);
+	pair->verbs.qp_base = (struct ibv_qp){
+		.context = context,
+		.qp_context = init->qp_context,
+		.pd = pair->domain ? NULL : init->pd,
+		.send_cq = pair->init.send_cq,
+		.recv_cq = pair->init.recv_cq,
+		.srq = pair->init.srq,
+		.qp_num = transport == DCT ? 0 : pair->number,
+		.qp_type = init->qp_type,
 	};
-	pthread_mutex_init(&qp->mutex, NULL);
-	pair->init = *qp_init_attr;
-	pair->device = (struct device *)pd->context->device;
-	open_queues(pair);
-	count_as_user(qp, 1);
-	return qp;
+	pthread_mutex_init(&pair->verbs.qp_base.mutex, NULL);
+	open_queues(pair, init);
+	count_as_user(pair, 1);
+	return pair;
+}
+
+static enum transport transport_of(enum ibv_qp_type type)
+{
+	static const enum ibv_qp_type types[] = {
+		[RC] = IBV_QPT_RC,
+		[UC] = IBV_QPT_UC,
+		[UD] = IBV_QPT_UD,
+		[XRC_SEND] = IBV_QPT_XRC_SEND,
+		[XRC_RECV] = IBV_QPT_XRC_RECV,
+		[RAW] = IBV_QPT_RAW_PACKET,
+	};
+	enum transport transport = RC;
+	while (transport < TRANSPORTS && (!type || types[transport] != type))
+		transport++;
+	return transport;
 }
 
 struct ibv_qp *create_extended_pair(struct ibv_context *context, struct ibv_qp_init_attr_ex *init)
 {
-	const uint32_t known = IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS |
-			       IBV_QP_INIT_ATTR_CREATE_FLAGS;
-	bool builds = init->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS;
-	bool flagged = (init->comp_mask & IBV_QP_INIT_ATTR_CREATE_FLAGS) && init->create_flags;
-	if ((init->comp_mask & ~known) || flagged)
-		return refuse_object(EOPNOTSUPP, "unknown queue pair attributes");
-	if (!(init->comp_mask & IBV_QP_INIT_ATTR_PD) || !init->pd || init->pd->context != context)
-		return refuse_object(EINVAL, "a queue pair needs a domain of its own device");
-	if (builds && (init->send_ops_flags & ~operations_of(init->qp_type)))
-		return refuse_object(EOPNOTSUPP, "the transport lacks one of these operations");
+	return (struct ibv_qp *)create_pair(context, init, transport_of(init->qp_type));
+}
 
-	/* The extended attributes begin with the classic ones. */
-	struct ibv_qp_init_attr classic;
-	memcpy(&classic, init, sizeof(classic));
-	struct queue_pair *pair = (struct queue_pair *)ibv_create_qp(init->pd, &classic);
-	if (pair && builds) {
-		pair->operations = init->send_ops_flags;
-		if (settings.fast)
-			install_fast_builders(pair);
-		else
-			install_strict_builders(pair);
-	}
-	return (struct ibv_qp *)pair;
+struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *qp_init_attr)
+{
+	struct ibv_qp_init_attr_ex init = {.comp_mask = IBV_QP_INIT_ATTR_PD, .pd = pd};
+	memcpy(&init, qp_init_attr, offsetof(struct ibv_qp_init_attr_ex, comp_mask));
+	return create_extended_pair(pd->context, &init);
 }
 
 struct ibv_qp_ex *ibv_qp_to_qp_ex(struct ibv_qp *qp)
@@ -125,16 +189,22 @@ struct ibv_qp_ex *ibv_qp_to_qp_ex(struct ibv_qp *qp)
 /* Discards every request and completion of a queue pair, without completing any. */
 void empty_queues(struct queue_pair *pair)
 {
-	struct receive_queue *receives = &pair->own_receives;
+	struct receive_queue *own = &pair->own_receives;
 	stop_waiting(pair);
-	forget_completions(pair);
-	((struct completion_queue *)pair->init.send_cq)->owed -=
-		(int64_t)(pair->count.posted - pair->retired);
-	((struct completion_queue *)pair->init.recv_cq)->owed -=
-		(int64_t)(receives->posted - receives->retired);
+	forget_completions(pair->init.send_cq, pair);
+	forget_completions(pair->init.recv_cq, pair);
+	for (struct shared_queue *shared = pair->domain ? pair->domain->queues : NULL; shared;
+	     shared = shared->next_in_domain)
+		forget_completions(shared->cq, pair);
+	if (pair->init.send_cq)
+		((struct completion_queue *)pair->init.send_cq)->owed -=
+			(int64_t)(pair->count.posted - pair->retired);
+	if (pair->init.recv_cq)
+		((struct completion_queue *)pair->init.recv_cq)->owed -=
+			(int64_t)(own->posted - own->retired);
 	pair->executed = pair->retired = pair->count.posted;
 	pair->blocked_since_ns = 0;
-	receives->consumed = receives->retired = receives->posted;
+	own->consumed = own->retired = own->posted;
 }
 
 int ibv_destroy_qp(struct ibv_qp *qp)
@@ -143,8 +213,8 @@ int ibv_destroy_qp(struct ibv_qp *qp)
 	struct queue_pair *pair = (struct queue_pair *)qp;
 	write_log(pair);
 	empty_queues(pair);
-	release_number(qp->qp_num);
-	count_as_user(qp, -1);
+	release_number(pair->number);
+	count_as_user(pair, -1);
 	free(pair->requests);
 	free(pair->draft);
 	free(pair->own_receives.ring);

@@ -7,18 +7,25 @@ void open_receive_queue(struct receive_queue *queue, uint32_t depth, uint32_t ma
 		.depth = depth, .max_sge = max_sge, .ring = allocate(depth * sizeof(*queue->ring))};
 }
 
-struct ibv_srq *ibv_create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *srq_init_attr)
+struct shared_queue *create_shared_queue(struct ibv_pd *pd, const struct ibv_srq_attr *attr,
+					 void *context)
 {
-	LOCKED;
-	const struct ibv_srq_attr *attr = &srq_init_attr->attr;
+	if (settings.model == EFA)
+		return refuse_object(EOPNOTSUPP, "EFA has no shared receive queues");
 	if (!attr->max_wr || attr->max_wr > MAX_DEPTH || attr->max_sge > MAX_SGE)
 		return refuse_object(EINVAL, "the shared receive queue's size is out of range");
 	struct shared_queue *shared = allocate(sizeof(*shared));
-	shared->verbs = (struct ibv_srq){
-		.context = pd->context, .srq_context = srq_init_attr->srq_context, .pd = pd};
+	shared->verbs = (struct ibv_srq){.context = pd->context, .srq_context = context, .pd = pd};
 	open_receive_queue(&shared->queue, attr->max_wr, attr->max_sge);
 	((struct domain *)pd)->users++;
-	return &shared->verbs;
+	return shared;
+}
+
+struct ibv_srq *ibv_create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *srq_init_attr)
+{
+	LOCKED;
+	return (struct ibv_srq *)create_shared_queue(pd, &srq_init_attr->attr,
+						     srq_init_attr->srq_context);
 }
 
 int ibv_destroy_srq(struct ibv_srq *srq)
@@ -27,6 +34,8 @@ int ibv_destroy_srq(struct ibv_srq *srq)
 	struct shared_queue *shared = (struct shared_queue *)srq;
 	if (shared->users)
 		return refuse(EBUSY, "a queue pair still uses the shared receive queue");
+	if (shared->domain)
+		leave_domain(shared);
 	((struct domain *)srq->pd)->users--;
 	free(shared->queue.ring);
 	free(shared);
@@ -67,11 +76,12 @@ int strict_post_receive(struct ibv_qp *qp, struct ibv_recv_wr *wr, struct ibv_re
 {
 	LOCKED;
 	struct queue_pair *pair = (struct queue_pair *)qp;
-	if (qp->srq || qp->state == IBV_QPS_RESET) {
+	if (qp->srq || !qp->recv_cq || qp->state == IBV_QPS_RESET) {
 		*bad = wr;
-		return refuse(EINVAL, "the queue pair is in RESET or receives from a shared queue");
+		return refuse(EINVAL,
+			      "the queue pair is in RESET or has no receive queue of its own");
 	}
-	int error = append_list(pair->receives, qp->recv_cq, wr, bad);
+	int error = append_list(&pair->own_receives, qp->recv_cq, wr, bad);
 	if (qp->state == IBV_QPS_ERR)
 		fail(pair);
 	advance_waiting();
@@ -87,19 +97,21 @@ int post_shared_receive(struct ibv_srq *srq, struct ibv_recv_wr *wr, struct ibv_
 }
 
 /* Returns NULL when no receive is posted. */
-const struct receive *next_receive(const struct queue_pair *pair)
+const struct receive *next_receive(struct queue_pair *pair, struct shared_queue *shared)
 {
-	const struct receive_queue *queue = pair->receives;
+	const struct receive_queue *queue = shared ? &shared->queue : &pair->own_receives;
 	return queue->consumed == queue->posted ? NULL
 						: &queue->ring[queue->consumed % queue->depth];
 }
 
-void complete_receive(struct queue_pair *pair, struct completion entry)
+void complete_receive(struct queue_pair *pair, struct shared_queue *shared, struct completion entry)
 {
+	struct ibv_cq *cq = shared && shared->cq ? shared->cq : pair->init.recv_cq;
 	entry.owner = pair;
-	entry.wr_id = next_receive(pair)->wr_id;
-	pair->receives->consumed++;
-	if (pair->init.srq)
-		owe_completion(pair->init.recv_cq);
-	push_completion(pair->init.recv_cq, entry);
+	entry.wr_id = next_receive(pair, shared)->wr_id;
+	entry.taken_from = shared ? &shared->queue : &pair->own_receives;
+	entry.taken_from->consumed++;
+	if (shared)
+		owe_completion(cq);
+	push_completion(cq, entry);
 }

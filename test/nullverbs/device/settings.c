@@ -26,18 +26,23 @@ static double number_setting(const char *name, double unset, double most)
 	return value;
 }
 
-static bool port_is_down(void)
+/* Returns the place of a switch's value among the choices, of which the first is the default. */
+static int choice_setting(const char *name, const char *const *choices)
 {
-	const char *state = getenv("NULLVERBS_PORT_STATE");
-	if (!state || !*state || strcmp(state, "active") == 0)
-		return false;
-	if (strcmp(state, "down") != 0)
-		reject_setting("NULLVERBS_PORT_STATE");
-	return true;
+	const char *text = getenv(name);
+	if (!text || !*text)
+		return 0;
+	for (int i = 0; choices[i]; i++)
+		if (strcmp(text, choices[i]) == 0)
+			return i;
+	reject_setting(name);
 }
+#define CHOICE(name, ...) choice_setting(name, (const char *const[]){__VA_ARGS__, NULL})
 
-__attribute__((constructor)) static void configure(void)
+/* A test calls this again to change the switches, once it has closed every device. */
+__attribute__((constructor)) void nullverbs_configure(void)
 {
+	LOCKED;
 	const double largest = 1e15;
 	double gbps = number_setting("NULLVERBS_GBPS", 0, largest);
 	settings = (struct settings){
@@ -51,11 +56,21 @@ __attribute__((constructor)) static void configure(void)
 		.fast = number_setting("NULLVERBS_FAST", 0, 1) > 0,
 		.extended = number_setting("NULLVERBS_EXTENDED", 1, 1) > 0,
 		.explain = number_setting("NULLVERBS_EXPLAIN", 0, 1) > 0,
-		.port_down = port_is_down(),
+		.port_down = CHOICE("NULLVERBS_PORT_STATE", "active", "down"),
+		.model = CHOICE("NULLVERBS_MODEL", "generic", "mlx5", "efa", "iwarp"),
+		.ethernet = CHOICE("NULLVERBS_LINK", "infiniband", "ethernet"),
+		.reorder = number_setting("NULLVERBS_REORDER", 0, 1) > 0,
+		.srd_read = number_setting("NULLVERBS_SRD_READ", 1, 1) > 0,
+		.srd_write = number_setting("NULLVERBS_SRD_WRITE", 0, 1) > 0,
+		.rdma_size =
+			(uint32_t)number_setting("NULLVERBS_RDMA_SIZE", MAX_MESSAGE, MAX_MESSAGE),
 		.log = getenv("NULLVERBS_LOG"),
 	};
 	settings.timed = gbps > 0 || settings.latency_ns > 0;
-	epoch_ns = now_ns() - 1;
+	if (settings.model == EFA || settings.model == IWARP)
+		settings.ethernet = settings.model == IWARP;
+	if (!epoch_ns)
+		epoch_ns = now_ns() - 1;
 }
 
 /* Counts from the start of the process, so that picoseconds fit in 64 bits. It is never 0. */

@@ -5,9 +5,10 @@ struct masks {
 	int required, optional;
 };
 
-struct transition {
-	enum ibv_qp_state from, to;
-	struct masks rc, uc, ud;
+/* What a transport's steps from RESET to RTS take, and what the kernel drops from any mask. */
+struct steps {
+	struct masks init, receive, send;
+	int ignored;
 };
 
 enum {
@@ -22,41 +23,59 @@ enum {
 		IBV_QP_CUR_STATE | IBV_QP_ACCESS_FLAGS | IBV_QP_ALT_PATH | IBV_QP_PATH_MIG_STATE,
 	RC_EXTRAS = UC_EXTRAS | IBV_QP_MIN_RNR_TIMER,
 	UD_EXTRAS = IBV_QP_CUR_STATE | IBV_QP_QKEY,
+	PLACE = IBV_QP_PKEY_INDEX | IBV_QP_PORT,
+	UD_RECEIVE_EXTRAS = IBV_QP_PKEY_INDEX | IBV_QP_QKEY,
 	ACCESS_FLAGS = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ |
 		       IBV_ACCESS_REMOTE_ATOMIC,
 };
 
-static const struct transition transitions[] = {
-	{IBV_QPS_RESET, IBV_QPS_INIT, {CONNECTED_INIT, 0}, {CONNECTED_INIT, 0}, {DATAGRAM_INIT, 0}},
-	{IBV_QPS_INIT, IBV_QPS_INIT, {0, CONNECTED_INIT}, {0, CONNECTED_INIT}, {0, DATAGRAM_INIT}},
-	{IBV_QPS_INIT,
-	 IBV_QPS_RTR,
-	 {RC_RECEIVE, RECEIVE_EXTRAS},
-	 {UC_RECEIVE, RECEIVE_EXTRAS},
-	 {0, IBV_QP_PKEY_INDEX | IBV_QP_QKEY}},
-	{IBV_QPS_RTR,
-	 IBV_QPS_RTS,
-	 {RC_SEND, RC_EXTRAS},
-	 {IBV_QP_SQ_PSN, UC_EXTRAS},
-	 {IBV_QP_SQ_PSN, UD_EXTRAS}},
-	{IBV_QPS_RTS, IBV_QPS_RTS, {0, RC_EXTRAS}, {0, UC_EXTRAS}, {0, UD_EXTRAS}},
+static const struct steps steps[TRANSPORTS] = {
+	[RC] = {{CONNECTED_INIT, 0}, {RC_RECEIVE, RECEIVE_EXTRAS}, {RC_SEND, RC_EXTRAS}, 0},
+	[UC] = {{CONNECTED_INIT, 0}, {UC_RECEIVE, RECEIVE_EXTRAS}, {IBV_QP_SQ_PSN, UC_EXTRAS}, 0},
+	[UD] = {{DATAGRAM_INIT, 0}, {0, UD_RECEIVE_EXTRAS}, {IBV_QP_SQ_PSN, UD_EXTRAS}, 0},
+	[XRC_SEND] = {{CONNECTED_INIT, 0},
+		      {UC_RECEIVE, RECEIVE_EXTRAS},
+		      {RC_SEND, UC_EXTRAS},
+		      IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER},
+	[XRC_RECV] = {{CONNECTED_INIT, 0},
+		      {RC_RECEIVE, RECEIVE_EXTRAS},
+		      {IBV_QP_SQ_PSN | IBV_QP_TIMEOUT, RC_EXTRAS},
+		      IBV_QP_MAX_QP_RD_ATOMIC | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY},
+	[DCI] = {{PLACE, 0},
+		 {IBV_QP_PATH_MTU, IBV_QP_PKEY_INDEX | IBV_QP_AV},
+		 {RC_SEND, IBV_QP_MIN_RNR_TIMER},
+		 0},
+	[DCT] = {{CONNECTED_INIT, 0},
+		 {IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_MIN_RNR_TIMER, 0},
+		 {0, 0},
+		 0},
+	[SRD] = {{DATAGRAM_INIT, 0},
+		 {0, UD_RECEIVE_EXTRAS},
+		 {IBV_QP_SQ_PSN, UD_EXTRAS | IBV_QP_RNR_RETRY},
+		 0},
+	[RAW] = {{IBV_QP_PORT, 0}, {0, 0}, {0, 0}, 0},
 };
 
-/* Returns NULL when the change is not allowed. */
-static const struct masks *masks_for(const struct ibv_qp *qp, enum ibv_qp_state to)
+/* Returns false when the change is not allowed. */
+static bool find_masks(const struct queue_pair *pair, enum ibv_qp_state to, struct masks *masks)
 {
-	static const struct masks none;
-	if (to == IBV_QPS_RESET || (to == IBV_QPS_ERR && qp->state != IBV_QPS_RESET))
-		return &none;
-	for (size_t i = 0; i < sizeof(transitions) / sizeof(*transitions); i++) {
-		const struct transition *change = &transitions[i];
-		if (change->from != qp->state || change->to != to)
-			continue;
-		if (qp->qp_type == IBV_QPT_RC)
-			return &change->rc;
-		return qp->qp_type == IBV_QPT_UC ? &change->uc : &change->ud;
-	}
-	return NULL;
+	const struct steps *own = &steps[pair->transport];
+	enum ibv_qp_state from = pair->verbs.qp_base.state;
+	if (pair->transport == DCT && (to != from + 1 || to > IBV_QPS_RTR))
+		return false;
+	if (from == IBV_QPS_RESET && to == IBV_QPS_INIT)
+		*masks = own->init;
+	else if (from == IBV_QPS_INIT && to == IBV_QPS_INIT)
+		*masks = (struct masks){0, own->init.required};
+	else if (from == IBV_QPS_INIT && to == IBV_QPS_RTR)
+		*masks = own->receive;
+	else if (from == IBV_QPS_RTR && to == IBV_QPS_RTS)
+		*masks = own->send;
+	else if (from == IBV_QPS_RTS && to == IBV_QPS_RTS)
+		*masks = (struct masks){0, own->send.optional};
+	else
+		return to == IBV_QPS_RESET || (to == IBV_QPS_ERR && from != IBV_QPS_RESET);
+	return true;
 }
 
 static int check_values(const struct ibv_qp_attr *attr, int mask)
@@ -128,12 +147,13 @@ int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask)
 	LOCKED;
 	struct queue_pair *pair = (struct queue_pair *)qp;
 	enum ibv_qp_state to = attr_mask & IBV_QP_STATE ? attr->qp_state : qp->state;
-	const struct masks *masks = masks_for(qp, to);
-	if (!masks)
+	struct masks masks = {0, 0};
+	attr_mask &= ~steps[pair->transport].ignored;
+	if (!find_masks(pair, to, &masks))
 		return refuse(EINVAL, "the queue pair cannot go from its state to that one");
-	if (masks->required & ~attr_mask)
+	if (masks.required & ~attr_mask)
 		return refuse(EINVAL, "the attribute mask lacks a bit that this change needs");
-	if (attr_mask & ~(masks->required | masks->optional | IBV_QP_STATE))
+	if (attr_mask & ~(masks.required | masks.optional | IBV_QP_STATE))
 		return refuse(EINVAL,
 			      "the attribute mask has a bit that this change does not take");
 	if (check_values(attr, attr_mask))
@@ -141,6 +161,8 @@ int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask)
 
 	keep_values(&pair->attr, attr, attr_mask);
 	qp->state = to;
+	if (pair->transport == DCT && to == IBV_QPS_RTR)
+		qp->qp_num = pair->number;
 	if (to == IBV_QPS_RESET)
 		empty_queues(pair);
 	if (to == IBV_QPS_ERR && !settings.fast)

@@ -1,0 +1,78 @@
+/* What libefa and libmlx5 offer: SRD and DC. */
+#include "nullverbs.h"
+
+/* The installed headers predate this capability. */
+enum {
+	EFA_CAPS_RDMA_WRITE = 1 << 3
+};
+
+int efadv_query_device(struct ibv_context *ibvctx, struct efadv_device_attr *attr, uint32_t inlen)
+{
+	(void)ibvctx;
+	if (settings.model != EFA)
+		return refuse(EOPNOTSUPP, "the device is not an EFA card");
+	if (inlen < offsetof(struct efadv_device_attr, reserved))
+		return refuse(EINVAL, "the attributes are too short");
+	struct efadv_device_attr all = {
+		.max_sq_wr = EFA_DEPTH,
+		.max_rq_wr = MAX_DEPTH,
+		.max_sq_sge = EFA_SGE,
+		.max_rq_sge = EFA_SGE,
+		.inline_buf_size = EFA_INLINE,
+		.device_caps = EFADV_DEVICE_ATTR_CAPS_RNR_RETRY |
+			       (settings.srd_read ? EFADV_DEVICE_ATTR_CAPS_RDMA_READ : 0) |
+			       (settings.srd_write ? EFA_CAPS_RDMA_WRITE : 0),
+		.max_rdma_size = settings.srd_read || settings.srd_write ? settings.rdma_size : 0,
+	};
+	memset(attr, 0, inlen);
+	memcpy(attr, &all, inlen < sizeof(all) ? inlen : sizeof(all));
+	return 0;
+}
+
+struct ibv_qp *efadv_create_qp_ex(struct ibv_context *ibvctx, struct ibv_qp_init_attr_ex *attr_ex,
+				  struct efadv_qp_init_attr *efa_attr, uint32_t inlen)
+{
+	if (attr_ex->qp_type != IBV_QPT_DRIVER ||
+	    inlen < offsetof(struct efadv_qp_init_attr, reserved) || efa_attr->comp_mask ||
+	    efa_attr->driver_qp_type != EFADV_QP_DRIVER_TYPE_SRD)
+		return refuse_object(EINVAL, "efadv makes driver queue pairs of type SRD");
+	return (struct ibv_qp *)create_pair(ibvctx, attr_ex, SRD);
+}
+
+bool mlx5dv_is_supported(struct ibv_device *device)
+{
+	(void)device;
+	return settings.model == MLX5;
+}
+
+struct ibv_qp *mlx5dv_create_qp(struct ibv_context *context, struct ibv_qp_init_attr_ex *qp_attr,
+				struct mlx5dv_qp_init_attr *mlx5_qp_attr)
+{
+	if (settings.model != MLX5)
+		return refuse_object(EOPNOTSUPP, "the device is not an mlx5 card");
+	if (qp_attr->qp_type != IBV_QPT_DRIVER)
+		return create_extended_pair(context, qp_attr);
+	if (!mlx5_qp_attr || !(mlx5_qp_attr->comp_mask & MLX5DV_QP_INIT_ATTR_MASK_DC))
+		return refuse_object(EINVAL, "a driver queue pair needs DC attributes");
+	const struct mlx5dv_dc_init_attr *dc = &mlx5_qp_attr->dc_init_attr;
+	if (dc->dc_type != MLX5DV_DCTYPE_DCI && dc->dc_type != MLX5DV_DCTYPE_DCT)
+		return refuse_object(EINVAL, "a DC queue pair is an initiator or a target");
+	struct queue_pair *pair =
+		create_pair(context, qp_attr, dc->dc_type == MLX5DV_DCTYPE_DCT ? DCT : DCI);
+	if (pair)
+		pair->access_key = dc->dct_access_key;
+	return (struct ibv_qp *)pair;
+}
+
+struct mlx5dv_qp_ex *mlx5dv_qp_ex_from_ibv_qp_ex(struct ibv_qp_ex *qp)
+{
+	return qp ? &((struct queue_pair *)qp)->mlx5 : NULL;
+}
+
+/* perftest asks this of any mlx5 card, and the real library would take the context for its own. */
+int mlx5dv_devx_general_cmd(struct ibv_context *context, const void *in, size_t inlen, void *out,
+			    size_t outlen)
+{
+	(void)context, (void)in, (void)inlen, (void)out, (void)outlen;
+	return refuse(EOPNOTSUPP, "the device takes no firmware commands");
+}
