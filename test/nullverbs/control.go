@@ -13,6 +13,15 @@ static bool configure(void)
 		function();
 	return function;
 }
+
+static const char *ask(const char *name)
+{
+	const char *(*function)(void) = dlsym(RTLD_DEFAULT, name);
+	return function();
+}
+
+static const char *injected(void) { return ask("nullverbs_injected"); }
+static const char *alive(void) { return ask("nullverbs_alive"); }
 */
 import "C"
 
@@ -22,7 +31,8 @@ import (
 )
 
 // Set changes switches of the device in this process until the test ends, as in
-// Set(t, "MODEL=efa", "REORDER=1"). No device may be open while its model, link or mode changes.
+// Set(t, "MODEL=efa", "REORDER=1"). Faults count from the latest call, and earlier switches stay.
+// No device may be open while its model, link or mode changes.
 func Set(t testing.TB, switches ...string) {
 	t.Helper()
 	// Clean-ups run backwards, so this one sees the environment as it was.
@@ -35,3 +45,11 @@ func Set(t testing.TB, switches ...string) {
 		t.Fatal("the null device is not loaded; call Preloaded from TestMain")
 	}
 }
+
+// Injected names the fault that has struck since Set: a call such as "ibv_reg_mr", or "request",
+// "receive" or "event". It is empty when the run ended before the count was reached.
+func Injected() string { return C.GoString(C.injected()) }
+
+// Alive lists the objects that this process has not given back, as in "1 ibv_context, 2 ibv_qp".
+// It is empty when there are none.
+func Alive() string { return C.GoString(C.alive()) }

@@ -5,6 +5,8 @@
 
 int ibv_query_gid(struct ibv_context *context, uint8_t port_num, int index, union ibv_gid *gid)
 {
+	if (fails("ibv_query_gid"))
+		return -1;
 	if (!has_port(port_num) || index != 0) {
 		refuse(EINVAL, "no such GID");
 		return -1;
@@ -13,8 +15,8 @@ int ibv_query_gid(struct ibv_context *context, uint8_t port_num, int index, unio
 	return 0;
 }
 
-int _ibv_query_gid_ex(struct ibv_context *context, uint32_t port_num, uint32_t gid_index,
-		      struct ibv_gid_entry *entry, uint32_t flags, size_t entry_size)
+static int describe_gid(struct ibv_context *context, uint32_t port_num, uint32_t gid_index,
+			struct ibv_gid_entry *entry, uint32_t flags, size_t entry_size)
 {
 	if (!has_port(port_num) || gid_index != 0 || flags || entry_size < sizeof(*entry))
 		return refuse(EINVAL, "no such GID");
@@ -28,18 +30,30 @@ int _ibv_query_gid_ex(struct ibv_context *context, uint32_t port_num, uint32_t g
 	return 0;
 }
 
+int _ibv_query_gid_ex(struct ibv_context *context, uint32_t port_num, uint32_t gid_index,
+		      struct ibv_gid_entry *entry, uint32_t flags, size_t entry_size)
+{
+	if (fails("ibv_query_gid_ex"))
+		return errno;
+	return describe_gid(context, port_num, gid_index, entry, flags, entry_size);
+}
+
 ssize_t _ibv_query_gid_table(struct ibv_context *context, struct ibv_gid_entry *entries,
 			     size_t max_entries, uint32_t flags, size_t entry_size)
 {
+	if (fails("ibv_query_gid_table"))
+		return -errno;
 	for (int i = 0; i < settings.ports; i++)
 		if ((size_t)i >= max_entries ||
-		    _ibv_query_gid_ex(context, i + 1, 0, &entries[i], flags, entry_size))
+		    describe_gid(context, i + 1, 0, &entries[i], flags, entry_size))
 			return -EINVAL;
 	return settings.ports;
 }
 
 int ibv_query_pkey(struct ibv_context *context, uint8_t port_num, int index, __be16 *pkey)
 {
+	if (fails("ibv_query_pkey"))
+		return -1;
 	(void)context;
 	if (!has_port(port_num) || index != 0) {
 		refuse(EINVAL, "no such P_Key");
@@ -86,10 +100,12 @@ static void count_handle(const struct address_handle *handle, int change)
 
 struct ibv_ah *ibv_create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attr)
 {
+	if (fails("ibv_create_ah"))
+		return NULL;
 	LOCKED;
 	if (check_path(attr))
 		return NULL;
-	struct address_handle *handle = allocate(sizeof(*handle));
+	struct address_handle *handle = create_object(HANDLE, sizeof(*handle));
 	handle->verbs = (struct ibv_ah){.context = pd->context, .pd = pd};
 	handle->path = *attr;
 	handle->reaches = follow_path(attr);
@@ -101,12 +117,6 @@ int ibv_destroy_ah(struct ibv_ah *ah)
 {
 	LOCKED;
 	count_handle((struct address_handle *)ah, -1);
-	free(ah);
+	destroy_object(HANDLE, ah);
 	return 0;
-}
-
-int ibv_attach_mcast(struct ibv_qp *qp, const union ibv_gid *gid, uint16_t lid)
-{
-	(void)qp, (void)gid, (void)lid;
-	return refuse(EOPNOTSUPP, "the device has no multicast");
 }

@@ -11,13 +11,15 @@ struct channel {
 
 struct ibv_comp_channel *ibv_create_comp_channel(struct ibv_context *context)
 {
+	if (fails("ibv_create_comp_channel"))
+		return NULL;
 	LOCKED;
 	if (settings.fast)
 		return refuse_object(EOPNOTSUPP, "fast mode has no completion events");
 	int events = eventfd(0, EFD_CLOEXEC | EFD_SEMAPHORE);
 	if (events < 0)
 		return NULL;
-	struct channel *channel = allocate(sizeof(*channel));
+	struct channel *channel = create_object(CHANNEL, sizeof(*channel));
 	channel->verbs = (struct ibv_comp_channel){.context = context, .fd = events};
 	context_of(context)->users++;
 	return &channel->verbs;
@@ -30,7 +32,7 @@ int ibv_destroy_comp_channel(struct ibv_comp_channel *channel)
 		return refuse(EBUSY, "a completion queue still uses the channel");
 	close(channel->fd);
 	context_of(channel->context)->users--;
-	free(channel);
+	destroy_object(CHANNEL, channel);
 	return 0;
 }
 
@@ -55,6 +57,8 @@ void leave_channel(struct completion_queue *queue)
 /* Entries that are already in the queue raise no event: the caller has to poll once more. */
 int request_notification(struct ibv_cq *cq, int solicited_only)
 {
+	if (fails_by_name("ibv_req_notify_cq"))
+		return errno;
 	LOCKED;
 	struct completion_queue *queue = (struct completion_queue *)cq;
 	queue->solicited_only = solicited_only && (!queue->armed || queue->solicited_only);
@@ -88,6 +92,8 @@ static struct completion_queue *take_event(const struct channel *channel)
 
 int ibv_get_cq_event(struct ibv_comp_channel *channel, struct ibv_cq **cq, void **cq_context)
 {
+	if (fails_by_name("ibv_get_cq_event"))
+		return -1;
 	struct completion_queue *queue = NULL;
 	/* The events of a destroyed queue stay in the count and are skipped here. */
 	while (!queue) {

@@ -1,11 +1,11 @@
 /* Completion queues. */
 #include "nullverbs.h"
 
-#include <stdio.h>
-
 struct ibv_cq *ibv_create_cq(struct ibv_context *context, int cqe, void *cq_context,
 			     struct ibv_comp_channel *channel, int comp_vector)
 {
+	if (fails("ibv_create_cq"))
+		return NULL;
 	LOCKED;
 	if (cqe < 1 || cqe > MAX_COMPLETIONS)
 		return refuse_object(EINVAL, "the completion queue's size is out of range");
@@ -14,7 +14,8 @@ struct ibv_cq *ibv_create_cq(struct ibv_context *context, int cqe, void *cq_cont
 	size_t size = 1;
 	while (size < (size_t)cqe)
 		size *= 2;
-	struct completion_queue *queue = allocate(sizeof(*queue) + size * sizeof(*queue->ring));
+	struct completion_queue *queue =
+		create_object(COMPLETION_QUEUE, sizeof(*queue) + size * sizeof(*queue->ring));
 	queue->verbs = (struct ibv_cq){
 		.context = context, .channel = channel, .cq_context = cq_context, .cqe = cqe};
 	queue->mask = size - 1;
@@ -33,10 +34,12 @@ int ibv_destroy_cq(struct ibv_cq *cq)
 	/* libibverbs would wait for ever here, which makes a poor test failure. */
 	if (queue->events_unacknowledged)
 		return refuse(EBUSY, "the completion queue has events that were not acknowledged");
+	if (forget_events(cq->context, cq))
+		return EBUSY;
 	if (cq->channel)
 		leave_channel(queue);
 	context_of(cq->context)->users--;
-	free(queue);
+	destroy_object(COMPLETION_QUEUE, queue);
 	return 0;
 }
 
@@ -64,7 +67,7 @@ void owe_completion(struct ibv_cq *cq)
 void push_completion(struct ibv_cq *cq, struct completion entry)
 {
 	struct completion_queue *queue = (struct completion_queue *)cq;
-	if (queue->overrun)
+	if (queue->overrun || queue->dead)
 		return;
 	queue->ring[queue->tail++ & queue->mask] = entry;
 	update_ready(queue);
@@ -123,6 +126,8 @@ static struct ibv_wc describe(const struct completion *entry)
 
 int strict_poll(struct ibv_cq *cq, int most, struct ibv_wc *wc)
 {
+	if (fails_by_name("ibv_poll_cq"))
+		return -errno;
 	struct completion_queue *queue = (struct completion_queue *)cq;
 	bool due = work_is_due();
 	if (!due && !queue->ready)

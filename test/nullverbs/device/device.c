@@ -46,6 +46,8 @@ struct device *device_with_gid(const union ibv_gid *gid)
 
 struct ibv_device **ibv_get_device_list(int *num_devices)
 {
+	if (fails("ibv_get_device_list"))
+		return NULL;
 	LOCKED;
 	struct ibv_device **list = allocate(sizeof(struct ibv_device * [MAX_DEVICES + 1]));
 	for (int i = 0; i < settings.devices; i++) {
@@ -72,7 +74,7 @@ __be64 ibv_get_device_guid(struct ibv_device *device)
 	return htobe64(((struct device *)device)->lid);
 }
 
-int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *device_attr)
+static void describe_device(struct ibv_context *context, struct ibv_device_attr *device_attr)
 {
 	*device_attr = (struct ibv_device_attr){
 		.fw_ver = "0",
@@ -100,6 +102,13 @@ int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *device
 		.phys_port_cnt = settings.ports,
 	};
 	pose_limits(device_attr);
+}
+
+int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *device_attr)
+{
+	if (fails("ibv_query_device"))
+		return errno;
+	describe_device(context, device_attr);
 	return 0;
 }
 
@@ -107,13 +116,15 @@ static int query_extended(struct ibv_context *context,
 			  const struct ibv_query_device_ex_input *input,
 			  struct ibv_device_attr_ex *attr, size_t size)
 {
+	if (fails("ibv_query_device_ex"))
+		return errno;
 	(void)input;
 	struct ibv_device_attr_ex all = {.phys_port_cnt_ex = settings.ports};
 	all.odp_caps.general_caps = has_transport(UC) ? IBV_ODP_SUPPORT : 0;
 	all.odp_caps.per_transport_caps.rc_odp_caps = IBV_ODP_SUPPORT_SEND | IBV_ODP_SUPPORT_RECV |
 						      IBV_ODP_SUPPORT_WRITE | IBV_ODP_SUPPORT_READ |
 						      IBV_ODP_SUPPORT_ATOMIC;
-	ibv_query_device(context, &all.orig_attr);
+	describe_device(context, &all.orig_attr);
 	memset(attr, 0, size);
 	memcpy(attr, &all, size < sizeof(all) ? size : sizeof(all));
 	return 0;
@@ -129,14 +140,17 @@ static void offer_extended_verbs(struct verbs_context *verbs)
 	verbs->dealloc_td = dealloc_thread_domain;
 	verbs->alloc_parent_domain = alloc_parent_domain;
 	offer_xrc(verbs);
+	offer_flows(verbs);
 }
 
 struct ibv_context *ibv_open_device(struct ibv_device *device)
 {
-	int events = eventfd(0, EFD_CLOEXEC);
+	if (fails("ibv_open_device"))
+		return NULL;
+	int events = eventfd(0, EFD_CLOEXEC | EFD_SEMAPHORE);
 	if (events < 0)
 		return NULL;
-	struct context *context = allocate(sizeof(*context));
+	struct context *context = create_object(CONTEXT, sizeof(*context));
 	context->verbs.context = (struct ibv_context){
 		.device = device,
 		.cmd_fd = -1,
@@ -160,23 +174,18 @@ int ibv_close_device(struct ibv_context *context)
 		refuse(EBUSY, "the device still has domains, completion queues or channels");
 		return -1;
 	}
+	if (forget_events(context, NULL))
+		return -1;
 	close(context->async_fd);
-	free(context_of(context));
+	destroy_object(CONTEXT, context_of(context));
 	return 0;
-}
-
-/* The device raises no asynchronous events, so this waits as it would on a quiet card. */
-int ibv_get_async_event(struct ibv_context *context, struct ibv_async_event *event)
-{
-	(void)event;
-	eventfd_t never = 0;
-	eventfd_read(context->async_fd, &never);
-	return -1;
 }
 
 int ibv_query_port(struct ibv_context *context, uint8_t port_num,
 		   struct _compat_ibv_port_attr *port_attr)
 {
+	if (fails("ibv_query_port"))
+		return errno;
 	enum {
 		WIDTH_4X = 2,
 		SPEED_NDR = 128,

@@ -1,25 +1,34 @@
 /* Protection, thread and parent domains. */
 #include "nullverbs.h"
 
-struct ibv_pd *ibv_alloc_pd(struct ibv_context *context)
+static struct domain *create_domain(struct ibv_context *context)
 {
-	LOCKED;
-	struct domain *domain = allocate(sizeof(*domain));
+	struct domain *domain = create_object(DOMAIN, sizeof(*domain));
 	domain->verbs.context = context;
 	domain->protection = domain;
 	context_of(context)->users++;
-	return &domain->verbs;
+	return domain;
+}
+
+struct ibv_pd *ibv_alloc_pd(struct ibv_context *context)
+{
+	if (fails("ibv_alloc_pd"))
+		return NULL;
+	LOCKED;
+	return &create_domain(context)->verbs;
 }
 
 struct ibv_pd *alloc_parent_domain(struct ibv_context *context,
 				   struct ibv_parent_domain_init_attr *init)
 {
+	if (fails("ibv_alloc_parent_domain"))
+		return NULL;
 	if (!init->pd || init->pd->context != context || (init->td && init->td->context != context))
 		return refuse_object(EINVAL, "a parent domain needs domains of its own device");
 	if (init->comp_mask)
 		return refuse_object(EOPNOTSUPP, "the device takes no custom allocators");
-	struct domain *domain = (struct domain *)ibv_alloc_pd(context);
 	LOCKED;
+	struct domain *domain = create_domain(context);
 	domain->protection = ((struct domain *)init->pd)->protection;
 	domain->protection->users++;
 	domain->thread = (struct thread_domain *)init->td;
@@ -39,16 +48,18 @@ int ibv_dealloc_pd(struct ibv_pd *pd)
 	if (domain->thread)
 		domain->thread->users--;
 	context_of(pd->context)->users--;
-	free(domain);
+	destroy_object(DOMAIN, domain);
 	return 0;
 }
 
 struct ibv_td *alloc_thread_domain(struct ibv_context *context, struct ibv_td_init_attr *init)
 {
+	if (fails("ibv_alloc_td"))
+		return NULL;
 	LOCKED;
 	if (init->comp_mask)
 		return refuse_object(EINVAL, "unknown thread domain attributes");
-	struct thread_domain *domain = allocate(sizeof(*domain));
+	struct thread_domain *domain = create_object(THREAD_DOMAIN, sizeof(*domain));
 	domain->verbs.context = context;
 	context_of(context)->users++;
 	return &domain->verbs;
@@ -60,6 +71,6 @@ int dealloc_thread_domain(struct ibv_td *td)
 	if (((struct thread_domain *)td)->users)
 		return refuse(EBUSY, "a parent domain still uses the thread domain");
 	context_of(td->context)->users--;
-	free(td);
+	destroy_object(THREAD_DOMAIN, td);
 	return 0;
 }

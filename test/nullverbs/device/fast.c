@@ -4,8 +4,6 @@
  */
 #include "nullverbs.h"
 
-#include <stdio.h>
-
 static struct completion_queue *send_queue_of(const struct queue_pair *pair)
 {
 	return (struct completion_queue *)pair->verbs.qp_base.send_cq;

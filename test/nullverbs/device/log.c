@@ -2,7 +2,6 @@
 #include "nullverbs.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 /* An open-addressed table. Keys are never 0, which marks a free slot. */
 static void insert(struct address_set *set, uint64_t key)
@@ -34,15 +33,25 @@ void remember_address(struct address_set *set, uint64_t address)
 	insert(set, address + 1);
 }
 
+FILE *open_log(const char *path)
+{
+	FILE *log = path ? fopen(path, "ae") : NULL;
+	if (path && !log)
+		perror(path);
+	return log;
+}
+
+void close_log(FILE *log)
+{
+	if (fclose(log))
+		perror("nullverbs: write a log");
+}
+
 void write_log(const struct queue_pair *pair)
 {
-	if (!settings.log || !*settings.log)
+	FILE *log = open_log(settings.log);
+	if (!log)
 		return;
-	FILE *log = fopen(settings.log, "ae");
-	if (!log) {
-		perror("nullverbs: NULLVERBS_LOG");
-		return;
-	}
 	const struct counters *count = &pair->count;
 	(void)fprintf(log, "%" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64,
 		      count->posted, count->bytes, count->calls, count->signalled, count->inlined);
@@ -50,6 +59,5 @@ void write_log(const struct queue_pair *pair)
 		(void)fprintf(log, " %zu %zu", pair->local_addresses.count,
 			      pair->remote_addresses.count);
 	(void)fputc('\n', log);
-	if (fclose(log))
-		perror("nullverbs: NULLVERBS_LOG");
+	close_log(log);
 }

@@ -67,12 +67,14 @@ static bool find_free_serial(void)
 struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *addr, size_t length, uint64_t iova,
 				unsigned int access)
 {
+	if (fails("ibv_reg_mr"))
+		return NULL;
 	LOCKED;
 	if (check_region(addr, length, access))
 		return NULL;
 	if (!find_free_serial())
 		return refuse_object(ENOMEM, "too many regions");
-	struct region *region = allocate(sizeof(*region));
+	struct region *region = create_object(REGION, sizeof(*region));
 	region->verbs = (struct ibv_mr){
 		.context = pd->context,
 		.pd = pd,
@@ -104,7 +106,7 @@ int ibv_dereg_mr(struct ibv_mr *mr)
 	LOCKED;
 	regions[mr->lkey % MAX_REGIONS] = NULL;
 	((struct domain *)mr->pd)->users--;
-	free(mr);
+	destroy_object(REGION, mr);
 	return 0;
 }
 

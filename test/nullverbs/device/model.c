@@ -23,8 +23,13 @@ void pose_limits(struct ibv_device_attr *attr)
 	attr->vendor_part_id = settings.part_id ? settings.part_id : cards[settings.model].part;
 	if (has_transport(XRC_SEND))
 		attr->device_cap_flags |= IBV_DEVICE_XRC;
+	if (has_transport(RAW))
+		attr->device_cap_flags |= IBV_DEVICE_MANAGED_FLOW_STEERING;
 	if (settings.model == EFA || settings.model == IWARP)
 		attr->atomic_cap = IBV_ATOMIC_NONE;
+	else
+		attr->max_mcast_grp = attr->max_mcast_qp_attach = attr->max_total_mcast_qp_attach =
+			MAX_QUEUE_PAIRS;
 	if (settings.model == EFA) {
 		attr->max_qp_wr = EFA_DEPTH;
 		attr->max_sge = EFA_SGE;
@@ -52,6 +57,8 @@ bool has_transport(enum transport transport)
 		return transport == UD || transport == SRD;
 	if (settings.model == IWARP)
 		return transport == RC;
+	if (transport == RAW)
+		return settings.ethernet;
 	if (transport == DCI || transport == DCT)
 		return settings.model == MLX5;
 	if (transport == XRC_SEND || transport == XRC_RECV)

@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,6 +31,7 @@ enum {
 	MAX_MESSAGE = 1 << 30,
 	PORT_MTU = 4096,
 	NUMBER_MASK = 0xffffff,
+	MULTICAST_NUMBER = NUMBER_MASK,
 	RETRY_FOR_EVER = 7,
 	EFA_DEPTH = 4096,
 	EFA_SGE = 2,
@@ -70,7 +72,10 @@ struct settings {
 	const char *log;
 	enum model model;
 	uint32_t rdma_size;
-	bool ethernet, reorder, srd_read, srd_write;
+	const char *pcap, *changes, *fabric, *fail_name;
+	uint64_t fail_call, fail_request, fail_receive, event_at;
+	int fail_errno, fail_status, event;
+	bool net_raw, ethernet, reorder, srd_read, srd_write;
 };
 
 struct device {
@@ -135,7 +140,7 @@ struct completion_queue {
 	int64_t owed;
 	/* Lets a poller see that there is nothing to take without holding the lock. */
 	atomic_bool ready;
-	bool overrun, armed, solicited_only;
+	bool overrun, dead, armed, solicited_only;
 	unsigned events_waiting, events_unacknowledged;
 	int users;
 	struct completion_queue *next_on_channel;
@@ -226,6 +231,8 @@ struct queue_pair {
 	uint64_t access_key;
 	struct extended_domain *domain;
 	struct mlx5dv_qp_ex mlx5;
+	/* Multicast groups and flow rules. */
+	int attachments;
 };
 
 struct spans {
@@ -266,6 +273,7 @@ void advance_waiting(void);
 bool work_is_due(void);
 void stop_waiting(struct queue_pair *pair);
 void fail(struct queue_pair *pair);
+void start_thread(void *(*run)(void *));
 
 /* Holds the lock until the enclosing block ends. */
 static inline void unlock_scope(const int *unused)
@@ -331,6 +339,7 @@ uint32_t assign_number(struct queue_pair *pair);
 void release_number(uint32_t number);
 struct queue_pair *find_pair(uint32_t number);
 bool in_another_process(uint32_t number);
+uint32_t own_block(void);
 
 /* queue_pair.c */
 struct ibv_qp *create_extended_pair(struct ibv_context *context, struct ibv_qp_init_attr_ex *init);
@@ -361,7 +370,66 @@ void install_strict_builders(struct queue_pair *pair);
 /* transfer.c. The two retry statuses mean that the request may be tried again. */
 enum ibv_wc_status execute(struct queue_pair *pair, struct request *request);
 
+enum ibv_wc_status deliver_here(struct transfer *transfer);
+enum ibv_wc_status deliver_send(const struct transfer *transfer);
+
+/* multicast.c */
+void deliver_to_group(struct transfer *transfer);
+
+/* flow.c */
+void offer_flows(struct verbs_context *verbs);
+void steer_frame(struct transfer *transfer);
+
+/* frame.c. The headers of a frame, in the form that flow rules have. */
+struct headers {
+	struct ibv_flow_eth_filter ethernet;
+	struct ibv_flow_ipv4_ext_filter ipv4;
+	struct ibv_flow_ipv6_filter ipv6;
+	struct ibv_flow_tcp_udp_filter ports;
+	bool tagged, is_ipv4, is_ipv6, is_tcp, is_udp;
+};
+struct headers read_headers(const struct spans *frame);
+void capture_frame(const struct spans *frame);
+
+/* fabric.c */
+void join_fabric(void);
+enum ibv_wc_status hand_over(struct transfer *transfer, uint32_t block);
+void hand_to_all(struct transfer *transfer);
+
+/* fault.c */
+enum kind {
+	CONTEXT,
+	DOMAIN,
+	THREAD_DOMAIN,
+	XRC_DOMAIN,
+	REGION,
+	CHANNEL,
+	COMPLETION_QUEUE,
+	SHARED_QUEUE,
+	QUEUE_PAIR,
+	HANDLE,
+	MEMBERSHIP,
+	FLOW,
+	CM_CHANNEL,
+	CM_ID,
+	KINDS
+};
+/* These two are allocate and free for what the program must give back. */
+void *create_object(enum kind kind, size_t size);
+void destroy_object(enum kind kind, void *object);
+void restart_faults(void);
+/* Whether this call is the one to fail, with errno set. The second counts only when named. */
+bool fails(const char *call);
+bool fails_by_name(const char *call);
+enum ibv_wc_status request_fault(struct queue_pair *pair);
+enum ibv_wc_status receive_fault(void);
+
+/* event.c */
+void raise_event(struct queue_pair *pair, enum ibv_event_type type);
+int forget_events(struct ibv_context *context, const void *object);
+
 /* route.c */
+bool qkey_matches(const struct transfer *transfer);
 enum ibv_wc_status find_target(struct transfer *transfer, const struct device *device);
 
 /* fast.c */
@@ -373,6 +441,13 @@ void install_fast_builders(struct queue_pair *pair);
 /* log.c */
 void remember_address(struct address_set *set, uint64_t address);
 void write_log(const struct queue_pair *pair);
+/* Returns NULL when the switch is unset or the file cannot be had. */
+FILE *open_log(const char *path);
+void close_log(FILE *log);
+
+/* attributes.c */
+void keep_values(struct ibv_qp_attr *kept, const struct ibv_qp_attr *attr, int mask);
+void log_change(const struct queue_pair *pair, int mask);
 
 static inline enum ibv_wc_status reject(enum ibv_wc_status status, const char *reason)
 {
@@ -394,6 +469,16 @@ static inline bool addressed_by_gid(void)
 static inline bool is_addressed(const struct queue_pair *pair)
 {
 	return pair->transport == UD || pair->transport == SRD || pair->transport == DCI;
+}
+
+static inline bool is_multicast(const struct transfer *transfer)
+{
+	return transfer->from->transport == UD && transfer->request->to.number == MULTICAST_NUMBER;
+}
+
+static inline bool is_ready(const struct queue_pair *pair)
+{
+	return pair->verbs.qp_base.state == IBV_QPS_RTR || pair->verbs.qp_base.state == IBV_QPS_RTS;
 }
 
 static inline bool is_reliable(const struct queue_pair *pair)

@@ -4,7 +4,6 @@
  */
 #include "nullverbs.h"
 
-#include <stdio.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -56,4 +55,9 @@ struct queue_pair *find_pair(uint32_t number)
 bool in_another_process(uint32_t number)
 {
 	return number >= MAX_QUEUE_PAIRS && number / MAX_QUEUE_PAIRS != block;
+}
+
+uint32_t own_block(void)
+{
+	return block;
 }

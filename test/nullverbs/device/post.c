@@ -122,6 +122,10 @@ static int stage_classic(struct queue_pair *pair, const struct ibv_send_wr *wr)
 
 int strict_post_send(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **bad)
 {
+	if (fails_by_name("ibv_post_send")) {
+		*bad = wr;
+		return errno;
+	}
 	struct queue_pair *pair = (struct queue_pair *)qp;
 	int error = 0;
 	/* Another thread may be between ibv_wr_start and ibv_wr_complete. */

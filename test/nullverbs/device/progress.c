@@ -48,17 +48,22 @@ static void *tick(void *unused)
 }
 
 /* The thread blocks every signal, so that the program's own threads go on getting them. */
-static void start_ticker(void)
+void start_thread(void *(*run)(void *))
 {
 	sigset_t all;
 	sigset_t before;
 	pthread_t thread = 0;
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
-	if (pthread_create(&thread, NULL, tick, NULL))
+	if (pthread_create(&thread, NULL, run, NULL))
 		abort();
 	pthread_detach(thread);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+static void start_ticker(void)
+{
+	start_thread(tick);
 }
 
 static void wait_until(struct queue_pair *pair, uint64_t deadline_ns)
@@ -179,14 +184,19 @@ static bool run_oldest(struct queue_pair *pair, uint64_t now)
 		wait_until(pair, request->due_ns);
 		return false;
 	}
-	enum ibv_wc_status status = execute(pair, request);
+	enum ibv_wc_status injected = pair->blocked_since_ns ? IBV_WC_SUCCESS : request_fault(pair);
+	if (pair->verbs.qp_base.state == IBV_QPS_ERR)
+		return true;
+	enum ibv_wc_status status = injected ? injected : execute(pair, request);
 	/* A queue pair that is its own peer can be flushed by its own request. */
 	if (pair->verbs.qp_base.state == IBV_QPS_ERR)
 		return true;
-	if (status == IBV_WC_RETRY_EXC_ERR || status == IBV_WC_RNR_RETRY_EXC_ERR) {
+	if (!injected && (status == IBV_WC_RETRY_EXC_ERR || status == IBV_WC_RNR_RETRY_EXC_ERR)) {
 		uint64_t deadline_ns = retry_deadline(pair, status);
 		if (deadline_ns > now_ns()) {
-			wait_until(pair, deadline_ns);
+			/* Another process does not say when it is ready, so it is asked again. */
+			wait_until(pair, in_another_process(request->to.number) ? now_ns() + TICK_NS
+										: deadline_ns);
 			return false;
 		}
 		explain("retries ran out: no receive, or check the peer's state, LID, GID, QPN and "

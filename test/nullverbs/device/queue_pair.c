@@ -63,6 +63,8 @@ static int check_creation(struct ibv_context *context, const struct ibv_qp_init_
 		return refuse(EOPNOTSUPP, "unknown queue pair attributes");
 	if (!has_transport(transport))
 		return refuse(EOPNOTSUPP, "the device lacks this transport");
+	if (transport == RAW && !settings.net_raw)
+		return refuse(EPERM, "a raw packet queue pair needs CAP_NET_RAW");
 	if (builds && (init->send_ops_flags & ~operations_of(transport)))
 		return refuse(EOPNOTSUPP, "the transport lacks one of these operations");
 	return check_parts(context, init, transport) || check_sizes(init, transport) ? EINVAL : 0;
@@ -127,10 +129,10 @@ struct queue_pair *create_pair(struct ibv_context *context, const struct ibv_qp_
 	LOCKED;
 	if (check_creation(context, init, transport))
 		return NULL;
-	struct queue_pair *pair = allocate(sizeof(*pair));
+	struct queue_pair *pair = create_object(QUEUE_PAIR, sizeof(*pair));
 	pair->number = assign_number(pair);
 	if (!pair->number) {
-		free(pair);
+		destroy_object(QUEUE_PAIR, pair);
 		return refuse_object(ENOMEM, "no queue pair number is left");
 	}
 	pair->transport = transport;
@@ -149,6 +151,7 @@ struct queue_pair *create_pair(struct ibv_context *context, const struct ibv_qp_
 	pthread_mutex_init(&pair->verbs.qp_base.mutex, NULL);
 	open_queues(pair, init);
 	count_as_user(pair, 1);
+	join_fabric();
 	return pair;
 }
 
@@ -170,6 +173,8 @@ static enum transport transport_of(enum ibv_qp_type type)
 
 struct ibv_qp *create_extended_pair(struct ibv_context *context, struct ibv_qp_init_attr_ex *init)
 {
+	if (fails("ibv_create_qp"))
+		return NULL;
 	return (struct ibv_qp *)create_pair(context, init, transport_of(init->qp_type));
 }
 
@@ -211,6 +216,10 @@ int ibv_destroy_qp(struct ibv_qp *qp)
 {
 	LOCKED;
 	struct queue_pair *pair = (struct queue_pair *)qp;
+	if (pair->attachments)
+		return refuse(EBUSY, "the queue pair still has multicast groups or flow rules");
+	if (forget_events(qp->context, qp))
+		return EBUSY;
 	write_log(pair);
 	empty_queues(pair);
 	release_number(pair->number);
@@ -220,7 +229,7 @@ int ibv_destroy_qp(struct ibv_qp *qp)
 	free(pair->own_receives.ring);
 	free(pair->local_addresses.slots);
 	free(pair->remote_addresses.slots);
-	free(pair);
+	destroy_object(QUEUE_PAIR, pair);
 	advance_waiting();
 	return 0;
 }

@@ -14,7 +14,7 @@ struct shared_queue *create_shared_queue(struct ibv_pd *pd, const struct ibv_srq
 		return refuse_object(EOPNOTSUPP, "EFA has no shared receive queues");
 	if (!attr->max_wr || attr->max_wr > MAX_DEPTH || attr->max_sge > MAX_SGE)
 		return refuse_object(EINVAL, "the shared receive queue's size is out of range");
-	struct shared_queue *shared = allocate(sizeof(*shared));
+	struct shared_queue *shared = create_object(SHARED_QUEUE, sizeof(*shared));
 	shared->verbs = (struct ibv_srq){.context = pd->context, .srq_context = context, .pd = pd};
 	open_receive_queue(&shared->queue, attr->max_wr, attr->max_sge);
 	((struct domain *)pd)->users++;
@@ -23,6 +23,8 @@ struct shared_queue *create_shared_queue(struct ibv_pd *pd, const struct ibv_srq
 
 struct ibv_srq *ibv_create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *srq_init_attr)
 {
+	if (fails("ibv_create_srq"))
+		return NULL;
 	LOCKED;
 	return (struct ibv_srq *)create_shared_queue(pd, &srq_init_attr->attr,
 						     srq_init_attr->srq_context);
@@ -34,11 +36,13 @@ int ibv_destroy_srq(struct ibv_srq *srq)
 	struct shared_queue *shared = (struct shared_queue *)srq;
 	if (shared->users)
 		return refuse(EBUSY, "a queue pair still uses the shared receive queue");
+	if (forget_events(srq->context, srq))
+		return EBUSY;
 	if (shared->domain)
 		leave_domain(shared);
 	((struct domain *)srq->pd)->users--;
 	free(shared->queue.ring);
-	free(shared);
+	destroy_object(SHARED_QUEUE, shared);
 	return 0;
 }
 
@@ -74,6 +78,10 @@ static int append_list(struct receive_queue *queue, struct ibv_cq *cq, struct ib
 
 int strict_post_receive(struct ibv_qp *qp, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad)
 {
+	if (fails_by_name("ibv_post_recv")) {
+		*bad = wr;
+		return errno;
+	}
 	LOCKED;
 	struct queue_pair *pair = (struct queue_pair *)qp;
 	if (qp->srq || !qp->recv_cq || qp->state == IBV_QPS_RESET) {
@@ -90,6 +98,10 @@ int strict_post_receive(struct ibv_qp *qp, struct ibv_recv_wr *wr, struct ibv_re
 
 int post_shared_receive(struct ibv_srq *srq, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad)
 {
+	if (fails_by_name("ibv_post_srq_recv")) {
+		*bad = wr;
+		return errno;
+	}
 	LOCKED;
 	int error = append_list(&((struct shared_queue *)srq)->queue, NULL, wr, bad);
 	advance_waiting();

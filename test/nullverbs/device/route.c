@@ -1,7 +1,7 @@
 /* Whether a request finds its target, and whether that takes it. */
 #include "nullverbs.h"
 
-static bool qkey_matches(const struct transfer *transfer)
+bool qkey_matches(const struct transfer *transfer)
 {
 	/* A Q_Key with its top bit set stands for the sender's own. */
 	uint32_t qkey = transfer->request->to.key;
@@ -22,7 +22,7 @@ static bool target_listens(const struct transfer *transfer, const struct device 
 	const struct queue_pair *to = transfer->to;
 	if (!to || to->device != device || to->transport != target_of(from->transport))
 		return false;
-	if (to->verbs.qp_base.state != IBV_QPS_RTR && to->verbs.qp_base.state != IBV_QPS_RTS)
+	if (!is_ready(to))
 		return false;
 	if (to->transport == UD || to->transport == SRD)
 		return qkey_matches(transfer);

@@ -1,7 +1,6 @@
 /* The environment's switches, and the helpers that every file uses. */
 #include "nullverbs.h"
 
-#include <stdio.h>
 #include <time.h>
 
 struct settings settings;
@@ -39,7 +38,29 @@ static int choice_setting(const char *name, const char *const *choices)
 }
 #define CHOICE(name, ...) choice_setting(name, (const char *const[]){__VA_ARGS__, NULL})
 
-/* A test calls this again to change the switches, once it has closed every device. */
+static const char *text_setting(const char *name)
+{
+	const char *text = getenv(name);
+	return text && *text ? text : NULL;
+}
+
+static void configure_faults(void)
+{
+	settings.fail_name = text_setting("NULLVERBS_FAIL_NAME");
+	settings.fail_call = (uint64_t)number_setting("NULLVERBS_FAIL_CALL",
+						      settings.fail_name != NULL, UINT32_MAX);
+	settings.fail_errno = (int)number_setting("NULLVERBS_FAIL_ERRNO", EIO, EHWPOISON);
+	settings.fail_request = (uint64_t)number_setting("NULLVERBS_FAIL_REQUEST", 0, UINT32_MAX);
+	settings.fail_receive = (uint64_t)number_setting("NULLVERBS_FAIL_RECEIVE", 0, UINT32_MAX);
+	settings.fail_status =
+		(int)number_setting("NULLVERBS_FAIL_STATUS", IBV_WC_GENERAL_ERR, UINT8_MAX);
+	settings.event_at = (uint64_t)number_setting("NULLVERBS_EVENT_AT", 0, UINT32_MAX);
+	settings.event = (int)number_setting("NULLVERBS_EVENT", IBV_EVENT_DEVICE_FATAL,
+					     IBV_EVENT_GID_CHANGE);
+	restart_faults();
+}
+
+/* A test calls this again to change the switches. */
 __attribute__((constructor)) void nullverbs_configure(void)
 {
 	LOCKED;
@@ -64,8 +85,13 @@ __attribute__((constructor)) void nullverbs_configure(void)
 		.srd_write = number_setting("NULLVERBS_SRD_WRITE", 0, 1) > 0,
 		.rdma_size =
 			(uint32_t)number_setting("NULLVERBS_RDMA_SIZE", MAX_MESSAGE, MAX_MESSAGE),
-		.log = getenv("NULLVERBS_LOG"),
+		.log = text_setting("NULLVERBS_LOG"),
+		.pcap = text_setting("NULLVERBS_PCAP"),
+		.changes = text_setting("NULLVERBS_CHANGES"),
+		.fabric = text_setting("NULLVERBS_FABRIC"),
+		.net_raw = number_setting("NULLVERBS_NET_RAW", 1, 1) > 0,
 	};
+	configure_faults();
 	settings.timed = gbps > 0 || settings.latency_ns > 0;
 	if (settings.model == EFA || settings.model == IWARP)
 		settings.ethernet = settings.model == IWARP;

@@ -109,48 +109,20 @@ static int check_values(const struct ibv_qp_attr *attr, int mask)
 	return mask & IBV_QP_AV ? check_path(&attr->ah_attr) : 0;
 }
 
-static void keep_values(struct ibv_qp_attr *kept, const struct ibv_qp_attr *attr, int mask)
-{
-#define FIELD(bit, name)                                                    \
-	{                                                                   \
-		bit, offsetof(struct ibv_qp_attr, name), sizeof(attr->name) \
-	}
-	static const struct {
-		int bit;
-		size_t offset, size;
-	} fields[] = {
-		FIELD(IBV_QP_ACCESS_FLAGS, qp_access_flags),
-		FIELD(IBV_QP_PKEY_INDEX, pkey_index),
-		FIELD(IBV_QP_PORT, port_num),
-		FIELD(IBV_QP_QKEY, qkey),
-		FIELD(IBV_QP_AV, ah_attr),
-		FIELD(IBV_QP_PATH_MTU, path_mtu),
-		FIELD(IBV_QP_TIMEOUT, timeout),
-		FIELD(IBV_QP_RETRY_CNT, retry_cnt),
-		FIELD(IBV_QP_RNR_RETRY, rnr_retry),
-		FIELD(IBV_QP_RQ_PSN, rq_psn),
-		FIELD(IBV_QP_SQ_PSN, sq_psn),
-		FIELD(IBV_QP_MAX_QP_RD_ATOMIC, max_rd_atomic),
-		FIELD(IBV_QP_MAX_DEST_RD_ATOMIC, max_dest_rd_atomic),
-		FIELD(IBV_QP_MIN_RNR_TIMER, min_rnr_timer),
-		FIELD(IBV_QP_DEST_QPN, dest_qp_num),
-	};
-#undef FIELD
-	for (size_t i = 0; i < sizeof(fields) / sizeof(*fields); i++)
-		if (mask & fields[i].bit)
-			memcpy((char *)kept + fields[i].offset,
-			       (const char *)attr + fields[i].offset, fields[i].size);
-}
-
 int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask)
 {
+	if (fails("ibv_modify_qp"))
+		return errno;
 	LOCKED;
 	struct queue_pair *pair = (struct queue_pair *)qp;
 	enum ibv_qp_state to = attr_mask & IBV_QP_STATE ? attr->qp_state : qp->state;
 	struct masks masks = {0, 0};
+	const int given = attr_mask;
 	attr_mask &= ~steps[pair->transport].ignored;
 	if (!find_masks(pair, to, &masks))
 		return refuse(EINVAL, "the queue pair cannot go from its state to that one");
+	if (settings.model == IWARP && (to == IBV_QPS_RTR || to == IBV_QPS_RTS) && to != qp->state)
+		return refuse(EINVAL, "on iWARP only rdma_cm connects a queue pair");
 	if (masks.required & ~attr_mask)
 		return refuse(EINVAL, "the attribute mask lacks a bit that this change needs");
 	if (attr_mask & ~(masks.required | masks.optional | IBV_QP_STATE))
@@ -159,8 +131,9 @@ int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask)
 	if (check_values(attr, attr_mask))
 		return EINVAL;
 
-	keep_values(&pair->attr, attr, attr_mask);
+	keep_values(&pair->attr, attr, given);
 	qp->state = to;
+	log_change(pair, given);
 	if (pair->transport == DCT && to == IBV_QPS_RTR)
 		qp->qp_num = pair->number;
 	if (to == IBV_QPS_RESET)
@@ -174,6 +147,8 @@ int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask)
 int ibv_query_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask,
 		 struct ibv_qp_init_attr *init_attr)
 {
+	if (fails("ibv_query_qp"))
+		return errno;
 	(void)attr_mask;
 	LOCKED;
 	const struct queue_pair *pair = (struct queue_pair *)qp;

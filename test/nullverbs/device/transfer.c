@@ -2,6 +2,7 @@
 #include "nullverbs.h"
 
 #include <endian.h>
+#include <net/ethernet.h>
 
 static uint64_t unreliable_messages;
 
@@ -11,14 +12,19 @@ static enum ibv_wc_status check_local(struct queue_pair *pair, struct request *r
 	const struct ibv_send_wr *wr = &request->wr;
 	if (request->length > longest_message(pair->transport, wr->opcode))
 		return reject(IBV_WC_LOC_LEN_ERR, "the message is too long for its transport");
+	if (pair->transport == RAW && request->length < ETH_HLEN)
+		return reject(IBV_WC_LOC_LEN_ERR, "the frame is shorter than its header");
 	if (is_atomic(wr->opcode) && request->length != sizeof(uint64_t))
 		return reject(IBV_WC_LOC_LEN_ERR, "an atomic is not 8 bytes long");
 	if (fetches(wr->opcode) && pair->transport != SRD && !pair->attr.max_rd_atomic)
 		return reject(IBV_WC_LOC_QP_OP_ERR, "a read or atomic with max_rd_atomic 0");
+	/* On iWARP the answer to a read arrives as a write. */
+	unsigned fills =
+		IBV_ACCESS_LOCAL_WRITE | (settings.model == IWARP ? IBV_ACCESS_REMOTE_WRITE : 0);
 	if (wr->send_flags & IBV_SEND_INLINE)
 		*local = single_span(request->bytes, request->length);
 	else if (!resolve_local(pair->verbs.qp_base.pd, request->sges, wr->num_sge,
-				fetches(wr->opcode) ? IBV_ACCESS_LOCAL_WRITE : 0, local))
+				fetches(wr->opcode) ? fills : 0, local))
 		return IBV_WC_LOC_PROT_ERR;
 	if (is_atomic(wr->opcode) && wr->wr.atomic.remote_addr % sizeof(uint64_t))
 		return reject(IBV_WC_REM_INV_REQ_ERR, "an atomic's address is not a multiple of 8");
@@ -75,12 +81,15 @@ static struct ibv_pd *domain_of(const struct transfer *transfer, bool receive)
 	return shared ? transfer->shared->verbs.pd : transfer->to->verbs.qp_base.pd;
 }
 
-static enum ibv_wc_status deliver_send(const struct transfer *transfer)
+enum ibv_wc_status deliver_send(const struct transfer *transfer)
 {
 	struct queue_pair *to = transfer->to;
 	const struct receive *receive = next_receive(to, transfer->shared);
 	if (!receive)
 		return IBV_WC_RNR_RETRY_EXC_ERR;
+	enum ibv_wc_status injected = receive_fault();
+	if (injected)
+		return fail_receive(transfer, injected);
 	struct spans buffer;
 	struct ibv_pd *pd = domain_of(transfer, true);
 	if (!resolve_local(pd, receive->sges, receive->sge_count, IBV_ACCESS_LOCAL_WRITE, &buffer))
@@ -124,6 +133,9 @@ static enum ibv_wc_status deliver_write(const struct transfer *transfer)
 		return IBV_WC_REM_ACCESS_ERR;
 	if (immediate && !next_receive(transfer->to, transfer->shared))
 		return IBV_WC_RNR_RETRY_EXC_ERR;
+	enum ibv_wc_status injected = immediate ? receive_fault() : IBV_WC_SUCCESS;
+	if (injected)
+		return fail_receive(transfer, injected);
 	move_message(&remote, 0, &transfer->local);
 	if (immediate)
 		complete_receive(transfer->to, transfer->shared,
@@ -164,22 +176,44 @@ static enum ibv_wc_status deliver_fetch(const struct transfer *transfer)
 	return IBV_WC_SUCCESS;
 }
 
-static enum ibv_wc_status deliver(struct transfer *transfer)
+/* Delivers to whatever in this process the request is for. */
+enum ibv_wc_status deliver_here(struct transfer *transfer)
 {
+	if (transfer->from->transport == RAW || is_multicast(transfer)) {
+		(is_multicast(transfer) ? deliver_to_group : steer_frame)(transfer);
+		return IBV_WC_SUCCESS;
+	}
 	enum ibv_wr_opcode opcode = transfer->request->wr.opcode;
 	const struct device *device = follow_path(&transfer->request->path);
-	if (device && in_another_process(transfer->request->to.number))
-		return IBV_WC_SUCCESS;
 	enum ibv_wc_status status = find_target(transfer, device);
 	if (status == IBV_WC_SUCCESS && is_send(opcode))
 		status = deliver_send(transfer);
 	else if (status == IBV_WC_SUCCESS)
 		status = fetches(opcode) ? deliver_fetch(transfer) : deliver_write(transfer);
+	if (settings.model == IWARP && status == IBV_WC_RNR_RETRY_EXC_ERR) {
+		fail(transfer->to);
+		return reject(IBV_WC_WR_FLUSH_ERR,
+			      "on iWARP a missing receive ends the connection");
+	}
 	/* A target that serves many senders outlives the mistake of one. */
 	if ((status == IBV_WC_REM_ACCESS_ERR || status == IBV_WC_REM_INV_REQ_ERR) &&
 	    is_reliable(transfer->from) && !is_addressed(transfer->from))
 		fail(transfer->to);
 	return status;
+}
+
+static enum ibv_wc_status deliver(struct transfer *transfer)
+{
+	uint32_t number = transfer->request->to.number;
+	if (transfer->from->transport == RAW || is_multicast(transfer)) {
+		if (settings.port_down)
+			return IBV_WC_SUCCESS;
+		hand_to_all(transfer);
+	} else if (in_another_process(number) && follow_path(&transfer->request->path)) {
+		return settings.fabric ? hand_over(transfer, number / MAX_QUEUE_PAIRS)
+				       : IBV_WC_SUCCESS;
+	}
+	return deliver_here(transfer);
 }
 
 enum ibv_wc_status execute(struct queue_pair *pair, struct request *request)
@@ -188,6 +222,8 @@ enum ibv_wc_status execute(struct queue_pair *pair, struct request *request)
 	enum ibv_wc_status status = check_local(pair, request, &transfer.local);
 	if (status != IBV_WC_SUCCESS)
 		return status;
+	if (pair->transport == RAW)
+		capture_frame(&transfer.local);
 	/* An unreliable sender never learns what became of its message. */
 	if (!is_reliable(pair)) {
 		if (!settings.drop || ++unreliable_messages % settings.drop)

@@ -8,6 +8,8 @@ enum {
 
 int efadv_query_device(struct ibv_context *ibvctx, struct efadv_device_attr *attr, uint32_t inlen)
 {
+	if (fails("efadv_query_device"))
+		return errno;
 	(void)ibvctx;
 	if (settings.model != EFA)
 		return refuse(EOPNOTSUPP, "the device is not an EFA card");
@@ -32,6 +34,8 @@ int efadv_query_device(struct ibv_context *ibvctx, struct efadv_device_attr *att
 struct ibv_qp *efadv_create_qp_ex(struct ibv_context *ibvctx, struct ibv_qp_init_attr_ex *attr_ex,
 				  struct efadv_qp_init_attr *efa_attr, uint32_t inlen)
 {
+	if (fails("efadv_create_qp_ex"))
+		return NULL;
 	if (attr_ex->qp_type != IBV_QPT_DRIVER ||
 	    inlen < offsetof(struct efadv_qp_init_attr, reserved) || efa_attr->comp_mask ||
 	    efa_attr->driver_qp_type != EFADV_QP_DRIVER_TYPE_SRD)
@@ -48,6 +52,8 @@ bool mlx5dv_is_supported(struct ibv_device *device)
 struct ibv_qp *mlx5dv_create_qp(struct ibv_context *context, struct ibv_qp_init_attr_ex *qp_attr,
 				struct mlx5dv_qp_init_attr *mlx5_qp_attr)
 {
+	if (fails("mlx5dv_create_qp"))
+		return NULL;
 	if (settings.model != MLX5)
 		return refuse_object(EOPNOTSUPP, "the device is not an mlx5 card");
 	if (qp_attr->qp_type != IBV_QPT_DRIVER)

@@ -7,6 +7,8 @@ static uint32_t last_number;
 
 static struct ibv_xrcd *open_domain(struct ibv_context *context, struct ibv_xrcd_init_attr *init)
 {
+	if (fails("ibv_open_xrcd"))
+		return NULL;
 	LOCKED;
 	if (!has_transport(XRC_RECV))
 		return refuse_object(EOPNOTSUPP, "the device has no XRC");
@@ -16,7 +18,7 @@ static struct ibv_xrcd *open_domain(struct ibv_context *context, struct ibv_xrcd
 		return refuse_object(EBADF, "the XRC domain's file is not open");
 	if (!(init->oflags & O_CREAT))
 		return refuse_object(EINVAL, "a new XRC domain needs O_CREAT");
-	struct extended_domain *domain = allocate(sizeof(*domain));
+	struct extended_domain *domain = create_object(XRC_DOMAIN, sizeof(*domain));
 	domain->verbs.context = context;
 	context_of(context)->users++;
 	return &domain->verbs;
@@ -29,7 +31,7 @@ static int close_domain(struct ibv_xrcd *xrcd)
 	if (domain->users || domain->queues)
 		return refuse(EBUSY, "the XRC domain is still in use");
 	context_of(xrcd->context)->users--;
-	free(domain);
+	destroy_object(XRC_DOMAIN, domain);
 	return 0;
 }
 
@@ -57,6 +59,8 @@ void leave_domain(struct shared_queue *shared)
 
 static struct ibv_srq *create_queue(struct ibv_context *context, struct ibv_srq_init_attr_ex *init)
 {
+	if (fails("ibv_create_srq_ex"))
+		return NULL;
 	LOCKED;
 	const uint32_t parts = IBV_SRQ_INIT_ATTR_XRCD | IBV_SRQ_INIT_ATTR_CQ;
 	enum ibv_srq_type type =
@@ -78,6 +82,8 @@ static struct ibv_srq *create_queue(struct ibv_context *context, struct ibv_srq_
 
 static int get_number(struct ibv_srq *srq, uint32_t *number)
 {
+	if (fails("ibv_get_srq_num"))
+		return errno;
 	const struct shared_queue *shared = (struct shared_queue *)srq;
 	if (!shared->domain)
 		return refuse(EOPNOTSUPP, "only an XRC shared queue has a number");
