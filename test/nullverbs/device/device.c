@@ -1,4 +1,4 @@
-/* Listing, opening and querying devices. Their ports are 4X NDR InfiniBand. */
+/* Listing, opening and querying devices. model.c changes what is said here to suit the model. */
 #include "nullverbs.h"
 
 #include <endian.h>
@@ -7,16 +7,10 @@
 
 #undef ibv_query_port
 
-#define DEVICE(text, number)                                  \
-	{                                                     \
-		.verbs = {.node_type = IBV_NODE_CA,           \
-			  .transport_type = IBV_TRANSPORT_IB, \
-			  .name = {text},                     \
-			  .dev_name = {text}},                \
-		.lid = (number)                               \
-	}
-
-static struct device devices[MAX_DEVICES] = {DEVICE("null0", 1), DEVICE("null1", 2)};
+static struct device devices[MAX_DEVICES] = {
+	{.verbs = {.name = "null0", .dev_name = "null0"}, .lid = 1},
+	{.verbs = {.name = "null1", .dev_name = "null1"}, .lid = 2},
+};
 
 struct context *context_of(struct ibv_context *context)
 {
@@ -25,6 +19,11 @@ struct context *context_of(struct ibv_context *context)
 
 union ibv_gid gid_of(const struct device *device)
 {
+	/* RoCE's is a loopback address, and iWARP's is the port's MAC address. */
+	if (settings.model == IWARP)
+		return (union ibv_gid){.raw = {2, [5] = (uint8_t)device->lid}};
+	if (settings.ethernet)
+		return (union ibv_gid){.raw = {[10] = 0xff, 0xff, 127, 0, 0, (uint8_t)device->lid}};
 	return (union ibv_gid){.raw = {0xfe, 0x80, [15] = (uint8_t)device->lid}};
 }
 
@@ -35,11 +34,26 @@ struct device *device_with_lid(uint16_t lid)
 	return lid >= 1 && lid <= settings.devices ? &devices[lid - 1] : NULL;
 }
 
+struct device *device_with_gid(const union ibv_gid *gid)
+{
+	for (int i = 0; i < settings.devices; i++) {
+		union ibv_gid own = gid_of(&devices[i]);
+		if (memcmp(own.raw, gid->raw, sizeof(own.raw)) == 0)
+			return &devices[i];
+	}
+	return NULL;
+}
+
 struct ibv_device **ibv_get_device_list(int *num_devices)
 {
+	if (fails("ibv_get_device_list"))
+		return NULL;
+	LOCKED;
 	struct ibv_device **list = allocate(sizeof(struct ibv_device * [MAX_DEVICES + 1]));
-	for (int i = 0; i < settings.devices; i++)
+	for (int i = 0; i < settings.devices; i++) {
 		list[i] = &devices[i].verbs;
+		pose_device(list[i]);
+	}
 	if (num_devices)
 		*num_devices = settings.devices;
 	return list;
@@ -60,7 +74,7 @@ __be64 ibv_get_device_guid(struct ibv_device *device)
 	return htobe64(((struct device *)device)->lid);
 }
 
-int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *device_attr)
+static void describe_device(struct ibv_context *context, struct ibv_device_attr *device_attr)
 {
 	*device_attr = (struct ibv_device_attr){
 		.fw_ver = "0",
@@ -87,6 +101,14 @@ int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *device
 		.max_pkeys = 1,
 		.phys_port_cnt = settings.ports,
 	};
+	pose_limits(device_attr);
+}
+
+int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *device_attr)
+{
+	if (fails("ibv_query_device"))
+		return errno;
+	describe_device(context, device_attr);
 	return 0;
 }
 
@@ -94,13 +116,15 @@ static int query_extended(struct ibv_context *context,
 			  const struct ibv_query_device_ex_input *input,
 			  struct ibv_device_attr_ex *attr, size_t size)
 {
+	if (fails("ibv_query_device_ex"))
+		return errno;
 	(void)input;
 	struct ibv_device_attr_ex all = {.phys_port_cnt_ex = settings.ports};
-	all.odp_caps.general_caps = IBV_ODP_SUPPORT;
+	all.odp_caps.general_caps = has_transport(UC) ? IBV_ODP_SUPPORT : 0;
 	all.odp_caps.per_transport_caps.rc_odp_caps = IBV_ODP_SUPPORT_SEND | IBV_ODP_SUPPORT_RECV |
 						      IBV_ODP_SUPPORT_WRITE | IBV_ODP_SUPPORT_READ |
 						      IBV_ODP_SUPPORT_ATOMIC;
-	ibv_query_device(context, &all.orig_attr);
+	describe_device(context, &all.orig_attr);
 	memset(attr, 0, size);
 	memcpy(attr, &all, size < sizeof(all) ? size : sizeof(all));
 	return 0;
@@ -115,14 +139,18 @@ static void offer_extended_verbs(struct verbs_context *verbs)
 	verbs->alloc_td = alloc_thread_domain;
 	verbs->dealloc_td = dealloc_thread_domain;
 	verbs->alloc_parent_domain = alloc_parent_domain;
+	offer_xrc(verbs);
+	offer_flows(verbs);
 }
 
 struct ibv_context *ibv_open_device(struct ibv_device *device)
 {
-	int events = eventfd(0, EFD_CLOEXEC);
+	if (fails("ibv_open_device"))
+		return NULL;
+	int events = eventfd(0, EFD_CLOEXEC | EFD_SEMAPHORE);
 	if (events < 0)
 		return NULL;
-	struct context *context = allocate(sizeof(*context));
+	struct context *context = create_object(CONTEXT, sizeof(*context));
 	context->verbs.context = (struct ibv_context){
 		.device = device,
 		.cmd_fd = -1,
@@ -146,23 +174,18 @@ int ibv_close_device(struct ibv_context *context)
 		refuse(EBUSY, "the device still has domains, completion queues or channels");
 		return -1;
 	}
+	if (forget_events(context, NULL))
+		return -1;
 	close(context->async_fd);
-	free(context_of(context));
+	destroy_object(CONTEXT, context_of(context));
 	return 0;
-}
-
-/* The device raises no asynchronous events, so this waits as it would on a quiet card. */
-int ibv_get_async_event(struct ibv_context *context, struct ibv_async_event *event)
-{
-	(void)event;
-	eventfd_t never = 0;
-	eventfd_read(context->async_fd, &never);
-	return -1;
 }
 
 int ibv_query_port(struct ibv_context *context, uint8_t port_num,
 		   struct _compat_ibv_port_attr *port_attr)
 {
+	if (fails("ibv_query_port"))
+		return errno;
 	enum {
 		WIDTH_4X = 2,
 		SPEED_NDR = 128,
@@ -185,6 +208,7 @@ int ibv_query_port(struct ibv_context *context, uint8_t port_num,
 		.active_speed = SPEED_NDR,
 		.link_layer = IBV_LINK_LAYER_INFINIBAND,
 	};
+	pose_port(&attr);
 	/* Older callers' structure ends after link_layer. */
 	memcpy(port_attr, &attr, offsetof(struct ibv_port_attr, link_layer) + 1);
 	return 0;

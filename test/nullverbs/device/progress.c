@@ -9,7 +9,7 @@
 
 enum {
 	TICK_NS = 100000,
-	RETRY_FOR_EVER = 7
+	HOLD_NS = 50000
 };
 
 static pthread_mutex_t device_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -48,17 +48,22 @@ static void *tick(void *unused)
 }
 
 /* The thread blocks every signal, so that the program's own threads go on getting them. */
-static void start_ticker(void)
+void start_thread(void *(*run)(void *))
 {
 	sigset_t all;
 	sigset_t before;
 	pthread_t thread = 0;
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
-	if (pthread_create(&thread, NULL, tick, NULL))
+	if (pthread_create(&thread, NULL, run, NULL))
 		abort();
 	pthread_detach(thread);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+static void start_ticker(void)
+{
+	start_thread(tick);
 }
 
 static void wait_until(struct queue_pair *pair, uint64_t deadline_ns)
@@ -111,8 +116,8 @@ void fail(struct queue_pair *pair)
 	pair->verbs.qp_base.state = IBV_QPS_ERR;
 	while (pair->executed != pair->count.posted)
 		complete_request(pair, IBV_WC_WR_FLUSH_ERR);
-	while (!pair->init.srq && next_receive(pair))
-		complete_receive(pair, flushed);
+	while (next_receive(pair, NULL))
+		complete_receive(pair, NULL, flushed);
 }
 
 /* Codes 1, 2, 3, 4, 5, 6 ... stand for 10, 20, 30, 40, 60, 80 ... microseconds, and 0 follows 31.
@@ -137,7 +142,8 @@ static uint64_t retry_deadline(struct queue_pair *pair, enum ibv_wc_status statu
 	}
 	if (attr->rnr_retry == RETRY_FOR_EVER)
 		return NEVER;
-	unsigned code = find_pair(attr->dest_qp_num)->attr.min_rnr_timer;
+	const struct queue_pair *peer = find_pair(request_at(pair, pair->executed)->to.number);
+	unsigned code = (peer ? peer : pair)->attr.min_rnr_timer;
 	return pair->blocked_since_ns + attr->rnr_retry * receiver_delay_ns(code);
 }
 
@@ -150,22 +156,47 @@ static void resend_followers(struct queue_pair *pair)
 	}
 }
 
+/* Lets the next request overtake the oldest, which waits a moment for there to be one. */
+static void shuffle(struct queue_pair *pair, uint64_t now)
+{
+	struct request *oldest = request_at(pair, pair->executed);
+	if (oldest->shuffled || pair->blocked_since_ns)
+		return;
+	if (pair->executed + 1 < pair->count.posted) {
+		struct request *next = request_at(pair, pair->executed + 1);
+		struct request overtaken = *oldest;
+		*oldest = *next;
+		*next = overtaken;
+		oldest->shuffled = next->shuffled = true;
+	} else if (!oldest->held) {
+		oldest->held = true;
+		oldest->due_ns = (oldest->due_ns > now ? oldest->due_ns : now) + HOLD_NS;
+	}
+}
+
 /* Completes the oldest request, or returns false with the queue pair left waiting. */
 static bool run_oldest(struct queue_pair *pair, uint64_t now)
 {
 	struct request *request = request_at(pair, pair->executed);
+	if (settings.reorder && pair->transport == SRD)
+		shuffle(pair, now);
 	if (request->due_ns > now) {
 		wait_until(pair, request->due_ns);
 		return false;
 	}
-	enum ibv_wc_status status = execute(pair, request);
+	enum ibv_wc_status injected = pair->blocked_since_ns ? IBV_WC_SUCCESS : request_fault(pair);
+	if (pair->verbs.qp_base.state == IBV_QPS_ERR)
+		return true;
+	enum ibv_wc_status status = injected ? injected : execute(pair, request);
 	/* A queue pair that is its own peer can be flushed by its own request. */
 	if (pair->verbs.qp_base.state == IBV_QPS_ERR)
 		return true;
-	if (status == IBV_WC_RETRY_EXC_ERR || status == IBV_WC_RNR_RETRY_EXC_ERR) {
+	if (!injected && (status == IBV_WC_RETRY_EXC_ERR || status == IBV_WC_RNR_RETRY_EXC_ERR)) {
 		uint64_t deadline_ns = retry_deadline(pair, status);
 		if (deadline_ns > now_ns()) {
-			wait_until(pair, deadline_ns);
+			/* Another process does not say when it is ready, so it is asked again. */
+			wait_until(pair, in_another_process(request->to.number) ? now_ns() + TICK_NS
+										: deadline_ns);
 			return false;
 		}
 		explain("retries ran out: no receive, or check the peer's state, LID, GID, QPN and "
@@ -181,7 +212,7 @@ static bool run_oldest(struct queue_pair *pair, uint64_t now)
 
 void advance(struct queue_pair *pair)
 {
-	uint64_t now = settings.timed ? now_ns() : 0;
+	uint64_t now = settings.timed || settings.reorder ? now_ns() : 0;
 	if (pair->verbs.qp_base.state == IBV_QPS_ERR)
 		fail(pair);
 	while (pair->executed != pair->count.posted)

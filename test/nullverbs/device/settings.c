@@ -1,7 +1,6 @@
 /* The environment's switches, and the helpers that every file uses. */
 #include "nullverbs.h"
 
-#include <stdio.h>
 #include <time.h>
 
 struct settings settings;
@@ -26,18 +25,45 @@ static double number_setting(const char *name, double unset, double most)
 	return value;
 }
 
-static bool port_is_down(void)
+/* Returns the place of a switch's value among the choices, of which the first is the default. */
+static int choice_setting(const char *name, const char *const *choices)
 {
-	const char *state = getenv("NULLVERBS_PORT_STATE");
-	if (!state || !*state || strcmp(state, "active") == 0)
-		return false;
-	if (strcmp(state, "down") != 0)
-		reject_setting("NULLVERBS_PORT_STATE");
-	return true;
+	const char *text = getenv(name);
+	if (!text || !*text)
+		return 0;
+	for (int i = 0; choices[i]; i++)
+		if (strcmp(text, choices[i]) == 0)
+			return i;
+	reject_setting(name);
+}
+#define CHOICE(name, ...) choice_setting(name, (const char *const[]){__VA_ARGS__, NULL})
+
+static const char *text_setting(const char *name)
+{
+	const char *text = getenv(name);
+	return text && *text ? text : NULL;
 }
 
-__attribute__((constructor)) static void configure(void)
+static void configure_faults(void)
 {
+	settings.fail_name = text_setting("NULLVERBS_FAIL_NAME");
+	settings.fail_call = (uint64_t)number_setting("NULLVERBS_FAIL_CALL",
+						      settings.fail_name != NULL, UINT32_MAX);
+	settings.fail_errno = (int)number_setting("NULLVERBS_FAIL_ERRNO", EIO, EHWPOISON);
+	settings.fail_request = (uint64_t)number_setting("NULLVERBS_FAIL_REQUEST", 0, UINT32_MAX);
+	settings.fail_receive = (uint64_t)number_setting("NULLVERBS_FAIL_RECEIVE", 0, UINT32_MAX);
+	settings.fail_status =
+		(int)number_setting("NULLVERBS_FAIL_STATUS", IBV_WC_GENERAL_ERR, UINT8_MAX);
+	settings.event_at = (uint64_t)number_setting("NULLVERBS_EVENT_AT", 0, UINT32_MAX);
+	settings.event = (int)number_setting("NULLVERBS_EVENT", IBV_EVENT_DEVICE_FATAL,
+					     IBV_EVENT_GID_CHANGE);
+	restart_faults();
+}
+
+/* A test calls this again to change the switches. */
+__attribute__((constructor)) void nullverbs_configure(void)
+{
+	LOCKED;
 	const double largest = 1e15;
 	double gbps = number_setting("NULLVERBS_GBPS", 0, largest);
 	settings = (struct settings){
@@ -51,11 +77,26 @@ __attribute__((constructor)) static void configure(void)
 		.fast = number_setting("NULLVERBS_FAST", 0, 1) > 0,
 		.extended = number_setting("NULLVERBS_EXTENDED", 1, 1) > 0,
 		.explain = number_setting("NULLVERBS_EXPLAIN", 0, 1) > 0,
-		.port_down = port_is_down(),
-		.log = getenv("NULLVERBS_LOG"),
+		.port_down = CHOICE("NULLVERBS_PORT_STATE", "active", "down"),
+		.model = CHOICE("NULLVERBS_MODEL", "generic", "mlx5", "efa", "iwarp"),
+		.ethernet = CHOICE("NULLVERBS_LINK", "infiniband", "ethernet"),
+		.reorder = number_setting("NULLVERBS_REORDER", 0, 1) > 0,
+		.srd_read = number_setting("NULLVERBS_SRD_READ", 1, 1) > 0,
+		.srd_write = number_setting("NULLVERBS_SRD_WRITE", 0, 1) > 0,
+		.rdma_size =
+			(uint32_t)number_setting("NULLVERBS_RDMA_SIZE", MAX_MESSAGE, MAX_MESSAGE),
+		.log = text_setting("NULLVERBS_LOG"),
+		.pcap = text_setting("NULLVERBS_PCAP"),
+		.changes = text_setting("NULLVERBS_CHANGES"),
+		.fabric = text_setting("NULLVERBS_FABRIC"),
+		.net_raw = number_setting("NULLVERBS_NET_RAW", 1, 1) > 0,
 	};
+	configure_faults();
 	settings.timed = gbps > 0 || settings.latency_ns > 0;
-	epoch_ns = now_ns() - 1;
+	if (settings.model == EFA || settings.model == IWARP)
+		settings.ethernet = settings.model == IWARP;
+	if (!epoch_ns)
+		epoch_ns = now_ns() - 1;
 }
 
 /* Counts from the start of the process, so that picoseconds fit in 64 bits. It is never 0. */
