@@ -46,7 +46,7 @@ func (f *form) move(lines int) {
 	f.remark = ""
 }
 
-// listOptions leaves out libfabric's many options unless a transport has a use for them.
+// listOptions leaves out libfabric's and raw Ethernet's many options unless a transport has a use for them.
 func (f *form) listOptions() {
 	var current string
 	if f.options != nil {
@@ -56,6 +56,9 @@ func (f *form) listOptions() {
 	if !onLibfabric(f.spec.Transport) && !slices.ContainsFunc(f.axis(plan.Option("transport")), onLibfabric) {
 		group := plan.Option("function").Group
 		f.options = slices.DeleteFunc(f.options, func(o engine.Option) bool { return o.Group == group })
+	}
+	if f.spec.Transport != "raw" && !slices.Contains(f.axis(plan.Option("transport")), "raw") {
+		f.options = slices.DeleteFunc(f.options, func(o engine.Option) bool { return o.Group == plan.Option("mac").Group })
 	}
 	f.cursor = max(0, slices.IndexFunc(f.options, func(o engine.Option) bool { return o.Name == current }))
 }

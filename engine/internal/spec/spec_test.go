@@ -77,7 +77,7 @@ func TestEachFieldHasOneOption(t *testing.T) {
 	var s Spec
 	for _, option := range options {
 		before := s
-		for _, value := range append(option.Steps(), "1", "2000", "1Gbit", "1us") {
+		for _, value := range append(option.Steps(), "1", "2000", "1Gbit", "1us", "02:00:00:00:00:01", "192.0.2.1") {
 			if err := option.Set(&s, value); err != nil && slices.Contains(option.Steps(), value) {
 				t.Errorf("%s refuses its own step: %v", option.Name, err)
 			}

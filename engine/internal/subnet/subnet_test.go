@@ -43,7 +43,7 @@ func TestAgainstOpenSM(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(folder, "fabric"), []byte(fabric), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 	defer cancel()
 	t.Setenv("PATH", os.Getenv("PATH")+":/usr/sbin")
 	command := func(host string, words ...string) *exec.Cmd {
@@ -62,7 +62,7 @@ func TestAgainstOpenSM(t *testing.T) {
 		// A client that comes before the simulator's socket sleeps for two seconds.
 		time.Sleep(100 * time.Millisecond)
 	}
-	for text := []byte{}; !strings.Contains(string(text), "second"); time.Sleep(50 * time.Millisecond) {
+	for text := []byte{}; !strings.Contains(string(text), "NodeRecord"); time.Sleep(50 * time.Millisecond) {
 		if text, _ = command("first", "saquery").CombinedOutput(); ctx.Err() != nil {
 			t.Fatalf("the subnet never came up:\n%s", text)
 		}
@@ -79,9 +79,10 @@ func checkAgainstOpenSM(t *testing.T) {
 		output, _ := exec.Command("saquery", words...).CombinedOutput()
 		return string(output)
 	}
-	var lid int
-	if _, err := fmt.Sscan(saquery("-L", "second"), &lid); err != nil {
-		t.Fatal(err)
+	// The simulator passes on only the first record of an answer.
+	lid := 1
+	for lid < 3 && !strings.Contains(saquery("NR", fmt.Sprint(lid)), "second") {
+		lid++
 	}
 	if path, err := AskPath("ibsim0", 1, lid); err != nil || path != (Path{Exists: true, MTU: 2048, RateGbps: 2.5}) {
 		t.Errorf("got %+v, %v, where saquery has\n%s", path, err, saquery("PR", "--dlid", fmt.Sprint(lid)))
@@ -94,11 +95,11 @@ func checkAgainstOpenSM(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if groups := saquery("-g"); !strings.Contains(groups, group.String()) || !strings.Contains(groups, fmt.Sprintf("0x%X", member.LID)) {
+	if groups := saquery("MCMR", "--mgid", group.String()); !strings.Contains(groups, group.String()) || !strings.Contains(strings.ToLower(groups), fmt.Sprintf("%#x", member.LID)) {
 		t.Errorf("after joining with LID %#x:\n%s", member.LID, groups)
 	}
-	if member.Leave(); strings.Contains(saquery("-g"), group.String()) {
-		t.Errorf("after leaving:\n%s", saquery("-g"))
+	if member.Leave(); strings.Contains(saquery("MCMR", "--mgid", group.String()), group.String()) {
+		t.Errorf("after leaving:\n%s", saquery("MCMR", "--mgid", group.String()))
 	}
 	if _, err := Join("ibsim0", 1, netip.MustParseAddr("fe80::1"), 0, 1); err == nil || !strings.Contains(err.Error(), "refused") {
 		t.Errorf("joining what is no group: %v", err)
