@@ -66,7 +66,7 @@ func TestChecks(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	run(t, nil, "cc", append(sources, "-pthread", "-o", program, "-libverbs")...)
+	run(t, nil, "cc", append(sources, "-pthread", "-o", program, "-libverbs", "-lefa", "-lmlx5", "-lrdmacm", "-ldl")...)
 
 	list := strings.Split(strings.TrimSpace(run(t, nil, program)), "\n")
 	for _, line := range list {

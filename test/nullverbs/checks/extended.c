@@ -3,15 +3,8 @@
 
 static struct ibv_qp *create_extended(struct ibv_pd *pd)
 {
-	struct ibv_qp_init_attr_ex init = {
-		.send_cq = a.cq,
-		.recv_cq = a.cq,
-		.cap = a.init.cap,
-		.qp_type = IBV_QPT_RC,
-		.comp_mask = IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS,
-		.pd = pd,
-		.send_ops_flags = IBV_QP_EX_WITH_RDMA_WRITE,
-	};
+	struct ibv_qp_init_attr_ex init = extended_init(&a, IBV_QPT_RC, IBV_QP_EX_WITH_RDMA_WRITE);
+	init.pd = pd;
 	return ibv_create_qp_ex(a.context, &init);
 }
 

@@ -7,7 +7,7 @@
 static struct {
 	const char *name, *switches;
 	void (*run)(void);
-} checks[128];
+} checks[256];
 static size_t check_count;
 
 void expect(bool holds, const char *text, const char *file, int line)

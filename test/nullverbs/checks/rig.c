@@ -1,10 +1,17 @@
 #include "rig.h"
 
+#include <stdlib.h>
 #include <time.h>
 
 struct end a, b;
 struct ibv_send_wr request;
 struct ibv_sge local;
+
+static bool is_efa(void)
+{
+	const char *model = getenv("NULLVERBS_MODEL");
+	return model && strcmp(model, "efa") == 0;
+}
 
 static void open_end(struct end *end, struct ibv_device *device, enum ibv_qp_type type)
 {
@@ -12,12 +19,14 @@ static void open_end(struct end *end, struct ibv_device *device, enum ibv_qp_typ
 	end->pd = ibv_alloc_pd(end->context);
 	end->channel = ibv_create_comp_channel(end->context);
 	end->cq = ibv_create_cq(end->context, 2 * DEPTH, end, end->channel, 0);
-	end->mr =
-		ibv_reg_mr(end->pd, end->buffer, BUFFER, ALL_ACCESS | IBV_ACCESS_RELAXED_ORDERING);
-	end->init = (struct ibv_qp_init_attr){.send_cq = end->cq,
-					      .recv_cq = end->cq,
-					      .cap = {DEPTH, DEPTH, 2, 1, INLINE},
-					      .qp_type = type};
+	end->mr = ibv_reg_mr(end->pd, end->buffer, BUFFER,
+			     is_efa() ? IBV_ACCESS_LOCAL_WRITE
+				      : ALL_ACCESS | IBV_ACCESS_RELAXED_ORDERING);
+	end->init =
+		(struct ibv_qp_init_attr){.send_cq = end->cq,
+					  .recv_cq = end->cq,
+					  .cap = {DEPTH, DEPTH, 2, 1, is_efa() ? MESSAGE : INLINE},
+					  .qp_type = type};
 	end->qp = ibv_create_qp(end->pd, &end->init);
 	EXPECT(end->mr && end->qp);
 }
@@ -30,7 +39,7 @@ static void aim(struct end *end, const struct end *peer)
 		.port_num = 1,
 		.qkey = QKEY,
 		.qp_access_flags = ALL_ACCESS,
-		.ah_attr = {.dlid = port.lid, .port_num = 1},
+		.ah_attr = {.dlid = port.lid, .is_global = !port.lid, .port_num = 1},
 		.path_mtu = IBV_MTU_4096,
 		.dest_qp_num = peer->qp->qp_num,
 		.rq_psn = PSN,
@@ -71,8 +80,11 @@ void replace_pair(struct end *end, struct ibv_qp *qp)
 /* The tables of required attributes in ibv_modify_qp(3). */
 int mask_for(const struct end *end, enum ibv_qp_state state)
 {
-	bool datagram = end->qp->qp_type == IBV_QPT_UD;
-	bool reliable = end->qp->qp_type == IBV_QPT_RC;
+	enum ibv_qp_type type = end->qp->qp_type;
+	if (type == IBV_QPT_RAW_PACKET)
+		return IBV_QP_STATE | (state == IBV_QPS_INIT ? IBV_QP_PORT : 0);
+	bool datagram = type == IBV_QPT_UD || type == IBV_QPT_DRIVER;
+	bool reliable = !datagram && type != IBV_QPT_UC;
 	int mask = IBV_QP_STATE;
 	if (state == IBV_QPS_INIT)
 		mask |= IBV_QP_PKEY_INDEX | IBV_QP_PORT |
@@ -143,6 +155,20 @@ int post_receive(struct end *end, uint32_t length)
 	if (end->qp->srq)
 		return ibv_post_srq_recv(end->qp->srq, &wr, &bad);
 	return ibv_post_recv(end->qp, &wr, &bad);
+}
+
+struct ibv_qp_init_attr_ex extended_init(const struct end *end, enum ibv_qp_type type,
+					 uint64_t operations)
+{
+	return (struct ibv_qp_init_attr_ex){
+		.send_cq = end->cq,
+		.recv_cq = end->cq,
+		.cap = end->init.cap,
+		.qp_type = type,
+		.comp_mask =
+			IBV_QP_INIT_ATTR_PD | (operations ? IBV_QP_INIT_ATTR_SEND_OPS_FLAGS : 0),
+		.pd = end->pd,
+		.send_ops_flags = operations};
 }
 
 uint64_t clock_ns(void)

@@ -37,6 +37,8 @@ extern struct ibv_sge local;
 
 void open_ends(enum ibv_qp_type type);
 void replace_pair(struct end *end, struct ibv_qp *qp);
+struct ibv_qp_init_attr_ex extended_init(const struct end *end, enum ibv_qp_type type,
+					 uint64_t operations);
 int mask_for(const struct end *end, enum ibv_qp_state state);
 int modify(struct end *end, enum ibv_qp_state state, int mask);
 void bring_up(struct end *end, enum ibv_qp_state state);

@@ -143,7 +143,6 @@ CHECK(objects_are_freed_in_order, "")
 	EXPECT(ibv_destroy_qp(a.qp) == 0);
 	EXPECT(ibv_dealloc_pd(a.pd) == EBUSY);
 	EXPECT(ibv_dereg_mr(a.mr) == 0 && ibv_dealloc_pd(a.pd) == 0);
-	EXPECT(ibv_close_device(a.context) == -1);
 	EXPECT(ibv_destroy_cq(a.cq) == 0 && ibv_destroy_comp_channel(a.channel) == 0);
 	EXPECT(ibv_close_device(a.context) == 0);
 }

@@ -171,8 +171,10 @@ int ibv_close_device(struct ibv_context *context)
 {
 	LOCKED;
 	if (context_of(context)->users) {
-		refuse(EBUSY, "the device still has domains, completion queues or channels");
-		return -1;
+		/* Allowed, and perftest does it. The context stays for their sake, and counts as
+		 * alive. */
+		explain("the device still has domains, completion queues or channels");
+		return 0;
 	}
 	if (forget_events(context, NULL))
 		return -1;

@@ -164,11 +164,11 @@ struct shared_queue {
 	struct ibv_srq verbs;
 	struct receive_queue queue;
 	int users;
+	uint32_t number;
 	/* Only XRC queues have the rest. */
 	struct extended_domain *domain;
 	struct shared_queue *next_in_domain;
 	struct ibv_cq *cq;
-	uint32_t number;
 };
 
 /* Whom a request names, on transports that have no connection. The key is a Q_Key or DC's. */

@@ -16,6 +16,9 @@ struct shared_queue *create_shared_queue(struct ibv_pd *pd, const struct ibv_srq
 		return refuse_object(EINVAL, "the shared receive queue's size is out of range");
 	struct shared_queue *shared = create_object(SHARED_QUEUE, sizeof(*shared));
 	shared->verbs = (struct ibv_srq){.context = pd->context, .srq_context = context, .pd = pd};
+	/* Numbers stay below those of queue pairs and above 0, so that neither passes for one. */
+	static uint32_t last_number;
+	shared->number = last_number = last_number % (MAX_QUEUE_PAIRS - 1) + 1;
 	open_receive_queue(&shared->queue, attr->max_wr, attr->max_sge);
 	((struct domain *)pd)->users++;
 	return shared;

@@ -3,8 +3,6 @@
 
 #include <fcntl.h>
 
-static uint32_t last_number;
-
 static struct ibv_xrcd *open_domain(struct ibv_context *context, struct ibv_xrcd_init_attr *init)
 {
 	if (fails("ibv_open_xrcd"))
@@ -37,9 +35,6 @@ static int close_domain(struct ibv_xrcd *xrcd)
 
 static void join_domain(struct shared_queue *shared, const struct ibv_srq_init_attr_ex *init)
 {
-	/* Numbers stay below those of queue pairs and above 0, so that neither passes for one. */
-	last_number = last_number % (MAX_QUEUE_PAIRS - 1) + 1;
-	shared->number = last_number;
 	shared->domain = (struct extended_domain *)init->xrcd;
 	shared->next_in_domain = shared->domain->queues;
 	shared->domain->queues = shared;
@@ -85,7 +80,7 @@ static int get_number(struct ibv_srq *srq, uint32_t *number)
 	if (fails("ibv_get_srq_num"))
 		return errno;
 	const struct shared_queue *shared = (struct shared_queue *)srq;
-	if (!shared->domain)
+	if (!shared->domain && settings.model != MLX5)
 		return refuse(EOPNOTSUPP, "only an XRC shared queue has a number");
 	*number = shared->number;
 	return 0;
