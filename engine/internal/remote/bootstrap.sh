@@ -9,16 +9,18 @@
     say "failed $*"
     exit 1
   }
-  matches() { [ "$(sha256sum <"$1" | cut -c1-64)" = "$sum" ]; }
+  matches() { [ -f "$1" ] && [ "$(sha256sum <"$1" | cut -c1-64)" = "$sum" ]; }
 
   [ "$(uname -m)" = "$machine" ] || fail "its processor is $(uname -m) and this program is for $machine; run \`bandscope serve\` there instead"
   folder=${XDG_CACHE_HOME:-$HOME/.cache}/bandscope
   program=$folder/agent-$sum
-  if [ ! -x "$program" ] && installed=$(command -v bandscope) && matches "$installed"; then
+  command -v sha256sum >/dev/null || fail "it has no sha256sum to check a copy with"
+  # A crash or a full disk may have damaged a copy since it was made.
+  if [ -x "$program" ] && matches "$program"; then
+    :
+  elif installed=$(command -v bandscope) && matches "$installed"; then
     program=$installed
-  fi
-  if [ ! -x "$program" ]; then
-    command -v sha256sum >/dev/null || fail "it has no sha256sum to check a copy with"
+  else
     if ! mkdir -p "$folder" || ! copy=$(mktemp "$folder/agent-part.XXXXXX"); then
       fail "it cannot write to $folder; set XDG_CACHE_HOME there"
     fi
@@ -28,10 +30,10 @@
     say send
     head -c "$size" >"$copy"
     matches "$copy" || fail "the copy in $folder has the wrong checksum; is that disk full?"
-    chmod 700 "$copy" && mv "$copy" "$program"
+    chmod 700 "$copy" && mv -f "$copy" "$program"
   fi
   if ! trouble=$(BANDSCOPE_AGENT=check "$program" 2>&1 </dev/null); then
-    lacking=$(ldd "$program" 2>/dev/null | awk '/=> not found/ { printf " %s", $1 }')
+    lacking=$(ldd "$program" 2>/dev/null | awk '/=> not found/ && !named[$1]++ { printf " %s", $1 }')
     [ -z "$lacking" ] || fail "it lacks the libraries$lacking; install rdma-core there"
     fail "the program does not run there: $(echo "$trouble" | head -n 1)"
   fi
