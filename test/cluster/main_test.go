@@ -4,35 +4,53 @@ package cluster_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/bandscope/bandscope/test/internal/build"
+	"github.com/bandscope/bandscope/test/internal/hosts"
 )
 
 const insideVariable = "BANDSCOPE_CLUSTER_INSIDE"
 
+// A shell is the first process, since that has to reap the orphans.
+const enclose = `mount -t tmpfs tmpfs /run && ip link set lo up && ip link add switch type bridge &&
+	ip address add 192.0.2.254/24 dev switch && ip link set switch up && "$@"; exit`
+
+// absence is why the tests are being skipped, when they are.
+var absence error
+
 func TestMain(m *testing.M) {
-	if os.Getenv(insideVariable) != "" || os.Geteuid() != 0 {
-		os.Exit(build.Main(m))
+	if os.Getenv(insideVariable) == "" {
+		absence = fmt.Errorf("there can be no cluster here: %w", moveIntoNamespaces())
+		if hosts.UnderCI() {
+			fmt.Fprintln(os.Stderr, absence)
+			os.Exit(1)
+		}
 	}
-	// A shell is the first process, since that has to reap the orphans.
-	enclosed := exec.Command("unshare", append([]string{
-		"--net", "--mount", "--uts", "--pid", "--fork", "--kill-child", "--mount-proc", "sh", "-c", `
-		mount -t tmpfs tmpfs /run && ip link set lo up && ip link add switch type bridge &&
-		ip address add 192.0.2.254/24 dev switch && ip link set switch up && "$@"; exit`, "sh",
-	}, os.Args...)...)
-	enclosed.Env = append(os.Environ(), insideVariable+"=1", "PATH="+os.Getenv("PATH")+":/usr/sbin:/sbin")
-	enclosed.Stdout, enclosed.Stderr = os.Stdout, os.Stderr
-	if err := enclosed.Run(); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
+	os.Exit(build.Main(m))
+}
+
+// moveIntoNamespaces returns only if it fails. This process becomes unshare, so that whatever kills it ends everything.
+func moveIntoNamespaces() error {
+	if os.Geteuid() != 0 {
+		return errors.New("sshd and Slurm change users, which takes root")
 	}
+	unshare := exec.Command("unshare", "--net", "--mount", "--uts", "--pid", "--fork", "--kill-child", "--mount-proc", "true")
+	if output, err := unshare.CombinedOutput(); err != nil {
+		return fmt.Errorf("%w: %s", err, output)
+	}
+	arguments := slices.Concat(unshare.Args[:len(unshare.Args)-1], []string{"sh", "-c", enclose, "sh"}, os.Args)
+	return errors.Join(os.Setenv(insideVariable, "1"), os.Setenv("PATH", os.Getenv("PATH")+":/usr/sbin:/sbin"),
+		syscall.Exec(unshare.Path, arguments, os.Environ()))
 }
 
 // A cluster has the hosts h1, h2 and so on, at 192.0.2.1, 192.0.2.2 and so on.
@@ -41,10 +59,10 @@ type cluster struct {
 	folder string
 }
 
-func newCluster(t *testing.T, hosts int) cluster {
+func newCluster(t *testing.T, size int) cluster {
 	t.Helper()
-	if os.Geteuid() != 0 {
-		t.Skip("making hosts and logging in to them takes root")
+	if absence != nil {
+		t.Skip(absence)
 	}
 	c := cluster{t, t.TempDir()}
 	t.Setenv("BANDSCOPE", build.Binary(t))
@@ -55,11 +73,20 @@ func newCluster(t *testing.T, hosts int) cluster {
 	c.must(`for i in $(seq %d); do
 		ip netns add h$i && ip link add to$i type veth peer name eth0 netns h$i && ip link set to$i master switch up &&
 		printf 'address add 192.0.2.%%d/24 dev eth0\nlink set eth0 up\nlink set lo up\n' $i | ip -n h$i -batch - || exit
-	done`, hosts)
+	done`, size)
 	t.Cleanup(func() {
-		c.shell(`for i in $(seq %d); do ip netns pids h$i | xargs -r kill -9; ip link delete to$i; ip netns delete h$i; done; ip neighbour flush all`, hosts)
+		if t.Failed() {
+			logs, _ := c.shell("tail -n 15 *.log")
+			t.Log(logs)
+		}
+		c.shell(`for i in $(seq %d); do ip netns pids h$i | xargs -r kill -9; ip link delete to$i; ip netns delete h$i; done; ip neighbour flush all`, size)
 	})
 	return c
+}
+
+// step is a subtest on the same hosts.
+func (c cluster) step(name string, test func(c cluster)) {
+	c.Run(name, func(t *testing.T) { test(cluster{t, c.folder}) })
 }
 
 // shell runs a script, in which $BANDSCOPE is the program, and returns its output and status.
@@ -81,13 +108,12 @@ func (c cluster) must(format string, arguments ...any) string {
 	return output
 }
 
-func (c cluster) expect(script string, status int, pattern string) string {
+func (c cluster) expect(script string, status int, pattern string) {
 	c.Helper()
 	output, got := c.shell("%s", script)
 	if got != status || !regexp.MustCompile("(?s)"+pattern).MatchString(output) {
 		c.Errorf("%s: status %d, want %d and %s in:\n%s", script, got, status, pattern, output)
 	}
-	return output
 }
 
 // until waits for a script to succeed.
@@ -99,8 +125,7 @@ func (c cluster) until(script string) {
 			return
 		}
 		if time.Now().After(deadline) {
-			logs, _ := c.shell("tail -n 15 *.log")
-			c.Fatalf("it never held that %s:\n%s%s", script, strings.TrimSpace(output), logs)
+			c.Fatalf("it never held that %s:\n%s", script, strings.TrimSpace(output))
 		}
 	}
 }

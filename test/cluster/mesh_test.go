@@ -1,8 +1,8 @@
 package cluster_test
 
 import (
+	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -14,10 +14,10 @@ const (
 	meshTest = "$BANDSCOPE mesh send_bw -c tcp -s 2K --socket-buffer 16K --warmup 50ms --launcher 'ip netns exec {host}' "
 )
 
-func shapedCluster(t *testing.T, hosts int) cluster {
+func shapedCluster(t *testing.T, size int) cluster {
 	t.Helper()
-	c := newCluster(t, hosts)
-	c.must("for i in $(seq %d); do "+shape+" || exit; done", hosts, "-n h$i", "eth0", 20)
+	c := newCluster(t, size)
+	c.must("for i in $(seq %d); do "+shape+" || exit; done", size, "-n h$i", "eth0", 20)
 	return c
 }
 
@@ -33,28 +33,101 @@ func (c cluster) slowPair(a, b int) {
 	}
 }
 
-// meshWithADeath runs all pairs, removes the last host once tests are under way, and checks who is blamed.
-func (c cluster) meshWithADeath(hosts int, options string, want string) {
-	c.Helper()
-	output, status := c.shell(`%s %s 'h[1-%d]' & mesh=$!
-		until ip netns exec h%[3]d ss -Ht state established | grep -q .; do kill -0 $mesh || exit; sleep 0.02; done
-		doomed=$(ip netns pids h%[3]d); ip netns delete h%[3]d; kill -9 $doomed; wait $mesh`, meshTest, options, hosts)
-	var blamed []string
-	for _, match := range regexp.MustCompile(`(?m)^(.*) is (at fault|gone):`).FindAllStringSubmatch(output, -1) {
-		blamed = append(blamed, match[1])
-	}
-	survivors := fmt.Sprintf("%d links measured", (hosts-1)*(hosts-2))
-	c.Log(output)
-	if status != 3 || !slices.Equal(blamed, []string{fmt.Sprint("Host h", hosts), want}) || !strings.Contains(output, survivors) {
-		c.Errorf("status %d; want %s blamed, the last host gone, and %s", status, want, survivors)
+// A meshLine is one line of `mesh --json`: a run, or at the end the summary.
+type meshLine struct {
+	From, To, Status string
+	Mesh             struct {
+		Blames []struct {
+			Kind, Detail string
+			Hosts        []string
+		}
+		Totals []struct {
+			Tests         int
+			BitsPerSecond float64 `json:"bits_per_second"`
+			Fairness      float64
+		}
 	}
 }
+
+func (c cluster) meshLines() (runs []meshLine, summary meshLine) {
+	c.Helper()
+	for text := range strings.Lines(c.must("cat mesh.json")) {
+		var line meshLine
+		if err := json.Unmarshal([]byte(text), &line); err != nil {
+			c.Fatalf("%v: %s", err, text)
+		}
+		runs = append(runs, line)
+	}
+	if runs == nil {
+		c.Fatal("the mesh printed nothing")
+	}
+	return runs[:len(runs)-1], runs[len(runs)-1]
+}
+
+// meshWithADeath runs all pairs, and kills the last host in the middle of a test once it has finished some.
+// That must cost only its own cells, and the one other thing to be blamed must be the culprit.
+func (c cluster) meshWithADeath(size int, options, culprit string) {
+	c.Helper()
+	doomed := fmt.Sprint("h", size)
+	c.expect(fmt.Sprintf(`: >mesh.json; %s --json %s 'h[1-%d]' >mesh.json & mesh=$!
+		until (($(grep -cE '"(from|to)":"h%[3]d"' mesh.json) >= %[3]d / 2)) && ip netns exec h%[3]d ss -Ht state established | grep -q .; do
+			kill -0 $mesh || exit; sleep 0.02
+		done
+		doomed=$(ip netns pids h%[3]d); ip netns delete h%[3]d; kill -9 $doomed; wait $mesh`, meshTest, options, size), 3, "")
+	runs, summary := c.meshLines()
+	ofDoomed, ofOthers := map[[2]string]bool{}, map[[2]string]bool{}
+	for _, run := range runs {
+		switch link, own := [2]string{run.From, run.To}, run.From == doomed || run.To == doomed; {
+		case run.Status == "completed" && own:
+			ofDoomed[link] = true
+		case run.Status == "completed":
+			ofOthers[link] = true
+		case !own:
+			c.Errorf("%s → %s: %s", run.From, run.To, run.Status)
+		}
+	}
+	c.Logf("%d links measured between the survivors, and %d of %s's", len(ofOthers), len(ofDoomed), doomed)
+	if len(ofOthers) != (size-1)*(size-2) || len(ofDoomed) == 0 {
+		c.Error("want every link between the survivors, and some from before the death")
+	}
+	var blamed []string
+	for _, blame := range summary.Mesh.Blames {
+		c.Log(blame)
+		blamed = append(blamed, blame.Kind+" "+strings.Join(blame.Hosts, " "))
+	}
+	if want := []string{"unreachable " + doomed, culprit}; !slices.Equal(blamed, want) {
+		c.Errorf("blamed %q, want %q", blamed, want)
+	}
+}
+
+// The slow links have a quarter of the others' rate, so a busy machine has room on both sides of half.
+const shortMesh = "-D 200ms --outlier-below 50"
 
 func TestMeshNamesASlowHost(t *testing.T) {
 	c := shapedCluster(t, 4)
 	c.slowHost(2)
-	c.meshWithADeath(4, "-D 200ms --outlier-below 45", "Host h2")
+	c.meshWithADeath(4, shortMesh, "host h2")
 	c.expect("$BANDSCOPE history", 0, "mesh send_bw tcp +4 hosts, 2 faults")
 	c.expect("$BANDSCOPE report last --format html", 0, `Host h2 is at fault.*<title>h1 → h2 has`)
 	c.expect("$BANDSCOPE doctor --launcher 'ip netns exec {host}' 'h[1-4]'", 3, "h4.*cannot start an agent")
+}
+
+func TestMeshNamesASlowPair(t *testing.T) {
+	c := shapedCluster(t, 4)
+	c.slowPair(1, 3)
+	c.expect(meshTest+shortMesh+" 'h[1-4]'", 3, `12 links measured[^\n]*\nThe pair h1 and h3 is at fault[^\n]*\n$`)
+}
+
+func TestManyToOneSharesTheReceiversLink(t *testing.T) {
+	c := shapedCluster(t, 4)
+	c.must(shape, "", "to1", 20)
+	c.shell("%s -D 1s --pattern many-to-one --json 'h[1-4]' >mesh.json", meshTest)
+	_, summary := c.meshLines()
+	totals := summary.Mesh.Totals
+	c.Logf("%+v", totals)
+	// Three senders that ran in turn would add up to 60 Mb/s.
+	if len(totals) != 1 || totals[0].Tests != 3 || totals[0].BitsPerSecond < 8e6 || totals[0].BitsPerSecond > 35e6 ||
+		totals[0].Fairness < 0.7 || totals[0].Fairness > 1.000001 {
+		c.Error("want 3 tests that share about 20 Mb/s fairly")
+	}
 }

@@ -49,7 +49,7 @@ func Main(m *testing.M) int {
 	}
 	if _, err := exec.LookPath("qemu-system-x86_64"); err != nil {
 		absence = fmt.Errorf("there is no lab here (make test installs it): %w", err)
-		if underCI() {
+		if UnderCI() {
 			return exitStatus(absence)
 		}
 		return m.Run()
@@ -57,7 +57,8 @@ func Main(m *testing.M) int {
 	return exitStatus(runInLab())
 }
 
-func underCI() bool {
+// UnderCI reports whether a test that cannot run must fail, and not be skipped.
+func UnderCI() bool {
 	set, _ := strconv.ParseBool(os.Getenv("CI"))
 	return set
 }
@@ -89,7 +90,7 @@ func runInLab() error {
 	if err := lab.Run(); err != nil {
 		return err
 	}
-	if underCI() {
+	if UnderCI() {
 		return requireNoSkips(output.String())
 	}
 	return nil
@@ -137,7 +138,7 @@ func labCommand(folder string) (*exec.Cmd, error) {
 
 func testFlags() []string {
 	var flags []string
-	if underCI() {
+	if UnderCI() {
 		flags = append(flags, "-test.v") // Skips show only in verbose output.
 	}
 	flag.Visit(func(given *flag.Flag) {
