@@ -37,7 +37,11 @@ func TestSuiteFailuresOpenAndRunAgain(t *testing.T) {
 	r.keys("S").drain(first)
 	r.shows("1 ✓▸X i i", "1 passed", "1 failed", "2 invalid")
 	r.keys("enter").shows("Case 2 of own.toml: failed", "below --min-bandwidth", "bandscope run send_bw")
-	if ran := r.drain(r.press(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune("f")})); ran != 1 {
+	again := r.press(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune("f")})
+	if r.shows("2 running"); strings.Contains(r.text(), "is below") {
+		t.Error("a live case shows its last cause")
+	}
+	if ran := r.drain(again); ran != 1 {
 		t.Errorf("%d cases ran again, want 1", ran)
 	}
 	r.shows("1 passed", "1 failed")
@@ -60,4 +64,17 @@ func TestSweepIsSavedAsASuite(t *testing.T) {
 	t.Chdir(t.TempDir())
 	r := newRig(t, engine.Spec{}, 80, 24).meetRoCE()
 	r.pick("qps").keys("e", "1,2,4", "enter", "W", "enter", "S", "sweep.toml", "enter").shows("Suite sweep.toml", "3 cases", "qps 1")
+}
+
+func TestSavedSweepOfASiteOptionKeepsItsValues(t *testing.T) {
+	t.Chdir(t.TempDir())
+	r := newRig(t, engine.Spec{}, 80, 24).meetRoCE()
+	r.pick("mtu").keys("e", "1024", "enter", "e", "512,256", "enter", "W", "enter", "S", "sweep.toml", "enter").shows("2 cases", "mtu 512")
+	r.keys("2", "W", "enter").shows("sweep.toml is there already")
+}
+
+func TestWrongKeyShowsItsLine(t *testing.T) {
+	r := newRig(t, engine.Spec{}, 80, 24).meetPlain()
+	r.openSuite("[set.a]\nsise = 1")
+	r.shows(`"sise"`, "own.toml")
 }

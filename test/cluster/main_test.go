@@ -76,7 +76,7 @@ func newCluster(t *testing.T, size int) cluster {
 	done`, size)
 	t.Cleanup(func() {
 		if t.Failed() {
-			logs, _ := c.shell("tail -n 15 *.log")
+			logs, _ := c.shell("tail -n 15 *.log 2>/dev/null")
 			t.Log(logs)
 		}
 		c.shell(`for i in $(seq %d); do ip netns pids h$i | xargs -r kill -9; ip link delete to$i; ip netns delete h$i; done; ip neighbour flush all`, size)

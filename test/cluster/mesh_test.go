@@ -8,10 +8,11 @@ import (
 	"testing"
 )
 
-// Every link is shaped, so that the links and not two busy cores decide the figures.
+// Every link is shaped, so that the links and not two busy cores decide the figures. A virtual machine
+// that is paused can still cost a link a quarter of its rate, so an outlier is one below half.
 const (
 	shape    = "tc %s qdisc replace dev %s root tbf rate %dmbit burst 8kb limit 1mb"
-	meshTest = "$BANDSCOPE mesh send_bw -c tcp -s 2K --socket-buffer 16K --warmup 50ms --launcher 'ip netns exec {host}' "
+	meshTest = "$BANDSCOPE mesh send_bw -c tcp -s 2K --socket-buffer 16K --warmup 50ms --outlier-below 50 --launcher 'ip netns exec {host}' "
 )
 
 func shapedCluster(t *testing.T, size int) cluster {
@@ -100,13 +101,10 @@ func (c cluster) meshWithADeath(size int, options, culprit string) {
 	}
 }
 
-// The slow links have a quarter of the others' rate, so a busy machine has room on both sides of half.
-const shortMesh = "-D 200ms --outlier-below 50"
-
 func TestMeshNamesASlowHost(t *testing.T) {
 	c := shapedCluster(t, 4)
 	c.slowHost(2)
-	c.meshWithADeath(4, shortMesh, "host h2")
+	c.meshWithADeath(4, "-D 200ms", "host h2")
 	c.expect("$BANDSCOPE history", 0, "mesh send_bw tcp +4 hosts, 2 faults")
 	c.expect("$BANDSCOPE report last --format html", 0, `Host h2 is at fault.*<title>h1 → h2 has`)
 	c.expect("$BANDSCOPE doctor --launcher 'ip netns exec {host}' 'h[1-4]'", 3, "h4.*cannot start an agent")
@@ -115,7 +113,7 @@ func TestMeshNamesASlowHost(t *testing.T) {
 func TestMeshNamesASlowPair(t *testing.T) {
 	c := shapedCluster(t, 4)
 	c.slowPair(1, 3)
-	c.expect(meshTest+shortMesh+" 'h[1-4]'", 3, `12 links measured[^\n]*\nThe pair h1 and h3 is at fault[^\n]*\n$`)
+	c.expect(meshTest+"-D 200ms 'h[1-4]'", 3, `12 links measured[^\n]*\nThe pair h1 and h3 is at fault[^\n]*\n$`)
 }
 
 func TestManyToOneSharesTheReceiversLink(t *testing.T) {
