@@ -21,7 +21,10 @@ func socketsAllow(s Spec) error {
 
 func (s site) isIWARP() bool { return s.device.NodeType == "RNIC" }
 
-func (s site) isEFA() bool { return slices.Contains(s.device.Limits.Transports, spec.SRD) }
+// isEFA holds without libefa too, when the card shows only ud.
+func (s site) isEFA() bool {
+	return slices.Contains(s.device.Limits.Transports, spec.UD) && !slices.Contains(s.device.Limits.Transports, spec.RC)
+}
 
 // largest is the limit of the test's messages.
 func (s site) largest(test Spec) int {
@@ -76,6 +79,7 @@ func (s site) allows(test Spec) error {
 		{"hop-limit", "use for --hop-limit: on RoCE the kernel takes the route's; set that with `ip route change … hoplimit N`",
 			test.HopLimit != 0 && test.Transport != spec.Raw, s.port.LinkLayer != ibdev.Ethernet},
 		{"transport", "raw Ethernet, since it is no Ethernet port", test.Transport == spec.Raw, s.port.LinkLayer == ibdev.Ethernet},
+		{"cq-mod", "unsignalled messages, since it is EFA; leave --cq-mod out", test.CQMod > 1, !s.isEFA()},
 		{"srq", "shared receive queues", test.SRQ, limits.SharedDepth > 0},
 		{"multicast", "multicast", test.Multicast, limits.Multicast},
 		{"on-demand-paging", "on-demand paging for " + verb + " on " + test.Transport, test.OnDemandPaging,

@@ -50,6 +50,9 @@ func resolve(given Spec, local, peer Host, route endpoint.Route) (resolution, er
 	if r.paths, err = choosePaths(given, local, peer, route); err != nil {
 		return r, err
 	}
+	if err := r.takeTransport(); err != nil {
+		return r, err
+	}
 	r.takeLimits()
 	r.takePaths()
 	r.takeOrdering()
@@ -69,6 +72,15 @@ func (r *resolution) sites() (sites []site) {
 	return sites
 }
 
+// takeTransport chooses srd on EFA, which has no rc, and holds the other options to it.
+func (r *resolution) takeTransport() error {
+	if r.given.Transport != "" || !r.paths[0].local.isEFA() {
+		return nil
+	}
+	r.given.Transport = spec.SRD
+	return r.given.Validate()
+}
+
 // takeLimits fills in the defaults that depend on the devices, and then the others.
 func (r *resolution) takeLimits() {
 	s, sites := r.given, r.sites()
@@ -86,8 +98,8 @@ func (r *resolution) takeLimits() {
 	}) {
 		s.RDMACM = cmp.Or(s.RDMACM, new(false))
 	}
-	if s.Transport == "" && sites[0].isEFA() {
-		s.Transport = spec.SRD
+	if sites[0].isEFA() {
+		s.CQMod = cmp.Or(s.CQMod, 1)
 	}
 	if s.Transport == spec.SRD {
 		s.Size = cmp.Or(s.Size, max(1, min(spec.WithDefaults(s).Size, sites[0].largest(s), sites[1].largest(s))))

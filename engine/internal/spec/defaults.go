@@ -110,6 +110,8 @@ func defaultWarmup(s Spec) time.Duration {
 // DefaultInline is the inline threshold to use where the devices allow it.
 func DefaultInline(s Spec) int {
 	switch {
+	case s.Transport == SRD && Verb(s) != Send:
+		return 0
 	case s.Transport == DC && IsLatency(s) && !Fetches(s):
 		return 150
 	case s.Test == "write_lat":

@@ -194,6 +194,8 @@ func suitsVendor(s Spec) error {
 		return errors.New("srd has no atomic operation: run a send, read or write test on it")
 	case srd && Verb(s) == Send && Value(s.Immediate):
 		return errors.New("srd has immediate data only on writes")
+	case srd && Verb(s) != Send && Value(s.Inline) > 0:
+		return errors.New("srd has inline data only on sends")
 	case srd && s.CQMod > 1:
 		return errors.New("srd signals every message, so --cq-mod is 1")
 	case srd && s.Verify && s.TxDepth > 1:

@@ -25,23 +25,22 @@ import (
 )
 
 // withDevices lends out the library's list of devices.
-func withDevices(use func([]*C.struct_ibv_device)) {
+func withDevices(use func([]*C.struct_ibv_device)) error {
 	var count C.int
-	list := C.ibv_get_device_list(&count)
+	list, err := C.ibv_get_device_list(&count)
 	if list == nil {
-		// The kernel has no RDMA support loaded, which is to say that there are no devices.
-		use(nil)
-		return
+		return callError("list the devices", err)
 	}
 	defer C.ibv_free_device_list(list)
 	use(unsafe.Slice(list, count))
+	return nil
 }
 
 func deviceName(device *C.struct_ibv_device) string { return C.GoString(C.ibv_get_device_name(device)) }
 
 func openDevice(name string) (context *C.struct_ibv_context, err error) {
 	err = syscall.ENODEV
-	withDevices(func(devices []*C.struct_ibv_device) {
+	unlisted := withDevices(func(devices []*C.struct_ibv_device) {
 		for _, device := range devices {
 			if deviceName(device) == name {
 				context, err = C.ibv_open_device(device)
@@ -49,7 +48,7 @@ func openDevice(name string) (context *C.struct_ibv_context, err error) {
 		}
 	})
 	if context == nil {
-		return nil, callError("open "+name, err)
+		return nil, cmp.Or(unlisted, callError("open "+name, err))
 	}
 	return context, nil
 }
@@ -57,7 +56,8 @@ func openDevice(name string) (context *C.struct_ibv_context, err error) {
 // Devices describes every device that verbs lists. Given names, it opens only those.
 func Devices(names []string) []facts.Device {
 	var described []facts.Device
-	withDevices(func(devices []*C.struct_ibv_device) {
+	// There is no list where the kernel has no RDMA support. Any cards are then told of from sysfs.
+	_ = withDevices(func(devices []*C.struct_ibv_device) {
 		described = make([]facts.Device, len(devices))
 		// Opening a real card takes tens of milliseconds, and a host may have dozens.
 		var opening sync.WaitGroup

@@ -81,8 +81,9 @@ func (l *Lane) openPort() (err error) {
 			slot, rail.Device, l.port.pkey_tbl_len-1)
 	}
 	var gid C.union_ibv_gid
-	if C.ibv_query_gid(l.context, C.uint8_t(rail.Port), C.int(spec.Value(rail.GIDIndex)), &gid) != 0 {
-		return fmt.Errorf("cannot read GID %d of %s; `bandscope devices` lists those in use", spec.Value(rail.GIDIndex), rail.Device)
+	if status, err := C.ibv_query_gid(l.context, C.uint8_t(rail.Port), C.int(spec.Value(rail.GIDIndex)), &gid); status != 0 {
+		return fmt.Errorf("%w; `bandscope devices` lists those in use",
+			callError(fmt.Sprintf("read GID %d of %s", spec.Value(rail.GIDIndex), rail.Device), err))
 	}
 	l.address.LID, l.address.GID = uint16(l.port.lid), netip.AddrFrom16(gid)
 	l.address.Global = rail.GIDIndex != nil || l.port.flags&C.IBV_QPF_GRH_REQUIRED != 0
