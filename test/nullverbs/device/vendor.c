@@ -70,9 +70,20 @@ struct ibv_qp *mlx5dv_create_qp(struct ibv_context *context, struct ibv_qp_init_
 	return (struct ibv_qp *)pair;
 }
 
+static void set_target_and_stream(struct mlx5dv_qp_ex *qp, struct ibv_ah *ah, uint32_t number,
+				  uint64_t key, uint16_t stream)
+{
+	(void)stream;
+	qp->wr_set_dc_addr(qp, ah, number, key);
+}
+
 struct mlx5dv_qp_ex *mlx5dv_qp_ex_from_ibv_qp_ex(struct ibv_qp_ex *qp)
 {
-	return qp ? &((struct queue_pair *)qp)->mlx5 : NULL;
+	if (!qp)
+		return NULL;
+	struct mlx5dv_qp_ex *mlx5 = &((struct queue_pair *)qp)->mlx5;
+	mlx5->wr_set_dc_addr_stream = set_target_and_stream;
+	return mlx5;
 }
 
 /* perftest asks this of any mlx5 card, and the real library would take the context for its own. */
