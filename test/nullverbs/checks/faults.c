@@ -1,7 +1,28 @@
 /* Injected faults. */
+#include <dlfcn.h>
 #include <poll.h>
+#include <stdlib.h>
 
 #include "rig.h"
+
+static const char *ask(const char *name)
+{
+	return ((const char *(*)(void))dlsym(RTLD_DEFAULT, name))();
+}
+
+CHECK(faults_are_set_and_reported_at_run_time, "")
+{
+	struct ibv_context *context = ibv_open_device(*ibv_get_device_list(NULL));
+	setenv("NULLVERBS_FAIL_CALL", "2", 1);
+	((void (*)(void))dlsym(RTLD_DEFAULT, "nullverbs_configure"))();
+	struct ibv_pd *pd = ibv_alloc_pd(context);
+	EXPECT(pd && !ask("nullverbs_injected"));
+	EXPECT(!ibv_create_cq(context, 1, NULL, NULL, 0) && errno == EIO);
+	EXPECT(strcmp(ask("nullverbs_injected"), "ibv_create_cq") == 0);
+	EXPECT(strcmp(ask("nullverbs_alive"), "1 ibv_context, 1 ibv_pd") == 0);
+	EXPECT(ibv_dealloc_pd(pd) == 0 && ibv_close_device(context) == 0 &&
+	       !*ask("nullverbs_alive"));
+}
 
 CHECK(a_named_call_fails_once,
       "NULLVERBS_FAIL_NAME=ibv_post_send NULLVERBS_FAIL_CALL=2 NULLVERBS_FAIL_ERRNO=12")
