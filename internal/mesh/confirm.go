@@ -11,6 +11,7 @@ const (
 	// Telling a host from a pair takes this many partners.
 	leastPartners = 3
 	mostPasses    = 3
+	mostTries     = 3
 )
 
 // confirm runs the outliers again, each alone, and then finds out which end of each is to blame.
@@ -21,6 +22,10 @@ func (r *Run) confirm(ctx context.Context, rail *Rail) {
 		if budget--; budget >= 0 && ctx.Err() == nil {
 			r.announce("running %s → %s again, alone", m.Hosts[l.From], m.Hosts[l.To])
 			r.together(ctx, rail, []Link{l}, true)
+			// A passing stall only ever makes a figure worse, so a near miss is believed after more tries.
+			for try := 1; try < mostTries && m.Grade(rail, l) == Low; try++ {
+				r.together(ctx, rail, []Link{l}, true)
+			}
 		}
 	}
 	for l := range rail.Links {

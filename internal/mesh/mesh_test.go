@@ -160,3 +160,19 @@ func TestOneBadLinkShowsAmong512HostsAndIsKept(t *testing.T) {
 		t.Errorf("want one poor block in:\n%s", text)
 	}
 }
+
+func TestANearMissGetsThreeTriesAlone(t *testing.T) {
+	for slowRuns, blames := range map[int]int{3: 0, 4: 1} {
+		runs := 0
+		m := simulate(AllPairs, []string{""}, func(from, to, _ string) bool {
+			if from+to != "cd" {
+				return false
+			}
+			runs++
+			return runs <= slowRuns
+		})
+		if len(m.Blames) != blames || runs != 4 {
+			t.Errorf("slow for %d of %d runs: %q", slowRuns, runs, m.Summary())
+		}
+	}
+}

@@ -248,7 +248,7 @@ func (r *Run) callRoll(ctx context.Context, hosts []int) {
 			patient, cancel := context.WithTimeout(ctx, rollPatience)
 			defer cancel()
 			if err := r.answers(patient, host); err != nil && ctx.Err() == nil {
-				r.change(func(m *Map) { m.Gone[host] = err.Error() })
+				r.change(func(m *Map) { m.Gone[host] = "it was lost during the mesh, and then: " + err.Error() })
 			}
 		})
 	}

@@ -98,7 +98,11 @@ func (m *Map) Legend() string {
 	if m.IsLatency {
 		low, poor = fmt.Sprintf("above %.4gx", m.Threshold), fmt.Sprintf("above %.4gx the best", max(m.Threshold, poorFactor))
 	}
-	return fmt.Sprintf("%s fine  %s %s  %s %s  %s failed  %s host gone", Fine.Glyph(), Low.Glyph(), low, Poor.Glyph(), poor, Failed.Glyph(), Lost.Glyph())
+	// A lax threshold leaves no room for the middle grade.
+	if low = Low.Glyph() + " " + low + "  "; m.IsLatency && m.Threshold >= poorFactor || !m.IsLatency && m.Threshold <= poorShare {
+		low = ""
+	}
+	return fmt.Sprintf("%s fine  %s%s %s  %s failed  %s host gone", Fine.Glyph(), low, Poor.Glyph(), poor, Failed.Glyph(), Lost.Glyph())
 }
 
 // Worst is the worst link in a square block of them, so that no scale hides a bad one.

@@ -80,7 +80,7 @@ func (v *invocation) groupRules() []requirement {
 		{given("MGID") && !v.multicast, "-M needs -g"},
 		{v.Connectionless && (!given("MGID") || v.Server != "" || v.latency() || v.AllSizes || s.Reversed),
 			"--connectionless is for the receiver of ib_send_bw, at one size, with -g and -M and no HOST"},
-		{v.PerPort && !(s.DualPort && v.timed()), "--report-per-port needs -O and -D"},
+		{v.PerPort && (!s.DualPort || !v.timed()), "--report-per-port needs -O and -D"},
 		{s.DualPort && s.Port > 1, "-O uses ports 1 and 2, so -i does not apply"},
 	}
 }
