@@ -3,7 +3,7 @@
 PREFIX ?= /usr/local
 VERSION ?= $(shell git describe --always --dirty 2>/dev/null || echo unknown)
 
-.PHONY: build run install install-links test test-host test-sanitized test-cluster test-lab lint lab bench bench-lab clean
+.PHONY: build run install install-links test test-host test-sanitized test-cluster test-stock test-hardware test-lab lint lab bench bench-lab clean
 .NOTPARALLEL:
 
 build:
@@ -40,6 +40,13 @@ test-sanitized:
 test-cluster:
 	@scripts/provide build test full
 	go test -count 1 -v -tags full $(ARGS) ./test/cluster
+
+test-stock:
+	@scripts/provide build test
+	go test -p 1 -count 1 -tags full -run Stock $(ARGS) ./test/nullverbs ./test/commands
+
+test-hardware: build
+	PATH='$(CURDIR)/bin':"$$PATH" go test -count 1 -v -tags full $(ARGS) ./test/hardware -device '$(DEVICE)' -peer '$(PEER)'
 
 test-lab:
 	@scripts/provide build test lab

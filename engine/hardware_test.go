@@ -33,6 +33,7 @@ func TestTransportsOfCards(t *testing.T) {
 			"send_bw qps=3", "send_bw bidirectional", "send_lat", "read_bw", "read_lat", "write_bw", "write_lat",
 		}},
 		{"MODEL=efa", "transport=ud", "ud", []string{"send_bw", "send_lat"}},
+		{"MODEL=iwarp", "", "rc", []string{"send_bw", "send_lat", "write_lat", "read_bw qps=2", "send_bw srq"}},
 		{"LINK=ethernet", "transport=raw", "raw", []string{
 			"send_bw", "send_lat", "send_bw qps=3 vlan=7 tcp-header", "send_bw bidirectional ethertype=0x88b5",
 			"send_bw ip=2001:db8::1 peer-ip=2001:db8::2", "send_bw size=64", "send_bw promiscuous",

@@ -53,7 +53,7 @@ func (x *perftestSession) overhear(ctx context.Context) error {
 	if err := x.end.Connect(ctx, x.address); err != nil {
 		return err
 	}
-	if err := x.end.begin(x.address, 0); err != nil {
+	if err := x.end.begin(x.address, x.rawWords()); err != nil {
 		return err
 	}
 	if x.Connected != nil {

@@ -144,7 +144,9 @@ func (r *resolution) takePath(p path) (local, peer End) {
 		rail := endpoint.Rail{Device: at.device.Name, Port: at.port.Number}
 		ends[side] = End{Host: at.host.Name, Device: rail.Device, Port: rail.Port, RateGbps: at.port.RateGbps, Fabric: at.fabric()}
 		if p.local.port.LinkLayer == ibdev.Ethernet || needsRouteHeader(r.given) || at.isEFA() {
-			rail.GIDIndex, ends[side].GID = &gid.Index, gid.Address.String()
+			// iWARP has a slot, with no address in it.
+			text, _ := gid.Address.MarshalText()
+			rail.GIDIndex, ends[side].GID = &gid.Index, string(text)
 		}
 		if at.port.LinkLayer == ibdev.Ethernet {
 			rail.Netdev = at.port.Netdev

@@ -1,61 +1,18 @@
 package lab_test
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/bandscope/bandscope/test/internal/hosts"
 )
 
-// Wherever it can, a case verifies its messages, which shows that they arrive whole.
 func TestCoverage(t *testing.T) {
 	_, peer := hosts.Open(t)
 	peer.Serve()
-	type coverage struct {
-		options  string
-		messages uint64
-	}
-	for _, c := range plusWhenFull([]coverage{
-		{"send_bw -c uc --verify", 40},
-		{"write_bw -c uc --immediate", 40},
-		{"send_bw -c ud --verify --warmup 50ms --rate 500msg", 40},
-		{"send_lat -c ud --verify --post-api classic", 40},
-		{"send_bw -c udp --verify", 40},
-		{"write_bw -b --verify -l 4", 80},
-		{"read_bw --reversed --verify -o 2 --region-per-qp -q 2", 80},
-		{"send_bw --immediate --verify --srq -q 3 --recv-post-list 4", 120},
-		{"atomic_bw -A compare_swap --verify -t 8", 40},
-		{"atomic_lat --verify -e", 40},
-		{"send_bw -e -b --verify -t 4 -r 4", 80},
-		{"write_bw --threads 2 -q 3 --verify --working-set 1M --post-api classic", 120},
-		{"write_bw -R -q 2 --verify", 80},
-		{"send_lat -R -c ud --verify", 40},
-		{"send_bw -c ud --multicast --verify", 40},
-		{"send_bw --credits -r 4 --sl 1 --pkey-index 0 --qp-timeout 18 --retries 6 --verify", 40},
-	}, []coverage{
-		{"write_bw -c uc", 40},
-		{"write_lat -c uc", 40},
-		{"send_lat -c udp --reversed", 40},
-		{"write_lat -e --verify", 40},
-		{"read_lat -R --verify", 40},
-		{"send_lat -c ud --multicast --verify", 40},
-	}) {
-		t.Run(c.options, func(t *testing.T) {
+	for _, c := range plusWhenFull(hosts.Cases, hosts.Variations) {
+		t.Run(c.Options, func(t *testing.T) {
 			local, peer := hosts.Open(t)
-			options := c.options + " -n 40 " + peer.Address
-			if !strings.HasPrefix(options, "atomic") {
-				options += " -s 1000"
-			}
-
-			result := local.Measure(options)
-
-			// A slow moment can make a ping count as lost.
-			if result.Messages+result.Lost != c.messages || result.Lost > c.messages/4 {
-				t.Errorf("%d messages and %d lost, want %d", result.Messages, result.Lost, c.messages)
-			}
-			if strings.Contains(options, "--verify") && result.Verified != result.Messages {
-				t.Errorf("%d of %d verified", result.Verified, result.Messages)
-			}
+			c.Judge(t, local.Measure(c.Arguments()+" "+peer.Address))
 		})
 	}
 }

@@ -182,6 +182,7 @@ func (l *Lane) Loop(job endpoint.Job) loop.Loop {
 }
 
 // Quiesce moves the queue pairs to the error state, after which the device leaves memory alone.
+// A dc target has no such state, and goes quiet when it is destroyed, ahead of the memory.
 func (l *Lane) Quiesce() {
 	for _, queuePair := range slices.Concat(l.queuePairs, l.targets) {
 		C.ibv_modify_qp(queuePair, &C.struct_ibv_qp_attr{qp_state: C.IBV_QPS_ERR}, C.IBV_QP_STATE)

@@ -128,3 +128,13 @@ func TestMessagesNameTheFlagsThatWereTyped(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestTooFewAnsweredPingsAreAFailure(t *testing.T) {
+	p := printer{invocation: &invocation{}}
+	p.Spec.Test, p.Spec.Iterations = "send_lat", 100
+	row := engine.PerftestRow{RoundTrips: []uint64{5, 6}}
+	row.Result.Latency = new(engine.Latency)
+	if p.row(row); len(p.failures) != 1 {
+		t.Errorf("the failures are %v", p.failures)
+	}
+}

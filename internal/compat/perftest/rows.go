@@ -40,6 +40,8 @@ func (p *printer) row(row engine.PerftestRow) {
 	case row.Result.Latency == nil: // The server of a read or an atomic sees nothing.
 	case p.duration != 0:
 		p.timedLatency(row.Result)
+	case len(row.RoundTrips) < fewestTimes:
+		p.failures = append(p.failures, fmt.Errorf("only %d pings came back, which is too few for a report", len(row.RoundTrips)))
 	default:
 		p.countedLatency(row)
 	}
@@ -113,6 +115,8 @@ func (p *printer) timedLatency(result engine.Result) {
 
 // A summary is perftest's view of some times, which leaves out the largest two.
 type summary struct{ least, most, typical, mean, deviation, p99, p999 float64 }
+
+const fewestTimes = 3
 
 func summarize(sorted []float64) (s summary) {
 	kept := sorted[:len(sorted)-2]
