@@ -1,7 +1,6 @@
 package subnet
 
 import (
-	"context"
 	"fmt"
 	"net/netip"
 	"os"
@@ -9,7 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
+
+	"github.com/bandscope/bandscope/test/nullverbs/stock"
 )
 
 func TestManagementSlot(t *testing.T) {
@@ -20,53 +20,13 @@ func TestManagementSlot(t *testing.T) {
 	}
 }
 
-const fabric = `Switch 4 "switch"
-[1] "first"[1] w=4
-[2] "second"[1] w=1
-
-Hca 1 "first"
-[1] "switch"[1] w=4
-
-Hca 1 "second"
-[1] "switch"[2] w=1
-`
-
 // The simulator is reached through a preloaded library, so the checks run in a second process.
 func TestAgainstOpenSM(t *testing.T) {
 	if os.Getenv("SIM_HOST") != "" {
 		checkAgainstOpenSM(t)
 		return
 	}
-	debian, _ := filepath.Glob("/usr/lib/*/umad2sim/libumad2sim.so")
-	preload := append(debian, "/usr/lib64/umad2sim/libumad2sim.so")
-	folder := t.TempDir()
-	if err := os.WriteFile(filepath.Join(folder, "fabric"), []byte(fabric), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
-	defer cancel()
-	t.Setenv("PATH", os.Getenv("PATH")+":/usr/sbin")
-	command := func(host string, words ...string) *exec.Cmd {
-		c := exec.CommandContext(ctx, words[0], words[1:]...)
-		c.Dir, c.Env = folder, append(os.Environ(), fmt.Sprint("IBSIM_SOCKNAME=bandscope", os.Getpid()), "OSM_CACHE_DIR="+folder, "OSM_TMP_DIR="+folder)
-		if host != "" {
-			c.Env = append(c.Env, "SIM_HOST="+host, "LD_PRELOAD="+preload[0])
-		}
-		return c
-	}
-	for _, server := range []*exec.Cmd{command("", "ibsim", "-s", "-n", "fabric"), command("switch", "opensm", "-f", folder+"/log")} {
-		if err := server.Start(); err != nil {
-			t.Fatal(err)
-		}
-		defer func() { server.Process.Kill(); server.Wait() }()
-		// A client that comes before the simulator's socket sleeps for two seconds.
-		time.Sleep(100 * time.Millisecond)
-	}
-	for text := []byte{}; !strings.Contains(string(text), "NodeRecord"); time.Sleep(50 * time.Millisecond) {
-		if text, _ = command("first", "saquery").CombinedOutput(); ctx.Err() != nil {
-			t.Fatalf("the subnet never came up:\n%s", text)
-		}
-	}
+	command := stock.Subnet(t)
 	self, _ := filepath.Abs(os.Args[0])
 	if output, err := command("first", self, "-test.run", t.Name()).CombinedOutput(); err != nil {
 		t.Errorf("%v:\n%s", err, output)

@@ -2,6 +2,7 @@
 #include "nullverbs.h"
 
 #include <endian.h>
+#include <stdio.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -11,6 +12,12 @@ static struct device devices[MAX_DEVICES] = {
 	{.verbs = {.name = "null0", .dev_name = "null0"}, .lid = 1},
 	{.verbs = {.name = "null1", .dev_name = "null1"}, .lid = 2},
 };
+
+void name_first_device(const char *name)
+{
+	(void)snprintf(devices[0].verbs.name, sizeof(devices[0].verbs.name), "%s",
+		       name ? name : "null0");
+}
 
 struct context *context_of(struct ibv_context *context)
 {

@@ -284,6 +284,7 @@ static inline void unlock_scope(const int *unused)
 #define LOCKED __attribute__((cleanup(unlock_scope), unused)) const int locked = (lock(), 0)
 
 /* device.c */
+void name_first_device(const char *name);
 struct context *context_of(struct ibv_context *context);
 union ibv_gid gid_of(const struct device *device);
 struct device *device_with_lid(uint16_t lid);

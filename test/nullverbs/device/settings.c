@@ -92,6 +92,7 @@ __attribute__((constructor)) void nullverbs_configure(void)
 		.net_raw = number_setting("NULLVERBS_NET_RAW", 1, 1) > 0,
 	};
 	configure_faults();
+	name_first_device(text_setting("NULLVERBS_NAME"));
 	settings.timed = gbps > 0 || settings.latency_ns > 0;
 	if (settings.model == EFA || settings.model == IWARP)
 		settings.ethernet = settings.model == IWARP;
