@@ -37,6 +37,7 @@ func TestTransportsOfCards(t *testing.T) {
 		{"LINK=ethernet", "transport=raw", "raw", []string{
 			"send_bw", "send_lat", "send_bw qps=3 vlan=7 tcp-header", "send_bw bidirectional ethertype=0x88b5",
 			"send_bw ip=2001:db8::1 peer-ip=2001:db8::2", "send_bw size=64", "send_bw promiscuous",
+			"send_lat ip=2001:db8::1 peer-ip=2001:db8::2 vlan=7 tcp-header",
 		}},
 	} {
 		for _, test := range card.tests {
@@ -73,17 +74,18 @@ func TestWhatACardLacksIsNamed(t *testing.T) {
 		{"MODEL=efa", "send_bw transport=ud cq-mod=2", "--cq-mod"},
 		{"MODEL=efa SRD_WRITE=1", "write_bw inline=8", "inline"},
 		{"MODEL=iwarp", "send_bw transport=ud", "rc"},
-		{"LINK=ethernet NET_RAW=0", "send_bw transport=raw", "CAP_NET_RAW"},
 	} {
 		t.Run(c.switches+" "+c.text, func(t *testing.T) {
 			nullverbs.Set(t, strings.Fields(c.switches)...)
-			result := start(t, c.text+" iterations=10", Pair{}).Wait()
-			if result.Status == Completed || !strings.Contains(result.Error, c.words) {
-				t.Errorf("%s: %s", result.Status, result.Error)
-			}
+			expectFailure(t, start(t, c.text+" iterations=10", Pair{}).Wait(), Unsupported, c.words)
 			expectAllFreed(t)
 		})
 	}
+}
+
+func TestAMissingCapabilityIsNamed(t *testing.T) {
+	nullverbs.Set(t, "LINK=ethernet", "NET_RAW=0")
+	expectFailure(t, start(t, "send_bw transport=raw", Pair{}).Wait(), Failed, "CAP_NET_RAW")
 }
 
 func TestTcpdumpAcceptsTheFramesSent(t *testing.T) {

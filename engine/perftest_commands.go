@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"net"
@@ -18,6 +19,9 @@ import (
 func PerftestCommands(s Spec, server string) (commands [2][]string, left []string, err error) {
 	if !spec.OnVerbs(s) {
 		return commands, nil, fmt.Errorf("perftest has no %s test", s.Transport)
+	}
+	if s.Transport == spec.Raw {
+		return commands, nil, errors.New("perftest's raw tests need both ends' addresses; see `bandscope raw_ethernet_bw --help`")
 	}
 	pair, port := Pair{Peer: server}, ""
 	if _, address, found := pair.stock(); found {

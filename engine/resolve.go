@@ -78,7 +78,10 @@ func (r *resolution) takeTransport() error {
 		return nil
 	}
 	r.given.Transport = spec.SRD
-	return r.given.Validate()
+	if err := r.given.Validate(); err != nil {
+		return endpoint.Refusal("transport", "%s is EFA, and %v", r.paths[0].local, err)
+	}
+	return nil
 }
 
 // takeLimits fills in the defaults that depend on the devices, and then the others.
@@ -101,10 +104,13 @@ func (r *resolution) takeLimits() {
 	if sites[0].isEFA() {
 		s.CQMod = cmp.Or(s.CQMod, 1)
 	}
+	if s.Transport == spec.Raw && spec.IsLatency(s) {
+		s.Size = cmp.Or(s.Size, spec.SmallestFrame(s, r.paths[0].gids.Local.Address))
+	}
 	if s.Transport == spec.SRD {
 		s.Size = cmp.Or(s.Size, max(1, min(spec.WithDefaults(s).Size, sites[0].largest(s), sites[1].largest(s))))
 	}
-	if s.Transport == spec.SRD && spec.Verb(s) == spec.Write {
+	if s.Transport == spec.SRD && spec.Verb(s) == spec.Write && slices.Contains(sites[0].device.Limits.SRDVerbs, spec.Write) {
 		r.note("Writes on srd have been checked against no other program.")
 	}
 	s = spec.WithDefaults(s)

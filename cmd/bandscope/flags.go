@@ -100,7 +100,9 @@ func (t *testFlags) sweep() (sweep plan.Sweep, err error) {
 	if _, sized := t.given["size"]; t.allSizes && sized {
 		return sweep, usageError(errors.New("--all and --size both give the sizes: give one"))
 	} else if t.allSizes {
-		t.given["size"] = plan.AllSizes
+		if t.given["size"] = plan.AllSizes; strings.EqualFold(t.given["transport"], "raw") {
+			t.given["size"] = "64..8K"
+		}
 	}
 	if history.IsReserved(t.label) {
 		return sweep, usageError(fmt.Errorf("--label: %q names the latest run, so choose another", t.label))

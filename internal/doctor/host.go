@@ -32,6 +32,10 @@ func checkManagerNode(host engine.Host) verdict {
 	if slices.ContainsFunc(host.Devices, func(device engine.Device) bool { return device.NodeType == "RNIC" }) {
 		status, loss = Fail, ", and iWARP cannot connect without it"
 	}
+	isOther := func(device engine.Device) bool { return device.Limits == nil || device.Limits.SRDVerbs == nil }
+	if len(host.Devices) > 0 && !slices.ContainsFunc(host.Devices, isOther) {
+		return verdict{Pass, "EFA has no use for " + node, ""}
+	}
 	switch host.ManagerNode {
 	case "usable":
 		return verdict{Pass, node + " opens", ""}

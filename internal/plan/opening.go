@@ -16,6 +16,9 @@ import (
 // send_bw on tcp, and the notice says why.
 func Opening(given engine.Spec, local, peer engine.Host) (spec engine.Spec, notice string) {
 	obstacle := cmp.Or(Obstacle(local), Obstacle(peer))
+	if given.Test == "" && given.Transport == "" && slices.ContainsFunc(slices.Concat(local.Devices, peer.Devices), cannotWrite) {
+		given.Test = "send_bw"
+	}
 	if obstacle == "" || given.Transport != "" || given.Device != "" || given.PeerDevice != "" {
 		return WithTest(given), ""
 	}
@@ -64,6 +67,11 @@ func Obstacle(host engine.Host) string {
 		return name + " has no active RDMA port"
 	}
 	return ""
+}
+
+// cannotWrite holds for the older EFA cards.
+func cannotWrite(device engine.Device) bool {
+	return device.Limits != nil && device.Limits.SRDVerbs != nil && !slices.Contains(device.Limits.SRDVerbs, "write")
 }
 
 func isUsable(device engine.Device) bool {

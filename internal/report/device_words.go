@@ -83,7 +83,8 @@ func limitWords(limits *engine.Limits) string {
 	}
 	return joinKnown(", ", known("%d queue pairs", limits.QPs), known("depth %d", limits.QueueDepth),
 		known("%d completions", limits.Completions), known("messages of %d MiB", limits.MessageSize>>20),
-		known("%d reads", limits.ReadsOut), atomics)
+		known("%d reads", limits.ReadsOut), atomics, strings.Join(limits.Transports, " "),
+		known("srd can %s", strings.Join(limits.SRDVerbs, " and ")))
 }
 
 // CardFacts tells a card's PCIe settings.

@@ -71,7 +71,8 @@ type Case struct {
 
 // Title is the test, with what tells it from its neighbours.
 func (c Case) Title() string {
-	parts := []string{c.Spec.Test + " on " + cmp.Or(c.Spec.Transport, "rc")}
+	// Without a transport, the card decides.
+	parts := []string{strings.TrimSuffix(c.Spec.Test+" on "+c.Spec.Transport, " on ")}
 	for _, name := range c.telling {
 		switch value := plan.Option(name).Get(c.Spec); {
 		case value == "" || name == "test" || name == "transport":

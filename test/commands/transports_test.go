@@ -74,6 +74,20 @@ var meaningless = []string{
 	"XRC_RECV RTS max_rd_atomic", "XRC_RECV RTS rnr_retry", "XRC_RECV RTS retry_cnt",
 }
 
+func expectAlike(t *testing.T, ours, theirs map[string]uint32) {
+	t.Helper()
+	for name, want := range theirs {
+		got, set := ours[name]
+		grantsLess := set && strings.HasSuffix(name, "qp_access_flags") && got&^want == 0
+		if (got != want || !set) && !grantsLess && !slices.Contains(meaningless, name) {
+			t.Errorf("%s is %d (set: %v), and perftest's is %d", name, got, set, want)
+		}
+	}
+	if len(theirs) < 3 {
+		t.Errorf("perftest set only %v", theirs)
+	}
+}
+
 func TestStockPerftestMeetsUsInEachTransport(t *testing.T) {
 	for _, c := range []struct{ model, transport, tests string }{
 		{"generic", "RC", "send_bw read_lat"},
@@ -97,16 +111,7 @@ func TestStockPerftestMeetsUsInEachTransport(t *testing.T) {
 					maps.Copy(ours, attributes(t, filepath.Join(folder, "ours")))
 					maps.Copy(theirs, attributes(t, filepath.Join(folder, "theirs")))
 				}
-				for name, want := range theirs {
-					got, set := ours[name]
-					grantsLess := set && strings.HasSuffix(name, "qp_access_flags") && got&^want == 0
-					if (got != want || !set) && !grantsLess && !slices.Contains(meaningless, name) {
-						t.Errorf("%s is %d (set: %v), and perftest's is %d", name, got, set, want)
-					}
-				}
-				if len(theirs) < 3 {
-					t.Errorf("perftest set only %v", theirs)
-				}
+				expectAlike(t, ours, theirs)
 			})
 		}
 	}

@@ -13,8 +13,9 @@ import (
 
 // The types of frame.
 const (
-	IPv4, IPv6 = 0x0800, 0x86dd
-	vlanTag    = 0x8100
+	IPv4    = 0x0800
+	IPv6    = 0x86dd
+	vlanTag = 0x8100
 )
 
 const (

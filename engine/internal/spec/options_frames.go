@@ -8,8 +8,9 @@ import (
 
 // A raw message's size is that of its whole frame, as in perftest. The card adds the checksum.
 const (
-	ShortestFrame, FrameChecksum = 64, 4
-	usualFrame, longestFrame     = 1518, 9600
+	ShortestFrame            = 64
+	FrameChecksum            = 4
+	usualFrame, longestFrame = 1518, 9600
 )
 
 func macAddress() kind[string] {
@@ -77,7 +78,7 @@ var frameOptions = []Option{{
 	Name: "ethertype", Help: "send frames of this type, such as 0x88b5, with no IP header",
 	field: plain(count(0x600, 0xffff, ""), func(s *Spec) *int { return &s.Ethertype }), needs: []need{frames},
 }, {
-	Name: "promiscuous", Help: "receive and count every frame that no other rule takes",
+	Name: "promiscuous", Help: "also receive and count every frame that no other rule takes",
 	field: flag(func(s *Spec) *bool { return &s.Promiscuous }), needs: []need{frames},
 }}
 
@@ -98,4 +99,19 @@ func framesFit(s Spec) error {
 		return errors.New("the queue pairs' ports would pass 65535; give a lower first port")
 	}
 	return nil
+}
+
+// SmallestFrame holds the test's headers. gid is the address that is used when none is given.
+func SmallestFrame(s Spec, gid netip.Addr) int {
+	const ethernet, trailer, ipv4, udp = 14, 1, 20, 8
+	if given, err := netip.ParseAddr(s.IP); err == nil {
+		gid = given
+	}
+	size := ethernet + ipv4 + udp + trailer + FrameChecksum
+	for extra, present := range map[int]bool{4: s.VLAN != nil, 12: s.TCPHeader, 20: s.Ethertype == 0 && gid.Unmap().Is6()} {
+		if present {
+			size += extra
+		}
+	}
+	return max(ShortestFrame, size)
 }

@@ -86,7 +86,7 @@ var packetOptions = []Option{{
 	field: optional(count(0, 65535, "0 1 2 3"), func(s *Spec) **int { return &s.PKeyIndex }),
 	needs: []need{rdma, ownPath, routed},
 }, {
-	Name: "hop-limit", Help: "hop limit of the global route header on InfiniBand, or of a raw frame's IP header", Default: "255",
+	Name: "hop-limit", Help: "hop limit of the global route header on InfiniBand, or of a raw frame's IP header", Default: "255; 64 on raw",
 	field: plain(count(1, 255, "1 2 8 64 255"), func(s *Spec) *int { return &s.HopLimit }),
 	needs: []need{rdma, ownPath},
 }, {

@@ -68,15 +68,22 @@ func networkOrder(value uint16) C.uint16_t {
 	return C.uint16_t(binary.NativeEndian.Uint16(binary.BigEndian.AppendUint16(nil, value)))
 }
 
-// steer takes the test's frames, and no others, away from the kernel.
+// steer takes the test's frames away from the kernel.
 func (l *Lane) steer() error {
 	for i := 0; l.raw() && l.receives() && i < len(l.queuePairs); i++ {
-		rule := l.rule(uint16(i))
-		flow, err := C.ibv_create_flow(l.queuePairs[i], (*C.struct_ibv_flow_attr)(unsafe.Pointer(&rule[0])))
-		if flow == nil {
-			return l.rawError("steer frames to a queue pair", err)
+		rules := [][]byte{l.rule(uint16(i))}
+		// The default rule gets only what no other takes, and the kernel's would take the test's frames.
+		if l.plan.Spec.Promiscuous {
+			rest := C.struct_ibv_flow_attr{_type: C.IBV_FLOW_ATTR_ALL_DEFAULT, port: C.uint8_t(l.share.Port), size: C.sizeof_struct_ibv_flow_attr}
+			rules = append(rules, bytesOf(&rest))
 		}
-		l.release.add(func() { C.ibv_destroy_flow(flow) })
+		for _, rule := range rules {
+			flow, err := C.ibv_create_flow(l.queuePairs[i], (*C.struct_ibv_flow_attr)(unsafe.Pointer(&rule[0])))
+			if flow == nil {
+				return l.rawError("steer frames to a queue pair", err)
+			}
+			l.release.add(func() { C.ibv_destroy_flow(flow) })
+		}
 	}
 	return nil
 }
@@ -89,7 +96,6 @@ func bytesOf[T any](value *T) []byte {
 func (l *Lane) rule(index uint16) []byte {
 	s, own := l.plan.Spec, l.address.Station
 	head := C.struct_ibv_flow_attr{_type: C.IBV_FLOW_ATTR_NORMAL, port: C.uint8_t(l.share.Port)}
-	var specifications [][]byte
 	link := C.struct_ibv_flow_spec_eth{_type: C.IBV_FLOW_SPEC_ETH, size: C.sizeof_struct_ibv_flow_spec_eth}
 	for i, part := range own.MAC {
 		link.val.dst_mac[i], link.mask.dst_mac[i] = C.uint8_t(part), 0xff
@@ -101,13 +107,9 @@ func (l *Lane) rule(index uint16) []byte {
 	if !l.plan.Stock.AnyType {
 		link.val.ether_type, link.mask.ether_type = networkOrder(frame.Ethertype(s, own)), 0xffff
 	}
-	switch {
-	case s.Promiscuous:
-		head._type = C.IBV_FLOW_ATTR_ALL_DEFAULT
-	case s.Ethertype != 0:
-		specifications = [][]byte{bytesOf(&link)}
-	default:
-		specifications = [][]byte{bytesOf(&link), addressRule(own.IP), portRule(s, own.Port+index)}
+	specifications := [][]byte{bytesOf(&link)}
+	if s.Ethertype == 0 {
+		specifications = append(specifications, addressRule(own.IP), portRule(s, own.Port+index))
 	}
 	tail := slices.Concat(specifications...)
 	head.num_of_specs, head.size = C.uint8_t(len(specifications)), C.uint16_t(C.sizeof_struct_ibv_flow_attr+len(tail))

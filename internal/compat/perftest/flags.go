@@ -185,6 +185,9 @@ func parse(program string, arguments []string) (*invocation, error) {
 	case v.flags.NArg() > 1:
 		return v, fmt.Errorf("%q is one argument too many: only the server's name follows the flags", v.flags.Arg(1))
 	}
+	if rawTests[program] != "" && v.flags.Changed("connection") {
+		return v, errors.New("a raw Ethernet test takes no -c")
+	}
 	v.Server = v.flags.Arg(0)
 	v.passOver()
 	if err := v.check(); err != nil {

@@ -53,8 +53,8 @@ func (v *invocation) completeRaw() error {
 	switch {
 	case v.Initiates == given("server") && !s.Bidirectional:
 		return errors.New("give --client or --server")
-	case v.Server != "" || v.AllSizes || given("connection"):
-		return errors.New("a raw Ethernet test takes no HOST, -a or -c; -E gives the peer's MAC address")
+	case v.Server != "" || v.AllSizes:
+		return errors.New("a raw Ethernet test takes no HOST or -a; -E gives the peer's MAC address")
 	case sends && s.PeerMAC == "":
 		return errors.New("-E must give the peer's MAC address")
 	case sends && (s.IP == "") != (s.PeerIP == ""):

@@ -29,15 +29,18 @@ CHECK(a_named_call_fails_once,
 {
 	open_ends(IBV_QPT_RC);
 	prepare(IBV_WR_RDMA_WRITE);
-	EXPECT(post() == 0 && post() == ENOMEM && post() == 0);
+	EXPECT(post() == 0);
+	EXPECT(post() == ENOMEM);
+	EXPECT(post() == 0);
 }
 
 CHECK(a_request_fails, "NULLVERBS_FAIL_REQUEST=2 NULLVERBS_FAIL_STATUS=12")
 {
 	open_ends(IBV_QPT_RC);
 	prepare(IBV_WR_RDMA_WRITE);
-	EXPECT(outcome() == IBV_WC_SUCCESS && outcome() == IBV_WC_RETRY_EXC_ERR &&
-	       outcome() == IBV_WC_WR_FLUSH_ERR);
+	EXPECT(outcome() == IBV_WC_SUCCESS);
+	EXPECT(outcome() == IBV_WC_RETRY_EXC_ERR);
+	EXPECT(outcome() == IBV_WC_WR_FLUSH_ERR);
 }
 
 CHECK(a_receive_fails, "NULLVERBS_FAIL_RECEIVE=1")
@@ -67,7 +70,7 @@ CHECK(a_dead_card_completes_nothing, "NULLVERBS_EVENT_AT=1")
 {
 	open_ends(IBV_QPT_RC);
 	prepare(IBV_WR_RDMA_WRITE);
-	struct ibv_async_event event;
+	struct ibv_async_event event = {0};
 	EXPECT(post() == 0 && is_quiet(&a) && ibv_get_async_event(a.context, &event) == 0);
 	EXPECT(event.event_type == IBV_EVENT_DEVICE_FATAL);
 }

@@ -37,7 +37,8 @@ const char *nullverbs_alive(void)
 						 "rdma_cm_id"};
 	static char text[KINDS * 40];
 	LOCKED;
-	int length = text[0] = 0;
+	int length = 0;
+	text[0] = 0;
 	for (int kind = 0; kind < KINDS; kind++)
 		if (alive[kind])
 			length += snprintf(text + length, sizeof(text) - length, "%s%d %s",

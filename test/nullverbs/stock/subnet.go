@@ -26,8 +26,8 @@ Hca 1 "second"
 // host "first" or "second", where the subnet is reached through the device ibsim0.
 func Subnet(t *testing.T) func(host string, words ...string) *exec.Cmd {
 	t.Helper()
-	debian, _ := filepath.Glob("/usr/lib/*/umad2sim/libumad2sim.so")
-	preload := append(debian, "/usr/lib64/umad2sim/libumad2sim.so")
+	preload, _ := filepath.Glob("/usr/lib/*/umad2sim/libumad2sim.so")
+	preload = append(preload, "/usr/lib64/umad2sim/libumad2sim.so")
 	folder := t.TempDir()
 	if err := os.WriteFile(filepath.Join(folder, "fabric"), []byte(fabric), 0o600); err != nil {
 		t.Fatal(err)

@@ -1,0 +1,20 @@
+package plan
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/ibdev"
+)
+
+func TestOpeningOnEFA(t *testing.T) {
+	for verbs, want := range map[string]string{"send read": "send_bw", "send read write": "write_bw"} {
+		card := engine.Device{Limits: &engine.Limits{SRDVerbs: strings.Fields(verbs)}}
+		card.Ports = []ibdev.Port{{State: ibdev.Active}}
+		host := engine.Host{Devices: []engine.Device{card}}
+		if got, _ := Opening(engine.Spec{}, host, host); got.Test != want || got.Transport != "" {
+			t.Errorf("a card with %s opens on %s %s", verbs, got.Test, got.Transport)
+		}
+	}
+}
