@@ -11,9 +11,10 @@ const pathRecord, memberRecord = 0x35, 0x38
 // Membership is a port's place in a multicast group.
 type Membership struct {
 	// LID is the group's.
-	LID     uint16
-	session *session
-	record  []byte
+	LID    uint16
+	device string
+	port   int
+	record []byte
 }
 
 // Join makes a port a full member of a group in the partition of a P_Key slot, and makes the group if need be.
@@ -23,6 +24,7 @@ func Join(device string, port int, group netip.Addr, slot int, qkey uint32) (*Me
 	if err != nil {
 		return nil, err
 	}
+	defer s.close()
 	record, gid := make([]byte, 52), s.gid()
 	copy(record, group.AsSlice())
 	copy(record[16:], gid[:])
@@ -31,10 +33,10 @@ func Join(device string, port int, group netip.Addr, slot int, qkey uint32) (*Me
 		wire.PutUint16(record[40:], s.partitions()[slot])
 	}
 	answer, err := s.ask(set, memberRecord, bits(groupField, portField, qkeyField, classField, partitionField, levelField, flowField, stateField), record)
-	m := &Membership{session: s, record: record}
+	m := &Membership{device: device, port: port, record: record}
 	if err != nil {
 		// The join may have got through and only its answer been lost.
-		m.Leave()
+		m.leaveThrough(s)
 		return nil, fmt.Errorf("cannot join the multicast group %s: %w", group, err)
 	}
 	m.LID = wire.Uint16(answer[36:])
@@ -43,10 +45,16 @@ func Join(device string, port int, group netip.Addr, slot int, qkey uint32) (*Me
 
 // Leave gives the place up. The administrator would keep it for as long as the port is up.
 func (m *Membership) Leave() {
+	if s, err := open(m.device, m.port); err == nil {
+		defer s.close()
+		m.leaveThrough(s)
+	}
+}
+
+func (m *Membership) leaveThrough(s *session) {
 	const groupField, portField, stateField = 0, 1, 16
 	// It fails when another end on the same port has left already.
-	_, _ = m.session.ask(remove, memberRecord, bits(groupField, portField, stateField), m.record)
-	m.session.close()
+	_, _ = s.ask(remove, memberRecord, bits(groupField, portField, stateField), m.record)
 }
 
 func bits(fields ...int) (mask uint64) {

@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"syscall"
 	"unsafe"
 )
@@ -29,7 +30,17 @@ type session struct {
 	device string
 }
 
-func open(device string, port int) (*session, error) {
+// oneAtATime is held while a session is open. ibsim hands every answer to a process's newest
+// session, and crashes if that has closed.
+var oneAtATime sync.Mutex
+
+func open(device string, port int) (_ *session, err error) {
+	oneAtATime.Lock()
+	defer func() {
+		if err != nil {
+			oneAtATime.Unlock()
+		}
+	}()
 	s, name := &session{device: device}, C.CString(device)
 	defer C.free(unsafe.Pointer(name))
 	switch err := syscall.Errno(-C.session_open(&s.c, name, C.int(port))); err {
@@ -43,7 +54,10 @@ func open(device string, port int) (*session, error) {
 	}
 }
 
-func (s *session) close() { C.session_close(&s.c) }
+func (s *session) close() {
+	C.session_close(&s.c)
+	oneAtATime.Unlock()
+}
 
 func (s *session) partitions() []uint16 {
 	return unsafe.Slice((*uint16)(unsafe.Pointer(s.c.port.pkeys)), s.c.port.pkeys_size)
