@@ -13,6 +13,7 @@ import (
 	"github.com/bandscope/bandscope/internal/plan"
 	"github.com/bandscope/bandscope/internal/report"
 	"github.com/bandscope/bandscope/internal/suite"
+	"github.com/bandscope/bandscope/internal/units"
 )
 
 // List prints some of a suite's cases, and runs none.
@@ -72,7 +73,7 @@ func Suite(ctx context.Context, job Job, s *suite.Suite, tally *suite.Tally, tim
 	fmt.Fprint(r.prose(), "\n"+tally.Summary(s.Name))
 	switch failed := tally.With(suite.Failed); {
 	case failed != nil:
-		fmt.Fprintln(r.prose(), "To run the failures alone, add: --only "+suite.FormatIndexes(failed))
+		fmt.Fprintln(r.prose(), "To run the failures alone, add: --only "+units.Ranges(failed))
 		r.Missed = true
 	case r.Err != nil:
 	case tally.Count(suite.NotRun) > 0:

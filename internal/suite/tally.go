@@ -147,28 +147,11 @@ func (t *Tally) Summary(name string) string {
 			if g.varied {
 				g.cause = "such as: " + g.cause
 			}
-			fmt.Fprintf(&text, "%d %s: %s\n", len(g.indexes), v, ansi.Truncate(FormatIndexes(g.indexes), mostListed, "…"))
+			fmt.Fprintf(&text, "%d %s: %s\n", len(g.indexes), v, ansi.Truncate(units.Ranges(g.indexes), mostListed, "…"))
 			text.WriteString("  " + indented(g.cause) + "\n")
 		}
 	}
 	return text.String() + name + ": " + units.Several(len(t.Marks), "case") + ": " + t.Totals() + "\n"
-}
-
-// FormatIndexes writes rising indexes as "1-3,7".
-func FormatIndexes(indexes []int) string {
-	var parts []string
-	for first := 0; first < len(indexes); {
-		last := first
-		for last+1 < len(indexes) && indexes[last+1] == indexes[last]+1 {
-			last++
-		}
-		part := strconv.Itoa(indexes[first])
-		if last > first {
-			part += "-" + strconv.Itoa(indexes[last])
-		}
-		parts, first = append(parts, part), last+1
-	}
-	return strings.Join(parts, ",")
 }
 
 // Select lists the indexes from first to last, or those of them that a list such as "1-3,7" names.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/bandscope/bandscope/engine/internal/spec"
+	"github.com/bandscope/bandscope/internal/units"
 	"golang.org/x/sys/unix"
 )
 
@@ -37,7 +38,7 @@ func setAffinity(thread int, cpus []int) error {
 func Check(cpus []int) error {
 	for _, cpu := range cpus {
 		if !slices.Contains(allowed, cpu) {
-			return fmt.Errorf("CPU %d is not among those that this process may use: %s", cpu, spec.FormatList(allowed))
+			return fmt.Errorf("CPU %d is not among those that this process may use: %s", cpu, units.Ranges(allowed))
 		}
 	}
 	return nil

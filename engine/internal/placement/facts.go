@@ -12,6 +12,7 @@ import (
 	"github.com/bandscope/bandscope/engine/internal/facts"
 	"github.com/bandscope/bandscope/engine/internal/spec"
 	"github.com/bandscope/bandscope/ibdev"
+	"github.com/bandscope/bandscope/internal/units"
 )
 
 // Allowed lists the CPUs that this process may use.
@@ -46,7 +47,7 @@ func Foresee(sys fs.FS, device ibdev.Device, cpus []int, governors map[int]strin
 			pollers.Far, pollers.Distance = true, distance(sys, *card.NUMANode, cpus[0])
 		}
 	}
-	pollers.CPUs = spec.FormatList(cpus)
+	pollers.CPUs = units.Ranges(cpus)
 	for cpu, governor := range governors {
 		if (cpus == nil || slices.Contains(cpus, cpu)) && !slices.Contains(pollers.Governors, governor) {
 			pollers.Governors = append(pollers.Governors, governor)

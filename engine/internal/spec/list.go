@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/bandscope/bandscope/internal/units"
 )
 
 // MostCPUs is the size of the kernel's default affinity mask.
@@ -54,23 +56,6 @@ func Numbers(list string) []int {
 	return numbers
 }
 
-// FormatList writes what ParseList reads.
-func FormatList(numbers []int) string {
-	var parts []string
-	for first := 0; first < len(numbers); {
-		last := first
-		for last+1 < len(numbers) && numbers[last+1] == numbers[last]+1 {
-			last++
-		}
-		part := strconv.Itoa(numbers[first])
-		if last > first {
-			part += "-" + strconv.Itoa(numbers[last])
-		}
-		parts, first = append(parts, part), last+1
-	}
-	return strings.Join(parts, ",")
-}
-
 const listValues = "a list such as"
 
 func list(highest int) kind[string] {
@@ -80,7 +65,7 @@ func list(highest int) kind[string] {
 		if !ok {
 			return "", refuse(text, accepts)
 		}
-		return FormatList(numbers), nil
+		return units.Ranges(numbers), nil
 	}
 	return kind[string]{parse, asIs, accepts, nil}
 }
