@@ -42,9 +42,10 @@ func distribution(r reports, workers []endpoint.Worker, kind LatencyKind) *Laten
 		Stddev: math.Sqrt(max(0, times.Squares)/float64(times.Count)) * scale,
 		P50:    percentile(50), P99: percentile(99), P999: percentile(99.9),
 	}
-	for _, bucket := range buckets {
-		latency.Buckets = append(latency.Buckets, Bucket{bucket.Low * scale, bucket.High * scale, bucket.Count})
+	for i, bucket := range buckets {
+		buckets[i] = Bucket{bucket.Low * scale, bucket.High * scale, bucket.Count}
 	}
+	latency.Buckets = buckets
 	return latency
 }
 
@@ -66,6 +67,7 @@ func mergeTimes(a, b endpoint.Times) endpoint.Times {
 func mergeCounts(r reports) (buckets []Bucket, total uint64) {
 	entries := slices.Concat(r[initiator].Counts, r[target].Counts)
 	slices.SortFunc(entries, func(a, b [2]int64) int { return cmp.Compare(a[0], b[0]) })
+	buckets = make([]Bucket, 0, len(entries))
 	for _, entry := range entries {
 		index, count := entry[0], uint64(entry[1])
 		if index < 0 || index >= endpoint.HistogramBuckets || entry[1] <= 0 {

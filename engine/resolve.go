@@ -14,6 +14,9 @@ import (
 
 // Resolve returns the values that a run of s would use on two hosts, or why it cannot run there.
 func Resolve(s Spec, local, peer Host) (Setup, error) {
+	if err := s.Validate(); err != nil && peer.Stock == "" {
+		return Setup{Spec: s, Local: End{Host: local.Name}, Peer: End{Host: peer.Name}}, err
+	}
 	r, err := resolve(s, local, peer, endpoint.Route{})
 	return r.Setup, err
 }
@@ -26,14 +29,12 @@ type resolution struct {
 	rails [2][]endpoint.Rail
 }
 
+// resolve takes a valid Spec.
 func resolve(given Spec, local, peer Host, route endpoint.Route) (resolution, error) {
 	if peer.Stock != "" {
 		return resolveAlone(given, local, peer.Name, route)
 	}
 	r := resolution{Setup: Setup{Spec: given, Local: End{Host: local.Name}, Peer: End{Host: peer.Name}}, given: given}
-	if err := given.Validate(); err != nil {
-		return r, err
-	}
 	if route.Unverified {
 		r.Notes = append(r.Notes, "The agent admits anyone, so its identity was not checked.")
 	}
@@ -223,9 +224,13 @@ func (setup *Setup) note(sentence string) {
 
 // check holds the resolved Spec to its own rules again, and to every device.
 func (r *resolution) check() error {
-	managed := r.given
-	managed.RDMACM, managed.Transport = r.Spec.RDMACM, r.Spec.Transport
-	if err := cmp.Or(managed.Validate(), r.Spec.Validate()); err != nil {
+	if managed := r.given; managed.RDMACM != r.Spec.RDMACM {
+		managed.RDMACM, managed.Transport = r.Spec.RDMACM, r.Spec.Transport
+		if err := managed.Validate(); err != nil {
+			return err
+		}
+	}
+	if err := r.Spec.Validate(); err != nil {
 		return err
 	}
 	if r.Spec.ToS != nil && !spec.Value(r.Spec.RDMACM) && r.Spec.Transport != spec.Raw {

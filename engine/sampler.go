@@ -32,7 +32,7 @@ func newSampler(setup Setup, paths []path, probe *probe) *sampler {
 	s := &sampler{setup: setup, paths: paths, probe: probe, started: time.Now()}
 	fresh := newGauge(setup.Spec.Interval)
 	for _, f := range flows(setup.Spec) {
-		s.tracks = append(s.tracks, &track{flow: f, gauge: fresh, offering: fresh, pulse: pulse{pause: pause(setup.Spec)}})
+		s.tracks = append(s.tracks, &track{flow: f, gauge: fresh, offering: fresh, pulse: pulse{pause: pause(setup.Spec), gap: endpoint.LookGap(setup.Spec)}})
 	}
 	return s
 }

@@ -6,12 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"runtime"
+	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/local"
 	"github.com/bandscope/bandscope/engine/internal/remote"
 	"github.com/bandscope/bandscope/engine/internal/spec"
 )
@@ -52,6 +55,9 @@ func (t *trial) prepare(ctx context.Context) error {
 		return err
 	}
 	t.findRoute()
+	if spec.IsLatency(given) && fillsThisMachine(hosts) {
+		given.Interval = cmp.Or(given.Interval, endpoint.QuietInterval)
+	}
 	resolved, err := resolve(given, hosts[initiator], hosts[target], t.route)
 	if *t.setup, t.paths = resolved.Setup, resolved.paths; err != nil {
 		return err
@@ -61,6 +67,12 @@ func (t *trial) prepare(ctx context.Context) error {
 		return err
 	}
 	return t.both(ctx, func(ctx context.Context, side int) error { return t.ends[side].Connect(ctx, addresses[1-side]) })
+}
+
+// fillsThisMachine reports whether a poller at each end leaves no core for taking samples, so that
+// every sample would show in a latency test's times.
+func fillsThisMachine(hosts [2]Host) bool {
+	return runtime.NumCPU() <= len(hosts) && hosts[initiator].Boot == local.BootID() && hosts[target].Boot == local.BootID()
 }
 
 func (t *trial) findRoute() {
@@ -114,10 +126,17 @@ func (t *trial) open(ctx context.Context, r resolution, oneMachine bool) (addres
 	// Only an open device can say how far a default threshold has to be lowered.
 	s.Inline = r.given.Inline
 	taken := spec.Numbers(s.CPUs)
-	for _, side := range []int{target, initiator} {
+	order := []int{target, initiator}
+	if (endpoint.Plan{Spec: s}).Passive() {
+		slices.Reverse(order)
+	}
+	for _, side := range order {
 		plan := endpoint.Plan{Spec: s, Initiator: side == initiator, Rails: r.rails[side], Group: t.group, Route: [2]endpoint.Route{t.route, t.route.Reversed()}[side]}
 		if oneMachine {
 			plan.Avoid = taken
+		}
+		if side == order[1] && plan.Passive() {
+			plan.Opened = &addresses[1-side]
 		}
 		if addresses[side], err = t.ends[side].Open(ctx, plan); err != nil {
 			return addresses, err

@@ -11,11 +11,8 @@ import (
 	"github.com/bandscope/bandscope/engine/internal/spec"
 )
 
-const (
-	watchdogEvery = 100 * time.Millisecond
-	// What has not come after this long without any arrival is lost.
-	lossPatience = 200 * time.Millisecond
-)
+// What has not come after this long without any arrival is lost.
+const lossPatience = 200 * time.Millisecond
 
 // reports are the two ends' reports at one moment.
 type reports [2]endpoint.Report
@@ -33,7 +30,7 @@ func (t *trial) watch(ctx context.Context, samples chan<- Sample, probe *probe) 
 	s := t.setup.Spec
 	sampler := newSampler(*t.setup, t.paths, probe)
 	sampler.offer(samples, t.reports())
-	for ticks, watchdog := time.Tick(s.Interval), time.Tick(watchdogEvery); ; {
+	for ticks, watchdog := time.Tick(s.Interval), time.Tick(endpoint.LookGap(s)); ; {
 		due := false
 		select {
 		case <-ctx.Done():

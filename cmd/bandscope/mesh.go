@@ -67,7 +67,7 @@ func newMesh(shared *globals) *cobra.Command {
 				return err
 			}
 			// Hundreds of short runs make garbage that a small heap would be collected for many times a step.
-			debug.SetGCPercent(200)
+			debug.SetGCPercent(300)
 			return exitFor(batch.Mesh(command.Context(), batch.Job{Keeper: options.keeper(config.Pair), JSON: shared.json}, config))
 		},
 	}

@@ -2,9 +2,11 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"io"
+	"math"
 	"net"
 	"os"
 	"os/exec"
@@ -17,40 +19,72 @@ import (
 	"github.com/bandscope/bandscope/test/nullverbs/stock"
 )
 
-const meshAgents, meshSteps = 200, 10
+const (
+	meshAgents = 200
+	// The first steps also describe the hosts, so they are left out.
+	firstSteps = 4
+	meshRuns   = 6000
+	standIns   = "github.com/bandscope/bandscope/engine/internal/standins"
+)
 
-// meshCost runs some steps of a mesh of real agents, and returns the coordinator's processor time for
-// each and its peak memory. The agents' own work would fill this machine's cores, where a cluster does it
-// side by side, so they are kept to the first core and the wall clock is not used.
-func meshCost(ctx context.Context, t *tools) (perStep time.Duration, peakBytes int64, err error) {
-	arguments := []string{"-c", "1", t.binary, "mesh", "send_bw", "-c", "tcp", "-s", "64", "-n", "10", "--json", "--no-save"}
-	for range meshAgents {
-		agent, err := stock.Serve(func(port string) *exec.Cmd {
-			return stock.Command(ctx, t.env, "taskset", "-c", "0", t.binary, "serve", "--listen", net.JoinHostPort(stock.Loopback, port))
-		})
-		if err != nil {
-			return 0, 0, err
-		}
-		defer agent.Stop()
-		arguments = append(arguments, net.JoinHostPort(stock.Loopback, agent.Port))
+// A meshCost has the coordinator's times for one step, in which every agent takes part in one run.
+type meshCost struct {
+	wall, processor time.Duration
+	peakBytes       int64
+}
+
+// coordinate has the mesh print to a file, since a reader that woke for each line would take a share of the cores.
+func coordinate(ctx context.Context, t *tools, hosts []string) (meshCost, error) {
+	mesh := stock.Command(ctx, t.env, t.binary, append(strings.Fields("mesh write_bw -s 64 -n 100 --json --no-save"), hosts...)...)
+	output, err := os.CreateTemp(t.folder, "mesh")
+	if err != nil {
+		return meshCost{}, err
 	}
-	mesh := stock.Command(ctx, t.env, "taskset", arguments...)
-	output, _ := mesh.StdoutPipe()
+	defer os.Remove(output.Name())
+	defer output.Close()
+	mesh.Stdout = output
 	if err := mesh.Start(); err != nil {
-		return 0, 0, err
+		return meshCost{}, err
 	}
-	var marks []time.Duration
-	// The first two steps describe the hosts.
-	for lines, runs := bufio.NewScanner(output), 1; len(marks) < 2 && lines.Scan() && strings.Contains(lines.Text(), `"completed"`); runs++ {
-		if runs == meshAgents || runs == meshAgents+meshSteps*meshAgents/2 {
-			marks = append(marks, processorTime(mesh.Process.Pid))
-		}
+	runs := &runCount{lines: bufio.NewReader(io.NewSectionReader(output, 0, math.MaxInt64))}
+	perStep := len(hosts) / 2
+	first, err := runs.await(ctx, firstSteps*perStep)
+	began, taken := time.Now(), processorTime(mesh.Process.Pid)
+	last, lastErr := runs.await(ctx, first+meshRuns)
+	perRun := func(total time.Duration) time.Duration { return total / time.Duration(max(1, last-first)) }
+	cost := meshCost{
+		wall: perRun(time.Since(began)) * time.Duration(perStep), processor: perRun(processorTime(mesh.Process.Pid)-taken) * time.Duration(perStep),
 	}
 	_ = mesh.Process.Kill()
-	if _ = mesh.Wait(); len(marks) < 2 {
-		return 0, 0, errors.New("a run of the mesh did not complete")
+	_ = mesh.Wait()
+	cost.peakBytes = mesh.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10
+	return cost, cmp.Or(err, lastErr)
+}
+
+// A runCount follows a growing file of results.
+type runCount struct {
+	lines *bufio.Reader
+	part  string
+	seen  int
+}
+
+// await returns the count once the file, read to its end, has reached it. Each run must have a rate,
+// since the mesh takes one without for a failure, and does other work.
+func (c *runCount) await(ctx context.Context, wanted int) (int, error) {
+	for ctx.Err() == nil {
+		text, err := c.lines.ReadString('\n')
+		switch c.part += text; {
+		case err != nil && c.seen >= wanted:
+			return c.seen, nil
+		case err != nil:
+			time.Sleep(100 * time.Millisecond)
+		case !strings.Contains(c.part, `"bits_per_second"`):
+			return c.seen, fmt.Errorf("a run of the mesh gave no figure: %s", c.part)
+		default:
+			c.part, c.seen = "", c.seen+1
+		}
 	}
-	return (marks[1] - marks[0]) / meshSteps, mesh.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10, nil
+	return c.seen, ctx.Err()
 }
 
 func processorTime(pid int) (total time.Duration) {
@@ -64,12 +98,57 @@ func processorTime(pid int) (total time.Duration) {
 	return total
 }
 
-func meshMilliseconds(ctx context.Context, t *tools) (float64, error) {
-	perStep, _, err := meshCost(ctx, t)
-	return perStep.Seconds() * 1e3, err
+// amongProcesses has real agents. Here they take turns at their work, which a cluster does side by side,
+// so its wall clock means nothing.
+func amongProcesses(ctx context.Context, t *tools) (meshCost, error) {
+	var hosts []string
+	for range meshAgents {
+		agent, err := stock.Serve(func(port string) *exec.Cmd {
+			return stock.Command(ctx, t.env, t.binary, "serve", "--listen", net.JoinHostPort(stock.Loopback, port))
+		})
+		if err != nil {
+			return meshCost{}, err
+		}
+		defer agent.Stop()
+		hosts = append(hosts, net.JoinHostPort(stock.Loopback, agent.Port))
+	}
+	return coordinate(ctx, t, hosts)
 }
 
-func meshMegabytes(ctx context.Context, t *tools) (float64, error) {
-	_, peak, err := meshCost(ctx, t)
-	return float64(peak) / 1e6, err
+// amongStandIns has agents whose tests take no time.
+func amongStandIns(count int) func(context.Context, *tools) (meshCost, error) {
+	return func(ctx context.Context, t *tools) (meshCost, error) {
+		program := filepath.Join(t.folder, "standins")
+		if _, err := stock.Run(exec.CommandContext(ctx, "go", "build", "-o", program, standIns)); err != nil {
+			return meshCost{}, err
+		}
+		agents := stock.Command(ctx, t.env, program, strconv.Itoa(count))
+		input, _ := agents.StdinPipe()
+		output, _ := agents.StdoutPipe()
+		if err := agents.Start(); err != nil {
+			return meshCost{}, err
+		}
+		defer func() { _, _ = input.Close(), agents.Wait() }()
+		var hosts []string
+		for lines := bufio.NewScanner(output); len(hosts) < count && lines.Scan(); {
+			hosts = append(hosts, lines.Text())
+		}
+		return coordinate(ctx, t, hosts)
+	}
 }
+
+func meshCase(name string, among func(context.Context, *tools) (meshCost, error), figure func(meshCost) float64, bound float64, unit string) benchCase {
+	measure := func(ctx context.Context, t *tools) (float64, error) {
+		cost, err := among(ctx, t)
+		return figure(cost), err
+	}
+	return benchCase{
+		name: "mesh of " + name, against: fmt.Sprint(bound, " ", unit), format: "%.0f " + unit, target: atMost(1), round: inTurn(measure, fixed(bound)),
+	}
+}
+
+func wallMilliseconds(cost meshCost) float64 { return cost.wall.Seconds() * 1e3 }
+
+func processorMilliseconds(cost meshCost) float64 { return cost.processor.Seconds() * 1e3 }
+
+func peakMegabytes(cost meshCost) float64 { return float64(cost.peakBytes) / 1e6 }

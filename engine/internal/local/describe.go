@@ -27,7 +27,7 @@ func Sysfs() fs.FS { return os.DirFS("/sys") }
 // and opens only those devices, or all if the list is empty.
 func Describe(sys fs.FS, names []string) facts.Host {
 	name, _ := os.Hostname() // A host without a name is still described.
-	host := facts.Host{Name: name, Boot: bootID(), Networks: networks(), LockedMemory: lockedMemory()}
+	host := facts.Host{Name: name, Boot: BootID(), Networks: networks(), LockedMemory: lockedMemory()}
 	host.Routes = netdev.Routes()
 	listed, _ := ibdev.List(sys) // Verbs is enough to run a test.
 	surveying := names == nil
@@ -89,7 +89,8 @@ func DescribeCapture(sys fs.FS) (facts.Host, error) {
 	return host, nil
 }
 
-func bootID() string {
+// BootID tells this machine from others.
+func BootID() string {
 	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id") // Empty is taken as unknown.
 	return strings.TrimSpace(string(id))
 }

@@ -14,15 +14,17 @@ import (
 	"github.com/bandscope/bandscope/engine/internal/facts"
 	"github.com/bandscope/bandscope/engine/internal/local"
 	"github.com/bandscope/bandscope/engine/internal/ofi"
-	"github.com/bandscope/bandscope/engine/internal/spec"
 )
 
 // mostConnections counts only clients that have been admitted.
 const mostConnections = 256
 
+const acceptPause = 500 * time.Millisecond
+
 // An agent runs the far end of tests.
 type agent struct {
-	log func(string)
+	log    func(string)
+	endFor EndMaker
 	// isChild lets libfabric into this process, and trusts lets a client name a third host as the other end.
 	isChild, trusts bool
 	bookings        bookings
@@ -31,6 +33,11 @@ type agent struct {
 
 // Serve admits holders of the token, or with none anyone, until ctx ends. It closes the listener.
 func Serve(ctx context.Context, listener net.Listener, token string, log func(string)) error {
+	return ServeEnds(ctx, listener, token, log, hostEnd)
+}
+
+// ServeEnds is Serve with another maker of the tests' ends.
+func ServeEnds(ctx context.Context, listener net.Listener, token string, log func(string), endFor EndMaker) error {
 	config, err := trust(token, token)
 	if err != nil {
 		return err
@@ -38,7 +45,7 @@ func Serve(ctx context.Context, listener net.Listener, token string, log func(st
 	if token == "" {
 		config.ClientAuth, config.VerifyConnection = tls.NoClientCert, nil
 	}
-	a := &agent{log: log, trusts: token != ""}
+	a := &agent{log: log, trusts: token != "", endFor: endFor}
 	var sessions sync.WaitGroup
 	defer sessions.Wait()
 	defer context.AfterFunc(ctx, func() { _ = listener.Close() })()
@@ -51,7 +58,7 @@ func Serve(ctx context.Context, listener net.Listener, token string, log func(st
 			return nil
 		default:
 			// Descriptors have run out; handshakes that time out will free some.
-			time.Sleep(heartbeatEvery)
+			time.Sleep(acceptPause)
 		}
 	}
 }
@@ -74,12 +81,12 @@ func (a *agent) admit(ctx context.Context, connection *tls.Conn) {
 	a.converse(ctx, link)
 }
 
-func (a *agent) endFor(s spec.Spec) (endpoint.Endpoint, error) {
-	if a.isChild {
-		return local.New(local.Sysfs()), nil
-	}
-	return OwnEnd(s, local.Sysfs())
-}
+// An EndMaker makes this host's end of a test.
+type EndMaker func(endpoint.Plan) (endpoint.Endpoint, error)
+
+func hostEnd(plan endpoint.Plan) (endpoint.Endpoint, error) { return OwnEnd(plan.Spec, local.Sysfs()) }
+
+func childEnd(endpoint.Plan) (endpoint.Endpoint, error) { return local.New(local.Sysfs()), nil }
 
 func (a *agent) providers(ctx context.Context) ([]facts.Provider, error) {
 	if a.isChild {

@@ -102,6 +102,8 @@ func startChild() (*session, error) {
 	command := exec.CommandContext(context.Background(), ownProgram)
 	// Libraries under libfabric would take over fatal signals, and leave files about.
 	command.Args[0], command.Env = "bandscope-libfabric", append(os.Environ(), roleVariable+"=child", "IPATH_NO_BACKTRACE=1", "HFI_NO_BACKTRACE=1")
+	// Its pollers are in C, and one processor for the rest spares the scheduler's search for work.
+	command.Env = append(command.Env, "GOMAXPROCS=1")
 	// The layers size their queues for this many peers, and the usual number is past some devices' limits.
 	command.Env = append([]string{"FI_UNIVERSE_SIZE=4"}, command.Env...)
 	// The sockets provider's threads spin, which without cores to spare costs a time slice for each message.

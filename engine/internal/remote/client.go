@@ -25,19 +25,24 @@ type Client struct {
 	Group string
 
 	reached netip.Addr
-	// answersOnly means that the end makes no traffic, so that it can start as it connects.
-	answersOnly bool
-	session     *session
-	run         string
-	route       endpoint.Route
-	release     func()
+	shortcuts
+	// peer is the address that a late connect waits with.
+	peer    endpoint.Address
+	session *session
+	run     string
+	route   endpoint.Route
+	release func()
 	// patience bounds each call.
 	patience time.Duration
 	calls    int
 	// failed means that the run ended badly after it had started.
 	started, failed bool
-	replies         chan frame
-	changed         chan struct{}
+	// halted means that traffic may still be in flight, and closed that the agent has let go of the run.
+	halted, closed bool
+	// connected means that the end connected and started as it opened.
+	connected bool
+	replies   chan *frame
+	changed   chan struct{}
 
 	mutex  sync.Mutex
 	latest endpoint.Report
@@ -49,7 +54,7 @@ func (c *Client) take(f frame) {
 	}
 	if f.ID != 0 {
 		select {
-		case c.replies <- f:
+		case c.replies <- &f:
 		default: // More replies than calls.
 		}
 	}
@@ -83,9 +88,9 @@ func (c *Client) call(ctx context.Context, request frame) (frame, error) {
 				continue // It answers a call that was given up.
 			}
 			if reply.Failure != nil {
-				return reply, c.session.attribute(reply.Failure)
+				return *reply, c.session.attribute(reply.Failure)
 			}
-			return reply, nil
+			return *reply, nil
 		case <-c.session.terminated:
 			return frame{}, c.session.failure()
 		case <-ctx.Done():
@@ -154,13 +159,17 @@ func (c *Client) Open(ctx context.Context, plan endpoint.Plan) (endpoint.Address
 	if c.session.host == "" {
 		c.patience = max(leastChildPatience, plan.Spec.StallTimeout)
 	}
-	c.answersOnly = !plan.Sends() && plan.Spec.SizeSet == ""
+	c.shortcuts = shortcutsFor(plan)
 	request := frame{Call: callOpen, Plan: text, Who: who()}
 	// The agent's own view of a direct connection holds even behind address translation.
 	if plan.Route.Local != c.route.Peer || plan.Route.Peer != c.route.Local {
 		request.Own, request.Other = plan.Route.Local, plan.Route.Peer
 	}
+	if plan.Opened != nil {
+		request.Address, request.AndConnect = *plan.Opened, true
+	}
 	reply, err := c.call(ctx, request)
+	c.connected = reply.AndConnect
 	return reply.Address.From(plan.Route.Local), err
 }
 
@@ -174,7 +183,10 @@ var who = sync.OnceValue(func() string {
 
 // Connect implements endpoint.Endpoint.
 func (c *Client) Connect(ctx context.Context, peer endpoint.Address) error {
-	_, err := c.call(ctx, frame{Call: callConnect, Address: peer, AndStart: c.answersOnly})
+	if c.peer = peer; c.connectsLate || c.connected {
+		return nil
+	}
+	_, err := c.call(ctx, frame{Call: callConnect, Address: peer, AndStart: c.startsEarly})
 	return err
 }
 
@@ -186,10 +198,14 @@ func (c *Client) Next(ctx context.Context, stage endpoint.Stage) error {
 
 // Start implements endpoint.Endpoint.
 func (c *Client) Start(ctx context.Context) error {
-	if c.started = true; c.answersOnly {
+	if c.started = true; c.startsEarly {
 		return nil
 	}
-	_, err := c.call(ctx, frame{Call: callStart})
+	request := frame{Call: callStart}
+	if c.connectsLate {
+		request = frame{Call: callConnect, Address: c.peer, AndStart: true}
+	}
+	_, err := c.call(ctx, request)
 	return err
 }
 
@@ -214,6 +230,7 @@ func (c *Client) hurryChild() {
 // Halt implements endpoint.Endpoint.
 func (c *Client) Halt(ctx context.Context) (endpoint.Report, error) {
 	c.hurryChild()
+	c.halted = true
 	_, err := c.call(ctx, frame{Call: callHalt})
 	return c.Report(), err
 }
@@ -221,14 +238,15 @@ func (c *Client) Halt(ctx context.Context) (endpoint.Report, error) {
 // Stop implements endpoint.Endpoint.
 func (c *Client) Stop(ctx context.Context, expect endpoint.Expectation) (endpoint.Report, error) {
 	c.hurryChild()
-	_, err := c.call(ctx, frame{Call: callStop, Expect: expect})
+	reply, err := c.call(ctx, frame{Call: callStop, Expect: expect, AndClose: c.closesEarly && !c.halted})
+	c.closed = reply.AndClose
 	return c.Report(), err
 }
 
 // Close implements endpoint.Endpoint. It waits for the agent, so that the next run finds it free.
 func (c *Client) Close(cause string) {
 	defer c.release()
-	if c.calls == 0 {
+	if c.calls == 0 || c.closed {
 		return
 	}
 	request := frame{Call: callClose}

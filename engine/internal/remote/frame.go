@@ -57,8 +57,11 @@ type frame struct {
 	Port int         `json:"port,omitzero"`
 	LID  int         `json:"lid,omitzero"`
 	Path subnet.Path `json:"path,omitzero"`
-	// AndStart saves a call: it follows connect with start.
-	AndStart bool `json:"and_start,omitzero"`
+	// These each save a call. They follow connect with start, open with both of those, and stop with
+	// close. An older agent ignores the last two, so one that has done them says so in its reply.
+	AndStart   bool `json:"and_start,omitzero"`
+	AndConnect bool `json:"and_connect,omitzero"`
+	AndClose   bool `json:"and_close,omitzero"`
 	// Own and Other are the addresses of the two ends, for an agent whose connection tells none.
 	Own   netip.Addr `json:"own,omitzero"`
 	Other netip.Addr `json:"other,omitzero"`
@@ -70,6 +73,9 @@ type frame struct {
 	Report    *endpoint.Report    `json:"report,omitzero"`
 	Failure   *endpoint.Failure   `json:"failure,omitzero"`
 }
+
+// isLast reports whether a request ends its run.
+func (f frame) isLast() bool { return f.Call == callClose || f.Call == callStop && f.AndClose }
 
 func decodeFrame(line []byte) (frame, error) {
 	var f frame

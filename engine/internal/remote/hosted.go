@@ -18,11 +18,7 @@ import (
 	"github.com/bandscope/bandscope/engine/internal/subnet"
 )
 
-const (
-	runsPerConnection = 4 * mostTests
-	// The client watches for stalls in the reports, however seldom it takes samples.
-	longestReportGap = 100 * time.Millisecond
-)
+const runsPerConnection = 4 * mostTests
 
 // converse hands each request to the run that it names, until the client goes.
 func (a *agent) converse(ctx context.Context, link *link) {
@@ -51,7 +47,7 @@ func (a *agent) converse(ctx context.Context, link *link) {
 			cancel(errors.New("the client asked for too much at once"))
 			return
 		}
-		if request.Call == callClose {
+		if request.isLast() {
 			delete(runs, request.Run)
 		}
 	}
@@ -65,7 +61,7 @@ type hostedRun struct {
 	own, client netip.Addr
 	end         endpoint.Endpoint
 	watcher     *local.Watcher
-	requests    chan frame
+	requests    chan *frame
 	// calls ends when the client gives up, which interrupts a call that is waiting.
 	calls  context.Context
 	giveUp func()
@@ -75,7 +71,7 @@ type hostedRun struct {
 	broken    bool
 	id, title string
 	release   func()
-	interval  time.Duration
+	reportGap time.Duration
 	ticks     <-chan time.Time
 }
 
@@ -87,7 +83,7 @@ var follows = map[string][]string{
 
 func (a *agent) host(ctx context.Context, link *link) *hostedRun {
 	run := &hostedRun{
-		agent: a, link: link, client: AddressOf(link.connection.RemoteAddr()), requests: make(chan frame, 8),
+		agent: a, link: link, client: AddressOf(link.connection.RemoteAddr()), requests: make(chan *frame, 8),
 		own: AddressOf(link.connection.LocalAddr()), end: local.New(local.Sysfs()), watcher: local.NewWatcher(local.Sysfs()),
 	}
 	run.calls, run.giveUp = context.WithCancel(ctx)
@@ -99,7 +95,7 @@ func (r *hostedRun) take(request frame) bool {
 		r.giveUp()
 	}
 	select {
-	case r.requests <- request:
+	case r.requests <- &request:
 		return true
 	default:
 		return false
@@ -110,10 +106,14 @@ func (r *hostedRun) serve(ctx context.Context) {
 	for {
 		select {
 		case request := <-r.requests:
-			reply, err := r.answer(request)
+			reply, err := r.answer(*request)
 			reply.ID, reply.Run, reply.Failure = request.ID, request.Run, endpoint.AsFailure(err)
+			if request.isLast() {
+				r.close(causeOf(*request, reply))
+				reply.AndClose = request.AndClose
+			}
 			r.link.send(reply)
-			if request.Call == callClose {
+			if request.isLast() {
 				return
 			}
 		case <-r.ticks:
@@ -125,6 +125,11 @@ func (r *hostedRun) serve(ctx context.Context) {
 			return
 		}
 	}
+}
+
+// causeOf is why a run failed, as far as its last call tells.
+func causeOf(request, reply frame) string {
+	return spec.Value(cmp.Or(request.Failure, reply.Failure, spec.Value(reply.Report).Failure)).Message
 }
 
 func (r *hostedRun) report() { r.link.send(frame{Run: r.id, Report: new(r.end.Report())}) }
@@ -145,7 +150,6 @@ func (r *hostedRun) answer(request frame) (reply frame, err error) {
 		reply.Providers, err = r.agent.providers(r.calls)
 		return reply, err
 	case callClose:
-		r.close(cmp.Or(request.Failure, &endpoint.Failure{}).Message)
 		return reply, nil
 	}
 	if r.broken || request.AndStart && request.Call != callConnect || !slices.Contains(follows[request.Call], r.reached) {
@@ -153,6 +157,10 @@ func (r *hostedRun) answer(request frame) (reply frame, err error) {
 			request.Call, r.reached)
 	}
 	reply, err = r.advance(request)
+	if err == nil && request.AndConnect && request.Call == callOpen {
+		request.Call, request.AndStart, reply.AndConnect = callConnect, true, true
+		_, err = r.advance(request)
+	}
 	if err == nil && request.AndStart {
 		request.Call = callStart
 		_, err = r.advance(request)
@@ -173,7 +181,7 @@ func (r *hostedRun) advance(request frame) (reply frame, err error) {
 		reply.Report = new(r.end.Report())
 	case callStart:
 		err = r.end.Start(r.calls)
-		r.ticks = time.Tick(min(r.interval, longestReportGap))
+		r.ticks = time.Tick(r.reportGap)
 	case callHalt:
 		report, err = r.end.Halt(r.calls)
 		reply.Report = &report
@@ -203,10 +211,10 @@ func (r *hostedRun) open(request frame) (endpoint.Address, error) {
 	if r.release, err = r.agent.bookings.book(r.calls, title, plan); err != nil {
 		return endpoint.Address{}, err
 	}
-	r.id, r.title, r.interval = request.Run, title, plan.Spec.Interval
+	r.id, r.title, r.reportGap = request.Run, title, plan.ReportGap()
 	r.agent.log(title + ": started")
 	plan.Route = endpoint.Route{Local: r.own, Peer: r.client}
-	end, err := r.agent.endFor(plan.Spec)
+	end, err := r.agent.endFor(plan)
 	if err != nil {
 		return endpoint.Address{}, err
 	}

@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	heartbeatEvery = 500 * time.Millisecond
+	// A link that has sent nothing for this long sends a heartbeat.
+	heartbeatAfter = time.Second
 	// Long enough for heartbeats that queue behind a test's own traffic, and short enough to name
 	// a dead peer within five seconds.
 	longestSilence = 4 * time.Second
@@ -28,8 +29,8 @@ type link struct {
 	writing    sync.Mutex
 	closed     chan struct{}
 	close      func()
-	// spoke means that a frame has gone out since the last beat, which then needs none.
-	spoke atomic.Bool
+	// heartbeat is put off by every frame, so it wakes nothing while others flow.
+	heartbeat *time.Timer
 	// reason is why this end gave the link up, if it did.
 	reason atomic.Pointer[error]
 }
@@ -46,7 +47,9 @@ func newLink(connection net.Conn) *link {
 		}
 		_ = connection.Close()
 	})
-	go l.beat()
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	l.heartbeat = time.AfterFunc(heartbeatAfter, l.beat)
 	return l
 }
 
@@ -56,16 +59,10 @@ func (l *link) abandon(reason error) {
 }
 
 func (l *link) beat() {
-	for ticks := time.Tick(heartbeatEvery); ; {
-		select {
-		case <-ticks:
-			if !l.spoke.Swap(false) {
-				l.send(frame{})
-				l.spoke.Store(false)
-			}
-		case <-l.closed:
-			return
-		}
+	select {
+	case <-l.closed:
+	default:
+		l.send(frame{})
 	}
 }
 
@@ -78,9 +75,9 @@ func (l *link) Read(into []byte) (int, error) {
 // send reports no error: a connection that cannot be written to is found dead by receive.
 func (l *link) send(f frame) {
 	f.Version = protocolVersion
-	l.spoke.Store(true)
 	l.writing.Lock()
 	defer l.writing.Unlock()
+	l.heartbeat.Reset(heartbeatAfter)
 	_ = l.connection.SetWriteDeadline(time.Now().Add(longestCall))
 	if err := json.NewEncoder(l.connection).Encode(&f); errors.Is(err, os.ErrDeadlineExceeded) {
 		l.close()

@@ -92,7 +92,7 @@ func (s *session) alive() bool {
 func (s *session) client(run string, release func()) *Client {
 	c := &Client{
 		session: s, run: cmp.Or(run, rand.Text()), route: s.route, patience: longestCall,
-		replies: make(chan frame, 8), changed: make(chan struct{}, 1),
+		replies: make(chan *frame, 8), changed: make(chan struct{}, 1),
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()

@@ -22,7 +22,10 @@ func init() {
 		return
 	}
 	if role == "child" || role == "launched" {
-		a := &agent{log: func(string) {}, isChild: role == "child", trusts: true}
+		a := &agent{log: func(string) {}, endFor: hostEnd, trusts: true}
+		if role == "child" {
+			a.endFor, a.isChild = childEnd, true
+		}
 		if err := a.serveStandard(context.Background()); err != nil {
 			fmt.Fprintln(os.Stderr, err)
 		}
@@ -41,14 +44,11 @@ func (a *agent) serveStandard(ctx context.Context) error {
 	if err := unix.Dup2(unix.Stderr, unix.Stdout); err != nil {
 		return err
 	}
-	// The pipe adds the deadlines that inherited descriptors lack.
-	near, far := net.Pipe()
-	go func() {
-		_, _ = io.Copy(far, os.Stdin)
-		_ = far.Close()
-	}()
-	go func() { _, _ = io.Copy(os.NewFile(uintptr(descriptor), "frames"), far) }()
-	link, done := newLink(near), make(chan struct{})
+	connection, err := a.standardConnection(os.NewFile(uintptr(descriptor), "frames"))
+	if err != nil {
+		return err
+	}
+	link, done := newLink(connection), make(chan struct{})
 	go func() {
 		defer close(done)
 		a.converse(ctx, link)
@@ -59,4 +59,19 @@ func (a *agent) serveStandard(ctx context.Context) error {
 	case <-time.After(time.Second):
 	}
 	return nil
+}
+
+// standardConnection joins standard input to output. A child's are one socket; any others get a
+// pipe, for the deadlines that inherited descriptors lack.
+func (a *agent) standardConnection(output *os.File) (net.Conn, error) {
+	if a.isChild {
+		return net.FileConn(output)
+	}
+	near, far := net.Pipe()
+	go func() {
+		_, _ = io.Copy(far, os.Stdin)
+		_ = far.Close()
+	}()
+	go func() { _, _ = io.Copy(output, far) }()
+	return near, nil
 }

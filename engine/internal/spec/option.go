@@ -62,16 +62,12 @@ func (o Option) Inapplicable(s Spec) string {
 }
 
 // check holds values that were set in Go, or sent by a peer, to the same limits as typed ones.
-func (o Option) check(s *Spec) error {
+func (o Option) check(s, scratch *Spec) error {
 	text := o.field.get(s)
-	if text == "" {
-		return nil
-	}
-	var scratch Spec
-	if err := o.field.set(&scratch, text); err != nil {
+	if err := o.field.set(scratch, text); err != nil {
 		return fmt.Errorf("--%s: %w", o.Name, err)
 	}
-	if clean := o.field.get(&scratch); clean != text {
+	if clean := o.field.get(scratch); clean != text {
 		return fmt.Errorf("--%s: write %q as %q", o.Name, text, clean)
 	}
 	if reason := o.Inapplicable(*s); reason != "" {

@@ -175,7 +175,7 @@ var measurementOptions = []Option{{
 	field: optional(duration(0, time.Hour, "0s 200ms 500ms 1s 2s 5s"),
 		func(s *Spec) **time.Duration { return &s.Warmup }),
 }, {
-	Name: "interval", Help: "time between live samples", Default: "100ms",
+	Name: "interval", Help: "time between live samples", Default: "100ms; 500ms for latency within a machine of two cores",
 	field: plain(duration(10*time.Millisecond, time.Hour, "20ms 50ms 100ms 200ms 500ms 1s 5s"),
 		func(s *Spec) *time.Duration { return &s.Interval }),
 }, {

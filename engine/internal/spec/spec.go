@@ -140,8 +140,12 @@ func (s Spec) Validate() error {
 	if s.Test == "" {
 		return fmt.Errorf("name a test: %s", strings.Join(tests, ", "))
 	}
-	for _, option := range options {
-		if err := option.check(&s); err != nil {
+	var scratch Spec
+	for i := range options {
+		if !options[i].field.given(&s) {
+			continue
+		}
+		if err := options[i].check(&s, &scratch); err != nil {
 			return err
 		}
 	}
@@ -155,8 +159,8 @@ func (s Spec) Validate() error {
 
 // Applicable returns s without the options that have no meaning for its test and transport.
 func (s Spec) Applicable() Spec {
-	for _, option := range options {
-		if option.field.given(&s) && option.Inapplicable(s) != "" {
+	for i := range options {
+		if option := &options[i]; option.field.given(&s) && option.Inapplicable(s) != "" {
 			option.field.clear(&s)
 		}
 	}

@@ -1,0 +1,105 @@
+// Command standins is many agents in one process, for the benchmark of a mesh's overhead. They speak
+// the real protocol, but only their first tests use a device: later ones give the same answers at
+// once, so that all the time that a round takes is coordination.
+//
+// It takes the number of agents, prints each one's address, and ends with its standard input.
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"os"
+	"strconv"
+	"sync"
+
+	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/local"
+	"github.com/bandscope/bandscope/engine/internal/remote"
+)
+
+func main() {
+	count, err := strconv.Atoi(os.Args[len(os.Args)-1])
+	if err != nil {
+		log.Fatal("usage: standins COUNT")
+	}
+	for range count {
+		listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(listener.Addr())
+		go func() {
+			log.Fatal(remote.ServeEnds(context.Background(), listener, os.Getenv(remote.TokenVariable), func(string) {}, endFor))
+		}()
+	}
+	_, _ = io.Copy(io.Discard, os.Stdin)
+}
+
+// answers are what an end said in a real test.
+type answers struct {
+	address endpoint.Address
+	report  endpoint.Report
+}
+
+// recorded has the answers of an initiator under true, and of a target under false.
+var recorded sync.Map
+
+func endFor(plan endpoint.Plan) (endpoint.Endpoint, error) {
+	end := local.New(local.Sysfs())
+	own, hasOwn := recorded.Load(plan.Initiator)
+	if _, hasOther := recorded.Load(!plan.Initiator); hasOwn && hasOther {
+		return &replay{Endpoint: end, answers: own.(answers), drives: plan.Sends(), finished: make(chan struct{}, 1)}, nil
+	}
+	return &recording{Endpoint: end, initiator: plan.Initiator}, nil
+}
+
+type recording struct {
+	endpoint.Endpoint
+	initiator bool
+	address   endpoint.Address
+}
+
+func (r *recording) Open(ctx context.Context, plan endpoint.Plan) (_ endpoint.Address, err error) {
+	r.address, err = r.Endpoint.Open(ctx, plan)
+	return r.address, err
+}
+
+func (r *recording) Stop(ctx context.Context, expect endpoint.Expectation) (endpoint.Report, error) {
+	report, err := r.Endpoint.Stop(ctx, expect)
+	if err == nil && report.Failure == nil {
+		recorded.LoadOrStore(r.initiator, answers{r.address, report})
+	}
+	return report, err
+}
+
+// A replay leaves Describe and Close to an end that is never opened.
+type replay struct {
+	endpoint.Endpoint
+	answers
+	drives   bool
+	finished chan struct{}
+}
+
+func (r *replay) Open(context.Context, endpoint.Plan) (endpoint.Address, error) {
+	return r.address, nil
+}
+
+func (r *replay) Connect(context.Context, endpoint.Address) error { return nil }
+
+func (r *replay) Start(context.Context) error {
+	if r.drives {
+		r.finished <- struct{}{}
+	}
+	return nil
+}
+
+func (r *replay) Changed() <-chan struct{} { return r.finished }
+
+func (r *replay) Report() endpoint.Report { return r.report }
+
+func (r *replay) Stop(context.Context, endpoint.Expectation) (endpoint.Report, error) {
+	return r.report, nil
+}
