@@ -1,57 +1,20 @@
-// Package cluster_test runs bandscope among hosts that are network namespaces. The tests have
-// namespaces of their own too, so no packet can leave and no process can outlive them.
+// Package cluster_test runs bandscope among hosts that are network namespaces.
 package cluster_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"regexp"
-	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
-	"github.com/bandscope/bandscope/test/internal/build"
-	"github.com/bandscope/bandscope/test/internal/hosts"
+	"github.com/bandscope/bandscope/test/internal/enclosure"
 )
 
-const insideVariable = "BANDSCOPE_CLUSTER_INSIDE"
-
-// A shell is the first process, since that has to reap the orphans.
-const enclose = `mount -t tmpfs tmpfs /run && ip link set lo up && ip link add switch type bridge &&
-	ip address add 192.0.2.254/24 dev switch && ip link set switch up && "$@"; exit`
-
-// absence is why the tests are being skipped, when they are.
-var absence error
-
-func TestMain(m *testing.M) {
-	if os.Getenv(insideVariable) == "" {
-		absence = fmt.Errorf("there can be no cluster here: %w", moveIntoNamespaces())
-		if hosts.UnderCI() {
-			fmt.Fprintln(os.Stderr, absence)
-			os.Exit(1)
-		}
-	}
-	os.Exit(build.Main(m))
-}
-
-// moveIntoNamespaces returns only if it fails. This process becomes unshare, so that whatever kills it ends everything.
-func moveIntoNamespaces() error {
-	if os.Geteuid() != 0 {
-		return errors.New("sshd and Slurm change users, which takes root")
-	}
-	unshare := exec.Command("unshare", "--net", "--mount", "--uts", "--pid", "--fork", "--kill-child", "--mount-proc", "true")
-	if output, err := unshare.CombinedOutput(); err != nil {
-		return fmt.Errorf("%w: %s", err, output)
-	}
-	arguments := slices.Concat(unshare.Args[:len(unshare.Args)-1], []string{"sh", "-c", enclose, "sh"}, os.Args)
-	return errors.Join(os.Setenv(insideVariable, "1"), os.Setenv("PATH", os.Getenv("PATH")+":/usr/sbin:/sbin"),
-		syscall.Exec(unshare.Path, arguments, os.Environ()))
-}
+func TestMain(m *testing.M) { os.Exit(enclosure.Main(m)) }
 
 // A cluster has the hosts h1, h2 and so on, at 192.0.2.1, 192.0.2.2 and so on.
 type cluster struct {
@@ -61,15 +24,7 @@ type cluster struct {
 
 func newCluster(t *testing.T, size int) cluster {
 	t.Helper()
-	if absence != nil {
-		t.Skip(absence)
-	}
-	c := cluster{t, t.TempDir()}
-	t.Setenv("BANDSCOPE", build.Binary(t))
-	t.Setenv("HOME", c.folder)
-	for _, kind := range []string{"CACHE", "CONFIG", "DATA", "STATE"} {
-		t.Setenv("XDG_"+kind+"_HOME", "")
-	}
+	c := cluster{t, enclosure.Enter(t)}
 	c.must(`for i in $(seq %d); do
 		ip netns add h$i && ip link add to$i type veth peer name eth0 netns h$i && ip link set to$i master switch up &&
 		printf 'address add 192.0.2.%%d/24 dev eth0\nlink set eth0 up\nlink set lo up\n' $i | ip -n h$i -batch - || exit

@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
 	"github.com/bandscope/bandscope/engine/internal/facts"
 	"github.com/bandscope/bandscope/engine/internal/local"
@@ -29,6 +31,9 @@ type agent struct {
 	isChild, trusts bool
 	bookings        bookings
 	connections     atomic.Int32
+	lobby           lobby
+	// refusals keeps strangers from filling the log.
+	refusals rate.Sometimes
 }
 
 // Serve admits holders of the token, or with none anyone, until ctx ends. It closes the listener.
@@ -45,7 +50,7 @@ func ServeEnds(ctx context.Context, listener net.Listener, token string, log fun
 	if token == "" {
 		config.ClientAuth, config.VerifyConnection = tls.NoClientCert, nil
 	}
-	a := &agent{log: log, trusts: token != "", endFor: endFor}
+	a := &agent{log: log, trusts: token != "", endFor: endFor, refusals: rate.Sometimes{First: 50, Interval: time.Second}}
 	var sessions sync.WaitGroup
 	defer sessions.Wait()
 	defer context.AfterFunc(ctx, func() { _ = listener.Close() })()
@@ -53,6 +58,7 @@ func ServeEnds(ctx context.Context, listener net.Listener, token string, log fun
 		connection, err := listener.Accept()
 		switch {
 		case err == nil:
+			a.lobby.enter(connection)
 			sessions.Go(func() { a.admit(ctx, tls.Server(connection, config)) })
 		case errors.Is(err, net.ErrClosed):
 			return nil
@@ -66,9 +72,13 @@ func ServeEnds(ctx context.Context, listener net.Listener, token string, log fun
 func (a *agent) admit(ctx context.Context, connection *tls.Conn) {
 	handshake, cancel := context.WithTimeout(ctx, longestSilence)
 	defer cancel()
-	if err := connection.HandshakeContext(handshake); err != nil {
+	err := connection.HandshakeContext(handshake)
+	a.lobby.leave(connection.NetConn())
+	if err != nil {
 		// A client with another token finds that out first, and hangs up with an alert.
-		a.log(fmt.Sprintf("refused %s: no handshake with this agent's token (%s)", AddressOf(connection.RemoteAddr()), plain(err.Error())))
+		a.refusals.Do(func() {
+			a.log(fmt.Sprintf("refused %s: no handshake with this agent's token (%s)", AddressOf(connection.RemoteAddr()), plain(err.Error())))
+		})
 		_ = connection.NetConn().Close()
 		return
 	}

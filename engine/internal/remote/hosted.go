@@ -224,15 +224,18 @@ func (r *hostedRun) open(request frame) (endpoint.Address, error) {
 
 func (r *hostedRun) close(cause string) {
 	r.giveUp()
+	booked := r.release != nil
+	// A device behind a dead link can take most of a minute to let go, which the news must not wait for.
+	if booked && cause != "" {
+		r.agent.log(fmt.Sprintf("%s: failed: %.1000s", r.title, cause))
+	}
 	r.end.Close(cause)
-	if r.release == nil {
+	if !booked {
 		return
 	}
 	r.release()
 	if cause == "" {
 		r.agent.log(r.title + ": done")
-	} else {
-		r.agent.log(fmt.Sprintf("%s: failed: %.1000s", r.title, cause))
 	}
 }
 

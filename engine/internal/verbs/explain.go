@@ -74,7 +74,7 @@ var completionCauses = map[int]endpoint.Failure{
 		Message: "the other device rejected a request; try a smaller --mtu, or for reads --outstanding" + resendAdvice},
 	C.IBV_WC_REM_ACCESS_ERR: {Kind: endpoint.Consequence, Message: "the peer's buffers are no longer registered"},
 	C.IBV_WC_REM_OP_ERR:     {Kind: endpoint.Consequence, Message: "the peer's device failed; see dmesg there"},
-	C.IBV_WC_WR_FLUSH_ERR:   {Kind: endpoint.Consequence, Message: "the queue pair was shut down; see dmesg"},
+	C.IBV_WC_WR_FLUSH_ERR:   {Kind: endpoint.Consequence, Undelivered: true, Message: "the queue pair was shut down, and the device did not say why"},
 }
 
 // Explain gives the likely cause of a loop's failure, and what to try.

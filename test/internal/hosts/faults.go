@@ -11,9 +11,9 @@ const Port = "/sys/class/infiniband/rxe0/ports/1"
 // CutCable takes the host's link down until the test ends.
 func (h Host) CutCable() {
 	h.t.Helper()
-	h.t.Cleanup(func() { h.waitForPort("ACTIVE") })
+	h.t.Cleanup(func() { h.WaitForPort("ACTIVE") })
 	h.Stage("ip link set eth0 down", "ip link set eth0 up")
-	h.waitForPort("DOWN")
+	h.WaitForPort("DOWN")
 }
 
 // SetMTU changes the MTU of the host's Ethernet link until the test ends.
@@ -45,7 +45,8 @@ func (h Host) filter(rule string) {
 		"add rule inet lab arriving "+rule+"'", "nft flush ruleset")
 }
 
-func (h Host) waitForPort(state string) {
+// WaitForPort waits until the RDMA port is in a state, such as ACTIVE.
+func (h Host) WaitForPort(state string) {
 	h.t.Helper()
 	h.WaitUntil("the port is "+state, func() bool { return strings.HasSuffix(h.Read(Port+"/state"), state) })
 }

@@ -29,7 +29,7 @@ import (
 // nodeVariable tells the test binary which virtual host it is on.
 const nodeVariable = "BANDSCOPE_LAB_NODE"
 
-// relayedFlags are the `go test` flags that mean the same on a virtual host.
+// relayedFlags are the `go test` flags that mean the same on a virtual host. A package's own flags do too.
 var relayedFlags = []string{"test.run", "test.skip", "test.v", "test.count", "test.failfast", "test.shuffle", "test.short"}
 
 // absence is why the tests are being skipped, when they are.
@@ -142,7 +142,7 @@ func testFlags() []string {
 		flags = append(flags, "-test.v") // Skips show only in verbose output.
 	}
 	flag.Visit(func(given *flag.Flag) {
-		if slices.Contains(relayedFlags, given.Name) {
+		if slices.Contains(relayedFlags, given.Name) || !strings.HasPrefix(given.Name, "test.") {
 			flags = append(flags, "-"+given.Name+"="+given.Value.String())
 		}
 	})

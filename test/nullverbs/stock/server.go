@@ -90,6 +90,12 @@ func (s *Server) Stop() {
 	<-s.ended
 }
 
+// PID is the server's process.
+func (s *Server) PID() int { return s.command.Process.Pid }
+
+// Output is all that a server has printed, once it has been stopped.
+func (s *Server) Output() string { return s.output.String() }
+
 func freePort() (int, error) {
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.ParseIP(Loopback)})
 	if err != nil {

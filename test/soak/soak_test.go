@@ -1,0 +1,20 @@
+//go:build full
+
+// Package soak_test uses the console for longer, and more roughly, than CI has time for.
+package soak_test
+
+import (
+	"flag"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/bandscope/bandscope/test/internal/enclosure"
+)
+
+var (
+	duration = flag.Duration("duration", time.Minute, "how long each test lasts")
+	seed     = flag.Uint64("seed", uint64(time.Now().Unix()), "the seed of the random keys")
+)
+
+func TestMain(m *testing.M) { os.Exit(enclosure.Main(m)) }
