@@ -136,3 +136,29 @@ func (e evidence) cite(kinds []string) string {
 	}
 	return strings.Join(cited, ", ")
 }
+
+// caveats are the notes that a finished run's figures call for.
+func (e evidence) caveats() (notes []string) {
+	s, figures := e.Spec, e.Figures
+	if figures.Messages > 0 && figures.Seconds == 0 {
+		notes = append(notes, "A receiver's clock starts at the first arrival and none came later, so there is no rate; send more messages.")
+	}
+	if e.fellBehind() {
+		notes = append(notes, "The test could not keep up with --rate, so its times include the growing wait to be sent.")
+	}
+	if s.Duration != 0 && figures.Seconds > 1.5*s.Duration.Seconds()+0.5 {
+		notes = append(notes, "The run outlasted --duration, since it starts and ends at a completion and those were "+
+			"far apart; lower --size or --cq-mod for a shorter one.")
+	}
+	return notes
+}
+
+// fellBehind goes by the senders' own clocks. A lost ping's wait is no part of the pace.
+func (e evidence) fellBehind() bool {
+	const fewest, share = 20, 0.9
+	return slices.ContainsFunc(flows(e.Spec), func(f flow) bool {
+		driven := combine(f.drivers(e.final))
+		rate := rateOver(e.Spec, driven.Count, span(driven, driven.Count)).MessagesPerSecond
+		return driven.Count > fewest && driven.Lost == 0 && rate < share*spec.MessageRate(e.Spec)/float64(spec.Rails(e.Spec))
+	})
+}

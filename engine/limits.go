@@ -19,41 +19,11 @@ func socketsAllow(s Spec) error {
 	return nil
 }
 
-func (s site) isIWARP() bool { return s.device.NodeType == "RNIC" }
-
-// isEFA holds without libefa too, when the card shows only ud.
-func (s site) isEFA() bool {
-	return slices.Contains(s.device.Limits.Transports, spec.UD) && !slices.Contains(s.device.Limits.Transports, spec.RC)
-}
-
-// largest is the limit of the test's messages.
-func (s site) largest(test Spec) int {
-	if test.Transport == spec.SRD && spec.Verb(test) != spec.Send {
-		return s.device.Limits.SRDSize
-	}
-	return s.device.Limits.MessageSize
-}
-
 // homes say where the transports that few devices have are found.
 var homes = map[string]string{
 	spec.XRC: " (ConnectX cards have it)", spec.Raw: " (ConnectX cards have it)",
 	spec.DC: " (it takes an mlx5 card, and libmlx5)", spec.SRD: " (it takes an EFA card, and libefa)",
 }
-
-func (s site) fabric() string {
-	switch {
-	case s.isIWARP():
-		return "iWARP"
-	case s.isEFA():
-		return "EFA"
-	case s.port.LinkLayer == ibdev.Ethernet:
-		return "RoCE"
-	}
-	return "InfiniBand"
-}
-
-// reads is a queue pair's read depth. Both ends use one number, which verbs holds in a byte.
-func (s site) reads() int { return min(s.device.Limits.ReadsOut, s.device.Limits.ReadsIn, 255) }
 
 // perThread is the most queue pairs that share a completion queue.
 func perThread(s Spec) int {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,24 +14,6 @@ import (
 )
 
 var errNoDevice = errors.New("has no RDMA device")
-
-// A site is one port of a host.
-type site struct {
-	host   Host
-	device Device
-	port   ibdev.Port
-}
-
-func hostName(host Host) string { return cmp.Or(host.Name, "this host") }
-
-func (s site) String() string {
-	return fmt.Sprintf("%s port %d on %s", s.device.Name, s.port.Number, hostName(s.host))
-}
-
-func (s site) is(other site) bool {
-	return s.host.Boot == other.host.Boot && s.host.Name == other.host.Name &&
-		s.device.Name == other.device.Name && s.port.Number == other.port.Number
-}
 
 // A path is a port at each end, and the GIDs that join them.
 type path struct {
@@ -114,10 +95,6 @@ func freeSites(host Host, name string, number int, taken site) ([]site, error) {
 	return sites, err
 }
 
-func (s site) end(index *int, control netip.Addr) ibdev.End {
-	return ibdev.End{Port: s.port, Index: index, Networks: s.host.Networks, Routes: s.host.Routes, Control: control}
-}
-
 // counterparts orders the peer's ports for a tie: rails of a cluster go by the same name on every
 // host. Within one host a port talks to itself, which needs no cable.
 func counterparts(from site, theirs []site) []site {
@@ -193,20 +170,4 @@ func noSuchPort(host Host, device Device, number int) error {
 		numbers = append(numbers, strconv.Itoa(port.Number))
 	}
 	return fmt.Errorf("%s on %s has no port %d; choose from %s", device.Name, hostName(host), number, strings.Join(numbers, ", "))
-}
-
-func (s site) problem() error {
-	switch {
-	case s.host.Captured:
-		return fmt.Errorf("%s is only in a captured tree, so no test can run on it", s.device.Name)
-	case s.device.Limits == nil:
-		return fmt.Errorf("%s on %s cannot be used: %s", s.device.Name, hostName(s.host), s.device.Problem)
-	case s.port.State == ibdev.Active:
-		return nil
-	case s.port.State == "INIT" && s.port.LinkLayer == ibdev.InfiniBand:
-		return fmt.Errorf("%s has a link but no subnet manager; start opensm, or the switch's manager", s)
-	case s.port.LinkLayer == ibdev.Ethernet && s.port.Netdev != "":
-		return fmt.Errorf("%s is down; check its cable, and run `ip link set %s up` there", s, s.port.Netdev)
-	}
-	return fmt.Errorf("%s is %s; check its cable and the switch's port", s, strings.ToLower(cmp.Or(s.port.State, "not active")))
 }

@@ -147,3 +147,16 @@ func (r *Run) conclude(err error) {
 		r.result.Missed = missed(r.result.Spec, r.result.Figures)
 	}
 }
+
+// suggestTCP adds the command that works without a device. The transport is never swapped unasked.
+func suggestTCP(err error, s Spec, pair Pair) error {
+	if !errors.Is(err, errNoDevice) {
+		return err
+	}
+	test := "send_bw"
+	if spec.IsLatency(s) {
+		test = "send_lat"
+	}
+	return fmt.Errorf("%w; `bandscope doctor` says more, and this measures TCP instead: bandscope run %s -c tcp",
+		err, strings.TrimSpace(test+" "+pair.Peer))
+}

@@ -3,13 +3,10 @@ package engine
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/netip"
 	"runtime"
 	"slices"
-	"strings"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -165,43 +162,4 @@ func (setup *Setup) takeAddresses(addresses [2]endpoint.Address) {
 			}
 		}
 	}
-}
-
-// close does not let a failure's message wait for a device that is slow to let go: Soft-RoCE takes
-// most of a minute while its packets are stuck behind a dead link.
-func (t *trial) close(err error) {
-	var cause string
-	var patience <-chan time.Time
-	if err != nil && !errors.Is(err, errStopped) {
-		cause, patience = err.Error(), time.After(releasePatience)
-	}
-	closed := make(chan struct{}, len(t.ends))
-	for _, end := range t.ends {
-		go func() {
-			end.Close(cause)
-			closed <- struct{}{}
-		}()
-	}
-	for range t.ends {
-		select {
-		case <-closed:
-		case <-patience:
-			return
-		}
-	}
-}
-
-const releasePatience = 500 * time.Millisecond
-
-// suggestTCP adds the command that works without a device. The transport is never swapped unasked.
-func suggestTCP(err error, s Spec, pair Pair) error {
-	if !errors.Is(err, errNoDevice) {
-		return err
-	}
-	test := "send_bw"
-	if spec.IsLatency(s) {
-		test = "send_lat"
-	}
-	return fmt.Errorf("%w; `bandscope doctor` says more, and this measures TCP instead: bandscope run %s -c tcp",
-		err, strings.TrimSpace(test+" "+pair.Peer))
 }

@@ -1,0 +1,97 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/bandscope/bandscope/engine/internal/spec"
+	"github.com/bandscope/bandscope/ibdev"
+)
+
+// A site is one port of a host.
+type site struct {
+	host   Host
+	device Device
+	port   ibdev.Port
+}
+
+func hostName(host Host) string { return cmp.Or(host.Name, "this host") }
+
+func (s site) String() string {
+	return fmt.Sprintf("%s port %d on %s", s.device.Name, s.port.Number, hostName(s.host))
+}
+
+func (s site) is(other site) bool {
+	return s.host.Boot == other.host.Boot && s.host.Name == other.host.Name &&
+		s.device.Name == other.device.Name && s.port.Number == other.port.Number
+}
+
+func (s site) end(index *int, control netip.Addr) ibdev.End {
+	return ibdev.End{Port: s.port, Index: index, Networks: s.host.Networks, Routes: s.host.Routes, Control: control}
+}
+
+func (s site) problem() error {
+	switch {
+	case s.host.Captured:
+		return fmt.Errorf("%s is only in a captured tree, so no test can run on it", s.device.Name)
+	case s.device.Limits == nil:
+		return fmt.Errorf("%s on %s cannot be used: %s", s.device.Name, hostName(s.host), s.device.Problem)
+	case s.port.State == ibdev.Active:
+		return nil
+	case s.port.State == "INIT" && s.port.LinkLayer == ibdev.InfiniBand:
+		return fmt.Errorf("%s has a link but no subnet manager; start opensm, or the switch's manager", s)
+	case s.port.LinkLayer == ibdev.Ethernet && s.port.Netdev != "":
+		return fmt.Errorf("%s is down; check its cable, and run `ip link set %s up` there", s, s.port.Netdev)
+	}
+	return fmt.Errorf("%s is %s; check its cable and the switch's port", s, strings.ToLower(cmp.Or(s.port.State, "not active")))
+}
+
+func (s site) isIWARP() bool { return s.device.NodeType == "RNIC" }
+
+// isEFA holds without libefa too, when the card shows only ud.
+func (s site) isEFA() bool {
+	return slices.Contains(s.device.Limits.Transports, spec.UD) && !slices.Contains(s.device.Limits.Transports, spec.RC)
+}
+
+func (s site) fabric() string {
+	switch {
+	case s.isIWARP():
+		return "iWARP"
+	case s.isEFA():
+		return "EFA"
+	case s.port.LinkLayer == ibdev.Ethernet:
+		return "RoCE"
+	}
+	return "InfiniBand"
+}
+
+// largest is the limit of the test's messages.
+func (s site) largest(test Spec) int {
+	if test.Transport == spec.SRD && spec.Verb(test) != spec.Send {
+		return s.device.Limits.SRDSize
+	}
+	return s.device.Limits.MessageSize
+}
+
+// reads is a queue pair's read depth. Both ends use one number, which verbs holds in a byte.
+func (s site) reads() int { return min(s.device.Limits.ReadsOut, s.device.Limits.ReadsIn, 255) }
+
+// address is the port's IP address. On RoCE that is its GID, and elsewhere its interface's.
+func (s site) address(gid ibdev.GID, wantIPv6 bool) (found netip.Addr) {
+	if s.port.LinkLayer == ibdev.Ethernet && !s.isIWARP() {
+		if found = gid.Address.Unmap(); found.IsLinkLocalUnicast() {
+			return found.WithZone(gid.Netdev)
+		}
+		return found
+	}
+	for _, network := range s.host.Networks {
+		address := network.Prefix.Addr()
+		if network.Netdev == s.port.Netdev && !address.IsLinkLocalUnicast() && (!found.IsValid() || found.Is6() != wantIPv6 && address.Is6() == wantIPv6) {
+			found = address
+		}
+	}
+	return found
+}

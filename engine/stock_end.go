@@ -1,0 +1,146 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"time"
+
+	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/local"
+	"github.com/bandscope/bandscope/engine/internal/spec"
+)
+
+// A stockEnd is this end of a test against another tool. The tool's protocol calls its methods in
+// the order below; begin and measure may repeat.
+type stockEnd struct {
+	*local.Endpoint
+	resolution
+	host  Host
+	route endpoint.Route
+}
+
+// newStockEnd resolves s, whose Reversed means that the peer makes the traffic. It opens nothing yet.
+func newStockEnd(s Spec, sys fs.FS, peer string, route endpoint.Route) (*stockEnd, error) {
+	e := &stockEnd{Endpoint: local.New(sys), route: route, host: local.Describe(sys, devicesToOpen(s, s.Device))}
+	var err error
+	e.resolution, err = resolveAlone(s, e.host, peer, route)
+	return e, err
+}
+
+// open makes queues and buffers for e.Spec, which may have been changed to suit the peer.
+func (e *stockEnd) open(ctx context.Context, needs endpoint.Stock) (endpoint.Address, error) {
+	s := e.Spec
+	s.Inline = e.given.Inline
+	address, err := e.Open(ctx, endpoint.Plan{Spec: s, Initiator: true, Rails: e.rails[initiator], Route: e.route, Stock: needs})
+	e.takeAddresses([2]endpoint.Address{address})
+	return address, err
+}
+
+// begin follows Connect, and starts the workers that answer the peer. raw is as in local.Endpoint.Begin.
+func (e *stockEnd) begin(peer endpoint.Address, raw int) error { return e.Begin(e.Spec, peer, raw) }
+
+const (
+	stockCheckEvery = 2 * time.Millisecond
+	// The two ends' clocks start this far apart at most, and a peer's last message may trail its exit by as much.
+	stockSlack = 500 * time.Millisecond
+)
+
+// measure makes this end's traffic and fills in the run, until the count or the time is reached.
+// peer gives nil when the peer has gone on to its protocol's next step, or an error when it is lost.
+// The workers that answer go on until the next begin or Close.
+func (e *stockEnd) measure(ctx context.Context, r *Run, peer <-chan error) error {
+	_ = e.Start(ctx)
+	ending := e.watch(ctx, r.samples, peer)
+	report, _ := e.Halt(ctx)
+	final := reports{report}
+	r.result.Setup, r.result.Hosts[initiator], r.result.Figures = e.Setup, e.host, measure(e.Spec, final, false)
+	r.result.Local.Usage = costed(report.Usage, r.result.Figures)
+	if ending != nil && !errors.Is(ending, errStopped) {
+		return endpoint.Cause(endpoint.AsFailure(ending), report.Failure)
+	}
+	return ending
+}
+
+func (e *stockEnd) watch(ctx context.Context, samples chan<- Sample, peer <-chan error) error {
+	sampler, progress := newSampler(e.Setup, e.paths, nil), stockProgress{spec: e.Spec, changed: time.Now()}
+	sampler.offer(samples, reports{e.Report()})
+	for ticks, checks := time.Tick(e.Spec.Interval), time.Tick(stockCheckEvery); ; {
+		select {
+		case <-ctx.Done():
+			return errStopped
+		case lost, open := <-peer:
+			if progress.lost, progress.movedOn = lost, time.Now(); lost != nil || !open {
+				peer = nil
+			}
+		case <-ticks:
+			sampler.offer(samples, reports{e.Report()})
+		case <-checks:
+		case <-e.Changed():
+		}
+		current := e.Report()
+		sampler.observe(reports{current})
+		if ended, err := progress.ended(current); ended {
+			return err
+		}
+	}
+}
+
+// stockProgress decides when a run is over, which the peer does not say.
+type stockProgress struct {
+	spec     Spec
+	activity uint64
+	// first and changed are when traffic was first and last seen, and movedOn when the peer spoke or was lost.
+	first, changed, movedOn time.Time
+	lost                    error
+}
+
+func (p *stockProgress) ended(report endpoint.Report) (bool, error) {
+	if activity := combine(report.Workers).Activity; activity != p.activity {
+		if p.activity, p.changed = activity, time.Now(); p.first.IsZero() {
+			p.first = p.changed
+		}
+	}
+	switch {
+	case len(report.Workers) == 0:
+		return !p.movedOn.IsZero(), p.lost
+	case !slices.ContainsFunc(report.Workers, p.working):
+		return true, errorOf(report.Failure)
+	case p.lost != nil && time.Since(p.movedOn) > stockSlack:
+		return true, p.lost
+	case report.Failure != nil:
+		return true, report.Failure
+	case time.Since(p.changed) > p.spec.StallTimeout:
+		return true, &endpoint.Failure{Undelivered: true, Message: fmt.Sprintf("stalled: no message completed for %s; "+
+			"the peer may have been started with other options, or a message was lost", p.spec.StallTimeout)}
+	}
+	return false, nil
+}
+
+func errorOf(failure *endpoint.Failure) error {
+	if failure == nil {
+		return nil
+	}
+	return failure
+}
+
+func (p *stockProgress) working(w endpoint.Worker) bool {
+	s, still := p.spec, time.Since(p.changed)
+	switch {
+	case w.Finished || w.Count == 0:
+		return !w.Finished
+	case s.Duration != 0 && p.lost != nil:
+		// A peer that goes by its own clock may exit a little before this end's time is up.
+		return p.movedOn.Sub(p.first) < *s.Warmup+s.Duration-stockSlack
+	case s.Duration != 0:
+		// The peer may stop answering first. Its margins are as long as the warm-up.
+		return (w.Job.Drives() || w.At-w.Began < s.Duration) && time.Since(p.first) < 2**s.Warmup+s.Duration+stockSlack
+	case w.Job != endpoint.Receive:
+		return true
+	case s.Iterations == 0:
+		return p.movedOn.IsZero() || p.lost != nil
+	}
+	return w.Count < uint64(s.Iterations)*uint64(spec.Connections(s)) && (!spec.Lossy(s) || still < 2*stockSlack)
+}
