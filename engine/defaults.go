@@ -7,7 +7,6 @@ import (
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
 	"github.com/bandscope/bandscope/engine/internal/spec"
-	"github.com/bandscope/bandscope/ibdev"
 )
 
 // takeTransport chooses srd on EFA, which has no rc, and holds the other options to it.
@@ -25,41 +24,50 @@ func (r *resolution) takeTransport() error {
 // takeLimits fills in the defaults that depend on the devices, and then the others.
 func (r *resolution) takeLimits() {
 	s, sites := r.given, r.sites()
-	narrowest := slices.MinFunc(sites, func(a, b site) int { return a.port.MTU - b.port.MTU })
-	if widest := slices.MaxFunc(sites, func(a, b site) int { return a.port.MTU - b.port.MTU }); s.MTU == 0 && widest.port.MTU != narrowest.port.MTU {
-		r.Notes = append(r.Notes, fmt.Sprintf("The MTU is %d at %s and %d at %s; the smaller is used.",
-			widest.port.MTU, widest, narrowest.port.MTU, narrowest))
+	if s.MTU == 0 {
+		s.MTU = r.commonMTU()
 	}
-	s.MTU = cmp.Or(s.MTU, narrowest.port.MTU)
-	if slices.ContainsFunc(sites, site.isIWARP) {
-		s.RDMACM, s.Credits = cmp.Or(s.RDMACM, new(true)), cmp.Or(s.Credits, new(!s.SRQ))
-	}
-	if s.Multicast && slices.ContainsFunc(sites, func(at site) bool {
-		return at.port.LinkLayer == ibdev.InfiniBand && !at.address(ibdev.GID{}, false).IsValid()
-	}) {
-		s.RDMACM = cmp.Or(s.RDMACM, new(false))
-	}
-	if sites[0].isEFA() {
-		s.CQMod = cmp.Or(s.CQMod, 1)
-	}
-	if s.Transport == spec.Raw && spec.IsLatency(s) {
-		s.Size = cmp.Or(s.Size, spec.SmallestFrame(s, r.paths[0].gids.Local.Address))
-	}
-	if s.Transport == spec.SRD {
-		s.Size = cmp.Or(s.Size, max(1, min(spec.WithDefaults(s).Size, sites[0].largest(s), sites[1].largest(s))))
-	}
-	if s.Transport == spec.SRD && spec.Verb(s) == spec.Write && slices.Contains(sites[0].device.Limits.SRDVerbs, spec.Write) {
-		r.note("Writes on srd have been checked against no other program.")
-	}
-	s = spec.WithDefaults(s)
+	s = spec.WithDefaults(r.withCardDefaults(s))
 	s.Outstanding = cmp.Or(s.Outstanding, slices.MinFunc(sites, func(a, b site) int { return a.reads() - b.reads() }).reads())
 	s.Inline = cmp.Or(s.Inline, new(spec.DefaultInline(s)))
-	for _, end := range sites {
-		if limits := end.device.Limits; r.given.RxDepth == 0 {
+	if r.given.RxDepth == 0 {
+		for _, end := range sites {
+			limits := end.device.Limits
 			s.RxDepth = min(s.RxDepth, limits.QueueDepth, max(1, limits.Completions/perThread(s)))
 		}
 	}
 	r.Spec = s.Applicable()
+}
+
+// commonMTU is the largest that every port has, and is noted if some port has a larger.
+func (r *resolution) commonMTU() int {
+	byMTU := func(a, b site) int { return a.port.MTU - b.port.MTU }
+	narrowest, widest := slices.MinFunc(r.sites(), byMTU), slices.MaxFunc(r.sites(), byMTU)
+	if widest.port.MTU != narrowest.port.MTU {
+		r.note(fmt.Sprintf("The MTU is %d at %s and %d at %s; the smaller is used.", widest.port.MTU, widest, narrowest.port.MTU, narrowest))
+	}
+	return narrowest.port.MTU
+}
+
+// withCardDefaults fills in the options whose usual default would not work on these ports.
+func (r *resolution) withCardDefaults(s Spec) Spec {
+	sites, first := r.sites(), r.paths[0]
+	if slices.ContainsFunc(sites, site.isIWARP) {
+		s.RDMACM, s.Credits = cmp.Or(s.RDMACM, new(true)), cmp.Or(s.Credits, new(!s.SRQ))
+	}
+	if s.Multicast && slices.ContainsFunc(sites, site.lacksIPoIB) {
+		s.RDMACM = cmp.Or(s.RDMACM, new(false))
+	}
+	if first.local.isEFA() {
+		s.CQMod = cmp.Or(s.CQMod, 1)
+	}
+	switch {
+	case s.Transport == spec.Raw && spec.IsLatency(s):
+		s.Size = cmp.Or(s.Size, spec.SmallestFrame(s, first.gids.Local.Address))
+	case s.Transport == spec.SRD:
+		s.Size = cmp.Or(s.Size, max(1, min(spec.WithDefaults(s).Size, first.local.largest(s), first.peer.largest(s))))
+	}
+	return s
 }
 
 func (r *resolution) takeOrdering() {

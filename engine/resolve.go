@@ -54,6 +54,7 @@ func resolve(given Spec, local, peer Host, route endpoint.Route) (resolution, er
 		return r, err
 	}
 	r.takeLimits()
+	r.noteSRDWrites()
 	r.takePaths()
 	r.takeOrdering()
 	if err := r.check(); err != nil {
@@ -112,6 +113,12 @@ func (r *resolution) takePath(p path) (local, peer End) {
 		r.rails[side] = append(r.rails[side], rail)
 	}
 	return ends[initiator], ends[target]
+}
+
+func (r *resolution) noteSRDWrites() {
+	if r.Spec.Transport == spec.SRD && spec.Verb(r.Spec) == spec.Write && slices.Contains(r.paths[0].local.device.Limits.SRDVerbs, spec.Write) {
+		r.note("Writes on srd have been checked against no other program.")
+	}
 }
 
 func (r *resolution) noteMissingAddress(at site) {

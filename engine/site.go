@@ -80,18 +80,31 @@ func (s site) largest(test Spec) int {
 func (s site) reads() int { return min(s.device.Limits.ReadsOut, s.device.Limits.ReadsIn, 255) }
 
 // address is the port's IP address. On RoCE that is its GID, and elsewhere its interface's.
-func (s site) address(gid ibdev.GID, wantIPv6 bool) (found netip.Addr) {
-	if s.port.LinkLayer == ibdev.Ethernet && !s.isIWARP() {
-		if found = gid.Address.Unmap(); found.IsLinkLocalUnicast() {
-			return found.WithZone(gid.Netdev)
-		}
-		return found
+func (s site) address(gid ibdev.GID, wantIPv6 bool) netip.Addr {
+	if s.port.LinkLayer != ibdev.Ethernet || s.isIWARP() {
+		return s.interfaceAddress(wantIPv6)
 	}
+	address := gid.Address.Unmap()
+	if address.IsLinkLocalUnicast() {
+		return address.WithZone(gid.Netdev)
+	}
+	return address
+}
+
+// interfaceAddress is the first of the wanted family, or else the first of the other.
+func (s site) interfaceAddress(wantIPv6 bool) (other netip.Addr) {
 	for _, network := range s.host.Networks {
-		address := network.Prefix.Addr()
-		if network.Netdev == s.port.Netdev && !address.IsLinkLocalUnicast() && (!found.IsValid() || found.Is6() != wantIPv6 && address.Is6() == wantIPv6) {
-			found = address
+		switch address := network.Prefix.Addr(); {
+		case network.Netdev != s.port.Netdev || address.IsLinkLocalUnicast():
+		case address.Is6() == wantIPv6:
+			return address
+		default:
+			other = cmp.Or(other, address)
 		}
 	}
-	return found
+	return other
+}
+
+func (s site) lacksIPoIB() bool {
+	return s.port.LinkLayer == ibdev.InfiniBand && !s.interfaceAddress(false).IsValid()
 }
