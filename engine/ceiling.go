@@ -38,7 +38,8 @@ func (r *resolution) takeCeiling() {
 			if _, known := left[hop]; !known {
 				left[hop] = gbps * 1e9
 			}
-			if used = append(used, hop); left[hop] < rate {
+			used = append(used, hop)
+			if left[hop] < rate {
 				rate, narrowest = left[hop], hop
 			}
 		}

@@ -74,7 +74,8 @@ func (r *resolution) takeOrdering() {
 	s := &r.Spec
 	given := s.RelaxedOrdering
 	s.RelaxedOrdering = cmp.Or(given, new(true))
-	if *s = s.Applicable(); !spec.Value(s.RelaxedOrdering) {
+	*s = s.Applicable()
+	if !spec.Value(s.RelaxedOrdering) {
 		return
 	}
 	for _, end := range r.sites() {

@@ -34,7 +34,8 @@ func (g *gauge) read(totals endpoint.Totals) (rate float64, moved bool) {
 		return 0, false
 	}
 	short := totals.At-g.mark.At < g.shortest
-	if g.early = short && g.certain == 0; short {
+	g.early = short && g.certain == 0
+	if short {
 		return 0, false
 	}
 	messages := float64(totals.Count - g.mark.Count)

@@ -76,7 +76,8 @@ func mergeCounts(r reports) (buckets []Bucket, total uint64) {
 		// Each power of two has 128 buckets, and the first 256 are a nanosecond wide.
 		shift := max(0, index>>7-1)
 		low := float64((index - shift<<7) << shift)
-		if total += count; len(buckets) == 0 || buckets[len(buckets)-1].Low != low {
+		total += count
+		if len(buckets) == 0 || buckets[len(buckets)-1].Low != low {
 			buckets = append(buckets, Bucket{Low: low, High: low + float64(int64(1)<<shift)})
 		}
 		buckets[len(buckets)-1].Count += count

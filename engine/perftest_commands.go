@@ -34,7 +34,8 @@ func PerftestCommands(s Spec, server string) (commands [2][]string, left []strin
 	shared := []string{"ib_" + s.Test}
 	for _, option := range Options() {
 		words, known := perftestWords(option, s)
-		if shared = append(shared, words...); !known {
+		shared = append(shared, words...)
+		if !known {
 			left = append(left, option.Name)
 		}
 	}

@@ -57,7 +57,8 @@ func (x *perftestSession) connect(ctx context.Context) error {
 	if spec.IsLatency(x.Spec) && !sends {
 		steps = append(steps, x.barrier)
 	}
-	if steps = append(steps, x.round); !x.managed() {
+	steps = append(steps, x.round)
+	if !x.managed() {
 		steps = append(steps, x.join)
 	}
 	if sends {

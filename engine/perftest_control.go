@@ -31,7 +31,8 @@ func (x *perftestSession) network(kind string) string {
 // locate finds the server's address and this host's way to it. A connected UDP socket sends nothing.
 func (x *perftestSession) locate(ctx context.Context) (err error) {
 	port, err := net.LookupPort("tcp", x.Port)
-	if x.server = netip.AddrPortFrom(netip.Addr{}, uint16(port)); err != nil {
+	x.server = netip.AddrPortFrom(netip.Addr{}, uint16(port))
+	if err != nil {
 		return err
 	}
 	if x.Bind != "" {

@@ -87,7 +87,8 @@ func (x *perftestSession) swapReports(ctx context.Context, row *PerftestRow) err
 	if err := theirs.Check(s.Size); err != nil {
 		return err
 	}
-	if row.Received = theirs; !spec.Consumes(s) {
+	row.Received = theirs
+	if !spec.Consumes(s) {
 		for i, port := range ports {
 			row.Ports[i].Average, row.Ports[i].Rate = row.Ports[i].Average+port.Average, row.Ports[i].Rate+port.Rate
 		}

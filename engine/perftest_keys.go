@@ -23,7 +23,8 @@ func perftestKeys(address endpoint.Address, s Spec) []PerftestKey {
 			if qp.Number != 0 || qp.Target == 0 {
 				keys = append(keys, key)
 			}
-			if key.Number = qp.Target; qp.Target != 0 {
+			key.Number = qp.Target
+			if qp.Target != 0 {
 				targets = append(targets, key)
 			}
 		}

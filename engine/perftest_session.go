@@ -83,7 +83,8 @@ func (x *perftestSession) resolve(mtu, size int) (err error) {
 		x.Spec.GIDIndex = new(0)
 		return x.resolve(mtu, size)
 	}
-	if x.run.result.Setup = x.end.Setup; x.ByLID && x.end.Spec.GIDIndex != nil {
+	x.run.result.Setup = x.end.Setup
+	if x.ByLID && x.end.Spec.GIDIndex != nil {
 		return endpoint.Refusal("", "%s cannot be taken for IB without -x: its packets need a GID", x.end.Spec.Device)
 	}
 	if spec.Value(x.end.Spec.Credits) && !spec.IsLatency(s) {

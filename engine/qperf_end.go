@@ -42,7 +42,8 @@ func (e *qperfEnd) ask(ctx context.Context, r *Run, test qperf.Test, server Qper
 	s := e.Spec
 	// A receiver that can count on every message ends by itself; a stream's, when it is closed.
 	counts := s.Iterations != 0 && !spec.IsLatency(s) && !s.Bidirectional && (s.Transport == spec.RC && s.Test == "send_bw" || spec.OnStreams(s))
-	if server.NoMsgs = 0; counts && !spec.OnSockets(s) {
+	server.NoMsgs = 0
+	if counts && !spec.OnSockets(s) {
 		server.NoMsgs = uint32(s.Iterations)
 	}
 	if err := e.control.SendRequest(test, server); err != nil {

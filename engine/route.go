@@ -39,7 +39,8 @@ func ownNetworks(host, other Host) []ibdev.Network {
 // rank weighs each merit above all that follow it.
 func rank(merits ...bool) (score int) {
 	for _, merit := range merits {
-		if score *= 2; merit {
+		score *= 2
+		if merit {
 			score++
 		}
 	}

@@ -104,7 +104,8 @@ func (s *sampler) sample(r reports) Sample {
 		sample.Progress += progress(test, driven) / float64(len(s.tracks))
 	}
 	// A sum that lacks one flow would show a dip that never was.
-	if fresh = fresh && (stalled || !partial); fresh {
+	fresh = fresh && (stalled || !partial)
+	if fresh {
 		sample.Live = new(rateOf(test, sum))
 	}
 	if fresh && len(parts) > 1 {

@@ -72,7 +72,8 @@ func (e *stockEnd) watch(ctx context.Context, samples chan<- Sample, peer <-chan
 		case <-ctx.Done():
 			return errStopped
 		case lost, open := <-peer:
-			if progress.lost, progress.movedOn = lost, time.Now(); lost != nil || !open {
+			progress.lost, progress.movedOn = lost, time.Now()
+			if lost != nil || !open {
 				peer = nil
 			}
 		case <-ticks:
@@ -99,7 +100,8 @@ type stockProgress struct {
 
 func (p *stockProgress) ended(report endpoint.Report) (bool, error) {
 	if activity := combine(report.Workers).Activity; activity != p.activity {
-		if p.activity, p.changed = activity, time.Now(); p.first.IsZero() {
+		p.activity, p.changed = activity, time.Now()
+		if p.first.IsZero() {
 			p.first = p.changed
 		}
 	}

@@ -48,7 +48,8 @@ func (t *trial) both(ctx context.Context, call func(ctx context.Context, side in
 func (t *trial) prepare(ctx context.Context) error {
 	given := t.setup.Spec
 	hosts, err := t.describe(ctx, given)
-	if *t.hosts = hosts; err != nil {
+	*t.hosts = hosts
+	if err != nil {
 		return err
 	}
 	t.findRoute()
@@ -56,7 +57,8 @@ func (t *trial) prepare(ctx context.Context) error {
 		given.Interval = cmp.Or(given.Interval, endpoint.QuietInterval)
 	}
 	resolved, err := resolve(given, hosts[initiator], hosts[target], t.route)
-	if *t.setup, t.paths = resolved.Setup, resolved.paths; err != nil {
+	*t.setup, t.paths = resolved.Setup, resolved.paths
+	if err != nil {
 		return err
 	}
 	addresses, err := t.open(ctx, resolved, hosts[initiator].Boot == hosts[target].Boot)

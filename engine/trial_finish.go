@@ -24,7 +24,8 @@ func (t *trial) finish(ctx context.Context, ending error) (evidence, error) {
 			return nil
 		})
 	}
-	if final = t.reports(); ending != nil {
+	final = t.reports()
+	if ending != nil {
 		step(func(side int) (endpoint.Report, error) { return t.ends[side].Halt(ctx) })
 	}
 	halted := final

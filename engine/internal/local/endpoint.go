@@ -162,7 +162,8 @@ func (e *Endpoint) Connect(ctx context.Context, peer endpoint.Address) error {
 	}
 	e.monitor.awaitFirst()
 	e.epoch = loop.Now()
-	if e.peer = peer; !spec.Stock(e.plan.Spec) && e.plan.Spec.SizeSet == "" {
+	e.peer = peer
+	if !spec.Stock(e.plan.Spec) && e.plan.Spec.SizeSet == "" {
 		e.startWorkers(false)
 	}
 	return nil

@@ -16,7 +16,8 @@ type resizer interface {
 // Next implements endpoint.Endpoint.
 func (e *Endpoint) Next(_ context.Context, stage endpoint.Stage) error {
 	s := e.plan.Spec
-	if s.Size, s.Iterations, s.CQMod = stage.Size, stage.Iterations, stage.CQMod; s.SizeSet == "" || s.Size < 1 || s.Iterations < 1 {
+	s.Size, s.Iterations, s.CQMod = stage.Size, stage.Iterations, stage.CQMod
+	if s.SizeSet == "" || s.Size < 1 || s.Iterations < 1 {
 		return errors.New("the run has no such size in its set")
 	}
 	if err := s.Validate(); err != nil {

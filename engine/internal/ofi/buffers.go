@@ -55,7 +55,8 @@ func (of shape) lay(size int, own []byte, into *loop.WireMemory) (total int) {
 		if !present {
 			return nil
 		}
-		if total += aligned(length); own == nil {
+		total += aligned(length)
+		if own == nil {
 			return nil
 		}
 		return own[total-aligned(length):][:length]
@@ -83,7 +84,8 @@ func (p *port) allocate() (err error) {
 		return err
 	}
 	// An atomic's operands stay zero, which no type of element overflows on.
-	if of.lay(s.Size, b.own, &b.WireMemory); spec.Verb(s) != spec.Atomic {
+	of.lay(s.Size, b.own, &b.WireMemory)
+	if spec.Verb(s) != spec.Atomic {
 		memory.Buffer(b.Operand).Fill("")
 	}
 	if of.offered {
@@ -118,7 +120,8 @@ func (p *port) register() error {
 	if err != nil {
 		return err
 	}
-	if p.address.Key = uint64(C.fi_mr_key(region)); mode&C.FI_MR_VIRT_ADDR != 0 || mode == C.FI_MR_BASIC {
+	p.address.Key = uint64(C.fi_mr_key(region))
+	if mode&C.FI_MR_VIRT_ADDR != 0 || mode == C.FI_MR_BASIC {
 		p.address.Memory = b.offered.Address()
 	}
 	return nil

@@ -50,7 +50,8 @@ func Providers() ([]facts.Provider, error) {
 	// Some providers list a class only when it is asked for.
 	for _, class := range []string{"msg", "tagged", "rma", "atomic"} {
 		var found *C.struct_fi_info
-		if hints.caps = C.uint64_t(capabilities[class]); C.get_info(nil, nil, 0, hints, &found) != 0 {
+		hints.caps = C.uint64_t(capabilities[class])
+		if C.get_info(nil, nil, 0, hints, &found) != 0 {
 			continue
 		}
 		for info := found; info != nil; info = info.next {

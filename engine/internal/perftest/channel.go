@@ -117,7 +117,8 @@ func (c *Channel) swap(message []byte, receive func() ([]byte, error)) (answer [
 	if err := c.say(message); err != nil {
 		return nil, err
 	}
-	if c.spoken = false; c.client {
+	c.spoken = false
+	if c.client {
 		return receive()
 	}
 	return answer, nil

@@ -37,7 +37,8 @@ const verifiesMark = "verifies"
 
 // Greet checks the peer's version, and returns the page size and the MTU that both ends adopt.
 func (c *Channel) Greet(ctx context.Context, own Greeting) (page, mtu int, err error) {
-	if page = ownPage; !own.Bare {
+	page = ownPage
+	if !own.Bare {
 		if page, err = c.introduce(ctx, own.Verifies); err != nil {
 			return 0, 0, err
 		}
@@ -65,7 +66,8 @@ func (c *Channel) introduce(ctx context.Context, verifies bool) (page int, err e
 
 func (c *Channel) checkVersion(ctx context.Context, verifies bool) error {
 	own := make([]byte, 16)
-	if copy(own, Version); verifies {
+	copy(own, Version)
+	if verifies {
 		copy(own[len(Version)+1:], verifiesMark)
 	}
 	answer, err := c.exchange(ctx, own)

@@ -112,7 +112,8 @@ func (c *Control) ReceiveResults(ctx context.Context, stop bool) (theirs Statist
 	}
 	err = c.receive(ctx, "the results", &theirs)
 	close(received)
-	if stopping.Wait(); err != nil {
+	stopping.Wait()
+	if err != nil {
 		return theirs, err
 	}
 	if err := theirs.check(); err != nil {

@@ -113,7 +113,8 @@ func (p Parameters) takePath(s *spec.Spec) (err error) {
 	}
 	s.MTU, s.Outstanding, s.SL = int(p.MTUSize), int(p.RdAtomic), new(int(p.ServiceLevel))
 	device, port, named := strings.Cut(p.ID.String(), ":")
-	if s.Device = device; named {
+	s.Device = device
+	if named {
 		if s.Port, err = strconv.Atoi(port); err != nil {
 			return fmt.Errorf("bad id %q: write device:port", p.ID)
 		}

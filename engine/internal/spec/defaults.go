@@ -27,7 +27,8 @@ func WithDefaults(s Spec) Spec {
 		s = libfabricDefaults(s)
 	}
 	s.Size = cmp.Or(s.Size, defaultSize(s))
-	if s.SRQ = s.SRQ || Split(s); s.Transport == SRD && s.Verify {
+	s.SRQ = s.SRQ || Split(s)
+	if s.Transport == SRD && s.Verify {
 		s.TxDepth = cmp.Or(s.TxDepth, 1)
 	}
 	s.Threads = cmp.Or(s.Threads, 1)

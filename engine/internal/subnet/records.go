@@ -29,7 +29,8 @@ func Join(device string, port int, group netip.Addr, slot int, qkey uint32) (*Me
 	copy(record, group.AsSlice())
 	copy(record[16:], gid[:])
 	wire.PutUint32(record[32:], qkey)
-	if record[48] = 1; slot < len(s.partitions()) {
+	record[48] = 1
+	if slot < len(s.partitions()) {
 		wire.PutUint16(record[40:], s.partitions()[slot])
 	}
 	answer, err := s.ask(set, memberRecord, bits(groupField, portField, qkeyField, classField, partitionField, levelField, flowField, stateField), record)

@@ -80,7 +80,8 @@ func (l *Lane) advance(queuePair *C.struct_ibv_qp, as role, attributes C.struct_
 	if code := C.ibv_modify_qp(queuePair, &attributes, C.IBV_QP_STATE|as.receiving); code != 0 {
 		return l.pathError(peer, errno(code))
 	}
-	if attributes.qp_state = C.IBV_QPS_RTS; as.sending == 0 && !l.raw() {
+	attributes.qp_state = C.IBV_QPS_RTS
+	if as.sending == 0 && !l.raw() {
 		return nil
 	}
 	mask := C.IBV_QP_STATE | as.sending | l.armAlternate(&attributes, peer)

@@ -44,7 +44,8 @@ func OpenControl(ctx context.Context, rail endpoint.Rail, mtu int, server netip.
 	if err != nil {
 		return nil, err
 	}
-	if lane.manager.patient = listens; listens {
+	lane.manager.patient = listens
+	if listens {
 		listening()
 		// The test's own queue pairs are accepted on the same port.
 		defer lane.manager.dropLatest()

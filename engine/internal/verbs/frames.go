@@ -131,7 +131,8 @@ func addressRule(to netip.Addr) []byte {
 
 func portRule(s spec.Spec, to uint16) []byte {
 	rule := C.struct_ibv_flow_spec_tcp_udp{_type: C.IBV_FLOW_SPEC_UDP, size: C.sizeof_struct_ibv_flow_spec_tcp_udp}
-	if rule.val.dst_port, rule.mask.dst_port = networkOrder(to), 0xffff; s.TCPHeader {
+	rule.val.dst_port, rule.mask.dst_port = networkOrder(to), 0xffff
+	if s.TCPHeader {
 		rule._type = C.IBV_FLOW_SPEC_TCP
 	}
 	return bytesOf(&rule)

@@ -161,7 +161,8 @@ func (l *Lane) prepareSends(peer endpoint.LaneAddress) {
 
 // Resize makes an idle lane send messages of the size in s, which is at most the one it was opened for.
 func (l *Lane) Resize(s spec.Spec, peer endpoint.LaneAddress) {
-	if l.plan.Spec, l.queues.Spec = s, posted(s); posts(l.plan) {
+	l.plan.Spec, l.queues.Spec = s, posted(s)
+	if posts(l.plan) {
 		l.prepareSends(peer)
 	}
 }

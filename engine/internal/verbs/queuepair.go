@@ -70,10 +70,12 @@ func (l *Lane) settlePostAPI() error {
 	if !posts(l.plan) {
 		return nil
 	}
-	if l.address.PostAPI = spec.Builder; given != spec.Classic && l.allows(0) {
+	l.address.PostAPI = spec.Builder
+	if given != spec.Classic && l.allows(0) {
 		return nil
 	}
-	if l.address.PostAPI = spec.Classic; given == spec.Builder && l.allows(0) {
+	l.address.PostAPI = spec.Classic
+	if given == spec.Builder && l.allows(0) {
 		return endpoint.Refusal("post-api", "%s has no ibv_wr_* interface for this test; use --post-api classic", l.share.Device)
 	}
 	return nil

@@ -43,7 +43,8 @@ func describeEFA(context *C.struct_ibv_context, into *facts.Device) {
 		into.Ports[i].LinkLayer = "Unknown" // As sysfs has it.
 	}
 	var own C.struct_efadv_device_attr
-	if limits.Transports = []string{spec.UD}; C.efa_query(context, &own) != 0 {
+	limits.Transports = []string{spec.UD}
+	if C.efa_query(context, &own) != 0 {
 		return
 	}
 	limits.Transports, limits.SRDVerbs, limits.SRDSize = []string{spec.SRD, spec.UD}, []string{spec.Send}, int(own.max_rdma_size)
