@@ -84,12 +84,9 @@ type Times struct {
 	Squares float64 `json:"squares"`
 }
 
-// The histogram's layout, as HdrHistogram's parameters. Longer times fall in its last bucket.
-const (
-	HistogramHighest = 1<<42 - 1
-	HistogramDigits  = 2
-	HistogramBuckets = 36 * 128
-)
+// HistogramBuckets is the size of HdrHistogram's layout for two digits up to 2^42 ns. Longer times
+// fall in the last bucket.
+const HistogramBuckets = 36 * 128
 
 // Expectation tells an end how many messages the peer sent to each of its lanes.
 type Expectation struct {

@@ -177,7 +177,7 @@ func (e *Endpoint) Close(string) {
 	if e.monitor != nil {
 		e.monitor.stop()
 	}
-	e.stopWorkers(func(*worker) bool { return true })
+	e.stopWorkers(anyWorker)
 	for _, lane := range slices.Backward(e.lanes) {
 		// Soft-RoCE goes on resending what is in flight while it waits to destroy a queue pair.
 		lane.Quiesce()

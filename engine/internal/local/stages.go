@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
-	"github.com/bandscope/bandscope/engine/internal/loop"
 	"github.com/bandscope/bandscope/engine/internal/spec"
 )
 
@@ -30,7 +29,7 @@ func (e *Endpoint) Next(_ context.Context, stage endpoint.Stage) error {
 // may follow one Connect, each with a size up to the one that the end was opened for. Each worker
 // keeps up to raw words for Raw.
 func (e *Endpoint) Begin(s spec.Spec, peer endpoint.Address, raw int) error {
-	e.stopWorkers(func(*worker) bool { return true })
+	e.stopWorkers(anyWorker)
 	e.plan.Spec = s
 	for i, opened := range e.lanes {
 		if resizable, is := opened.(resizer); is {
@@ -43,12 +42,9 @@ func (e *Endpoint) Begin(s spec.Spec, peer endpoint.Address, raw int) error {
 		if w.job != endpoint.Receive {
 			bounds.Raw = raw
 		}
-		var fresh *loop.Meter
-		if err := w.thread.Do(func() (err error) { fresh, err = loop.NewMeter(bounds); return err }); err != nil {
+		if err := w.renewMeter(bounds); err != nil {
 			return err
 		}
-		w.meter.Close()
-		w.meter, w.ended = fresh, nil
 	}
 	e.startWorkers(false)
 	return nil

@@ -32,9 +32,8 @@ func (e *Endpoint) bounds(share endpoint.Share) loop.Bounds {
 }
 
 func (e *Endpoint) addWorker(job endpoint.Job, share endpoint.Share, wish placement.Wish) error {
-	bounds := e.bounds(share)
 	w := &worker{job: job, lane: share.Lane, thread: placement.NewThread(wish)}
-	if err := w.thread.Do(func() (err error) { w.meter, err = loop.NewMeter(bounds); return err }); err != nil {
+	if err := w.renewMeter(e.bounds(share)); err != nil {
 		w.thread.Close()
 		return err
 	}
@@ -44,6 +43,21 @@ func (e *Endpoint) addWorker(job endpoint.Job, share endpoint.Share, wish placem
 	}
 	e.address.Crowded = e.address.Crowded || w.thread.Crowded()
 	return nil
+}
+
+// renewMeter allocates on the worker's thread, so that the meter is near its core. A failure leaves the old one.
+func (w *worker) renewMeter(bounds loop.Bounds) error {
+	return w.thread.Do(func() error {
+		fresh, err := loop.NewMeter(bounds)
+		if err != nil {
+			return err
+		}
+		if w.meter != nil {
+			w.meter.Close()
+		}
+		w.meter, w.ended = fresh, nil
+		return nil
+	})
 }
 
 func (w *worker) finished() bool {
@@ -128,6 +142,8 @@ func (e *Endpoint) Report() endpoint.Report {
 	return report
 }
 
+func anyWorker(*worker) bool { return true }
+
 func (e *Endpoint) stopWorkers(chosen func(*worker) bool) {
 	for _, w := range e.workers {
 		if chosen(w) {
@@ -154,7 +170,7 @@ func (e *Endpoint) Stop(ctx context.Context, expect endpoint.Expectation) (endpo
 		_, _ = e.Halt(ctx)
 	}
 	e.settle(ctx, expect)
-	e.stopWorkers(func(*worker) bool { return true })
+	e.stopWorkers(anyWorker)
 	e.monitor.finish()
 	for _, lane := range e.lanes {
 		lane.Quiesce()

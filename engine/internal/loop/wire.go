@@ -5,7 +5,6 @@ import "C"
 
 import (
 	"math/bits"
-	"slices"
 	"unsafe"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
@@ -52,11 +51,12 @@ var (
 
 func callOf(s spec.Spec, dataBytes int) C.struct_call {
 	f := spec.FunctionOf(s)
+	operation, datatype := spec.AtomicCodes(s)
 	return C.struct_call{
 		verb: wireVerbs[f.Verb], form: C.enum_form(f.Form), tagged: C.bool(s.Tagged), data: C.bool(spec.SendsData(s)),
 		fetches: C.bool(f.Fetches), compares: C.bool(f.Compares), flags: wireFlags[s.MessageFlag],
 		element: C.uint64_t(spec.ElementBytes(s)), data_mask: C.uint64_t(uint64(1)<<(8*dataBytes) - 1),
-		operation: uint32(slices.Index(spec.Operations, spec.OperationOf(s))), datatype: uint32(slices.Index(spec.Datatypes, spec.DatatypeOf(s))),
+		operation: operation, datatype: datatype,
 	}
 }
 

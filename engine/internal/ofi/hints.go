@@ -124,8 +124,8 @@ func (p *port) largestMessage() (int, error) {
 		} else if f.Fetches {
 			kind = C.FI_FETCH_ATOMIC
 		}
-		datatype, operation := slices.Index(spec.Datatypes, spec.DatatypeOf(s)), slices.Index(spec.Operations, spec.OperationOf(s))
-		if C.fi_query_atomic(p.domain, uint32(datatype), uint32(operation), &attributes, kind) != 0 || attributes.count == 0 {
+		operation, datatype := spec.AtomicCodes(s)
+		if C.fi_query_atomic(p.domain, datatype, operation, &attributes, kind) != 0 || attributes.count == 0 {
 			return 0, endpoint.Refusal("operation", "%s has no %s of %s on %s", providerOf(p.info), f.Name, spec.OperationOf(s), spec.DatatypeOf(s))
 		}
 		limit = min(limit, uint64(attributes.count)*uint64(spec.ElementBytes(s)))

@@ -94,6 +94,10 @@ func (l *Lane) place(at netip.Addr, number int) netip.AddrPort {
 	return netip.AddrPortFrom(at, uint16(min(port, math.MaxUint16)))
 }
 
+func bindError(err error) error {
+	return fmt.Errorf("cannot open the test's socket (%w); try another --data-port", err)
+}
+
 func (l *Lane) allocate() (err error) {
 	sent, received := bufferSizes(l.plan, l.share.Count)
 	if sent > 0 {

@@ -85,7 +85,7 @@ func (l *Lane) bindReliable(at netip.Addr) error {
 			return endpoint.Refusal("transport", "nothing carries RDS at %s; run `modprobe rds_tcp`, or rds_rdma, on both hosts", at)
 		}
 		if err != nil {
-			return fmt.Errorf("cannot open the test's socket (%w); try another --data-port", err)
+			return bindError(err)
 		}
 		l.address.Sockets = append(l.address.Sockets, netip.AddrPortFrom(at, port))
 		if err := l.sizeBuffers(descriptor); err != nil {

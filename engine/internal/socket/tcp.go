@@ -29,7 +29,7 @@ func (l *Lane) listen(at netip.AddrPort) error {
 		return refusal
 	}
 	if err != nil {
-		return fmt.Errorf("cannot open the test's socket (%w); try another --data-port", err)
+		return bindError(err)
 	}
 	l.listener = listener.(*net.TCPListener)
 	l.address = endpoint.LaneAddress{Sockets: []netip.AddrPort{l.listener.Addr().(*net.TCPAddr).AddrPort()}}

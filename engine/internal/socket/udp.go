@@ -19,7 +19,7 @@ func (l *Lane) bind(at netip.Addr) error {
 	for i := range l.share.Count {
 		bound, err := net.ListenPacket("udp", l.place(at, l.share.First+i).String())
 		if err != nil {
-			return fmt.Errorf("cannot open the test's socket (%w); try another --data-port", err)
+			return bindError(err)
 		}
 		connection := bound.(*net.UDPConn)
 		if !l.stock() {

@@ -72,7 +72,7 @@ func defaultSize(s Spec) int {
 	case Verb(s) == Atomic:
 		return atomicBytes
 	case s.Transport == Raw && IsLatency(s):
-		return ShortestFrame
+		return shortestFrame
 	case s.Transport == Raw:
 		return usualFrame
 	case IsLatency(s) && s.Verify:
@@ -102,7 +102,7 @@ func defaultCQMod(s Spec) int {
 }
 
 func defaultWarmup(s Spec) time.Duration {
-	if s.Iterations != 0 || s.SizeSet != "" || s.Transport == Raw && s.Size == ShortestFrame && !IsLatency(s) {
+	if s.Iterations != 0 || s.SizeSet != "" || s.Transport == Raw && s.Size == shortestFrame && !IsLatency(s) {
 		return 0
 	}
 	return 200 * time.Millisecond

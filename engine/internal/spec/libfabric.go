@@ -49,11 +49,11 @@ var functions = []Function{
 	{Name: "compare_atomicmsg", Verb: Atomic, Form: Message, Fetches: true, Compares: true},
 }
 
-// Operations and Datatypes are in the order of libfabric's own numbers.
+// operations and datatypes are in the order of libfabric's own numbers.
 var (
-	Operations = strings.Fields("min max sum prod lor land bor band lxor bxor atomic_read atomic_write " +
+	operations = strings.Fields("min max sum prod lor land bor band lxor bxor atomic_read atomic_write " +
 		"cswap cswap_ne cswap_le cswap_lt cswap_ge cswap_gt mswap")
-	Datatypes = strings.Fields("int8 uint8 int16 uint16 int32 uint32 int64 uint64 float double float_complex double_complex " +
+	datatypes = strings.Fields("int8 uint8 int16 uint16 int32 uint32 int64 uint64 float double float_complex double_complex " +
 		"long_double long_double_complex int128 uint128")
 	datatypeBytes = []int{1, 1, 2, 2, 4, 4, 8, 8, 4, 8, 8, 16, 16, 32, 16, 16}
 )
@@ -90,12 +90,17 @@ func OperationOf(s Spec) string {
 // DatatypeOf is a libfabric atomic's type of element.
 func DatatypeOf(s Spec) string { return cmp.Or(s.Datatype, "uint64") }
 
+// AtomicCodes are libfabric's numbers for an atomic's operation and for its type of element.
+func AtomicCodes(s Spec) (operation, datatype uint32) {
+	return uint32(slices.Index(operations, OperationOf(s))), uint32(slices.Index(datatypes, DatatypeOf(s)))
+}
+
 // ElementBytes is the unit of a message's size.
 func ElementBytes(s Spec) int {
 	if Verb(s) != Atomic {
 		return 1
 	}
-	return datatypeBytes[max(0, slices.Index(Datatypes, DatatypeOf(s)))]
+	return datatypeBytes[max(0, slices.Index(datatypes, DatatypeOf(s)))]
 }
 
 // EndpointOf is the kind of endpoint, by default the provider's own or the one that has the test's operation.

@@ -8,7 +8,7 @@ import (
 
 // A raw message's size is that of its whole frame, as in perftest. The card adds the checksum.
 const (
-	ShortestFrame            = 64
+	shortestFrame            = 64
 	FrameChecksum            = 4
 	usualFrame, longestFrame = 1518, 9600
 )
@@ -87,11 +87,11 @@ func framesFit(s Spec) error {
 	case s.Transport != Raw:
 	case Verb(s) != Send || Value(s.Immediate):
 		return errors.New("raw Ethernet only sends, with no immediate data: run send_bw or send_lat on it")
-	case s.Size != 0 && (s.Size < ShortestFrame || s.Size > longestFrame):
+	case s.Size != 0 && (s.Size < shortestFrame || s.Size > longestFrame):
 		return errors.New("a raw frame has 64 to 9600 bytes, with its headers and checksum")
 	case s.Verify:
 		return errors.New("--verify would overwrite a raw frame's headers")
-	case s.Size == ShortestFrame && !IsLatency(s) && Value(s.Warmup) != 0:
+	case s.Size == shortestFrame && !IsLatency(s) && Value(s.Warmup) != 0:
 		return errors.New("the warm-up's frames are a byte short, so frames of 64 bytes take no --warmup")
 	case (s.Ethertype != 0 || s.Promiscuous) && max(s.QPs, s.Threads) > 1:
 		return errors.New("ports tell the queue pairs' frames apart, so --ethertype and --promiscuous take one queue pair")
@@ -113,5 +113,5 @@ func SmallestFrame(s Spec, gid netip.Addr) int {
 			size += extra
 		}
 	}
-	return max(ShortestFrame, size)
+	return max(shortestFrame, size)
 }

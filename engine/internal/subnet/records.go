@@ -92,7 +92,7 @@ func AskPath(device string, port, lid int) (Path, error) {
 	wire.PutUint16(record[42:], uint16(s.c.port.base_lid))
 	record[49] = 1
 	answer, err := s.ask(get, pathRecord, bits(toField, fromField, countField), record)
-	if errors.Is(err, ErrRefused) {
+	if errors.Is(err, errRefused) {
 		return Path{Reason: err.Error()}, nil
 	} else if err != nil {
 		return Path{}, err

@@ -22,8 +22,8 @@ import (
 
 var wire = binary.BigEndian
 
-// ErrRefused means that the administrator answered, and said no.
-var ErrRefused = errors.New("the subnet administrator refused")
+// errRefused means that the administrator answered, and said no.
+var errRefused = errors.New("the subnet administrator refused")
 
 type session struct {
 	c      C.struct_session
@@ -101,7 +101,7 @@ func (s *session) ask(method byte, attribute uint16, mask uint64, record []byte)
 	}
 	if status := wire.Uint16(mad[4:]); status != 0 {
 		reason := map[uint16]string{1: "it is out of resources", 2: "the request is invalid", 3: "it has no such record", 5: "the GID is invalid"}[status>>8]
-		return nil, fmt.Errorf("%w: %s (status %#x)", ErrRefused, cmp.Or(reason, "see its log"), status)
+		return nil, fmt.Errorf("%w: %s (status %#x)", errRefused, cmp.Or(reason, "see its log"), status)
 	}
 	return mad[recordAt:], nil
 }

@@ -111,6 +111,10 @@ func (a *area) remote(queuePair int) (address uint64, key uint32) {
 	return a.of(queuePair).Address(), uint32(a.regions[queuePair%len(a.regions)].rkey)
 }
 
+func (a *area) piece(length int) C.struct_ibv_sge {
+	return C.struct_ibv_sge{addr: C.uint64_t(a.of(0).Address()), length: C.uint32_t(length), lkey: a.regions[0].lkey}
+}
+
 // remoteAccess is all that the other end may do to this end's messages.
 func remoteAccess(plan endpoint.Plan) C.uint {
 	if !answers(plan) {
@@ -123,7 +127,7 @@ func remoteAccess(plan endpoint.Plan) C.uint {
 
 // fetchAccess is what the destination of a read needs. On iWARP the response is a remote write.
 func (l *Lane) fetchAccess() C.uint {
-	if l.context.device.transport_type == C.IBV_TRANSPORT_IWARP {
+	if isIWARP(l.context.device) {
 		return C.IBV_ACCESS_LOCAL_WRITE | C.IBV_ACCESS_REMOTE_WRITE
 	}
 	return C.IBV_ACCESS_LOCAL_WRITE

@@ -62,10 +62,6 @@ func Unknown(queuePairs int, server netip.AddrPort) endpoint.LaneAddress {
 	return endpoint.LaneAddress{GID: netip.IPv6Unspecified(), QueuePairs: make([]endpoint.QueuePair, queuePairs), Manager: server}
 }
 
-func (a *area) piece(length int) C.struct_ibv_sge {
-	return C.struct_ibv_sge{addr: C.uint64_t(a.of(0).Address()), length: C.uint32_t(length), lkey: a.regions[0].lkey}
-}
-
 // await repeats a step until it is done, and holds the lane only during each.
 func (c *Control) await(step func(l *Lane) (done bool, err error)) error {
 	for ; ; time.Sleep(controlCheckEvery) {
@@ -121,16 +117,6 @@ func (c *Control) Read(into []byte) (length int, err error) {
 		return true, check("await a control message", C.receive_piece(l.queuePairs[0], l.offered.piece(longestControlMessage)))
 	})
 	return length, err
-}
-
-// disconnected reports whether the peer has ended a connection, without waiting.
-func (m *manager) disconnected() bool {
-	var raw *C.struct_rdma_cm_event
-	for C.rdma_get_cm_event(m.channel, &raw) == 0 {
-		got, _ := takeEvent(raw)
-		m.ended = m.ended || got.kind == C.RDMA_CM_EVENT_DISCONNECTED
-	}
-	return m.ended
 }
 
 // Close ends the connection, and any Read or Write.

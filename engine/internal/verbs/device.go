@@ -38,6 +38,8 @@ func withDevices(use func([]*C.struct_ibv_device)) error {
 
 func deviceName(device *C.struct_ibv_device) string { return C.GoString(C.ibv_get_device_name(device)) }
 
+func isIWARP(device *C.struct_ibv_device) bool { return device.transport_type == C.IBV_TRANSPORT_IWARP }
+
 func openDevice(name string) (context *C.struct_ibv_context, err error) {
 	err = syscall.ENODEV
 	unlisted := withDevices(func(devices []*C.struct_ibv_device) {
@@ -63,7 +65,7 @@ func Devices(names []string) []facts.Device {
 		var opening sync.WaitGroup
 		for i, device := range devices {
 			described[i].Name = deviceName(device)
-			if device.transport_type == C.IBV_TRANSPORT_IWARP {
+			if isIWARP(device) {
 				described[i].NodeType = "RNIC"
 			}
 			if names == nil || slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, described[i].Name) }) {

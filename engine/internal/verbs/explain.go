@@ -50,7 +50,7 @@ func (l *Lane) lockingError(action string, err error) error {
 }
 
 func (l *Lane) pathError(peer endpoint.LaneAddress, err error) error {
-	if l.port.link_layer != C.IBV_LINK_LAYER_ETHERNET {
+	if !l.onEthernet() {
 		return fmt.Errorf("cannot connect a queue pair to LID %d (%w); check that both ports are on one subnet", peer.LID, err)
 	}
 	from, to := l.address.GID.Unmap(), peer.GID.Unmap()

@@ -47,9 +47,9 @@ func (l *Lane) findStation() error {
 	if !l.raw() {
 		return nil
 	}
-	netdev, err := net.InterfaceByName(l.share.Netdev)
+	netdev, err := l.netdev()
 	if err != nil {
-		return fmt.Errorf("cannot find the interface of %s: %w", l.share.Device, err)
+		return err
 	}
 	const framing, tag = 14 + spec.FrameChecksum, 4
 	s, own := l.plan.Spec, l.station(l.plan.Initiator)

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net"
 	"net/netip"
 	"slices"
 	"unsafe"
@@ -88,6 +89,16 @@ func (l *Lane) openPort() (err error) {
 	l.address.LID, l.address.GID = uint16(l.port.lid), netip.AddrFrom16(gid)
 	l.address.Global = rail.GIDIndex != nil || l.port.flags&C.IBV_QPF_GRH_REQUIRED != 0
 	return nil
+}
+
+func (l *Lane) onEthernet() bool { return l.port.link_layer == C.IBV_LINK_LAYER_ETHERNET }
+
+func (l *Lane) netdev() (*net.Interface, error) {
+	netdev, err := net.InterfaceByName(l.share.Netdev)
+	if err != nil {
+		return nil, fmt.Errorf("cannot find the interface of %s: %w", l.share.Device, err)
+	}
+	return netdev, nil
 }
 
 func (l *Lane) allocateDomains() error {

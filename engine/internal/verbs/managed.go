@@ -135,7 +135,7 @@ func (l *Lane) accept(ctx context.Context, index int, peer endpoint.LaneAddress)
 	case datagrams:
 		// The request tells no way back, so answers take the one that the ends have swapped.
 		err = l.connectDirectly(ctx, index, peer)
-	case l.context.device.transport_type != C.IBV_TRANSPORT_IWARP:
+	case !isIWARP(l.context.device):
 		err = l.adoptPath(id, index, peer)
 	}
 	if err != nil {

@@ -5,7 +5,6 @@ import "C"
 
 import (
 	"context"
-	"encoding/binary"
 	"fmt"
 	"net"
 	"net/netip"
@@ -107,7 +106,7 @@ func (l *Lane) newIdentifier(port uint16) (*C.struct_rdma_cm_id, error) {
 }
 
 func sockaddr(at netip.AddrPort) *C.struct_sockaddr {
-	port := binary.NativeEndian.Uint16(binary.BigEndian.AppendUint16(nil, at.Port()))
+	port := uint16(networkOrder(at.Port()))
 	if address := at.Addr().Unmap(); address.Is4() {
 		return (*C.struct_sockaddr)(unsafe.Pointer(&unix.RawSockaddrInet4{Family: unix.AF_INET, Port: port, Addr: address.As4()}))
 	}
@@ -159,4 +158,14 @@ func takeEvent(raw *C.struct_rdma_cm_event) (event, error) {
 		return got, fmt.Errorf("%s, reason %d", name, raw.status)
 	}
 	return got, nil
+}
+
+// disconnected reports whether the peer has ended a connection, without waiting.
+func (m *manager) disconnected() bool {
+	var raw *C.struct_rdma_cm_event
+	for C.rdma_get_cm_event(m.channel, &raw) == 0 {
+		got, _ := takeEvent(raw)
+		m.ended = m.ended || got.kind == C.RDMA_CM_EVENT_DISCONNECTED
+	}
+	return m.ended
 }

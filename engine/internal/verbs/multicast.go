@@ -75,7 +75,7 @@ func (l *Lane) joinGroup() error {
 		return nil
 	}
 	join := l.joinOnEthernet
-	if l.port.link_layer != C.IBV_LINK_LAYER_ETHERNET {
+	if !l.onEthernet() {
 		join = l.joinOnInfiniBand
 	}
 	group = cmp.Or(group, netip.AddrFrom16(newGroup(l.address.GID.Unmap()).As16()))
@@ -89,7 +89,7 @@ func (l *Lane) joinGroup() error {
 
 // joinToSend makes InfiniBand's switches take this port's datagrams for the peer's group.
 func (l *Lane) joinToSend(peer endpoint.LaneAddress) error {
-	if !peer.GID.IsMulticast() || l.port.link_layer == C.IBV_LINK_LAYER_ETHERNET {
+	if !peer.GID.IsMulticast() || l.onEthernet() {
 		return nil
 	}
 	_, err := l.joinOnInfiniBand(peer.GID)
@@ -107,9 +107,9 @@ func (l *Lane) joinOnInfiniBand(group netip.Addr) (lid uint16, err error) {
 }
 
 func (l *Lane) joinOnEthernet(group netip.Addr) (lid uint16, err error) {
-	netdev, err := net.InterfaceByName(l.share.Netdev)
+	netdev, err := l.netdev()
 	if err != nil {
-		return 0, fmt.Errorf("cannot find the interface of %s: %w", l.share.Device, err)
+		return 0, err
 	}
 	// The kernel and snooping switches learn of a member only from a socket.
 	member, err := net.ListenMulticastUDP("udp", netdev, &net.UDPAddr{IP: group.AsSlice()})

@@ -22,7 +22,7 @@ var staticRates = map[float64]C.uint8_t{
 // takePathKnobs applies what other tools can ask of an InfiniBand path.
 func (l *Lane) takePathKnobs() error {
 	knobs := l.plan.Stock.Knobs
-	if l.port.link_layer == C.IBV_LINK_LAYER_ETHERNET && (knobs.StaticRate != 0 || knobs.PathBits != 0 || knobs.AlternatePort != 0) {
+	if l.onEthernet() && (knobs.StaticRate != 0 || knobs.PathBits != 0 || knobs.AlternatePort != 0) {
 		return endpoint.Refusal("", "a hardware rate, path bits and an alternate port need InfiniBand, and %s is Ethernet", l.share.Device)
 	}
 	if _, known := staticRates[knobs.StaticRate]; knobs.StaticRate != 0 && !known {

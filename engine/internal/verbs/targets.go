@@ -14,13 +14,15 @@ import (
 // dynamicKey admits requests to a DC target. It is perftest's.
 const dynamicKey = 0xffeeddcc
 
-// both holds where perftest has both kinds of queue pair at both ends, needed or not.
-func (l *Lane) both() bool { return spec.Stock(l.plan.Spec) && spec.IsLatency(l.plan.Spec) }
+// hasBothKinds holds where perftest has both kinds of queue pair at both ends, needed or not.
+func (l *Lane) hasBothKinds() bool { return spec.Stock(l.plan.Spec) && spec.IsLatency(l.plan.Spec) }
 
 // hasOwn reports whether the lane has queue pairs other than targets.
-func (l *Lane) hasOwn() bool { return !spec.Split(l.plan.Spec) || posts(l.plan) || l.both() }
+func (l *Lane) hasOwn() bool { return !spec.Split(l.plan.Spec) || posts(l.plan) || l.hasBothKinds() }
 
-func (l *Lane) hasTargets() bool { return spec.Split(l.plan.Spec) && (answers(l.plan) || l.both()) }
+func (l *Lane) hasTargets() bool {
+	return spec.Split(l.plan.Spec) && (answers(l.plan) || l.hasBothKinds())
+}
 
 // createExtendedQueue makes an XRC domain of this lane's own, and the shared queue that even a write names.
 func (l *Lane) createExtendedQueue(size C.struct_ibv_srq_attr) (*C.struct_ibv_srq, error) {

@@ -17,7 +17,7 @@ const (
 func describeTransports(context *C.struct_ibv_context, attributes *C.struct_ibv_device_attr, into *facts.Device) {
 	limits := into.Limits
 	switch {
-	case context.device.transport_type == C.IBV_TRANSPORT_IWARP:
+	case isIWARP(context.device):
 		limits.Transports = []string{spec.RC}
 		return
 	case attributes.vendor_id == amazon:
