@@ -75,7 +75,8 @@ func (e evidence) full() (kind, detail string) {
 
 func (e evidence) lost() (kind, detail string) {
 	if lost := spec.Value(e.Lost); float64(lost) > notableLoss*float64(e.Sent) {
-		return "loss", fmt.Sprintf("loss: %d of %d messages never arrived; if a lower --rate loses as large a share, the path itself drops them", lost, e.Sent)
+		return "loss", fmt.Sprintf("loss: %d of %d messages never arrived; if a lower --rate loses as large a share, the path itself drops them",
+			lost, e.Sent)
 	}
 	return "", ""
 }
@@ -134,17 +135,21 @@ type load struct {
 
 // busiest is the poller that spent the largest share of its time with work to do. A sleeper's wait
 // after the last message is no part of the run, so a receiver may look idler than it was.
-func (e evidence) busiest() (most load) {
-	for role, driving := range map[string]bool{"sending": true, "receiving": false} {
-		for _, worker := range e.workers(driving) {
-			if span := worker.At - worker.Began; span > time.Millisecond {
-				if share := 1 - worker.Idle.Seconds()/span.Seconds(); share > most.share {
-					most = load{share, role}
-				}
-			}
+func (e evidence) busiest() load {
+	sending, receiving := busiestShare(e.workers(true)), busiestShare(e.workers(false))
+	if receiving > sending {
+		return load{receiving, "receiving"}
+	}
+	return load{sending, "sending"}
+}
+
+func busiestShare(workers []endpoint.Worker) (share float64) {
+	for _, worker := range workers {
+		if span := worker.At - worker.Began; span > time.Millisecond {
+			share = max(share, 1-worker.Idle.Seconds()/span.Seconds())
 		}
 	}
-	return most
+	return share
 }
 
 func (e evidence) poller() (kind, detail string) {

@@ -35,7 +35,8 @@ func (e evidence) explain(failure endpoint.Failure) *endpoint.Failure {
 		return &failure
 	}
 	failure.Message += ". Likely: " + strings.Join(e.causes(), "; or ")
-	if facts := slices.DeleteFunc([]string{e.packetCounts(), e.cite(nil)}, func(fact string) bool { return fact == "" }); len(facts) > 0 {
+	facts := slices.DeleteFunc([]string{e.packetCounts(), e.cite(nil)}, func(fact string) bool { return fact == "" })
+	if len(facts) > 0 {
 		failure.Message += ". Evidence: " + strings.Join(facts, "; ")
 	}
 	if spec.OnVerbs(e.Spec) && !e.everMoved() && !e.Loopback {
@@ -79,19 +80,19 @@ func (e evidence) pathCauses() (causes []string) {
 			causes = append(causes, cause)
 		}
 	}
-	if min(s.Size, s.MTU) > safeMTU && roce && (!e.everMoved() || e.Messages == 0) {
-		add(true, fmt.Sprintf("the path drops full-size packets, which need a switch MTU of %d (try --mtu %d)", s.MTU+roceHeaders, safeMTU))
-	}
 	if e.Loopback {
 		return []string{"the device fails to deliver to itself (see dmesg)"}
 	}
+	add(min(s.Size, s.MTU) > safeMTU && roce && (!e.everMoved() || e.Messages == 0),
+		fmt.Sprintf("the path drops full-size packets, which need a switch MTU of %d (try --mtu %d)", s.MTU+roceHeaders, safeMTU))
 	if e.everMoved() {
 		add(roce, "a link or switch on the path failed, or it loses packets (check PFC, ECN and --traffic-class)")
 		add(!roce, "a link or switch on the path failed")
 		return causes
 	}
 	add(gid.Type == ibdev.TypeRoCEv2, "UDP port 4791 is blocked")
-	add(strings.Contains(p.gids.Reason, "no route"), fmt.Sprintf("there is no route between %s and %s", gid.Address.Unmap(), p.gids.Peer.Address.Unmap()))
+	add(strings.Contains(p.gids.Reason, "no route"),
+		fmt.Sprintf("there is no route between %s and %s", gid.Address.Unmap(), p.gids.Peer.Address.Unmap()))
 	add(roce && gid.Address.Unmap().IsLinkLocalUnicast(), "the GIDs are link-local and a router lies between (give both ports addresses of one family)")
 	add(gid.Type == ibdev.TypeRoCEv1, "a router lies between, which RoCE v1 cannot cross")
 	add(s.HopLimit != 0, "--hop-limit is too low")
@@ -127,7 +128,8 @@ func (e evidence) cite(kinds []string) string {
 	var cited []string
 	for _, counter := range slices.SortedStableFunc(slices.Values(e.Counters), func(a, b Counter) int { return cmp.Compare(b.Change, a.Change) }) {
 		wanted := slices.Contains(kinds, counter.Kind) || kinds == nil && counter.Kind != ibdev.KindNamed
-		if host := e.Local.Host; counter.Change > 0 && wanted && len(cited) < citedCounters {
+		if counter.Change > 0 && wanted && len(cited) < citedCounters {
+			host := e.Local.Host
 			if counter.Peer {
 				host = e.Peer.Host
 			}

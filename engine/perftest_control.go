@@ -31,10 +31,10 @@ func (x *perftestSession) network(kind string) string {
 // locate finds the server's address and this host's way to it. A connected UDP socket sends nothing.
 func (x *perftestSession) locate(ctx context.Context) (err error) {
 	port, err := net.LookupPort("tcp", x.Port)
-	x.server = netip.AddrPortFrom(netip.Addr{}, uint16(port))
 	if err != nil {
 		return err
 	}
+	x.server = netip.AddrPortFrom(netip.Addr{}, uint16(port))
 	if x.Bind != "" {
 		if x.route.Local, err = netip.ParseAddr(x.Bind); err != nil {
 			return fmt.Errorf("%q is no IP address to bind to", x.Bind)

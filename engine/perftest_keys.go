@@ -23,8 +23,8 @@ func perftestKeys(address endpoint.Address, s Spec) []PerftestKey {
 			if qp.Number != 0 || qp.Target == 0 {
 				keys = append(keys, key)
 			}
-			key.Number = qp.Target
 			if qp.Target != 0 {
+				key.Number = qp.Target
 				targets = append(targets, key)
 			}
 		}

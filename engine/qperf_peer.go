@@ -21,8 +21,11 @@ const qperfTimeout = 5 * time.Second
 // performQperf runs a Spec against qperf://address.
 func performQperf(ctx context.Context, r *Run, sys fs.FS, address string) (err error) {
 	given := r.result.Spec
-	if address, err = remote.ParseAddress(address, qperf.Port); cmp.Or(err, qperfAllows(given)) != nil {
-		return cmp.Or(err, qperfAllows(given))
+	if address, err = remote.ParseAddress(address, qperf.Port); err != nil {
+		return err
+	}
+	if err := qperfAllows(given); err != nil {
+		return err
 	}
 	control, err := qperf.Dial(ctx, address, qperfTimeout, 0)
 	if err != nil {

@@ -93,26 +93,28 @@ func (r *resolution) takePaths() {
 }
 
 func (r *resolution) takePath(p path) (local, peer End) {
-	var ends [2]End
-	for side, at := range []site{p.local, p.peer} {
-		gid := [2]ibdev.GID{p.gids.Local, p.gids.Peer}[side]
-		rail := endpoint.Rail{Device: at.device.Name, Port: at.port.Number}
-		ends[side] = End{Host: at.host.Name, Device: rail.Device, Port: rail.Port, RateGbps: at.port.RateGbps, Fabric: at.fabric()}
-		if p.local.port.LinkLayer == ibdev.Ethernet || needsRouteHeader(r.given) || at.isEFA() {
-			// iWARP has a slot, with no address in it.
-			text, _ := gid.Address.MarshalText()
-			rail.GIDIndex, ends[side].GID = &gid.Index, string(text)
-		}
-		if at.port.LinkLayer == ibdev.Ethernet {
-			rail.Netdev = at.port.Netdev
-			r.noteMissingAddress(at)
-		}
-		if spec.Value(r.Spec.RDMACM) {
-			rail.Address = at.address(gid, r.Spec.IPv6)
-		}
-		r.rails[side] = append(r.rails[side], rail)
+	global := p.local.port.LinkLayer == ibdev.Ethernet || needsRouteHeader(r.given)
+	return r.takeSite(initiator, p.local, p.gids.Local, global), r.takeSite(target, p.peer, p.gids.Peer, global)
+}
+
+// takeSite adds a port to one side's rails. global means that its packets go by GID.
+func (r *resolution) takeSite(side int, at site, gid ibdev.GID, global bool) End {
+	rail := endpoint.Rail{Device: at.device.Name, Port: at.port.Number}
+	end := End{Host: at.host.Name, Device: rail.Device, Port: rail.Port, RateGbps: at.port.RateGbps, Fabric: at.fabric()}
+	if global || at.isEFA() {
+		// iWARP has a slot, with no address in it.
+		text, _ := gid.Address.MarshalText()
+		rail.GIDIndex, end.GID = &gid.Index, string(text)
 	}
-	return ends[initiator], ends[target]
+	if at.port.LinkLayer == ibdev.Ethernet {
+		rail.Netdev = at.port.Netdev
+		r.noteMissingAddress(at)
+	}
+	if spec.Value(r.Spec.RDMACM) {
+		rail.Address = at.address(gid, r.Spec.IPv6)
+	}
+	r.rails[side] = append(r.rails[side], rail)
+	return end
 }
 
 func (r *resolution) noteSRDWrites() {

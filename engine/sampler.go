@@ -30,9 +30,9 @@ type track struct {
 
 func newSampler(setup Setup, paths []path, probe *probe) *sampler {
 	s := &sampler{setup: setup, paths: paths, probe: probe, started: time.Now()}
-	fresh := newGauge(setup.Spec.Interval)
+	fresh, resting := newGauge(setup.Spec.Interval), pulse{pause: pause(setup.Spec), gap: endpoint.LookGap(setup.Spec)}
 	for _, f := range flows(setup.Spec) {
-		s.tracks = append(s.tracks, &track{flow: f, gauge: fresh, offering: fresh, pulse: pulse{pause: pause(setup.Spec), gap: endpoint.LookGap(setup.Spec)}})
+		s.tracks = append(s.tracks, &track{flow: f, gauge: fresh, offering: fresh, pulse: resting})
 	}
 	return s
 }

@@ -17,9 +17,24 @@ func missed(s Spec, f Figures) (sentences []string) {
 	if s.MaxLatency == 0 || f.Latency == nil {
 		return sentences
 	}
-	l, figure := f.Latency, cmp.Or(s.LatencyFigure, "p50")
-	if got := map[string]float64{"p50": l.P50, "p99": l.P99, "p999": l.P999, "max": l.Max, "mean": l.Mean}[figure]; got > float64(s.MaxLatency) {
+	figure := cmp.Or(s.LatencyFigure, "p50")
+	if got := f.Latency.figure(figure); got > float64(s.MaxLatency) {
 		sentences = append(sentences, fmt.Sprintf("The %s latency of %v is above --max-latency, %v.", figure, time.Duration(got), s.MaxLatency))
 	}
 	return sentences
+}
+
+// figure takes a value of --latency-figure.
+func (l *Latency) figure(name string) float64 {
+	switch name {
+	case "p99":
+		return l.P99
+	case "p999":
+		return l.P999
+	case "max":
+		return l.Max
+	case "mean":
+		return l.Mean
+	}
+	return l.P50
 }

@@ -105,8 +105,9 @@ func (t *trial) start(ctx context.Context) error {
 }
 
 func (t *trial) describe(ctx context.Context, s Spec) (hosts [2]Host, err error) {
+	named := [2]string{initiator: s.Device, target: s.PeerDevice}
 	err = t.both(ctx, func(ctx context.Context, side int) (err error) {
-		hosts[side], err = t.ends[side].Describe(ctx, devicesToOpen(s, [2]string{s.Device, s.PeerDevice}[side]))
+		hosts[side], err = t.ends[side].Describe(ctx, devicesToOpen(s, named[side]))
 		return err
 	})
 	return hosts, err
@@ -130,7 +131,10 @@ func (t *trial) open(ctx context.Context, r resolution, oneMachine bool) (addres
 		slices.Reverse(order)
 	}
 	for _, side := range order {
-		plan := endpoint.Plan{Spec: s, Initiator: side == initiator, Rails: r.rails[side], Group: t.group, Route: [2]endpoint.Route{t.route, t.route.Reversed()}[side]}
+		plan := endpoint.Plan{Spec: s, Initiator: side == initiator, Rails: r.rails[side], Group: t.group, Route: t.route}
+		if side == target {
+			plan.Route = t.route.Reversed()
+		}
 		if oneMachine {
 			plan.Avoid = taken
 		}

@@ -39,7 +39,8 @@ func Describe(sys fs.FS, names []string) facts.Host {
 	for _, device := range listed {
 		index := slices.IndexFunc(opened, func(other facts.Device) bool { return other.Name == device.Name })
 		if index < 0 {
-			host.Devices = append(host.Devices, facts.Device{Device: device, Problem: cmp.Or(nodeProblem(sys, deviceNodes, device.Name), noProvider(device))})
+			problem := cmp.Or(nodeProblem(sys, deviceNodes, device.Name), noProvider(device))
+			host.Devices = append(host.Devices, facts.Device{Device: device, Problem: problem})
 			continue
 		}
 		if opened[index].Problem != "" {

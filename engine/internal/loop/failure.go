@@ -32,15 +32,26 @@ type ProviderError struct {
 
 func (e *ProviderError) Error() string { return fmt.Sprintf("libfabric error %d", e.Code) }
 
+// entryFaults word a wrong field of a completion, from what was found and what was wanted.
+var entryFaults = map[C.int]string{
+	C.ENTRY_FLAGS: "the flags %#x, where %#x belong", C.ENTRY_LENGTH: "the length %d, where %d belongs",
+	C.ENTRY_TAG: "the tag %d, where %d belongs", C.ENTRY_DATA: "the remote data %#x, where %#x belongs",
+}
+
 func entryFailure(c *C.struct_failure) error {
 	if c.code == C.ENTRY_UNASKED {
 		return errors.New("verification failed: a completion came that nothing had asked for")
 	}
-	format := map[C.int]string{
-		C.ENTRY_FLAGS: "the flags %#x, where %#x belong", C.ENTRY_LENGTH: "the length %d, where %d belongs",
-		C.ENTRY_TAG: "the tag %d, where %d belongs", C.ENTRY_DATA: "the remote data %#x, where %#x belongs",
-	}[c.code]
-	return fmt.Errorf("verification failed: a receive's completion has "+format, c.found, c.wanted)
+	return fmt.Errorf("verification failed: a receive's completion has "+entryFaults[c.code], c.found, c.wanted)
+}
+
+func atomicFailure(c *C.struct_failure) error {
+	did := "left"
+	if c.code == C.ATOMIC_FETCHED {
+		did = "fetched"
+	}
+	return fmt.Errorf("verification failed: atomic %d %s %d in element %d, where the model has %d",
+		c.label+1, did, int64(c.found), c.offset, int64(c.wanted))
 }
 
 func failure(c *C.struct_failure) error {
@@ -62,8 +73,7 @@ func failure(c *C.struct_failure) error {
 	case C.FAILED_ENTRY:
 		return entryFailure(c)
 	case C.FAILED_ATOMIC:
-		return fmt.Errorf("verification failed: atomic %d %s %d in element %d, where the model has %d",
-			c.label+1, map[C.int]string{C.ATOMIC_TARGET: "left", C.ATOMIC_FETCHED: "fetched"}[c.code], int64(c.found), c.offset, int64(c.wanted))
+		return atomicFailure(c)
 	case C.FAILED_SOCKET:
 		return fmt.Errorf("the test's socket failed: %w", syscall.Errno(c.code))
 	}

@@ -132,7 +132,8 @@ func (q *Queues) PrepareSends(cq unsafe.Pointer, queues []SendQueue, cycle Cycle
 		one_word: C.bool(q.Stock.OneMessage),
 		traits: C.uint32_t(Opcode(s)) | q.sharedTraits() | trait(C.BUILDS, builds) | trait(C.INLINES, inline) |
 			trait(C.DATAGRAMS, s.Transport == spec.UD || s.Transport == spec.SRD) |
-			trait(C.EXTENDED, s.Transport == spec.XRC) | trait(C.DYNAMIC, s.Transport == spec.DC) | trait(C.LISTS, list > 1) | trait(C.PACED, spec.Paced(s)) |
+			trait(C.EXTENDED, s.Transport == spec.XRC) | trait(C.DYNAMIC, s.Transport == spec.DC) |
+			trait(C.LISTS, list > 1) | trait(C.PACED, spec.Paced(s)) |
 			trait(C.ROAMS, list > 1 && (s.Verify || s.WorkingSet != 0)),
 	}
 }

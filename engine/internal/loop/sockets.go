@@ -43,12 +43,15 @@ func (s *Sockets) Loop(job endpoint.Job, c Connections) Loop {
 		stock: C.bool(c.Stock), answers_caller: C.bool(c.AnswersCaller),
 		sent: start(c.Sent), received: start(c.Received), size: C.uint64_t(c.Size), capacity: C.uint64_t(len(c.Received)),
 	}
-	return map[endpoint.Job]Loop{
-		endpoint.Stream:  func(m *Meter) { C.socket_stream(sockets, m.c) },
-		endpoint.Receive: func(m *Meter) { C.socket_receive(sockets, m.c) },
-		endpoint.Ping:    func(m *Meter) { C.socket_ping(sockets, m.c) },
-		endpoint.Echo:    func(m *Meter) { C.socket_echo(sockets, m.c) },
-	}[job]
+	switch job {
+	case endpoint.Stream:
+		return func(m *Meter) { C.socket_stream(sockets, m.c) }
+	case endpoint.Receive:
+		return func(m *Meter) { C.socket_receive(sockets, m.c) }
+	case endpoint.Ping:
+		return func(m *Meter) { C.socket_ping(sockets, m.c) }
+	}
+	return func(m *Meter) { C.socket_echo(sockets, m.c) }
 }
 
 func start(memory []byte) *C.uint8_t { return (*C.uint8_t)(unsafe.SliceData(memory)) }

@@ -89,7 +89,8 @@ func NewWire(s spec.Spec, job endpoint.Job, f Fabric) (*Wire, error) {
 		receives_payload: C.bool(ReceivesPayload(s, job)), ordered: C.bool(f.Ordered), data_consumes: C.bool(f.DataConsumes),
 		operand: start(f.Operand), compare: start(f.Compare), result: start(f.Result), offered: start(f.Offered), scratch: start(f.Scratch),
 	}
-	for i, slots := 0, unsafe.Slice(w.c.receives.slots, receives); i < receives; i++ {
+	slots := unsafe.Slice(w.c.receives.slots, receives)
+	for i := range slots {
 		slots[i].memory = start(f.Receives[i%len(f.Receives)])
 	}
 	w.c.sends.prefix, w.c.receives.prefix = C.uint64_t(f.SendPrefix), C.uint64_t(f.ReceivePrefix)

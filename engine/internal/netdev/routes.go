@@ -53,6 +53,9 @@ func Routes() (routes []ibdev.Route) {
 	return routes[:min(len(routes), mostRoutes)]
 }
 
+// anywhere is the destination of each family's default route, which names none.
+var anywhere = map[byte]netip.Addr{unix.AF_INET: netip.IPv4Unspecified(), unix.AF_INET6: netip.IPv6Unspecified()}
+
 // parseRoute reads a struct rtmsg and its attributes. A route may leave by several interfaces.
 func parseRoute(data []byte) (prefix netip.Prefix, indexes []int) {
 	const familyAt, lengthAt, typeAt = 0, 1, 7
@@ -62,7 +65,7 @@ func parseRoute(data []byte) (prefix netip.Prefix, indexes []int) {
 	attributes := data[unix.SizeofRtMsg:]
 	address, given := netip.AddrFromSlice(attribute(attributes, unix.RTA_DST))
 	if !given {
-		address = map[byte]netip.Addr{unix.AF_INET: netip.IPv4Unspecified(), unix.AF_INET6: netip.IPv6Unspecified()}[data[familyAt]]
+		address = anywhere[data[familyAt]]
 	}
 	if prefix = netip.PrefixFrom(address, int(data[lengthAt])); !prefix.IsValid() {
 		return prefix, nil

@@ -83,8 +83,8 @@ func (p *port) allocate() (err error) {
 	if b.own, err = memory.Allocate(of.lay(s.Size, nil, &b.WireMemory), s.HugePages); err != nil {
 		return err
 	}
-	// An atomic's operands stay zero, which no type of element overflows on.
 	of.lay(s.Size, b.own, &b.WireMemory)
+	// An atomic's operands stay zero, which no type of element overflows on.
 	if spec.Verb(s) != spec.Atomic {
 		memory.Buffer(b.Operand).Fill("")
 	}

@@ -138,5 +138,6 @@ func (p *port) await(ctx context.Context, wanted C.uint32_t) (*C.struct_fi_info,
 			return (*C.struct_fi_eq_cm_entry)(buffer).info, C.GoBytes(buffer, C.int(length))[C.sizeof_struct_fi_eq_cm_entry:], nil
 		}
 	}
-	return nil, nil, errors.Join(ctx.Err(), fmt.Errorf("%s made no connection in %s; check the route and any firewall", providerOf(p.info), connectPatience))
+	return nil, nil, errors.Join(ctx.Err(),
+		fmt.Errorf("%s made no connection in %s; check the route and any firewall", providerOf(p.info), connectPatience))
 }

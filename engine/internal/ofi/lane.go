@@ -46,14 +46,14 @@ func (l *Lane) openPort(plan endpoint.Plan, job endpoint.Job, at netip.Addr) err
 		domain = plan.Spec.Domain
 	}
 	p := &port{spec: plan.Spec, job: job, listens: plan.Listens()}
-	find := func() (err error) {
+	choose := func() (err error) {
 		if p.info, err = find(plan.Spec, domain, at); err == nil {
 			l.ports = append(l.ports, p)
 		}
 		return err
 	}
 	err := each(
-		func() error { return unpinned(find, p.openDomain, p.fit) }, p.allocate,
+		func() error { return unpinned(choose, p.openDomain, p.fit) }, p.allocate,
 		func() error {
 			return unpinned(p.register, p.openEvents, p.openQueue, p.openCounters, p.openVector, p.offer)
 		},

@@ -26,7 +26,8 @@ var load = sync.OnceValue(func() error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	if why := C.open_library(); why != nil {
-		return endpoint.Refusal("transport", "cannot load libfabric (%s); install it with `apt install libfabric1` or `dnf install libfabric`", C.GoString(why))
+		return endpoint.Refusal("transport", "cannot load libfabric (%s); install it with `apt install libfabric1` or `dnf install libfabric`",
+			C.GoString(why))
 	}
 	return nil
 })

@@ -105,7 +105,10 @@ func (p *port) openQueue() error {
 }
 
 func (p *port) openCounters() error {
-	for i := 0; i < len(p.counters) && spec.Counts(p.spec); i++ {
+	if !spec.Counts(p.spec) {
+		return nil
+	}
+	for i := range p.counters {
 		var counter *C.struct_fid_cntr
 		attributes := C.struct_fi_cntr_attr{events: C.FI_CNTR_EVENTS_COMP, wait_obj: waitObjects[p.spec.CounterWait]}
 		if err := keep(p, &counter, "open such a counter", C.fi_cntr_open(p.domain, &attributes, &counter, nil)); err != nil {

@@ -97,7 +97,8 @@ func (c *Channel) take(ctx context.Context, length int) ([]byte, error) {
 			}
 			c.pending = append(c.pending, chunk...)
 		case <-timeout:
-			return nil, fmt.Errorf("the peer sent %d of a message's %d bytes in %s; %s", len(c.pending), length, c.Patience.Round(time.Second), SameOptions)
+			return nil, fmt.Errorf("the peer sent %d of a message's %d bytes in %s; %s",
+				len(c.pending), length, c.Patience.Round(time.Second), SameOptions)
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}

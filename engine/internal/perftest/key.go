@@ -69,7 +69,10 @@ type wireKey struct {
 }
 
 func (k Key) binary() []byte {
-	wire := wireKey{LID: k.LID, Reads: k.Reads, Number: k.Number, Sequence: k.Sequence, RemoteKey: k.RemoteKey, Address: k.Address, GID: k.GID.As16(), Shared: k.Shared}
+	wire := wireKey{
+		LID: k.LID, Reads: k.Reads, Number: k.Number, Sequence: k.Sequence, RemoteKey: k.RemoteKey,
+		Address: k.Address, GID: k.GID.As16(), Shared: k.Shared,
+	}
 	message, _ := binary.Append(nil, binary.BigEndian, wire)
 	return message
 }

@@ -78,7 +78,8 @@ func counterNames() kind[string] {
 	const accepts = listValues + " port_xmit_data,hw_counters/rx_write_requests, of files below the port's folder"
 	parse := func(text string) (string, error) {
 		names := strings.FieldsFunc(text, isSeparator)
-		if len(names) == 0 || len(names) > mostCounters || slices.ContainsFunc(names, func(name string) bool { return !counterPattern.MatchString(name) }) {
+		malformed := slices.ContainsFunc(names, func(name string) bool { return !counterPattern.MatchString(name) })
+		if len(names) == 0 || len(names) > mostCounters || malformed {
 			return "", refuse(text, accepts)
 		}
 		return strings.Join(names, ","), nil

@@ -103,15 +103,20 @@ func framesFit(s Spec) error {
 
 // SmallestFrame holds the test's headers. gid is the address that is used when none is given.
 func SmallestFrame(s Spec, gid netip.Addr) int {
-	const ethernet, trailer, ipv4, udp = 14, 1, 20, 8
+	const ethernet, vlanTag, trailer = 14, 4, 1
+	const ipv4, ipv6, udp, tcp = 20, 40, 8, 20
 	if given, err := netip.ParseAddr(s.IP); err == nil {
 		gid = given
 	}
 	size := ethernet + ipv4 + udp + trailer + FrameChecksum
-	for extra, present := range map[int]bool{4: s.VLAN != nil, 12: s.TCPHeader, 20: s.Ethertype == 0 && gid.Unmap().Is6()} {
-		if present {
-			size += extra
-		}
+	if s.VLAN != nil {
+		size += vlanTag
+	}
+	if s.TCPHeader {
+		size += tcp - udp
+	}
+	if s.Ethertype == 0 && gid.Unmap().Is6() {
+		size += ipv6 - ipv4
 	}
 	return max(shortestFrame, size)
 }

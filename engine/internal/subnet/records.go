@@ -29,11 +29,12 @@ func Join(device string, port int, group netip.Addr, slot int, qkey uint32) (*Me
 	copy(record, group.AsSlice())
 	copy(record[16:], gid[:])
 	wire.PutUint32(record[32:], qkey)
-	record[48] = 1
+	record[48] = 1 // A full member.
 	if slot < len(s.partitions()) {
 		wire.PutUint16(record[40:], s.partitions()[slot])
 	}
-	answer, err := s.ask(set, memberRecord, bits(groupField, portField, qkeyField, classField, partitionField, levelField, flowField, stateField), record)
+	mask := bits(groupField, portField, qkeyField, classField, partitionField, levelField, flowField, stateField)
+	answer, err := s.ask(set, memberRecord, mask, record)
 	m := &Membership{device: device, port: port, record: record}
 	if err != nil {
 		// The join may have got through and only its answer been lost.

@@ -83,6 +83,11 @@ func managementSlot(partitions []uint16) (int, error) {
 // The methods.
 const get, set, remove = 0x01, 0x02, 0x15
 
+// refusals word the administrator's own byte of a status.
+var refusals = map[uint16]string{
+	1: "it is out of resources", 2: "the request is invalid", 3: "it has no such record", 5: "the GID is invalid",
+}
+
 // ask sends a record, of which the bits of mask name the fields that count, and returns the one that comes back.
 func (s *session) ask(method byte, attribute uint16, mask uint64, record []byte) ([]byte, error) {
 	const recordAt = 56
@@ -97,11 +102,11 @@ func (s *session) ask(method byte, attribute uint16, mask uint64, record []byte)
 	wire.PutUint64(mad[48:], mask)
 	copy(mad[recordAt:], record)
 	if code := C.session_ask(&s.c, C.int(slot), (*C.uint8_t)(&mad[0])); code != 0 {
-		return nil, fmt.Errorf("the subnet administrator at LID %d did not answer %s (%w); check the subnet manager", s.c.port.sm_lid, s.device, syscall.Errno(-code))
+		return nil, fmt.Errorf("the subnet administrator at LID %d did not answer %s (%w); check the subnet manager",
+			s.c.port.sm_lid, s.device, syscall.Errno(-code))
 	}
 	if status := wire.Uint16(mad[4:]); status != 0 {
-		reason := map[uint16]string{1: "it is out of resources", 2: "the request is invalid", 3: "it has no such record", 5: "the GID is invalid"}[status>>8]
-		return nil, fmt.Errorf("%w: %s (status %#x)", errRefused, cmp.Or(reason, "see its log"), status)
+		return nil, fmt.Errorf("%w: %s (status %#x)", errRefused, cmp.Or(refusals[status>>8], "see its log"), status)
 	}
 	return mad[recordAt:], nil
 }

@@ -54,7 +54,8 @@ func (l *Lane) findStation() error {
 	const framing, tag = 14 + spec.FrameChecksum, 4
 	s, own := l.plan.Spec, l.station(l.plan.Initiator)
 	if longest := netdev.MTU + framing; s.Size > longest && (s.VLAN == nil || s.Size > longest+tag) {
-		return endpoint.Refusal("size", "--size %d is past the limit of %d bytes in a frame on %s; raise that interface's MTU", s.Size, longest, netdev.Name)
+		return endpoint.Refusal("size", "--size %d is past the limit of %d bytes in a frame on %s; raise that interface's MTU",
+			s.Size, longest, netdev.Name)
 	}
 	if own.MAC == [6]byte{} {
 		copy(own.MAC[:], netdev.HardwareAddr)
@@ -70,7 +71,10 @@ func networkOrder(value uint16) C.uint16_t {
 
 // steer takes the test's frames away from the kernel.
 func (l *Lane) steer() error {
-	for i := 0; l.raw() && l.receives() && i < len(l.queuePairs); i++ {
+	if !l.raw() || !l.receives() {
+		return nil
+	}
+	for i := range l.queuePairs {
 		rules := [][]byte{l.rule(uint16(i))}
 		// The default rule gets only what no other takes, and the kernel's would take the test's frames.
 		if l.plan.Spec.Promiscuous {

@@ -36,7 +36,8 @@ func (l *Lane) expectIntroduction() error {
 func (l *Lane) introduce(ctx context.Context) error {
 	to := l.destinations[0]
 	number := binary.NativeEndian.Uint32(binary.BigEndian.AppendUint32(nil, uint32(l.queuePairs[0].qp_num)))
-	code := C.send_datagram(l.queuePairs[0], l.introduction.piece(4), (*C.struct_ibv_ah)(to.Handle), C.uint32_t(to.Number), C.uint32_t(to.Key), C.uint32_t(number))
+	code := C.send_datagram(l.queuePairs[0], l.introduction.piece(4),
+		(*C.struct_ibv_ah)(to.Handle), C.uint32_t(to.Number), C.uint32_t(to.Key), C.uint32_t(number))
 	if err := check("send the first datagram", code); err != nil {
 		return err
 	}

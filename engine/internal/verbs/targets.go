@@ -45,7 +45,10 @@ func (l *Lane) createExtendedQueue(size C.struct_ibv_srq_attr) (*C.struct_ibv_sr
 }
 
 func (l *Lane) createTargets() error {
-	for i := 0; i < l.share.Count && l.hasTargets(); i++ {
+	if !l.hasTargets() {
+		return nil
+	}
+	for i := range l.share.Count {
 		if err := l.createTarget(i); err != nil {
 			return err
 		}
