@@ -221,7 +221,7 @@ INLINE uint64_t take_turns(struct outbox *outbox, struct meter *meter, uint64_t 
 	return messages;
 }
 
-/* Keeps a turn that posted or completed anything, as the four words of a loop.Turn. */
+/* Keeps a turn that posted or completed anything, in the words that loop.Peak reads. */
 static void keep_turn(const struct outbox *outbox, struct meter *meter, uint64_t began_ns,
 		      uint64_t now_ns)
 {

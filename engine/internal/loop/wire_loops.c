@@ -16,6 +16,19 @@ INLINE bool answers_batches(const struct wire *wire)
 	return !wire->lossy && !wire->call.fetches;
 }
 
+/* Counts a turn's messages, the last of which was not complete at since_ns. Returns the time. */
+INLINE uint64_t end_turn(struct meter *meter, bool found, uint64_t messages, uint64_t since_ns,
+			 uint64_t began_ns)
+{
+	if (!found)
+		meter_spin(meter);
+	uint64_t now_ns = clock_ns();
+	if (messages)
+		meter_count(meter, messages, since_ns, now_ns);
+	meter_turn(meter, began_ns, now_ns, found);
+	return now_ns;
+}
+
 static void fill(struct wire *wire, struct meter *meter, struct flow *flow, uint64_t now_ns)
 {
 	uint64_t end = least(flow->limit, flow->confirmed + wire->window);
@@ -73,12 +86,7 @@ static void stream(struct wire *wire, struct meter *meter)
 		bool found = wire_poll(wire, meter, waits) || flow.posted != posted;
 		uint64_t messages = confirm(wire, meter, &flow);
 
-		if (!found)
-			meter_spin(meter);
-		now_ns = clock_ns();
-		if (messages)
-			meter_count(meter, messages, since_ns, now_ns);
-		meter_turn(meter, before_ns, now_ns, found);
+		now_ns = end_turn(meter, found, messages, since_ns, before_ns);
 		since_ns = before_ns;
 		if (likely(meter_tick(meter, now_ns)))
 			continue;
@@ -119,12 +127,7 @@ void wire_receive(struct wire *wire, struct meter *meter)
 		wire_replenish(wire, meter);
 		while (notes && wire_try_note(wire, meter))
 			notes--;
-		if (!found)
-			meter_spin(meter);
-		now_ns = clock_ns();
-		if (messages)
-			meter_count(meter, messages, since_ns, now_ns);
-		meter_turn(meter, before_ns, now_ns, found);
+		now_ns = end_turn(meter, found, messages, since_ns, before_ns);
 		since_ns = before_ns;
 	} while (!meter_failed(meter) && meter_tick(meter, now_ns));
 }
