@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -134,17 +133,6 @@ func (c chart) drawScale(picture canvas, rows int, step float64, isKnown bool) {
 		picture.write(0, rows-row, dim, label)
 	}
 	picture.write(chartMargin-1, rows, dim, "┼"+strings.Repeat("─", len(picture[0])))
-}
-
-func scaleLabel(value float64) string {
-	prefixes := []string{"", "k", "M", "G", "T"}
-	for value >= 999.5 && len(prefixes) > 1 {
-		value, prefixes = value/1000, prefixes[1:]
-	}
-	if value < 0.1 {
-		return strconv.FormatFloat(math.Round(value*1000)/1000, 'f', -1, 64)
-	}
-	return strconv.FormatFloat(value, 'g', 3, 64) + prefixes[0]
 }
 
 func (l level) draw(picture canvas, glyph string, rows int, step float64) {

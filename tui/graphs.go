@@ -102,7 +102,7 @@ func (t *testScreen) throughputPanel(width, height int) panel {
 		})
 	}
 	c := chart{
-		line: column(func(p point) float64 { return p.rate.BitsPerSecond }), label: scaleLabel,
+		line: column(func(p point) float64 { return p.rate.BitsPerSecond }), label: units.Brief,
 		low: column(func(p point) float64 { return p.low }), high: column(func(p point) float64 { return p.high }),
 		link: level{t.look.scale(run.Ceiling), report.CeilingName(run.Setup) + " " + t.look.rate(run.Ceiling)},
 	}
@@ -142,7 +142,7 @@ func (t *testScreen) percentilesPanel(width, height int) panel {
 	box := t.chartPanel(chart{
 		line: each(points, func(p point) float64 { return above(p.times.P50) }),
 		dots: [][]float64{each(points, func(p point) float64 { return above(p.times.P99) })},
-		step: decades / float64(max(1, height-2)), label: func(value float64) string { return briefTime(math.Pow(10, floor+value)) },
+		step: decades / float64(max(1, height-2)), label: func(value float64) string { return units.BriefDuration(math.Pow(10, floor+value)) },
 	}, points, width, height)
 	if box.title = "Over time"; t.onShow().Spec.Probe {
 		box.title = "Probe"
@@ -151,16 +151,6 @@ func (t *testScreen) percentilesPanel(width, height int) panel {
 		box.topRight = accent.paint("─ p50 ") + units.Duration(last.P50) + good.paint("  "+seriesGlyphs[0]+" p99 ") + units.Duration(last.P99)
 	}
 	return box
-}
-
-// briefTime has two digits, to fit an axis.
-func briefTime(nanoseconds float64) string {
-	unit := math.Pow(10, math.Floor(math.Log10(nanoseconds))-1)
-	number, name, _ := strings.Cut(units.Duration(math.Round(nanoseconds/unit)*unit), " ")
-	if strings.Contains(number, ".") {
-		number = strings.TrimRight(strings.TrimRight(number, "0"), ".")
-	}
-	return number + name
 }
 
 func (t *testScreen) chartPanel(c chart, points []point, width, height int) panel {

@@ -127,7 +127,7 @@ func drawTimeAxis(picture canvas, axis logAxis, row int) {
 				break
 			}
 			nanoseconds := factor * math.Pow(10, power)
-			x, label := axis.column(nanoseconds), tickLabel(nanoseconds)
+			x, label := axis.column(nanoseconds), units.BriefDuration(nanoseconds)
 			picture.write(x, row, dim, "┬")
 			if start := clamp(x-widthOf(label)/2, 0, axis.columns-widthOf(label)); start >= taken {
 				picture.write(start, row+1, dim, label)
@@ -136,7 +136,3 @@ func drawTimeAxis(picture canvas, axis logAxis, row int) {
 		}
 	}
 }
-
-var roundTime = strings.NewReplacer(".00 ", "", ".0 ", "", " ", "")
-
-func tickLabel(nanoseconds float64) string { return roundTime.Replace(units.Duration(nanoseconds)) }

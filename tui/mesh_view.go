@@ -36,7 +36,7 @@ func (m *meshScreen) view(width, height int) []string {
 	var below []string
 	if m.running() {
 		m.live.Look(func(_ *mesh.Map, progress string) {
-			below = wrap(accent, " ", join(" · ", clock(time.Since(m.live.Started)), progress), width-1)
+			below = wrap(accent, " ", join(" · ", units.Clock(time.Since(m.live.Started)), progress), width-1)
 		})
 	}
 	below = append(below, wrap(bad, " ", m.failure, width-1)...)

@@ -39,7 +39,7 @@ func (h *heldPicture) caption() string {
 	case h.run != "":
 		return "Run " + h.run + ", from the history. f goes back."
 	}
-	return "Frozen for " + clock(time.Since(h.since)) + ", while the test goes on. f thaws the charts."
+	return "Frozen for " + units.Clock(time.Since(h.since)) + ", while the test goes on. f thaws the charts."
 }
 
 // look is how the charts are drawn.

@@ -2,11 +2,10 @@ package tui
 
 import (
 	"cmp"
-	"fmt"
-	"time"
 
 	"github.com/bandscope/bandscope/engine"
 	"github.com/bandscope/bandscope/internal/report"
+	"github.com/bandscope/bandscope/internal/units"
 )
 
 // state is the header's word for what the console is doing.
@@ -35,19 +34,11 @@ func (t *testScreen) state() string {
 func phaseState(sample engine.Sample) string {
 	switch sample.Phase {
 	case engine.WarmingUp:
-		return warning.paint("◐ warm-up " + clock(sample.Elapsed))
+		return warning.paint("◐ warm-up " + units.Clock(sample.Elapsed))
 	case engine.Stalled:
-		return bad.paint("! stalled " + clock(sample.Elapsed))
+		return bad.paint("! stalled " + units.Clock(sample.Elapsed))
 	}
-	return good.paint("● running " + clock(sample.Elapsed))
-}
-
-func clock(elapsed time.Duration) string {
-	seconds := int(elapsed.Seconds())
-	if elapsed >= time.Hour {
-		return fmt.Sprintf("%d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60)
-	}
-	return fmt.Sprintf("%02d:%02d", seconds/60, seconds%60)
+	return good.paint("● running " + units.Clock(sample.Elapsed))
 }
 
 // route says what runs where, as fully as width allows.

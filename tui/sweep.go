@@ -129,9 +129,9 @@ func (s *sweepScreen) brief(point int) string {
 	case math.IsNaN(figure):
 		return "·"
 	case found.IsLatency:
-		return briefTime(figure)
+		return units.BriefDuration(figure)
 	default:
-		return scaleLabel(s.test.look.scale(figure))
+		return units.Brief(s.test.look.scale(figure))
 	}
 }
 
@@ -166,11 +166,9 @@ func (s *sweepScreen) curve(at, width, height int) []string {
 	values := s.test.survey.Axes[0].Values
 	from, to := inSight(&s.left, at, len(values), (width-chartMargin)/2)
 	span := (width - chartMargin) / (to - from)
-	c, labels := chart{label: scaleLabel}, newCanvas(width, 2)
+	c, labels := chart{label: units.Brief}, newCanvas(width, 2)
 	if s.test.survey.Points[s.best()].IsLatency {
-		c.label = func(nanoseconds float64) string {
-			return cmp.Or(when(nanoseconds < 1, "0"), briefTime(max(1, nanoseconds)))
-		}
+		c.label = units.BriefDuration
 	}
 	for point := from; point < to; point++ {
 		figure := s.figure(point)

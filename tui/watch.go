@@ -82,7 +82,7 @@ func (w *watchScreen) update(msg tea.Msg) tea.Cmd {
 func (w *watchScreen) traffic(on side, device string, number int) string {
 	for _, port := range w.latest[on].ports {
 		if port.Device == device && port.Port == number && port.SentBits != nil && port.ReceivedBits != nil {
-			return fmt.Sprintf("↑%-5s ↓%-5s b/s", scaleLabel(*port.SentBits), scaleLabel(*port.ReceivedBits))
+			return fmt.Sprintf("↑%-5s ↓%-5s b/s", units.Brief(*port.SentBits), units.Brief(*port.ReceivedBits))
 		}
 	}
 	return ""

@@ -3,8 +3,9 @@ package export
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"strings"
+
+	"github.com/bandscope/bandscope/internal/units"
 )
 
 // The edges of the area that holds the data, within the template's view box.
@@ -84,18 +85,16 @@ func categories(names []string) axis {
 	return a
 }
 
-var idleZeros = regexp.MustCompile(`\.0+( )|(\.\d*[1-9])0+( )`)
-
 func newPlot(title, across string, x, y axis) plot {
 	p := plot{Title: title}
 	var grid string
 	for _, tick := range x.ticks {
 		grid += outline(point{x.x(tick), top}, point{x.x(tick), bottom})
-		p.write("", idleZeros.ReplaceAllString(x.spell(tick), "$1$2$3"), x.x(tick), bottom+16)
+		p.write("", units.Trimmed(x.spell(tick)), x.x(tick), bottom+16)
 	}
 	for _, tick := range y.ticks {
 		grid += outline(point{left, y.y(tick)}, point{right, y.y(tick)})
-		p.write("end", idleZeros.ReplaceAllString(y.spell(tick), "$1$2$3"), left-6, y.y(tick)+4)
+		p.write("end", units.Trimmed(y.spell(tick)), left-6, y.y(tick)+4)
 	}
 	p.write("", across, (left+right)/2, bottom+34)
 	p.draw("grid", grid)

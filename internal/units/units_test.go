@@ -3,6 +3,7 @@ package units
 import (
 	"math"
 	"testing"
+	"time"
 )
 
 func TestSpellings(t *testing.T) {
@@ -30,6 +31,16 @@ func TestSpellings(t *testing.T) {
 		{Count(9999), "9999"},
 		{Count(1_250_000), "1.250 M"},
 		{Count(999_999), "1.000 M"},
+		{Trimmed("1.50 µs"), "1.5 µs"},
+		{Trimmed("100.0 Gb/s"), "100 Gb/s"},
+		{Trimmed("100 ns"), "100 ns"},
+		{Trimmed("10.0.0.10"), "10.0.0.10"},
+		{Brief(12.54e9), "12.5G"},
+		{BriefDuration(0), "0"},
+		{BriefDuration(1540), "1.5µs"},
+		{BriefDuration(10_000), "10µs"},
+		{Clock(65 * time.Second), "01:05"},
+		{Clock(2*time.Hour + 65*time.Second), "2:01:05"},
 	} {
 		if c.got != c.want {
 			t.Errorf("got %q, want %q", c.got, c.want)
