@@ -7,6 +7,7 @@ import (
 
 	"github.com/bandscope/bandscope/engine"
 	"github.com/bandscope/bandscope/internal/plan"
+	"github.com/bandscope/bandscope/internal/report"
 )
 
 const tcp = "tcp"
@@ -139,10 +140,10 @@ type settings struct {
 func difference(before, after settings) string {
 	var changes []string
 	for _, option := range engine.Options() {
-		from, to := cmp.Or(option.Get(before.used), "none"), cmp.Or(option.Get(after.used), "none")
+		from, to := option.Get(before.used), option.Get(after.used)
 		applies := option.Inapplicable(before.used) == "" && option.Inapplicable(after.used) == ""
 		if applies && from != to && option.Get(before.given) != option.Get(after.given) {
-			changes = append(changes, option.Name+" "+from+"→"+to)
+			changes = append(changes, report.OptionChange(option.Name, from, to))
 		}
 	}
 	return strings.Join(changes, ", ")

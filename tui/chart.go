@@ -9,6 +9,8 @@ import (
 	"unicode"
 
 	"github.com/guptarohit/asciigraph"
+
+	"github.com/bandscope/bandscope/internal/report"
 )
 
 const (
@@ -188,7 +190,7 @@ func (c chart) drawMarkers(picture canvas, rows int) {
 // label shortens the change rather than its effect.
 func (m *marker) label(width int) string {
 	effect := m.effect()
-	return join(" ", shorten(m.change, width-widthOf(effect)-1), effect)
+	return report.Join(" ", shorten(m.change, width-widthOf(effect)-1), effect)
 }
 
 func drawTrace(picture canvas, values []float64, rows int, step float64) {

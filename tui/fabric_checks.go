@@ -5,10 +5,8 @@ import (
 	"slices"
 
 	"github.com/bandscope/bandscope/internal/doctor"
+	"github.com/bandscope/bandscope/internal/report"
 )
-
-// statusOrder puts the worst first.
-var statusOrder = []doctor.Status{doctor.Fail, doctor.Warn, doctor.Unknown, doctor.Pass}
 
 var statusLooks = map[doctor.Status]struct {
 	ink  ink
@@ -22,7 +20,7 @@ var statusLooks = map[doctor.Status]struct {
 func (f *fabricScreen) checks(width int) pane {
 	box := pane{panel: panel{title: "Checks", topRight: dim.paint(f.tally())}, focused: f.focus == checksPanel}
 	rank := func(found finding) int {
-		rank := 2 * slices.Index(statusOrder, found.Status)
+		rank := 2 * slices.Index(report.WorstFirst, found.Status)
 		if !found.isAbout(f.entries[f.cursor]) {
 			rank++
 		}
@@ -42,7 +40,7 @@ func (f *fabricScreen) checks(width int) pane {
 
 func (f *fabricScreen) findingLines(found finding, width int) []string {
 	look := statusLooks[found.Status]
-	subject := join(" ", f.hosts.name(found.side), when(found.Subject != "host", found.Subject), when(!found.isConcern(), found.Check))
+	subject := report.Join(" ", f.hosts.name(found.side), when(found.Subject != "host", found.Subject), when(!found.isConcern(), found.Check))
 	return append(wrap(look.ink, look.sign, subject+": "+found.Detail, width), wrap(dim, "  fix: ", found.Fix, width)...)
 }
 
@@ -52,8 +50,8 @@ func (f *fabricScreen) tally() string {
 		counts[found.Status]++
 	}
 	var parts []string
-	for _, status := range statusOrder {
-		parts = append(parts, known("%d "+string(status), counts[status]))
+	for _, status := range report.WorstFirst {
+		parts = append(parts, report.Known("%d "+string(status), counts[status]))
 	}
-	return join(", ", parts...)
+	return report.Join(", ", parts...)
 }

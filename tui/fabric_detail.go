@@ -53,7 +53,7 @@ func (f *fabricScreen) aboutSockets() string {
 		return cmp.Or(when(f.hosts.err() == nil, "Looking for RDMA devices…"), offer)
 	}
 	obstacle := cmp.Or(plan.Obstacle(f.hosts.states[localSide].Host), plan.Obstacle(f.hosts.states[peerSide].Host))
-	return join(". ", obstacle, offer)
+	return report.Join(". ", obstacle, offer)
 }
 
 func (f *fabricScreen) gidTable(e entry) []string {
@@ -80,7 +80,7 @@ func (f *fabricScreen) testUses(e entry, slot int) bool {
 }
 
 func (f *fabricScreen) facts(e entry) []report.Fact {
-	device := join(", ", known("driver %s", e.device.Driver), known("firmware %s", e.device.Firmware), known("GUID %s", e.device.NodeGUID))
+	device := report.Join(", ", report.Known("driver %s", e.device.Driver), report.Known("firmware %s", e.device.Firmware), report.Known("GUID %s", e.device.NodeGUID))
 	return slices.Concat(
 		[]report.Fact{{Label: "link", Text: report.LinkWords(e.port, ", ")}},
 		report.PortFacts(f.hosts.states[e.side].Host, e.port),

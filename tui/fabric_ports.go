@@ -2,7 +2,6 @@ package tui
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -31,9 +30,9 @@ func (f *fabricScreen) portColumns(width int) []portColumn {
 		{heading: "port", cell: entry.subject},
 		{heading: "state", width: len(ibdev.Active), cell: func(e entry) string { return e.port.State }},
 		{heading: "link layer", cell: func(e entry) string { return e.port.LinkLayer }},
-		{heading: "rate", right: true, cell: func(e entry) string { return known("%g Gb/s", e.port.RateGbps) }},
-		{heading: "MTU", right: true, cell: func(e entry) string { return known("%d", e.port.MTU) }},
-		{heading: "LID", right: true, cell: func(e entry) string { return known("%#x", e.port.LID) }},
+		{heading: "rate", right: true, cell: func(e entry) string { return report.Known("%g Gb/s", e.port.RateGbps) }},
+		{heading: "MTU", right: true, cell: func(e entry) string { return report.Known("%d", e.port.MTU) }},
+		{heading: "LID", right: true, cell: func(e entry) string { return report.Known("%#x", e.port.LID) }},
 		{heading: "netdev", cell: func(e entry) string { return e.port.Netdev }},
 	}
 	width -= markColumns
@@ -148,7 +147,7 @@ func (f *fabricScreen) hostLine(of side) string {
 		remark = warning.paint("no port matches")
 	}
 	name := f.hosts.name(of)
-	return join("  ", strong.paint(name), dim.paint(when(name != role, role)), remark)
+	return report.Join("  ", strong.paint(name), dim.paint(when(name != role, role)), remark)
 }
 
 func (f *fabricScreen) nameInk(i int) ink {
@@ -170,10 +169,4 @@ func (f *fabricScreen) entryLine(i int, columns []portColumn) string {
 	}
 	concerned := slices.ContainsFunc(f.findings, func(found finding) bool { return found.isConcern() && found.isAbout(e) })
 	return strings.Join(cells, "  ") + warning.paint(when(concerned, " ⚠"))
-}
-
-// known formats a value unless it is zero, which stands for one that could not be read.
-func known[T comparable](format string, value T) string {
-	var zero T
-	return when(value != zero, fmt.Sprintf(format, value))
 }

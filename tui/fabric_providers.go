@@ -79,7 +79,7 @@ func (f *fabricScreen) providerLine(i int) string {
 		endpoints = append(endpoints, each(offers, func(p engine.Provider) string { return p.Endpoint })...)
 	}
 	slices.Sort(endpoints)
-	return join("  ", f.nameInk(i).paint(fit(f.entries[i].transportName(), longestDevice)),
+	return report.Join("  ", f.nameInk(i).paint(fit(f.entries[i].transportName(), longestDevice)),
 		report.Printable(strings.Join(slices.Compact(endpoints), " ")), warning.paint(lacking))
 }
 

@@ -81,7 +81,7 @@ func (t *testScreen) rates(spell func(engine.Rate) string) (rate *engine.Rate, c
 	if now := t.trace.live(); now != nil && t.drawing {
 		rate, live = now, selected.paint(spell(*now))
 	}
-	return rate, join("  ", live, mean)
+	return rate, report.Join("  ", live, mean)
 }
 
 func (t *testScreen) throughputPanel(width, height int) panel {
@@ -114,7 +114,7 @@ func (t *testScreen) throughputPanel(width, height int) panel {
 			return p.flows[i].BitsPerSecond
 		}))
 	}
-	if b := t.baseline; b != nil && !timesMessages(b.Figures) {
+	if b := t.baseline; b != nil && !plan.IsTrip(b.LatencyKind) {
 		c.baseline = level{t.look.scale(b.BitsPerSecond), "baseline " + t.look.rate(b.BitsPerSecond)}
 	}
 	box := t.chartPanel(c, points, width, height-len(above))
@@ -176,12 +176,12 @@ func (t *testScreen) details(width int) []string {
 		parts = append(parts, report.Delivery(run.Figures))
 	}
 	if local, peer := run.Local.Usage, run.Peer.Usage; local != (engine.Usage{}) {
-		parts = append(parts, fmt.Sprintf("CPU %.2f cores", local.User+local.System)+known(", peer %.2f", peer.User+peer.System))
+		parts = append(parts, fmt.Sprintf("CPU %.2f cores", local.User+local.System)+report.Known(", peer %.2f", peer.User+peer.System))
 	}
 	if width >= portsWidth && t.sample != nil && len(t.movedCounters()) == 0 {
 		parts = append(parts, report.Priority(run.Setup))
 	}
-	lines := wrap(plain, "", join(" · ", parts...), width)
+	lines := wrap(plain, "", report.Join(" · ", parts...), width)
 	return lines[:min(len(lines), mostDetailLines)]
 }
 
@@ -189,7 +189,7 @@ func (t *testScreen) againstBaseline(now engine.Figures) string {
 	if t.baseline == nil || t.trace.current.ofTrial {
 		return ""
 	}
-	return known("%s from the baseline", (&marker{before: t.baseline.Figures, after: now}).effect())
+	return report.Known("%s from the baseline", (&marker{before: t.baseline.Figures, after: now}).effect())
 }
 
 func (t *testScreen) flowDetails(run engine.Result) (parts []string) {
@@ -198,7 +198,7 @@ func (t *testScreen) flowDetails(run engine.Result) (parts []string) {
 			flow.Rate = t.sample.Flows[i]
 		}
 		if len(run.Flows) > 1 {
-			parts = append(parts, join(" ", seriesGlyphs[i%len(seriesGlyphs)], report.FlowName(run.Setup, flow), t.look.rate(flow.BitsPerSecond)))
+			parts = append(parts, report.Join(" ", seriesGlyphs[i%len(seriesGlyphs)], report.FlowName(run.Setup, flow), t.look.rate(flow.BitsPerSecond)))
 		} else {
 			parts = append(parts, "threads "+strings.Join(each(flow.Threads, func(rate engine.Rate) string { return t.look.rate(rate.BitsPerSecond) }), " + "))
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/bandscope/bandscope/internal/export"
 	"github.com/bandscope/bandscope/internal/history"
 	"github.com/bandscope/bandscope/internal/plan"
+	"github.com/bandscope/bandscope/internal/report"
 	"github.com/bandscope/bandscope/internal/units"
 )
 
@@ -129,7 +130,7 @@ func (h *historyScreen) rerun(record history.Record) tea.Cmd {
 	elsewhere := record.Peer != pair.Peer || record.From != pair.From
 	pair.From, pair.Peer = record.From, record.Peer
 	if record.Launcher != pair.Launcher && (record.Mesh != nil || record.From != "" || record.Peer != "") {
-		h.desk.say("That run had " + cmp.Or(known("--launcher %s", when(record.Launcher != "", plan.Quote(record.Launcher))), "no launcher") +
+		h.desk.say("That run had " + cmp.Or(report.Known("--launcher %s", when(record.Launcher != "", plan.Quote(record.Launcher))), "no launcher") +
 			". Open the console the same way to run it again.")
 		return nil
 	}

@@ -16,7 +16,7 @@ func (h *historyScreen) view(width, height int) []string {
 	below := h.footnotes(width - 1)
 	below = below[:min(len(below), height/3)]
 	h.width, h.rows = width, height-len(below)-panelRows-1
-	box := panel{title: "Runs", topRight: join("  ", accent.paint(known("/%s", h.filter)), dim.paint(units.Several(len(h.listed), "run")))}
+	box := panel{title: "Runs", topRight: report.Join("  ", accent.paint(report.Known("/%s", h.filter)), dim.paint(units.Several(len(h.listed), "run")))}
 	if len(h.listed) == 0 {
 		reason := cmp.Or(when(!h.loaded, "Reading the history…"), when(h.filter != "", "No run matches."), "No run has ended yet. Every one that does is kept here.")
 		box.lines = centred(reason, width-panelColumns, h.rows)
@@ -27,7 +27,7 @@ func (h *historyScreen) view(width, height int) []string {
 	for i := from; i < to; i++ {
 		box.lines = append(box.lines, h.row(i))
 	}
-	box.bottomRight = dim.paint(join(" ", known("↑%d", from), known("↓%d", len(h.listed)-to)))
+	box.bottomRight = dim.paint(report.Join(" ", report.Known("↑%d", from), report.Known("↓%d", len(h.listed)-to)))
 	return append(box.render(width, height-len(below)), below...)
 }
 
@@ -42,7 +42,7 @@ func (h *historyScreen) row(i int) string {
 		changes, effect = entry.Since(h.listed[i+1])
 	}
 	mark := " " + cmp.Or(when(h.test.baseline != nil && h.test.baseline.id == entry.ID, "b"), " ")
-	rest := join(" ", known("[%s]", report.Printable(entry.Label)), changes)
+	rest := report.Join(" ", report.Known("[%s]", report.Printable(entry.Label)), changes)
 	outcome := entry.Outcome()
 	if entry.IsEvidence() && !entry.IsLatency() {
 		outcome = h.test.look.rate(entry.Figure)
@@ -50,7 +50,7 @@ func (h *historyScreen) row(i int) string {
 	if entry.MeshOutcome != "" {
 		// The column has room for the verdict only.
 		size, verdict, _ := strings.Cut(outcome, ", ")
-		outcome, rest = verdict, join(" ", size, known("[%s]", report.Printable(entry.Label)))
+		outcome, rest = verdict, report.Join(" ", size, report.Known("[%s]", report.Printable(entry.Label)))
 	}
 	line := historyRow(mark, entry.Started.Local().Format("01-02 15:04"), entry.Title(), outcome, effect, rest)
 	if i == h.cursor {
@@ -80,7 +80,7 @@ func (h *historyScreen) about(entry history.Entry) string {
 	text := fmt.Sprintf("%s, %s, %s → %s, %s.", entry.ID, entry.Started.Local().Format(time.DateTime), entry.Hosts[0], entry.Hosts[1], entry.Status)
 	if h.cursor+1 < len(h.listed) && h.listed[h.cursor+1].MeshOutcome == "" {
 		changes, _ := entry.Since(h.listed[h.cursor+1])
-		text += known(" Changed: %s.", changes)
+		text += report.Known(" Changed: %s.", changes)
 	}
 	return text + " " + entry.Given.CommandOn(engine.Pair{Peer: entry.Peer, From: entry.From, Launcher: entry.Launcher})
 }

@@ -48,17 +48,6 @@ func spread(left, right string, width int) string {
 	return fit(left, width-widthOf(right)-1) + " " + right
 }
 
-// join puts a separator between the parts that are not empty.
-func join(separator string, parts ...string) string {
-	var kept []string
-	for _, part := range parts {
-		if part != "" {
-			kept = append(kept, part)
-		}
-	}
-	return strings.Join(kept, separator)
-}
-
 // wrap breaks text of any origin into harmless lines, hung from a prefix. It breaks at spaces only,
 // unless a word is longer than a line, so that flags and commands can be copied whole.
 func wrap(with ink, prefix, text string, width int) []string {
@@ -162,5 +151,5 @@ func (s *scroll) window(lines []string, height int) (visible []string, caption s
 	if last < len(lines) {
 		below = fmt.Sprintf("↓%d", len(lines)-last)
 	}
-	return lines[first:last], dim.paint(join(" ", above, below))
+	return lines[first:last], dim.paint(report.Join(" ", above, below))
 }

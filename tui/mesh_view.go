@@ -36,13 +36,13 @@ func (m *meshScreen) view(width, height int) []string {
 	var below []string
 	if m.running() {
 		m.live.Look(func(_ *mesh.Map, progress string) {
-			below = wrap(accent, " ", join(" · ", units.Clock(time.Since(m.live.Started)), progress), width-1)
+			below = wrap(accent, " ", report.Join(" · ", units.Clock(time.Since(m.live.Started)), progress), width-1)
 		})
 	}
 	below = append(below, wrap(bad, " ", m.failure, width-1)...)
 	drawn := false
 	m.look(func(found *mesh.Map, rail *mesh.Rail) {
-		cell := wrap(selected, " ", join(" ", rail.Name(), found.Describe(rail, m.cursor)), width-1)
+		cell := wrap(selected, " ", report.Join(" ", rail.Name(), found.Describe(rail, m.cursor)), width-1)
 		// The map's size is fixed, or its blocks would change under the cursor with the length of the text.
 		lines, drawn = append(lines, m.heatMap(found, rail, width, height-headingRows-footRows)...), true
 		below = append(cell[:min(len(cell), 2)], below...)
@@ -74,7 +74,7 @@ const (
 // heading says what the map on show is of, and what r would run if that is something else.
 func (m *meshScreen) heading(width int) []string {
 	line := func(s engine.Spec, pattern mesh.Pattern, rails bool, hosts string) string {
-		return report.Printable(join(" · ", join(" ", s.Test, s.Transport, plan.SettingsOf(s)["size"]), string(pattern), when(rails, "rails"), hosts))
+		return report.Printable(report.Join(" · ", report.Join(" ", s.Test, s.Transport, plan.SettingsOf(s)["size"]), string(pattern), when(rails, "rails"), hosts))
 	}
 	count := func(hosts []string) string { return units.Several(len(hosts), "host") }
 	lines := []string{shorten(" "+line(m.settings(), m.pattern, m.rails, m.hostsText), width)}

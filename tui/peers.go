@@ -10,6 +10,7 @@ import (
 
 	"github.com/bandscope/bandscope/engine"
 	"github.com/bandscope/bandscope/internal/plan"
+	"github.com/bandscope/bandscope/internal/report"
 )
 
 // A move is the console's going to another pair of hosts. The screens are then made anew, so that
@@ -30,7 +31,7 @@ func (c *console) moveTo(to move) tea.Cmd {
 const thisMachine = "(this machine)"
 
 func pairText(from, peer string) string {
-	return cmp.Or(join(" ", from, cmp.Or(peer, from)), thisMachine)
+	return cmp.Or(report.Join(" ", from, cmp.Or(peer, from)), thisMachine)
 }
 
 // knownPairs are the console's own, those that it has left, and then those in the history, newest first.

@@ -48,15 +48,15 @@ func (t *testScreen) route(width int) string {
 		setup = t.sample.Setup
 	}
 	spec := cmp.Or(setup.Spec, t.form.spec)
-	test := join(" on ", spec.Test, spec.Transport)
+	test := report.Join(" on ", spec.Test, spec.Transport)
 	local, peer := setup.Local, setup.Peer
 	local.Host, peer.Host = t.hosts.name(localSide), t.hosts.name(peerSide)
 	ends := report.EndName(local) + " → " + report.EndName(peer)
 	local.Host, peer.Host = "", ""
-	ports := join(" → ", report.EndName(local), report.EndName(peer))
-	short := join(" ", "→", t.hosts.name(peerSide))
+	ports := report.Join(" → ", report.EndName(local), report.EndName(peer))
+	short := report.Join(" ", "→", t.hosts.name(peerSide))
 	if t.hosts.address == "" {
-		ends, short = join(" ", t.hosts.name(localSide), ports), ports
+		ends, short = report.Join(" ", t.hosts.name(localSide), ports), ports
 	}
 	if t.hosts.from != "" {
 		short = t.hosts.route(width)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/plan"
 	"github.com/bandscope/bandscope/internal/report"
 )
 
@@ -130,18 +131,14 @@ func (t *trace) live() *engine.Rate {
 func (m *marker) effect() string {
 	before, after := m.before, m.after
 	switch {
-	case timesMessages(before) || timesMessages(after):
+	case plan.IsTrip(before.LatencyKind) || plan.IsTrip(after.LatencyKind):
 		if before.LatencyKind == after.LatencyKind && before.Latency != nil && after.Latency != nil {
-			return join(" ", "p50", ratio(before.Latency.P50, after.Latency.P50))
+			return report.Join(" ", "p50", ratio(before.Latency.P50, after.Latency.P50))
 		}
 	case after.Messages > 0:
 		return ratio(before.BitsPerSecond, after.BitsPerSecond)
 	}
 	return ""
-}
-
-func timesMessages(f engine.Figures) bool {
-	return f.LatencyKind == engine.HalfRoundTrip || f.LatencyKind == engine.RoundTrip
 }
 
 func ratio(before, after float64) string {

@@ -56,7 +56,7 @@ func (t *trial) status() string {
 }
 
 func (t *trial) progress() string {
-	return progressBar(t.Progress()) + when(t.running(), known(", %v left", plan.TimeLeft(t.began, t.Progress())))
+	return progressBar(t.Progress()) + when(t.running(), report.Known(", %v left", plan.TimeLeft(t.began, t.Progress())))
 }
 
 func (t *testScreen) trialActions(fixed string) []action {

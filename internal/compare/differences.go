@@ -2,7 +2,6 @@ package compare
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -59,10 +58,7 @@ func endFacts(role string, end engine.End, host engine.Host) (facts []report.Fac
 	if i := slices.IndexFunc(host.Devices, func(d engine.Device) bool { return d.Name == end.Device }); i >= 0 {
 		device = host.Devices[i]
 	}
-	var rate, model, link, iommu string
-	if end.RateGbps > 0 {
-		rate = fmt.Sprintf("%g Gb/s", end.RateGbps)
-	}
+	var model, link, iommu string
 	if card := device.Card; card != nil {
 		model, iommu = cmp.Or(card.Own().Model, card.Own().ID), card.IOMMU
 		var links []string
@@ -75,7 +71,7 @@ func endFacts(role string, end engine.End, host engine.Host) (facts []report.Fac
 	}
 	for _, fact := range [][2]string{
 		{"host", end.Host}, {"device", end.Device}, {"model", model}, {"driver", device.Driver}, {"firmware", device.Firmware},
-		{"rate", rate}, {"PFC", end.PFC}, {"PCIe link", link}, {"IOMMU", iommu},
+		{"rate", report.Known("%g Gb/s", end.RateGbps)}, {"PFC", end.PFC}, {"PCIe link", link}, {"IOMMU", iommu},
 	} {
 		facts = append(facts, report.Fact{Label: role + " " + fact[0], Text: fact[1]})
 	}

@@ -118,9 +118,8 @@ func describeHost(host engine.Host, result engine.Result) hostSection {
 			section.Findings = append(section.Findings, f)
 		}
 	}
-	order := []doctor.Status{doctor.Fail, doctor.Warn, doctor.Unknown, doctor.Pass}
 	slices.SortStableFunc(section.Findings, func(a, b doctor.Finding) int {
-		return slices.Index(order, a.Status) - slices.Index(order, b.Status)
+		return slices.Index(report.WorstFirst, a.Status) - slices.Index(report.WorstFirst, b.Status)
 	})
 	return section
 }

@@ -1,18 +1,17 @@
 package history
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/plan"
 	"github.com/bandscope/bandscope/internal/report"
 	"github.com/bandscope/bandscope/internal/units"
 )
 
 // IsLatency reports whether Figure is a median time, and not a throughput.
-func (e Entry) IsLatency() bool { return e.Kind == engine.HalfRoundTrip || e.Kind == engine.RoundTrip }
+func (e Entry) IsLatency() bool { return plan.IsTrip(e.Kind) }
 
 // Title is the test, such as "write_bw rc 64 KiB".
 func (e Entry) Title() string {
@@ -34,39 +33,8 @@ func (e Entry) Outcome() string {
 		return report.Printable(e.MeshOutcome)
 	case e.Figure == 0 || e.Status == engine.Failed:
 		return report.Printable(string(e.Status))
-	case e.IsLatency():
-		return units.Duration(e.Figure)
 	}
-	return units.BitRate(e.Figure)
-}
-
-// Changes names what a person changed since another run, such as "qps 1→4". It leaves out the
-// automatic values that followed.
-func (e Entry) Changes(before Entry) string {
-	var changes []string
-	if before.Peer != e.Peer {
-		changes = append(changes, "peer "+cmp.Or(before.Peer, "none")+"→"+cmp.Or(e.Peer, "none"))
-	}
-	if before.From != e.From {
-		changes = append(changes, "from "+cmp.Or(before.From, "here")+"→"+cmp.Or(e.From, "here"))
-	}
-	names := slices.AppendSeq(slices.Collect(maps.Keys(e.Given)), maps.Keys(before.Given))
-	names = slices.DeleteFunc(names, func(name string) bool { return e.Given[name] == before.Given[name] })
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
-		if from, to := before.Used.Get(name), e.Used.Get(name); from != to {
-			changes = append(changes, name+" "+cmp.Or(from, "none")+"→"+cmp.Or(to, "none"))
-		}
-	}
-	return report.Printable(strings.Join(changes, ", "))
-}
-
-// Effect compares the figure with another run's, or is "" if they cannot be compared.
-func (e Entry) Effect(before Entry) string {
-	if e.Figure <= 0 || before.Figure <= 0 || e.Kind != before.Kind || e.Status == engine.Failed || before.Status == engine.Failed {
-		return ""
-	}
-	return report.Change(e.Figure / before.Figure)
+	return report.Figure(e.Figure, e.IsLatency())
 }
 
 // Matches reports whether each word of a filter is somewhere in the entry, in any letter case. A

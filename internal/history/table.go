@@ -3,7 +3,6 @@ package history
 import (
 	"bufio"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
@@ -17,29 +16,6 @@ import (
 const widestColumn = 32
 
 type tableRow [8]string
-
-// incidental are the options that an experiment sets for its own ends.
-var incidental = []string{"duration", "warmup", "flow-label"}
-
-// Since is what a list says of a run beside an earlier one. A narrow list shows only the first change,
-// so the incidental ones go last. Runs of different tests or transports have no effect to show.
-func (e Entry) Since(before Entry) (changes, effect string) {
-	if e.Folded+before.Folded > 0 || e.MeshOutcome+before.MeshOutcome != "" {
-		return "", ""
-	}
-	var first, last []string
-	for change := range strings.SplitSeq(e.Changes(before), ", ") {
-		if name, _, _ := strings.Cut(change, " "); slices.Contains(incidental, name) {
-			last = append(last, change)
-		} else {
-			first = append(first, change)
-		}
-	}
-	if e.Used.Get("test") == before.Used.Get("test") && e.Used.Get("transport") == before.Used.Get("transport") {
-		effect = e.Effect(before)
-	}
-	return strings.Join(append(first, last...), ", "), effect
-}
 
 // Table lists entries[from:], each with what changed since the entry before it.
 func Table(w io.Writer, entries []Entry, from int) error {

@@ -51,6 +51,11 @@ func OnTransport(s engine.Spec, transport string) engine.Spec {
 // IsLatency tells a _lat test from a _bw test.
 func IsLatency(s engine.Spec) bool { return strings.HasSuffix(s.Test, "_lat") }
 
+// IsTrip tells the times of a _lat test from a _bw test's completion times.
+func IsTrip(kind engine.LatencyKind) bool {
+	return kind == engine.HalfRoundTrip || kind == engine.RoundTrip
+}
+
 // Obstacle says why no RDMA test can run on a host, or returns "".
 func Obstacle(host engine.Host) string {
 	name := report.Printable(cmp.Or(host.Name, "This host"))

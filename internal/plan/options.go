@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"reflect"
 	"slices"
 
@@ -63,15 +62,4 @@ func givenField(value reflect.Value) reflect.Value {
 		}
 	}
 	return value
-}
-
-// Changes names those of some options whose values differ, such as "qps 1→4".
-func Changes(before, after engine.Spec, names ...string) (changes []string) {
-	for _, name := range names {
-		option := Option(name)
-		if from, to := cmp.Or(option.Get(before), "none"), cmp.Or(option.Get(after), "none"); from != to {
-			changes = append(changes, name+" "+from+"→"+to)
-		}
-	}
-	return changes
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/report"
 	"github.com/bandscope/bandscope/internal/stats"
 )
 
@@ -35,19 +36,21 @@ type knob struct {
 // knobs are in the order in which they are turned up. They are turned down from the dearest, the last.
 var knobs = []knob{{"tx-depth", 1, 8192}, {"cq-mod", 1, 256}, {"inline", 0, 256}, {"post-list", 1, 64}, {"qps", 1, 64}, {"threads", 1, 16}}
 
-func knobNames() (names []string) {
+func knobChanges(before, after engine.Spec) (changes []string) {
 	for _, k := range knobs {
-		names = append(names, k.name)
+		if from, to := Option(k.name).Get(before), Option(k.name).Get(after); from != to {
+			changes = append(changes, report.OptionChange(k.name, from, to))
+		}
 	}
-	return names
+	return changes
 }
 
 // Knobs lists the values of s that a tuning turns.
 func Knobs(s engine.Spec) string {
 	var values []string
-	for _, name := range knobNames() {
-		if value := Option(name).Get(s); value != "" {
-			values = append(values, name+" "+value)
+	for _, k := range knobs {
+		if value := Option(k.name).Get(s); value != "" {
+			values = append(values, k.name+" "+value)
 		}
 	}
 	return strings.Join(values, ", ")

@@ -131,7 +131,7 @@ func (t *Tuning) Outcome() (Outcome, bool) {
 	}
 	return Outcome{
 		Start: Figure(t.tried[0].Result), Best: figure(s.best.score), Chosen: figure(s.chosen.score), Spec: s.chosen.given,
-		Changes: Changes(t.tried[0].Result.Spec, s.chosen.used, knobNames()...), Confirmed: s.confirmed,
+		Changes: knobChanges(t.tried[0].Result.Spec, s.chosen.used), Confirmed: s.confirmed,
 	}, true
 }
 

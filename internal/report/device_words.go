@@ -39,24 +39,24 @@ func bondWords(bond *ibdev.Bond) string {
 	}
 	var members []string
 	for _, member := range bond.Members {
-		members = append(members, joinKnown(" ", member.Netdev, member.State, known("%g Gb/s", member.RateGbps)))
+		members = append(members, Join(" ", member.Netdev, member.State, Known("%g Gb/s", member.RateGbps)))
 	}
-	return bond.Netdev + known(" (%s)", bond.Mode) + ": " + strings.Join(members, ", ")
+	return bond.Netdev + Known(" (%s)", bond.Mode) + ": " + strings.Join(members, ", ")
 }
 
 // LinkWords gives a port's state, link layer, rate, MTU, LID and interface, as far as they are known.
 func LinkWords(port ibdev.Port, separator string) string {
 	state := cmp.Or(port.State, "state unknown")
 	if port.State != ibdev.Active {
-		state += known(" (%s)", port.PhysicalState)
+		state += Known(" (%s)", port.PhysicalState)
 	}
 	// Ethernet borrows InfiniBand's names for its lanes, which mislead more than they tell.
-	lanes := known("(%s)", port.Lanes)
+	lanes := Known("(%s)", port.Lanes)
 	if port.LinkLayer == ibdev.Ethernet {
 		lanes = ""
 	}
-	return joinKnown(separator, state, port.LinkLayer, joinKnown(" ", known("%g Gb/s", port.RateGbps), lanes),
-		known("MTU %d", port.MTU), known("LID %#x", port.LID), port.Netdev)
+	return Join(separator, state, port.LinkLayer, Join(" ", Known("%g Gb/s", port.RateGbps), lanes),
+		Known("MTU %d", port.MTU), Known("LID %#x", port.LID), port.Netdev)
 }
 
 // DeviceFacts tells what is known of a device besides its driver, its ports and its PCIe path.
@@ -67,9 +67,9 @@ func DeviceFacts(device engine.Device) []Fact {
 		if card.NUMANode != nil {
 			place = fmt.Sprintf("node %d", *card.NUMANode)
 		}
-		place = joinKnown(", ", place, known("CPUs %s", card.LocalCPUs))
+		place = Join(", ", place, Known("CPUs %s", card.LocalCPUs))
 	}
-	representors := known("%d representors are not shown", len(device.Ports)-len(device.OwnPorts()))
+	representors := Known("%d representors are not shown", len(device.Ports)-len(device.OwnPorts()))
 	return knownFacts(Fact{"model", model}, Fact{"NUMA", place}, Fact{"limits", limitWords(device.Limits)}, Fact{"switchdev", representors})
 }
 
@@ -81,30 +81,30 @@ func limitWords(limits *engine.Limits) string {
 	if limits.Atomics {
 		atomics = "atomics"
 	}
-	return joinKnown(", ", known("%d queue pairs", limits.QPs), known("depth %d", limits.QueueDepth),
-		known("%d completions", limits.Completions), known("messages of %d MiB", limits.MessageSize>>20),
-		known("%d reads", limits.ReadsOut), atomics, strings.Join(limits.Transports, " "),
-		known("srd can %s", strings.Join(limits.SRDVerbs, " and ")))
+	return Join(", ", Known("%d queue pairs", limits.QPs), Known("depth %d", limits.QueueDepth),
+		Known("%d completions", limits.Completions), Known("messages of %d MiB", limits.MessageSize>>20),
+		Known("%d reads", limits.ReadsOut), atomics, strings.Join(limits.Transports, " "),
+		Known("srd can %s", strings.Join(limits.SRDVerbs, " and ")))
 }
 
 // CardFacts tells a card's PCIe settings.
 func CardFacts(card *pcie.Card) []Fact {
 	own := card.Own()
 	gbps, _ := card.Ceiling()
-	return knownFacts(Fact{"PCIe", joinKnown(", ", card.Address, known("VF of %s", card.PhysicalFunction),
-		known("about %.0f Gb/s of payload", gbps), known("MaxPayload %d", own.MaxPayload),
-		known("MaxReadReq %d", own.MaxReadRequest), known("IOMMU %s", strings.TrimPrefix(card.IOMMU, "none")))})
+	return knownFacts(Fact{"PCIe", Join(", ", card.Address, Known("VF of %s", card.PhysicalFunction),
+		Known("about %.0f Gb/s of payload", gbps), Known("MaxPayload %d", own.MaxPayload),
+		Known("MaxReadReq %d", own.MaxReadRequest), Known("IOMMU %s", strings.TrimPrefix(card.IOMMU, "none")))})
 }
 
 // OrderingFacts are the two facts about relaxed ordering that the hardware holds.
 func OrderingFacts(card *pcie.Card) []Fact {
 	facts := card.RelaxedOrdering
-	root := joinKnown(": ", pcie.Unknown, facts.RootPortReason)
+	root := Join(": ", pcie.Unknown, facts.RootPortReason)
 	if facts.RootPort != "" {
 		root = cmp.Or(strings.TrimPrefix(card.RelaxedOrderingHazard(), "root port "), facts.RootPort+" has no known fault")
 	}
-	bit := joinKnown(": ", cmp.Or(facts.CardBit, pcie.Unknown), facts.CardBitReason)
-	return []Fact{{"card's bit", bit + known(" (of its physical function %s)", card.PhysicalFunction)}, {"root port", root}}
+	bit := Join(": ", cmp.Or(facts.CardBit, pcie.Unknown), facts.CardBitReason)
+	return []Fact{{"card's bit", bit + Known(" (of its physical function %s)", card.PhysicalFunction)}, {"root port", root}}
 }
 
 // PathTree draws a card's path, from the root port down to the card, with each hop's link.
@@ -115,7 +115,7 @@ func PathTree(card *pcie.Card) []string {
 		if depth := len(lines); depth > 0 {
 			branch = strings.Repeat("  ", depth-1) + "└ "
 		}
-		lines = append(lines, Printable(branch+joinKnown("  ", hop.Address, hop.ID, hopLink(hop))))
+		lines = append(lines, Printable(branch+Join("  ", hop.Address, hop.ID, hopLink(hop))))
 	}
 	if card.PhysicalFunction != "" && len(lines) > 0 {
 		lines = append(lines, Printable(strings.Repeat("  ", len(lines)-1)+"└ "+card.Address+"  virtual function"))
@@ -138,5 +138,5 @@ func hopLink(hop pcie.Hop) string {
 // IdleCardWords describes a card that has no RDMA device.
 func IdleCardWords(card pcie.Card) string {
 	own := card.Own()
-	return Printable(joinKnown("  ", card.Address, cmp.Or(own.Model, own.ID), "no RDMA driver"))
+	return Printable(Join("  ", card.Address, cmp.Or(own.Model, own.ID), "no RDMA driver"))
 }

@@ -4,10 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"slices"
-	"strings"
-	"text/tabwriter"
-	"unicode"
 
 	"github.com/bandscope/bandscope/engine"
 	"github.com/bandscope/bandscope/ibdev"
@@ -37,39 +33,9 @@ func Devices(w io.Writer, host engine.Host) error {
 	return text.writeTo(w)
 }
 
-// listing collects indented lines. Its text may come from a peer, so only what prints gets in.
-type listing struct {
-	lines strings.Builder
-}
-
-// line adds a line whose cells are aligned with those of the lines next to it.
-func (l *listing) line(depth int, cells ...string) {
-	for i, cell := range cells {
-		cells[i] = printingOnly(cell)
-	}
-	l.lines.WriteString(strings.Repeat("  ", depth) + strings.TrimRight(strings.Join(cells, "\t"), "\t") + "\n")
-}
-
-func (l *listing) writeTo(w io.Writer) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	if _, err := io.WriteString(table, l.lines.String()); err != nil {
-		return err
-	}
-	return table.Flush()
-}
-
-func printingOnly(text string) string {
-	return strings.Map(func(r rune) rune {
-		if !unicode.IsPrint(r) {
-			return -1
-		}
-		return r
-	}, text)
-}
-
 func (l *listing) device(host engine.Host, device engine.Device) {
-	l.line(0, joinKnown("  ", device.Name, known("driver %s", device.Driver),
-		known("firmware %s", device.Firmware), known("GUID %s", device.NodeGUID)))
+	l.line(0, Join("  ", device.Name, Known("driver %s", device.Driver),
+		Known("firmware %s", device.Firmware), Known("GUID %s", device.NodeGUID)))
 	if device.Problem != "" {
 		l.line(1, "warning: verbs cannot open it: "+device.Problem)
 	}
@@ -109,17 +75,4 @@ func (l *listing) port(host engine.Host, port ibdev.Port) {
 	for _, gid := range port.GIDs {
 		l.line(2, fmt.Sprintf("GID %d", gid.Index), gid.Address.String(), gid.Type, gid.Netdev)
 	}
-}
-
-// known formats a value unless it is zero, which stands for one that could not be read.
-func known[T comparable](format string, value T) string {
-	var zero T
-	if value == zero {
-		return ""
-	}
-	return fmt.Sprintf(format, value)
-}
-
-func joinKnown(separator string, parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }

@@ -14,6 +14,9 @@ import (
 // findingWidth keeps a finding's indented text within 80 columns.
 const findingWidth = 68
 
+// WorstFirst orders the doctor's statuses for a reader with little time.
+var WorstFirst = []doctor.Status{doctor.Fail, doctor.Warn, doctor.Unknown, doctor.Pass}
+
 // Findings prints the doctor's findings under their hosts, and then counts them.
 func Findings(w io.Writer, findings []doctor.Finding) error {
 	var text listing

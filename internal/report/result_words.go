@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"strings"
-	"unicode"
 
 	"github.com/bandscope/bandscope/engine"
 	"github.com/bandscope/bandscope/internal/units"
@@ -11,19 +10,6 @@ import (
 
 // ceilingSlack allows for rounding, so that a full link reads 100% and not as beyond its ceiling.
 const ceilingSlack = 1.005
-
-// Printable keeps text from a user, a peer or sysfs on one line and harmless to a terminal.
-func Printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case unicode.IsSpace(r):
-			return ' '
-		case unicode.IsPrint(r):
-			return r
-		}
-		return -1
-	}, text)
-}
 
 // EndName is "node1 mlx5_0/1", or as much of it as is known.
 func EndName(end engine.End) string {
