@@ -73,11 +73,8 @@ func Sides(name string, records []history.Record) (Comparison, error) {
 
 // bySetting parts runs by the options that they were given, in the order of each setting's first run.
 func bySetting(records []history.Record, ignored string) (settings [][]history.Record) {
-	options := engine.Options()
 	for _, record := range records {
-		at := slices.IndexFunc(settings, func(runs []history.Record) bool {
-			return !slices.ContainsFunc(options, func(o engine.Option) bool { return o.Name != ignored && runs[0].Given[o.Name] != record.Given[o.Name] })
-		})
+		at := slices.IndexFunc(settings, func(runs []history.Record) bool { return sameSetting(runs[0].Entry, record.Entry, ignored) })
 		if at < 0 {
 			at, settings = len(settings), append(settings, nil)
 		}

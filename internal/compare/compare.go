@@ -76,12 +76,17 @@ func withRepeats(index history.Index, name string, records []history.Record, ign
 	if len(records) > 1 || run.Group == "" || name == run.Label || history.IsFile(name) {
 		return records
 	}
-	options := engine.Options()
 	repeats := index.Load(index.Where(func(e history.Entry) bool {
-		return e.Group == run.Group && e.ID != run.ID && e.Peer == run.Peer &&
-			!slices.ContainsFunc(options, func(o engine.Option) bool { return o.Name != ignored && e.Given[o.Name] != run.Given[o.Name] })
+		return e.Group == run.Group && e.ID != run.ID && e.Peer == run.Peer && sameSetting(e, run.Entry, ignored)
 	}))
 	return append(repeats, run)
+}
+
+// sameSetting reports whether two runs were given the same options, but for one.
+func sameSetting(a, b history.Entry, ignored string) bool {
+	return !slices.ContainsFunc(engine.Options(), func(o engine.Option) bool {
+		return o.Name != ignored && a.Given[o.Name] != b.Given[o.Name]
+	})
 }
 
 func overlap(sides [2][]history.Record) bool {

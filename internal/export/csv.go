@@ -5,13 +5,13 @@ package export
 import (
 	"encoding/csv"
 	"io"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/plan"
 	"github.com/bandscope/bandscope/internal/report"
 )
 
@@ -77,7 +77,7 @@ func latencyCells(prefix string, kind engine.LatencyKind, latency *engine.Latenc
 func optionCells(s engine.Spec) (cells []cell) {
 	for _, option := range engine.Options() {
 		value := textCell(option.Get(s))
-		if quantity, isNumber := optionNumber(option, option.Get(s)); isNumber {
+		if quantity, isNumber := plan.Quantity(option, option.Get(s)); isNumber {
 			value = number(quantity)
 		}
 		cells = append(cells, cell{option.Name, value})
@@ -89,31 +89,6 @@ func optionCells(s engine.Spec) (cells []cell) {
 		unit = "messages_per_second"
 	}
 	return append(cells, cell{"rate_unit", unit})
-}
-
-// optionNumber is an option's value in bytes, seconds or things a second. It looks at the field that
-// the option sets, so that a new option needs nothing here.
-func optionNumber(option engine.Option, text string) (float64, bool) {
-	var alone engine.Spec
-	if text == "" || option.Set(&alone, text) != nil {
-		return 0, false
-	}
-	for _, field := range reflect.ValueOf(alone).Fields() {
-		if field.IsZero() {
-			continue
-		}
-		switch value := reflect.Indirect(field).Interface().(type) {
-		case int:
-			return float64(value), true
-		case float64:
-			return value, true
-		case time.Duration:
-			return value.Seconds(), true
-		case engine.Rate:
-			return value.BitsPerSecond + value.MessagesPerSecond, true
-		}
-	}
-	return 0, false
 }
 
 func number(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bandscope/bandscope/engine"
 	"github.com/bandscope/bandscope/internal/history"
+	"github.com/bandscope/bandscope/internal/plan"
 	"github.com/bandscope/bandscope/internal/report"
 	"github.com/bandscope/bandscope/internal/stats"
 	"github.com/bandscope/bandscope/internal/units"
@@ -83,8 +84,8 @@ func newSweep(records []history.Record, options []engine.Option) sweep {
 			}
 		}
 		slices.SortStableFunc(s.values[i], func(a, b string) int {
-			first, _ := optionNumber(option, a)
-			second, _ := optionNumber(option, b)
+			first, _ := plan.Quantity(option, a)
+			second, _ := plan.Quantity(option, b)
 			return cmp.Compare(first, second)
 		})
 	}

@@ -3,6 +3,7 @@ package plan
 import (
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/bandscope/bandscope/engine"
 )
@@ -24,17 +25,35 @@ func Option(name string) engine.Option {
 func OnSockets(s engine.Spec) bool { return Option("device").Inapplicable(s) != "" }
 
 // Magnitude reads a count, size, time or rate with the option's own parser, so that no unit is
-// known here.
+// known here. Times are in nanoseconds, which double exactly.
 func Magnitude(option engine.Option, text string) (value float64, isNumber bool) {
+	return magnitudeOf(parsed(option, text))
+}
+
+// Quantity is like Magnitude, but gives times in seconds.
+func Quantity(option engine.Option, text string) (value float64, isNumber bool) {
+	field := parsed(option, text)
+	if duration, isTime := reflect.TypeAssert[time.Duration](field); isTime {
+		return duration.Seconds(), true
+	}
+	return magnitudeOf(field)
+}
+
+// parsed is the field that a text sets, or an empty Spec if it sets none.
+func parsed(option engine.Option, text string) reflect.Value {
 	var s engine.Spec
 	if option.Set(&s, text) != nil {
-		return 0, false
+		s = engine.Spec{}
 	}
-	switch number := givenField(reflect.ValueOf(&s).Elem()); {
-	case number.CanInt():
-		return float64(number.Int()), true
-	case number.CanFloat():
-		return number.Float(), true
+	return givenField(reflect.ValueOf(s))
+}
+
+func magnitudeOf(field reflect.Value) (value float64, isNumber bool) {
+	switch {
+	case field.CanInt():
+		return float64(field.Int()), true
+	case field.CanFloat():
+		return field.Float(), true
 	}
 	return 0, false
 }
