@@ -3,14 +3,12 @@ package tui
 import (
 	"cmp"
 	"math/bits"
-	"strings"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/bandscope/bandscope/engine"
 	"github.com/bandscope/bandscope/internal/history"
-	"github.com/bandscope/bandscope/internal/plan"
 	"github.com/bandscope/bandscope/internal/units"
 )
 
@@ -55,15 +53,6 @@ func (l look) rate(bitsPerSecond float64) string {
 		return units.ByteRate(bitsPerSecond)
 	}
 	return units.BitRate(bitsPerSecond)
-}
-
-// outcome words a tuning's answer in the unit on show.
-func (l look) outcome(o plan.Outcome) string {
-	var swaps []string
-	for _, figure := range []float64{o.Chosen, o.Start, o.Best} {
-		swaps = append(swaps, units.BitRate(figure), l.rate(figure))
-	}
-	return strings.NewReplacer(swaps...).Replace(o.Words())
 }
 
 // scale turns bits a second into what the axis counts.

@@ -208,7 +208,7 @@ func (t *testScreen) tune() tea.Cmd {
 			if !answered() {
 				return cmp.Or(when(ended, "The tuning measured nothing."), "Tuning…")
 			}
-			return cmp.Or(when(cutShort, "Best so far: "), when(ended, "Tuned. "), "Tuning. ") + t.look.outcome(outcome)
+			return cmp.Or(when(cutShort, "Best so far: "), when(ended, "Tuned. "), "Tuning. ") + outcome.WordsWith(t.look.rate)
 		},
 		salvage: func() {
 			if answered() {

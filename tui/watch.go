@@ -111,15 +111,14 @@ func (w *watchScreen) hostLines(of side, width int) []string {
 	if len(reading.ports) == 0 {
 		return []string{dim.paint("Nothing yet. Counters are in sysfs, so a port that is not there has none.")}
 	}
-	lines := []string{dim.paint(report.Activities(nil)[0])}
+	lines := []string{dim.paint(report.ActivityHeading())}
 	for _, port := range reading.ports {
-		rows := report.Activities([]engine.Activity{port})[1:]
-		lines = append(lines, rows[0])
+		lines = append(lines, report.ActivityRow(port))
 		if history := w.history[target{side: of, device: port.Device, port: port.Port}]; len(history) > 0 {
 			history = history[max(0, len(history)-(width-peakColumns)):]
 			lines = append(lines, spread("  "+accent.paint(strip(history)), dim.paint("peak "+units.BitRate(slices.Max(history))), width))
 		}
-		for _, note := range rows[1:] {
+		for _, note := range report.ActivityNotes(port) {
 			lines = append(lines, warning.paint(note))
 		}
 	}

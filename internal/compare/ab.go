@@ -60,9 +60,9 @@ func Sides(name string, records []history.Record) (Comparison, error) {
 	}
 	names, paired := [2]string{group, group}, pairs(records, sides[0])
 	if !IsAB(group) || paired[0] == nil {
-		return Of(names, sides)
+		return between(names, sides)
 	}
-	c, err := Of(names, paired)
+	c, err := between(names, paired)
 	if err == nil {
 		c.Ratio = stats.Paired(c.A.figures, c.B.figures)
 		c.Clear, c.Verdict = c.Ratio.Clear(), report.Verdict(c.Ratio, paired[0][0].IsLatency())

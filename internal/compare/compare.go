@@ -56,10 +56,10 @@ func Named(index history.Index, names [2]string) (Comparison, error) {
 	for _, ignored := range []string{flowLabels, ""} {
 		wide := [2][]history.Record{withRepeats(index, names[0], sides[0], ignored), withRepeats(index, names[1], sides[1], ignored)}
 		if !overlap(wide) {
-			return Of(names, wide)
+			return between(names, wide)
 		}
 	}
-	c, err := Of(names, sides)
+	c, err := between(names, sides)
 	if overlap(sides) {
 		c.Notes = append(c.Notes, "A and B have runs in common.")
 	} else {
@@ -95,8 +95,8 @@ func overlap(sides [2][]history.Record) bool {
 	})
 }
 
-// Of compares two sets of runs, each of one setting.
-func Of(names [2]string, records [2][]history.Record) (c Comparison, err error) {
+// between compares two sets of runs, each of one setting.
+func between(names [2]string, records [2][]history.Record) (c Comparison, err error) {
 	if c.A, err = newSide(names[0], records[0]); err != nil {
 		return c, err
 	}

@@ -43,7 +43,7 @@ func TestGate(t *testing.T) {
 		{runs("read_lat", 100), runs("send_lat", 100), "cannot be compared"},
 		{append(runs("read_bw", 1), runs("send_bw", 2)...), runs("send_bw", 1), "different settings"},
 	} {
-		comparison, err := Of([2]string{"a", "b"}, [2][]history.Record{c.a, c.b})
+		comparison, err := between([2]string{"a", "b"}, [2][]history.Record{c.a, c.b})
 		got := fmt.Sprint(err)
 		if err == nil {
 			comparison.FailBelow(0.95)
@@ -91,7 +91,7 @@ func TestHostDifferences(t *testing.T) {
 		records[0].Result.Peer, records[0].Result.Hosts[1].Devices = engine.End{Device: "mlx5_0", RateGbps: gbps}, []engine.Device{device}
 		return records
 	}
-	c, err := Of([2]string{}, [2][]history.Record{on("1", 16, 200), on("2", 8, 100)})
+	c, err := between([2]string{}, [2][]history.Record{on("1", 16, 200), on("2", 8, 100)})
 	var names []string
 	for _, difference := range c.Hosts {
 		names = append(names, difference.Name)

@@ -97,7 +97,7 @@ func TestHostileTextStaysText(t *testing.T) {
 		t.Errorf("the HTML holds %q", found)
 	}
 	fence := ""
-	for line := range strings.Lines(written(t, Markdown, r, r)) {
+	for line := range strings.Lines(written(t, markdown, r, r)) {
 		switch {
 		case fence != "" && strings.HasPrefix(line, fence):
 			fence = ""
@@ -107,7 +107,7 @@ func TestHostileTextStaysText(t *testing.T) {
 			t.Errorf("markup in %q", line)
 		}
 	}
-	wantAll(t, written(t, Markdown, r, r), "&lt;script&gt;", `\| \[a\](b)`)
+	wantAll(t, written(t, markdown, r, r), "&lt;script&gt;", `\| \[a\](b)`)
 }
 
 func TestContent(t *testing.T) {
@@ -115,7 +115,7 @@ func TestContent(t *testing.T) {
 	r.Result.Ceiling, r.Result.Hosts[0].LockedMemory = 1e11, new(uint64(1<<20))
 	r.Series.Spans[1].Low = 0
 	page := written(t, HTML, r)
-	for _, text := range []string{page, written(t, Markdown, r)} {
+	for _, text := range []string{page, written(t, markdown, r)} {
 		wantAll(t, text, "bandscope run write_bw -s 4KiB -D 300ms -t 16 --probe", "Limit ", "null0  firmware")
 		if warning := strings.Index(text, "locked memory is limited"); warning < 0 || warning > strings.Index(text, "verbs can open") || strings.Contains(text, "governor") {
 			t.Errorf("the warning is not first, or a check has no facts:\n%s", text)
@@ -139,7 +139,7 @@ func TestSweeps(t *testing.T) {
 
 func TestHgrm(t *testing.T) {
 	r := sample(t)
-	text := written(t, Hgrm, r)
+	text := written(t, hgrm, r)
 	match := regexp.MustCompile(`(\S+) +0\.500000`).FindStringSubmatch(text)
 	if median, _ := strconv.ParseFloat(match[1], 64); math.Abs(median*1000/r.Result.Probe.P50-1) > 0.01 {
 		t.Errorf("the median is %v µs, want %v ns", median, r.Result.Probe.P50)
@@ -147,7 +147,7 @@ func TestHgrm(t *testing.T) {
 	wantAll(t, text, fmt.Sprintf(" %d]", r.Result.Probe.Samples))
 	other := sample(t)
 	other.Result.Probe = nil
-	if Hgrm(io.Discard, []history.Record{r, other}) == nil || Hgrm(io.Discard, []history.Record{{}}) == nil {
+	if hgrm(io.Discard, []history.Record{r, other}) == nil || hgrm(io.Discard, []history.Record{{}}) == nil {
 		t.Error("mixed or absent times made a distribution")
 	}
 }
@@ -159,7 +159,7 @@ func TestReportOfAnABHasItsVerdict(t *testing.T) {
 		record.ID, record.Group = fmt.Sprint(i), group
 		records = append(records, record)
 	}
-	for _, write := range []Format{HTML, Markdown} {
+	for _, write := range []Format{HTML, markdown} {
 		wantAll(t, written(t, write, records...), "A/B: better: throughput", "B/A 2.000 (2.000 to 2.000)", "tx-depth 1 → 2")
 	}
 }

@@ -18,11 +18,11 @@ func Choose(name, file string) (Format, error) {
 	extension := strings.TrimPrefix(filepath.Ext(file), ".")
 	switch strings.ToLower(cmp.Or(name, extension)) {
 	case "", "markdown", "md", "txt":
-		return Markdown, nil
+		return markdown, nil
 	case "html", "htm":
 		return HTML, nil
 	case "hgrm":
-		return Hgrm, nil
+		return hgrm, nil
 	}
 	if name == "" {
 		return nil, fmt.Errorf("%q does not end in .md, .html or .hgrm; name the format with --format", file)

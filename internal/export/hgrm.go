@@ -17,9 +17,9 @@ const (
 	hgrmDigits, hgrmTicks = 3, 5
 )
 
-// Hgrm writes HdrHistogram's percentile distribution of all the runs' times together, in
+// hgrm writes HdrHistogram's percentile distribution of all the runs' times together, in
 // microseconds. A run with a probe gives the probe's times.
-func Hgrm(w io.Writer, records []history.Record) error {
+func hgrm(w io.Writer, records []history.Record) error {
 	histogram := hdrhistogram.New(1, longestTime, hgrmDigits)
 	var kinds []string
 	for _, record := range records {

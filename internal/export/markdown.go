@@ -9,8 +9,8 @@ import (
 	"github.com/bandscope/bandscope/internal/history"
 )
 
-// Markdown writes the report without its plots.
-func Markdown(w io.Writer, records []history.Record) error {
+// markdown writes the report without its plots.
+func markdown(w io.Writer, records []history.Record) error {
 	d, err := describe(records)
 	if err != nil {
 		return err

@@ -28,8 +28,8 @@ func (s Store) Index(warn func(error)) Index {
 	return Index{s, entries, warn}
 }
 
-// ErrNoMatch is the cause when a name stands for nothing.
-var ErrNoMatch = errors.New("no run matches")
+// errNoMatch is the cause when a name stands for nothing.
+var errNoMatch = errors.New("no run matches")
 
 var lastPattern = regexp.MustCompile(`^last(?:~(\d+))?$`)
 
@@ -59,7 +59,7 @@ func (x Index) Find(name string) ([]Entry, error) {
 	if match := lastPattern.FindStringSubmatch(name); match != nil {
 		back, err := strconv.Atoi(cmp.Or(match[1], "0"))
 		if err != nil || back >= len(x.Entries) {
-			return nil, fmt.Errorf("%w %q: the history holds %d", ErrNoMatch, name, len(x.Entries))
+			return nil, fmt.Errorf("%w %q: the history holds %d", errNoMatch, name, len(x.Entries))
 		}
 		return []Entry{x.Entries[len(x.Entries)-1-back]}, nil
 	}
@@ -71,7 +71,7 @@ func (x Index) Find(name string) ([]Entry, error) {
 	}
 	switch found := x.Where(func(e Entry) bool { return strings.Contains(e.ID, name) }); len(found) {
 	case 0:
-		return nil, fmt.Errorf("%w %q; `bandscope history` lists them", ErrNoMatch, name)
+		return nil, fmt.Errorf("%w %q; `bandscope history` lists them", errNoMatch, name)
 	case 1:
 		return found, nil
 	default:
@@ -94,8 +94,8 @@ func (x Index) Records(name string) ([]Record, error) {
 		return ReadFile(name)
 	}
 	entries, err := x.Find(name)
-	if errors.Is(err, ErrNoMatch) && !IsReserved(name) {
-		err = fmt.Errorf("%w %q, and there is no such file; `bandscope history` lists the runs", ErrNoMatch, name)
+	if errors.Is(err, errNoMatch) && !IsReserved(name) {
+		err = fmt.Errorf("%w %q, and there is no such file; `bandscope history` lists the runs", errNoMatch, name)
 	}
 	if err != nil {
 		return nil, err
@@ -137,7 +137,7 @@ func (x Index) Delete(names []string) (deleted int, err error) {
 	var ids []string
 	for _, name := range names {
 		entries, err := x.Find(name)
-		if errors.Is(err, ErrNoMatch) && !strings.Contains(name, "/") && IsFile(x.Store.path(name)) {
+		if errors.Is(err, errNoMatch) && !strings.Contains(name, "/") && IsFile(x.Store.path(name)) {
 			entries = []Entry{{ID: name}}
 		} else if err != nil {
 			return 0, err

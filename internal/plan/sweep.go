@@ -11,8 +11,8 @@ import (
 	"github.com/bandscope/bandscope/engine"
 )
 
-// MostPoints is the size of the largest sweep.
-const MostPoints = 100_000
+// mostPoints is the size of the largest sweep.
+const mostPoints = 100_000
 
 // AllSizes is the range that perftest's -a sweeps.
 const AllSizes = "2..8M"
@@ -140,8 +140,8 @@ func (w Sweep) Validate() error {
 	for _, axis := range w.Axes {
 		points.Mul(points, big.NewInt(int64(len(axis.Values))))
 	}
-	if points.Cmp(big.NewInt(MostPoints)) > 0 {
-		return fmt.Errorf("the sweep has %s points, and the limit is %d", points, MostPoints)
+	if points.Cmp(big.NewInt(mostPoints)) > 0 {
+		return fmt.Errorf("the sweep has %s points, and the limit is %d", points, mostPoints)
 	}
 	for point := range w.Len() {
 		if w.Given(point).Validate() == nil {

@@ -9,14 +9,14 @@ import (
 	"time"
 
 	"github.com/bandscope/bandscope/engine"
-	"github.com/bandscope/bandscope/internal/report"
+	"github.com/bandscope/bandscope/internal/units"
 )
 
 // The goals of a tuning.
 const (
-	ForBandwidth = "bandwidth"
-	ForRate      = "rate"
-	ForLatency   = "latency"
+	forBandwidth = "bandwidth"
+	forRate      = "rate"
+	forLatency   = "latency"
 )
 
 // DefaultBudget is the time that a tuning takes at most, unless its runs overrun.
@@ -33,8 +33,8 @@ type Tuning struct {
 	start  engine.Spec
 	budget time.Duration
 	tried  []Trial
-	// Now is the clock, which tests replace.
-	Now   func() time.Time
+	// now is the clock, which tests replace.
+	now   func() time.Time
 	began time.Time
 	done  bool
 }
@@ -62,16 +62,16 @@ type Outcome struct {
 // NewTuning begins from the values that s gives. An empty goal is the test's own.
 func NewTuning(s engine.Spec, goal string, budget time.Duration) (*Tuning, error) {
 	switch {
-	case goal != "" && !slices.Contains([]string{ForBandwidth, ForRate, ForLatency}, goal):
-		return nil, fmt.Errorf("%q is not one of %s, %s, %s", goal, ForBandwidth, ForRate, ForLatency)
-	case goal != "" && IsLatency(s) != (goal == ForLatency):
+	case goal != "" && !slices.Contains([]string{forBandwidth, forRate, forLatency}, goal):
+		return nil, fmt.Errorf("%q is not one of %s, %s, %s", goal, forBandwidth, forRate, forLatency)
+	case goal != "" && IsLatency(s) != (goal == forLatency):
 		return nil, fmt.Errorf("%s does not measure %s: tune a _lat test for latency, and a _bw test for the others", s.Test, goal)
 	case s.Rate != engine.Rate{}:
 		return nil, errors.New("a paced test goes as fast as --rate says, so there is nothing to tune")
-	case goal == ForRate:
+	case goal == forRate:
 		s.Size = cmp.Or(s.Size, smallMessage)
 	}
-	return &Tuning{start: s, budget: cmp.Or(budget, DefaultBudget), Now: time.Now}, nil
+	return &Tuning{start: s, budget: cmp.Or(budget, DefaultBudget), now: time.Now}, nil
 }
 
 // Tried lists the runs so far.
@@ -86,7 +86,7 @@ func (t *Tuning) replay() *search {
 // Next implements Experiment.
 func (t *Tuning) Next() (engine.Spec, bool) {
 	if t.began.IsZero() {
-		t.began = t.Now()
+		t.began = t.now()
 	}
 	wanted := t.replay().wanted
 	if t.done = wanted == nil; t.done {
@@ -103,7 +103,7 @@ func (t *Tuning) Next() (engine.Spec, bool) {
 // Take implements Experiment.
 func (t *Tuning) Take(result engine.Result) {
 	result.Hosts = [2]engine.Host{}
-	t.tried = append(t.tried, Trial{*t.replay().wanted, result, t.Now().Sub(t.began)})
+	t.tried = append(t.tried, Trial{*t.replay().wanted, result, t.now().Sub(t.began)})
 }
 
 // Progress implements Experiment.
@@ -136,8 +136,14 @@ func (t *Tuning) Outcome() (Outcome, bool) {
 }
 
 // Words sums an outcome up in a sentence.
-func (o Outcome) Words() string {
-	figure := func(value float64) string { return report.Figure(value, IsLatency(o.Spec)) }
+func (o Outcome) Words() string { return o.WordsWith(units.BitRate) }
+
+// WordsWith is Words with throughputs in another unit.
+func (o Outcome) WordsWith(rate func(bitsPerSecond float64) string) string {
+	figure := rate
+	if IsLatency(o.Spec) {
+		figure = units.Duration
+	}
 	text := "The settings that were given reach " + figure(o.Chosen)
 	if len(o.Changes) > 0 {
 		text = fmt.Sprintf("%s: %s, from %s", strings.Join(o.Changes, ", "), figure(o.Chosen), figure(o.Start))

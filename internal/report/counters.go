@@ -7,7 +7,6 @@ import (
 
 	"github.com/bandscope/bandscope/engine"
 	"github.com/bandscope/bandscope/ibdev"
-	"github.com/bandscope/bandscope/internal/units"
 )
 
 // CounterChange is a counter's change in its unit, with any doubt about it.
@@ -65,38 +64,4 @@ func Priority(setup engine.Setup) string {
 		local += " here, " + peer + " at the peer"
 	}
 	return Printable("DSCP " + dscp + ", PFC " + local)
-}
-
-// Optional writes a rate, or a dash for one that is not known.
-func Optional(rate *float64, spell func(float64) string) string {
-	if rate == nil {
-		return "-"
-	}
-	return spell(*rate)
-}
-
-func packetRate(perSecond float64) string { return units.Count(uint64(perSecond + 0.5)) }
-
-// Activities is a heading and then a row for each port, with its counters under it.
-func Activities(ports []engine.Activity) []string {
-	const row = "%-18s %-7s %12s %12s %10s %10s"
-	lines := []string{fmt.Sprintf(row, "port", "state", "sent", "received", "pkt/s out", "pkt/s in")}
-	for _, port := range ports {
-		lines = append(lines, Printable(fmt.Sprintf(row, fmt.Sprintf("%s/%d", port.Device, port.Port), port.State,
-			Optional(port.SentBits, units.BitRate), Optional(port.ReceivedBits, units.BitRate),
-			Optional(port.SentPackets, packetRate), Optional(port.ReceivedPackets, packetRate))))
-		lines = append(lines, ActivityNotes(port)...)
-	}
-	return lines
-}
-
-// ActivityNotes are the lines under a port's rates.
-func ActivityNotes(port engine.Activity) (lines []string) {
-	if port.WholeInterface {
-		lines = append(lines, "  bits are those of the whole interface: the device counts only packets")
-	}
-	for _, counter := range port.Counters {
-		lines = append(lines, "  "+Printable(counter.Name)+" "+CounterChange(counter))
-	}
-	return lines
 }
