@@ -134,7 +134,9 @@ func newSide(name string, records []history.Record) (Side, error) {
 			side.LeftOut++
 			continue
 		}
-		side.records, side.figures, side.Runs = append(side.records, record), append(side.figures, record.Figure), append(side.Runs, record.ID)
+		side.records = append(side.records, record)
+		side.figures = append(side.figures, record.Figure)
+		side.Runs = append(side.Runs, record.ID)
 	}
 	if side.records == nil {
 		return side, fmt.Errorf("%q is no evidence: %s failed or measured nothing", name, units.Several(len(records), "run"))

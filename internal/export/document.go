@@ -151,23 +151,28 @@ func summary(records []history.Record) [][]string {
 		for _, option := range options {
 			row = append(row, record.Used.Get(option.Name))
 		}
-		figures := make([]string, 5)
-		if r.BitsPerSecond > 0 {
-			figures[0], figures[1] = units.BitRate(r.BitsPerSecond), units.MessageRate(r.MessagesPerSecond)
-		}
-		if r.Unconfirmed {
-			figures[0] += " sent"
-		}
-		if r.Latency != nil {
-			figures[2], figures[3], figures[4] = strings.ReplaceAll(string(r.LatencyKind), "_", " "), units.Duration(r.Latency.P50), units.Duration(r.Latency.P99)
-		}
-		row = slices.Concat(row, figures, []string{r.Limit.Kind, string(r.Status), record.Label})
+		row = slices.Concat(row, summaryFigures(r.Figures), []string{r.Limit.Kind, string(r.Status), record.Label})
 		for i := range row {
 			row[i] = report.Printable(row[i])
 		}
 		rows = append(rows, row)
 	}
 	return rows
+}
+
+func summaryFigures(f engine.Figures) []string {
+	var throughput, rate, times, p50, p99 string
+	if f.BitsPerSecond > 0 {
+		throughput, rate = units.BitRate(f.BitsPerSecond), units.MessageRate(f.MessagesPerSecond)
+	}
+	if f.Unconfirmed {
+		throughput += " sent"
+	}
+	if f.Latency != nil {
+		times = strings.ReplaceAll(string(f.LatencyKind), "_", " ")
+		p50, p99 = units.Duration(f.Latency.P50), units.Duration(f.Latency.P99)
+	}
+	return []string{throughput, rate, times, p50, p99}
 }
 
 // varying lists the options that were given different values, and took them.

@@ -14,8 +14,7 @@ import (
 const meshBlocks = 48
 
 func describeMesh(run runSection, r history.Record) runSection {
-	run.Command = strings.Replace(run.Command, "bandscope run", "bandscope mesh", 1) + " --pattern " + plan.Quote(report.Printable(string(r.Mesh.Pattern)))
-	run.Command += meshFlags(r.Mesh)
+	run.Command = strings.Replace(run.Command, "bandscope run", "bandscope mesh", 1) + meshFlags(r.Mesh)
 	for _, host := range r.Mesh.Hosts {
 		run.Command += " " + plan.Quote(report.Printable(host))
 	}
@@ -26,9 +25,10 @@ func describeMesh(run runSection, r history.Record) runSection {
 }
 
 // meshFlags are those without which the command would run another mesh.
-func meshFlags(m *mesh.Map) (flags string) {
+func meshFlags(m *mesh.Map) string {
+	flags := " --pattern " + plan.Quote(report.Printable(string(m.Pattern)))
 	if m.Rails[0].Name() != "" {
-		flags = " --rails"
+		flags += " --rails"
 	}
 	if m.IsLatency && m.Threshold != mesh.UsualLatencyFactor {
 		flags += fmt.Sprintf(" --outlier-above %g", m.Threshold)
@@ -36,6 +36,11 @@ func meshFlags(m *mesh.Map) (flags string) {
 		flags += fmt.Sprintf(" --outlier-below %.6g", 100*m.Threshold)
 	}
 	return flags
+}
+
+var gradeLooks = [...]struct{ class, shade string }{
+	mesh.Fine: {"first", "0.25"}, mesh.Lost: {"unknown", "0.3"}, mesh.Low: {"second", "0.7"},
+	mesh.Poor: {"fail", "0.8"}, mesh.Failed: {"fail", "1"},
 }
 
 func meshPlots(m *mesh.Map) (plots []plot) {
@@ -54,7 +59,7 @@ func meshPlots(m *mesh.Map) (plots []plot) {
 					continue
 				}
 				p.Paths = append(p.Paths, path{
-					Class: "cell " + [...]string{"", "first", "unknown", "second", "fail", "fail"}[grade], Shade: [...]string{"", "0.25", "0.3", "0.7", "0.8", "1"}[grade],
+					Class: "cell " + gradeLooks[grade].class, Shade: gradeLooks[grade].shade,
 					Outline: fmt.Sprintf("M%.1f %.1fh%.1[3]fv%.1[3]fh-%.1[3]fz", left+float64(column)*step, top+float64(row)*step, 0.9*step),
 					Tip:     m.Describe(rail, worst),
 				})

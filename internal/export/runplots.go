@@ -122,14 +122,15 @@ func histogramPlot(title string, latency engine.Latency) plot {
 	for _, bucket := range latency.Buckets {
 		counts[min(max(int(x.share(bucket.Low/2+bucket.High/2)*bins), 0), bins-1)] += float64(bucket.Count)
 	}
-	y := linear(100*slices.Max(counts[:])/float64(max(1, latency.Samples)), func(percent float64) string { return fmt.Sprintf("%.3g%%", percent) })
+	percentOf := func(count float64) float64 { return 100 * count / float64(max(1, latency.Samples)) }
+	y := linear(percentOf(slices.Max(counts[:])), func(percent float64) string { return fmt.Sprintf("%.3g%%", percent) })
 	p := newPlot(title, "share of "+units.Several(latency.Samples, "sample")+" by time", x, y)
 	var bars string
 	for i, count := range counts {
 		if count > 0 {
 			const width, leastHeight = (right - left) / bins, 2 // A single slow sample stays visible.
 			from := left + float64(i)*width
-			bars += rectangle(point{from, bottom}, point{from + width - 0.5, min(y.y(100*count/float64(max(1, latency.Samples))), bottom-leastHeight)})
+			bars += rectangle(point{from, bottom}, point{from + width - 0.5, min(y.y(percentOf(count)), bottom-leastHeight)})
 		}
 	}
 	p.draw("first bars", bars)

@@ -43,7 +43,9 @@ func (e Entry) Matches(filter string) bool {
 	if filter == "" {
 		return true
 	}
-	text := strings.ToLower(strings.Join([]string{e.ID, string(e.Status), e.Label, e.Group, e.Peer, e.Hosts[0], e.Hosts[1], strings.ReplaceAll(string(e.Used), ";", " "), ""}, " "))
+	options := strings.ReplaceAll(string(e.Used), ";", " ")
+	parts := []string{e.ID, string(e.Status), e.Label, e.Group, e.Peer, e.Hosts[0], e.Hosts[1], options}
+	text := strings.ToLower(strings.Join(parts, " ") + " ")
 	return !slices.ContainsFunc(strings.Fields(strings.ToLower(filter)), func(word string) bool {
 		if strings.Index(strings.TrimSuffix(word, "="), "=") > 0 {
 			word += " "

@@ -64,7 +64,9 @@ func (x Index) Find(name string) ([]Entry, error) {
 		return []Entry{x.Entries[len(x.Entries)-1-back]}, nil
 	}
 	if found := x.called(name); found != nil {
-		if slices.ContainsFunc(found, func(e Entry) bool { return e.Label != name }) && slices.ContainsFunc(found, func(e Entry) bool { return e.ID != name && e.Group != name }) {
+		unlabelled := func(e Entry) bool { return e.Label != name }
+		onlyLabelled := func(e Entry) bool { return e.ID != name && e.Group != name }
+		if slices.ContainsFunc(found, unlabelled) && slices.ContainsFunc(found, onlyLabelled) {
 			return nil, fmt.Errorf("%q is ambiguous: it is a label, and also an id or a group", name)
 		}
 		return found, nil

@@ -19,20 +19,31 @@ type tableRow [8]string
 
 // Table lists entries[from:], each with what changed since the entry before it.
 func Table(w io.Writer, entries []Entry, from int) error {
-	rows := append(make([]tableRow, 0, 1+len(entries)-from), tableRow{"run", "time", "test", "figure", "effect", "changed", "group", "label"})
+	rows := make([]tableRow, 0, 1+len(entries)-from)
+	rows = append(rows, tableRow{"run", "time", "test", "figure", "effect", "changed", "group", "label"})
 	for i := from; i < len(entries); i++ {
-		entry := entries[i]
-		// The end of an id is its random part, which names the run as well as the whole does.
-		row := tableRow{report.Printable(entry.ID[strings.LastIndex(entry.ID, "-")+1:]), entry.Started.Local().Format(time.DateTime),
-			entry.Title(), entry.Outcome(), "", "", report.Printable(entry.Group), report.Printable(entry.Label)}
+		var changes, effect string
 		if i > 0 {
-			row[5], row[4] = entry.Since(entries[i-1])
+			changes, effect = entries[i].Since(entries[i-1])
 		}
-		if entry.Status == engine.Stopped && entry.Figure > 0 {
-			row[3] += " (stopped)"
-		}
-		rows = append(rows, row)
+		rows = append(rows, entries[i].row(changes, effect))
 	}
+	return writeAligned(w, rows)
+}
+
+func (e Entry) row(changes, effect string) tableRow {
+	// The end of an id is its random part, which names the run as well as the whole does.
+	name, outcome := e.ID[strings.LastIndex(e.ID, "-")+1:], e.Outcome()
+	if e.Status == engine.Stopped && e.Figure > 0 {
+		outcome += " (stopped)"
+	}
+	return tableRow{
+		report.Printable(name), e.Started.Local().Format(time.DateTime), e.Title(), outcome, effect, changes,
+		report.Printable(e.Group), report.Printable(e.Label),
+	}
+}
+
+func writeAligned(w io.Writer, rows []tableRow) error {
 	var widths [len(tableRow{})]int
 	for _, row := range rows {
 		for i, text := range row {

@@ -89,7 +89,8 @@ func (s *search) measure(given engine.Spec) setting {
 	}
 	result := s.tried[s.played].Result
 	s.played++
-	found := setting{given: given, used: result.Spec, score: Figure(result), full: result.Ceiling > 0 && math.Abs(result.BitsPerSecond/result.Ceiling-1) < 1-fullLink}
+	found := setting{given: given, used: result.Spec, score: Figure(result)}
+	found.full = result.Ceiling > 0 && math.Abs(result.BitsPerSecond/result.Ceiling-1) < 1-fullLink
 	if IsLatency(given) && found.score > 0 {
 		found.score = 1 / found.score
 	}

@@ -111,10 +111,11 @@ func (settings Settings) Command(peer string) string {
 // CommandOn is Command for a pair that may have a launcher, or its local end elsewhere.
 func (settings Settings) CommandOn(pair engine.Pair) string {
 	command := settings.Command(pair.Peer)
-	for _, flag := range [][2]string{{" --from ", pair.From}, {" --launcher ", pair.Launcher}} {
-		if flag[1] != "" {
-			command += flag[0] + Quote(flag[1])
-		}
+	if pair.From != "" {
+		command += " --from " + Quote(pair.From)
+	}
+	if pair.Launcher != "" {
+		command += " --launcher " + Quote(pair.Launcher)
 	}
 	return command
 }

@@ -25,9 +25,15 @@ func CounterChange(c ibdev.Counter) string {
 
 // CounterName is a run's counter with the host and, in a run on two, the port that it is on.
 func CounterName(setup engine.Setup, c engine.Counter) string {
-	end := map[[2]bool]engine.End{
-		{false, false}: setup.Local, {true, false}: setup.Peer, {false, true}: setup.SecondLocal, {true, true}: setup.SecondPeer,
-	}[[2]bool{c.Peer, c.Second}]
+	end := setup.Local
+	switch {
+	case c.Peer && c.Second:
+		end = setup.SecondPeer
+	case c.Peer:
+		end = setup.Peer
+	case c.Second:
+		end = setup.SecondLocal
+	}
 	if setup.SecondLocal.Device == "" && setup.Local.Host != setup.Peer.Host {
 		end.Device = ""
 	}

@@ -36,7 +36,7 @@ func Verdict(ratio stats.Ratio, ofLatency bool) string {
 	switch {
 	case !ratio.Clear():
 		return "no clear difference: " + what
-	case ratio.Value > 1 != ofLatency:
+	case (ratio.Value > 1) != ofLatency:
 		return "better: " + what
 	}
 	return "worse: " + what
