@@ -3,10 +3,11 @@ package tui
 import (
 	"slices"
 
-	"github.com/bandscope/bandscope/internal/history"
-	"github.com/bandscope/bandscope/internal/mesh"
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/bandscope/bandscope/internal/history"
+	"github.com/bandscope/bandscope/internal/mesh"
 )
 
 // A screen is one tab of the console.
@@ -175,7 +176,7 @@ func (c *console) actions() []action {
 	case c.typing():
 		return c.showing.actions()
 	case c.helping:
-		return slices.Concat(moves("scroll", func(lines int) { c.helpScroll += scroll(lines) }), c.ownActions(), c.sharedActions())
+		return slices.Concat(c.helpScroll.actions(), c.ownActions(), c.sharedActions())
 	}
 	return slices.Concat(c.ownActions(), c.sharedActions())
 }

@@ -100,6 +100,5 @@ func (p *prompt) list(width int) []string {
 		}
 	}
 	p.scroll.follow(max(0, at), listedChoices)
-	box.lines, box.bottomRight = p.scroll.window(box.lines, listedChoices)
-	return box.render(width, len(box.lines)+panelRows)
+	return box.scrolled(&p.scroll, width, min(len(box.lines), listedChoices)+panelRows)
 }

@@ -37,7 +37,7 @@ func (f *fabricScreen) draw(width, height int) []string {
 	default:
 		top = f.drawColumns([][]side{{localSide}, {peerSide}}, width, height, checks)
 	}
-	return slices.Concat(failure, top, frame(checks, &f.checksScroll, width, height-len(top)))
+	return slices.Concat(failure, top, checks.draw(&f.checksScroll, width, height-len(top)))
 }
 
 // drawColumns gives each group of hosts a list with details below it, and leaves room for the checks.
@@ -63,8 +63,8 @@ func (f *fabricScreen) drawColumns(groups [][]side, width, height int, checks pa
 		if details[i].focused {
 			detailScroll = &f.detailScroll
 		}
-		lines = beside(lines, append(frame(lists[i], &f.portScrolls[i], widths[i], heights[portsPanel]),
-			frame(details[i], detailScroll, widths[i], heights[detailPanel])...))
+		lines = beside(lines, append(lists[i].draw(&f.portScrolls[i], widths[i], heights[portsPanel]),
+			details[i].draw(detailScroll, widths[i], heights[detailPanel])...))
 	}
 	return lines
 }
@@ -73,7 +73,7 @@ func (f *fabricScreen) drawBeside(width, height int, checks pane) []string {
 	list, detail := f.ports(f.hosts.sides(), f.cursor, portsWidth-panelColumns), f.detail(f.cursor, width-portsWidth-panelColumns)
 	rows := shareRows(height, f.focus/checksPanel, max(list.wants, detail.wants), checks.wants)[0]
 	f.lists = []listArea{{list.entries, portsWidth, rows}}
-	return beside(frame(list, &f.portScrolls[0], portsWidth, rows), frame(detail, &f.detailScroll, width-portsWidth, rows))
+	return beside(list.draw(&f.portScrolls[0], portsWidth, rows), detail.draw(&f.detailScroll, width-portsWidth, rows))
 }
 
 type listArea struct {
@@ -126,15 +126,14 @@ type pane struct {
 	entries map[int]int
 }
 
-func frame(box pane, at *scroll, width, height int) []string {
-	if box.cursor != nil {
-		at.follow(*box.cursor, height-panelRows)
+func (p pane) draw(at *scroll, width, height int) []string {
+	if p.cursor != nil {
+		at.follow(*p.cursor, height-panelRows)
 	}
-	box.lines, box.bottomRight = at.window(box.lines, height-panelRows)
-	if box.focused {
-		box.border, box.title = accent, "▸ "+box.title
+	if p.focused {
+		p.border, p.title = accent, "▸ "+p.title
 	}
-	return box.render(width, height)
+	return p.scrolled(at, width, height)
 }
 
 func (f *fabricScreen) errorPanel(width int) []string {

@@ -26,9 +26,8 @@ func (f *form) view(width, height int) []string {
 		}
 		lines = append(lines, f.row(option, i == f.cursor, width-panelColumns))
 	}
-	box := panel{title: "Options", bottomLeft: dim.paint("(automatic)")}
-	box.lines, box.bottomRight = f.scroll.window(lines, height-panelRows)
-	return box.render(width, height)
+	box := panel{title: "Options", bottomLeft: dim.paint("(automatic)"), lines: lines}
+	return box.scrolled(&f.scroll, width, height)
 }
 
 func (f *form) row(option engine.Option, isSelected bool, width int) string {

@@ -32,12 +32,8 @@ func keyBar(actions []action, width int) string {
 }
 
 func helpView(title string, own, shared []action, at *scroll, width, height int) []string {
-	lines := helpSection(title, own)
-	lines = append(lines, "")
-	lines = append(lines, helpSection("Everywhere", shared)...)
-	box := panel{title: "Keys"}
-	box.lines, box.bottomRight = at.window(lines, height-panelRows)
-	return box.render(width, height)
+	lines := slices.Concat(helpSection(title, own), []string{""}, helpSection("Everywhere", shared))
+	return panel{title: "Keys", lines: lines}.scrolled(at, width, height)
 }
 
 func helpSection(title string, actions []action) []string {

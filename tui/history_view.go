@@ -22,12 +22,12 @@ func (h *historyScreen) view(width, height int) []string {
 		box.lines = centred(reason, width-panelColumns, h.rows)
 		return append(box.render(width, height-len(below)), below...)
 	}
-	from, to := inSight(&h.scroll, h.cursor, len(h.listed), h.rows)
+	from, to := h.scroll.around(h.cursor, len(h.listed), h.rows)
 	box.lines = []string{dim.paint(historyRow("  ", "started", "test", "result", "effect", "label, and what changed from the run below"))}
 	for i := from; i < to; i++ {
 		box.lines = append(box.lines, h.row(i))
 	}
-	box.bottomRight = dim.paint(report.Join(" ", report.Known("↑%d", from), report.Known("↓%d", len(h.listed)-to)))
+	box.bottomRight = outOfSight(from, to, len(h.listed))
 	return append(box.render(width, height-len(below)), below...)
 }
 

@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -127,29 +126,4 @@ func (p panel) edge(opening, left, right, closing string, width int) string {
 	}
 	rule := strings.Repeat("─", max(0, room-widthOf(right)))
 	return p.border.paint(opening) + left + p.border.paint(rule) + right + p.border.paint(closing)
-}
-
-// A scroll is the first visible line of a list that may be longer than its panel.
-type scroll int
-
-// follow moves as little as it takes to show a line together with its neighbours.
-func (s *scroll) follow(line, height int) {
-	margin := clamp(height-2, 0, 1)
-	*s = scroll(min(max(int(*s), line+1+margin-height), line-margin))
-}
-
-// window returns the visible lines, and a caption that says how many are out of sight.
-func (s *scroll) window(lines []string, height int) (visible []string, caption string) {
-	height = max(0, height)
-	first := clamp(int(*s), 0, len(lines)-height)
-	last := min(len(lines), first+height)
-	*s = scroll(first)
-	var above, below string
-	if first > 0 {
-		above = fmt.Sprintf("↑%d", first)
-	}
-	if last < len(lines) {
-		below = fmt.Sprintf("↓%d", len(lines)-last)
-	}
-	return lines[first:last], dim.paint(report.Join(" ", above, below))
 }

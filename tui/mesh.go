@@ -186,7 +186,7 @@ func (m *meshScreen) actions() []action {
 		do: change(func() { m.summing, m.scroll = !m.summing, 0 }),
 	}
 	if m.summing {
-		return append(moves("scroll", func(lines int) { m.scroll += scroll(lines) }), summary)
+		return append(m.scroll.actions(), summary)
 	}
 	return []action{
 		{Binding: meshHostsKey, brief: when(busy == "", "hosts"), unavailable: busy, do: always(m.askHosts)},

@@ -29,9 +29,8 @@ func (m *meshScreen) state() (state string) {
 func (m *meshScreen) view(width, height int) []string {
 	lines := m.heading(width)
 	if m.summing {
-		box := panel{title: "Summary"}
-		box.lines, box.bottomRight = m.scroll.window(m.summary(width-panelColumns), height-len(lines)-panelRows)
-		return append(lines, box.render(width, height-len(lines))...)
+		box := panel{title: "Summary", lines: m.summary(width - panelColumns)}
+		return append(lines, box.scrolled(&m.scroll, width, height-len(lines))...)
 	}
 	var below []string
 	if m.running() {

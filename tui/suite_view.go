@@ -49,8 +49,8 @@ func (s *suiteScreen) view(width, height int) []string {
 	}
 	if s.detailed {
 		box := panel{title: fmt.Sprintf("Case %d of %s: %s", mark.Index, s.suite.Name, verdict), border: when(mark.Verdict == suite.Failed, bad)}
-		box.lines, box.bottomRight = s.scroll.window(s.details(chosen, mark, width-panelColumns), height-panelRows)
-		return box.render(width, height)
+		box.lines = s.details(chosen, mark, width-panelColumns)
+		return box.scrolled(&s.scroll, width, height)
 	}
 	const belowRows = 4
 	below := exactly(slices.Concat(

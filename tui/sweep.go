@@ -152,19 +152,11 @@ func (s *sweepScreen) view(width, height int) []string {
 	return append(box.render(width, height-len(below)), below...)
 }
 
-// inSight scrolls so that one of count places is among those that there is room for.
-func inSight(first *scroll, at, count, room int) (from, to int) {
-	room = clamp(room, 1, count)
-	first.follow(at, room)
-	*first = scroll(clamp(int(*first), 0, count-room))
-	return int(*first), int(*first) + room
-}
-
 func compact(value string) string { return report.Printable(strings.ReplaceAll(value, " ", "")) }
 
 func (s *sweepScreen) curve(at, width, height int) []string {
 	values := s.test.survey.Axes[0].Values
-	from, to := inSight(&s.left, at, len(values), (width-chartMargin)/2)
+	from, to := s.left.around(at, len(values), (width-chartMargin)/2)
 	span := (width - chartMargin) / (to - from)
 	c, labels := chart{label: units.Brief}, newCanvas(width, 2)
 	if s.test.survey.Points[s.best()].IsLatency {
@@ -190,8 +182,8 @@ var shades = []string{"░", "▒", "▓", "█"}
 func (s *sweepScreen) heatMap(at, best, width, height int) []string {
 	const nameColumns, cellColumns = 12, 9
 	down, across := s.test.survey.Axes[0], s.test.survey.Axes[1]
-	left, right := inSight(&s.left, at%len(across.Values), len(across.Values), (width-nameColumns)/cellColumns)
-	top, bottom := inSight(&s.top, at/len(across.Values), len(down.Values), height-2)
+	left, right := s.left.around(at%len(across.Values), len(across.Values), (width-nameColumns)/cellColumns)
+	top, bottom := s.top.around(at/len(across.Values), len(down.Values), height-2)
 	heading := fit(down.Option.Name+" ↓", nameColumns)
 	for _, value := range across.Values[left:right] {
 		heading += fmt.Sprintf("%*s ", cellColumns-1, shorten(compact(value), cellColumns-1))

@@ -88,19 +88,15 @@ func (w *watchScreen) traffic(on side, device string, number int) string {
 	return ""
 }
 
-func (w *watchScreen) actions() []action {
-	return moves("scroll", func(lines int) { w.scroll += scroll(lines) })
-}
+func (w *watchScreen) actions() []action { return w.scroll.actions() }
 
 func (w *watchScreen) view(width, height int) []string {
 	box := panel{title: "Traffic and errors of every port", topRight: dim.paint("from its counters")}
-	var lines []string
 	for _, side := range w.hosts.sides() {
-		lines = append(lines, strong.paint(w.hosts.name(side)))
-		lines = append(lines, w.hostLines(side, width-panelColumns)...)
+		box.lines = append(box.lines, strong.paint(w.hosts.name(side)))
+		box.lines = append(box.lines, w.hostLines(side, width-panelColumns)...)
 	}
-	box.lines, box.bottomRight = w.scroll.window(lines, height-panelRows)
-	return box.render(width, height)
+	return box.scrolled(&w.scroll, width, height)
 }
 
 func (w *watchScreen) hostLines(of side, width int) []string {
