@@ -192,19 +192,6 @@ func (c *console) ownActions() []action {
 	return actions
 }
 
-// starters are the keys that make traffic.
-var starters = []key.Binding{startKey, againKey, rerunKey, orderingKey, compareKey, tuneKey, proveKey, failuresKey, otherSuiteKey, meshStartKey}
-
-// guard keeps other traffic from colouring the figures of what is running.
-func guard(actions []action, reason string) []action {
-	for i, a := range actions {
-		if slices.ContainsFunc(starters, func(starter key.Binding) bool { return starter.Help() == a.Help() }) {
-			actions[i].unavailable = reason
-		}
-	}
-	return actions
-}
-
 func (c *console) sharedActions() []action {
 	return []action{
 		{Binding: screenKey, do: func(pressed tea.KeyMsg) tea.Cmd {

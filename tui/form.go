@@ -10,10 +10,7 @@ import (
 
 	"github.com/bandscope/bandscope/engine"
 	"github.com/bandscope/bandscope/internal/plan"
-	"github.com/bandscope/bandscope/internal/report"
 )
-
-const longestValue = 256
 
 // form edits a Spec through engine.Options. Its spec always passes Validate once the options that do
 // not apply are set aside; those keep their values for when they apply again.
@@ -142,17 +139,3 @@ func (f *form) acceptTyping() {
 }
 
 func (f *form) edit(pressed tea.KeyMsg) { f.typed, f.remark = edited(f.typed, pressed), "" }
-
-// edited returns a line of text after a key.
-func edited(typed []rune, pressed tea.KeyMsg) []rune {
-	switch pressed.Type {
-	case tea.KeyRunes, tea.KeySpace:
-		typed = append(typed, []rune(report.Printable(string(pressed.Runes)))...)
-		return typed[:min(len(typed), longestValue)]
-	case tea.KeyBackspace, tea.KeyCtrlH:
-		return typed[:max(0, len(typed)-1)]
-	case tea.KeyCtrlU:
-		return nil
-	}
-	return typed
-}

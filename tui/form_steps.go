@@ -33,14 +33,6 @@ func (f *form) steps(option engine.Option) []string {
 	return option.Steps()
 }
 
-func each[T, U any](items []T, convert func(T) U) []U {
-	converted := make([]U, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
-}
-
 // beyond lists the steps on one side of a value, nearest first. The value need not be a step.
 func beyond(option engine.Option, steps []string, value string, direction int) []string {
 	if value == "" && direction < 0 {

@@ -2,7 +2,6 @@ package tui
 
 import (
 	"github.com/charmbracelet/bubbles/key"
-	tea "github.com/charmbracelet/bubbletea"
 )
 
 const (
@@ -99,36 +98,4 @@ var (
 var distances = map[string]int{
 	"up": -1, "k": -1, "down": 1, "j": 1, "left": -1, "h": -1, "right": 1, "l": 1,
 	"pgup": -pageLines, "pgdown": pageLines, "home": -allLines, "end": allLines,
-}
-
-// An action ties keys to what they do. Dispatch, the key bar and the help all read the same list.
-type action struct {
-	key.Binding
-	// brief is the action's word in the key bar. Without it, only the help lists the action.
-	brief string
-	// unavailable says why the action cannot be taken now.
-	unavailable string
-	do          func(tea.KeyMsg) tea.Cmd
-}
-
-// always adapts a function that does not care which of its keys was pressed.
-func always(do func() tea.Cmd) func(tea.KeyMsg) tea.Cmd {
-	return func(tea.KeyMsg) tea.Cmd { return do() }
-}
-
-// moves are the actions that walk a list.
-func moves(brief string, move func(lines int)) []action {
-	do := func(pressed tea.KeyMsg) tea.Cmd {
-		move(distances[pressed.String()])
-		return nil
-	}
-	return []action{{Binding: moveKey, brief: brief, do: do}, {Binding: jumpKey, do: do}}
-}
-
-// when returns a value, such as a reason, while its condition holds.
-func when[T any](condition bool, value T) (otherwise T) {
-	if condition {
-		return value
-	}
-	return otherwise
 }

@@ -20,8 +20,6 @@ func widthOf(text string) int { return ansi.StringWidth(text) }
 
 func spaces(count int) string { return strings.Repeat(" ", max(0, count)) }
 
-func clamp(value, lowest, highest int) int { return max(lowest, min(value, highest)) }
-
 func shorten(text string, width int) string { return ansi.Truncate(text, max(0, width), "…") }
 
 // ending is like shorten, but keeps the end.

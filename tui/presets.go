@@ -1,11 +1,15 @@
 package tui
 
 import (
+	"errors"
+	"path/filepath"
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"github.com/bandscope/bandscope/internal/plan"
 	"github.com/bandscope/bandscope/internal/presets"
+	"github.com/bandscope/bandscope/internal/suite"
 )
 
 func (t *testScreen) presetActions() []action {
@@ -67,4 +71,20 @@ func (t *testScreen) askPreset() tea.Cmd {
 			return err
 		},
 	})
+}
+
+func (t *testScreen) askSuiteFile() tea.Cmd {
+	return t.desk.ask(prompt{question: "Save these settings as the suite:", typed: []rune("sweep.toml"), accept: func(path string) error {
+		if strings.TrimSpace(path) == "" {
+			return errors.New("name a file")
+		}
+		if path = fromHome(strings.TrimSpace(path)); !strings.EqualFold(filepath.Ext(path), ".toml") {
+			path += ".toml"
+		}
+		err := writeNew(path, []byte(suite.Text(t.form.sweep())))
+		if err == nil {
+			t.desk.say("Saved. Open it on the Suite screen (S), or: bandscope suite " + plan.Quote(path))
+		}
+		return err
+	}})
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -203,39 +202,4 @@ func (s *suiteScreen) toFailure() tea.Cmd {
 	after, _ := slices.BinarySearch(failed, s.cursor+2)
 	s.cursor, s.moved, s.scroll = failed[after%len(failed)]-1, true, 0
 	return nil
-}
-
-func (t *testScreen) askSuiteFile() tea.Cmd {
-	return t.desk.ask(prompt{question: "Save these settings as the suite:", typed: []rune("sweep.toml"), accept: func(path string) error {
-		if strings.TrimSpace(path) == "" {
-			return errors.New("name a file")
-		}
-		if path = fromHome(strings.TrimSpace(path)); !strings.EqualFold(filepath.Ext(path), ".toml") {
-			path += ".toml"
-		}
-		err := writeNew(path, []byte(suite.Text(t.form.sweep())))
-		if err == nil {
-			t.desk.say("Saved. Open it on the Suite screen (S), or: bandscope suite " + plan.Quote(path))
-		}
-		return err
-	}})
-}
-
-func fromHome(path string) string {
-	if rest, atHome := strings.CutPrefix(path, "~/"); atHome {
-		return filepath.Join(os.Getenv("HOME"), rest)
-	}
-	return path
-}
-
-// writeNew refuses a name that is taken, which is more likely a slip than a wish to lose that file.
-func writeNew(path string, text []byte) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if errors.Is(err, os.ErrExist) {
-		return errors.New(path + " is there already: give another name")
-	} else if err != nil {
-		return err
-	}
-	_, err = file.Write(text)
-	return errors.Join(err, file.Close())
 }

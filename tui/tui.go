@@ -4,12 +4,10 @@ package tui
 import (
 	"context"
 	"fmt"
-	"os"
 	"os/signal"
 	"syscall"
 
 	tea "github.com/charmbracelet/bubbletea"
-	"github.com/charmbracelet/x/ansi"
 
 	"github.com/bandscope/bandscope/engine"
 	"github.com/bandscope/bandscope/internal/history"
@@ -84,35 +82,4 @@ func show(ctx context.Context, c *console, options ...tea.ProgramOption) ([]engi
 		return results, fmt.Errorf("console: %w", err)
 	}
 	return results, nil
-}
-
-// backend is all that the console asks of the world.
-type backend struct {
-	localHost, peerHost func() (engine.Host, error)
-	resolve             func(s engine.Spec, local, peer engine.Host) (engine.Setup, error)
-	// start begins a run, which the history keeps with the others of its group.
-	start func(s engine.Spec, group string) liveRun
-	// probe runs a test that is no result of the user's.
-	probe     func(engine.Spec) engine.Result
-	activity  func(side) ([]engine.Activity, error)
-	providers func(side) ([]engine.Provider, error)
-	store     history.Store
-	copy      func(text string)
-}
-
-func engineBackend(ctx context.Context, keeper *history.Keeper) backend {
-	pair := keeper.Pair
-	watching := &watchers{pair: pair}
-	return backend{
-		localHost: pair.LocalHost,
-		peerHost:  func() (engine.Host, error) { return pair.PeerHost(ctx) },
-		resolve:   engine.Resolve,
-		start:     func(s engine.Spec, group string) liveRun { return keeper.Start(ctx, s, group) },
-		probe:     func(s engine.Spec) engine.Result { return engine.Start(ctx, s, pair).Wait() },
-		activity:  func(of side) ([]engine.Activity, error) { return watching.read(ctx, of) },
-		providers: func(of side) ([]engine.Provider, error) { return pair.Providers(ctx, of == peerSide) },
-		store:     history.Default(),
-		// The terminal holds the clipboard, also at the far end of ssh.
-		copy: func(text string) { _, _ = os.Stdout.WriteString(ansi.SetSystemClipboard(text)) },
-	}
 }

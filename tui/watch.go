@@ -16,6 +16,7 @@ const (
 	watchEvery = time.Second
 	// keptReadings is more than any terminal has columns.
 	keptReadings = 512
+	peakColumns  = 20
 )
 
 // watchDueMsg says that it is time to read a host's counters again.
@@ -120,5 +121,3 @@ func (w *watchScreen) hostLines(of side, width int) []string {
 	}
 	return lines
 }
-
-const peakColumns = 20

@@ -1,0 +1,72 @@
+package tui
+
+import (
+	"context"
+	"os"
+	"sync"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/history"
+)
+
+// backend is all that the console asks of the world.
+type backend struct {
+	localHost, peerHost func() (engine.Host, error)
+	resolve             func(s engine.Spec, local, peer engine.Host) (engine.Setup, error)
+	// start begins a run, which the history keeps with the others of its group.
+	start func(s engine.Spec, group string) liveRun
+	// probe runs a test that is no result of the user's.
+	probe     func(engine.Spec) engine.Result
+	activity  func(side) ([]engine.Activity, error)
+	providers func(side) ([]engine.Provider, error)
+	store     history.Store
+	copy      func(text string)
+}
+
+func engineBackend(ctx context.Context, keeper *history.Keeper) backend {
+	pair := keeper.Pair
+	watching := &watchers{pair: pair}
+	return backend{
+		localHost: pair.LocalHost,
+		peerHost:  func() (engine.Host, error) { return pair.PeerHost(ctx) },
+		resolve:   engine.Resolve,
+		start:     func(s engine.Spec, group string) liveRun { return keeper.Start(ctx, s, group) },
+		probe:     func(s engine.Spec) engine.Result { return engine.Start(ctx, s, pair).Wait() },
+		activity:  func(of side) ([]engine.Activity, error) { return watching.read(ctx, of) },
+		providers: func(of side) ([]engine.Provider, error) { return pair.Providers(ctx, of == peerSide) },
+		store:     history.Default(),
+		// The terminal holds the clipboard, also at the far end of ssh.
+		copy: func(text string) { _, _ = os.Stdout.WriteString(ansi.SetSystemClipboard(text)) },
+	}
+}
+
+// watchers keep each host's counters open from one reading to the next, and reconnect after a failure.
+type watchers struct {
+	pair  engine.Pair
+	sides [2]struct {
+		sync.Mutex
+		watcher *engine.Watcher
+	}
+}
+
+func (w *watchers) read(ctx context.Context, of side) (ports []engine.Activity, err error) {
+	held, pair := &w.sides[of], w.pair
+	held.Lock()
+	defer held.Unlock()
+	if of == localSide {
+		pair.Peer = ""
+	}
+	if held.watcher == nil {
+		if held.watcher, err = pair.WatchPeer(ctx); err != nil {
+			return nil, err
+		}
+		context.AfterFunc(ctx, held.watcher.Close)
+	}
+	if ports, err = held.watcher.Read(ctx); err != nil {
+		held.watcher.Close()
+		held.watcher = nil
+	}
+	return ports, err
+}
