@@ -22,6 +22,14 @@ func always(do func() tea.Cmd) func(tea.KeyMsg) tea.Cmd {
 	return func(tea.KeyMsg) tea.Cmd { return do() }
 }
 
+// just adapts a function that changes the model and needs no command.
+func just(change func()) func(tea.KeyMsg) tea.Cmd {
+	return func(tea.KeyMsg) tea.Cmd {
+		change()
+		return nil
+	}
+}
+
 // moves are the actions that walk a list.
 func moves(brief string, move func(lines int)) []action {
 	do := func(pressed tea.KeyMsg) tea.Cmd {

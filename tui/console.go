@@ -199,15 +199,9 @@ func (c *console) sharedActions() []action {
 		}},
 		{Binding: suiteKey, unavailable: when(c.mesh.running(), "a mesh is running"), do: always(c.suite.open)},
 		{Binding: peerKey, unavailable: when(c.suite.running(), "a suite is running"), do: always(c.askPeer)},
-		{Binding: themeKey, do: func(tea.KeyMsg) tea.Cmd {
-			lightTheme, c.fabric.drawn = !lightTheme, nil
-			return nil
-		}},
+		{Binding: themeKey, do: just(func() { lightTheme, c.fabric.drawn = !lightTheme, nil })},
 		{Binding: backKey, brief: when(c.showing == c.watch || c.showing == c.sweep, "back"), do: always(c.back)},
-		{Binding: helpKey, brief: "help", do: func(tea.KeyMsg) tea.Cmd {
-			c.helping, c.helpScroll = !c.helping, 0
-			return nil
-		}},
+		{Binding: helpKey, brief: "help", do: just(func() { c.helping, c.helpScroll = !c.helping, 0 })},
 		{Binding: quitKey, brief: "quit", do: func(tea.KeyMsg) tea.Cmd { return tea.Quit }},
 	}
 }

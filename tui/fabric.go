@@ -228,31 +228,33 @@ func (f *fabricScreen) likeliest() int {
 }
 
 func (f *fabricScreen) actions() []action {
-	refresh := "refresh"
-	if f.hosts.err() != nil {
-		refresh = "retry"
-	}
 	if f.typing {
 		return f.filterActions()
 	}
-	return append(append(moves("", f.move), f.filterActions()...),
-		action{Binding: openKey, brief: cmp.Or(when(f.pickedGID() != nil, "use GID"), "test"), do: always(f.choose)},
-		action{Binding: hostKey, brief: when(f.hosts.address != "", "host"), unavailable: when(f.hosts.address == "", "both ends are on one host"),
-			do: always(f.cross)},
-		action{Binding: panelKey, brief: "panel", do: func(tea.KeyMsg) tea.Cmd {
-			f.focus, f.drawn = (f.focus+1)%fabricPanels, nil
-			f.line, f.detailScroll, f.checksScroll = 0, 0, 0
-			return nil
-		}},
-		action{Binding: watchKey, brief: "watch", do: always(f.watch)},
-		action{Binding: proveKey, brief: cmp.Or(when(f.proving, "proving…"), when(f.hosts.address != "", "prove path")), do: always(f.prove), unavailable: cmp.Or(
-			when(f.hosts.address == "", "a path needs a peer"), when(!f.hosts.ready(), "the hosts are not known yet"),
-			when(f.entries[f.cursor].sockets, "choose an RDMA port"), when(f.proving || f.busy(), "a test is running"))},
-		action{Binding: refreshKey, brief: refresh, do: func(tea.KeyMsg) tea.Cmd {
-			f.drawn = nil
-			return f.hosts.discover()
-		}},
-	)
+	alone := f.hosts.address == ""
+	unprovable := cmp.Or(
+		when(alone, "a path needs a peer"),
+		when(!f.hosts.ready(), "the hosts are not known yet"),
+		when(f.entries[f.cursor].sockets, "choose an RDMA port"),
+		when(f.proving || f.busy(), "a test is running"))
+	return slices.Concat(moves("", f.move), f.filterActions(), []action{
+		{Binding: openKey, brief: either(f.pickedGID() != nil, "use GID", "test"), do: always(f.choose)},
+		{Binding: hostKey, brief: when(!alone, "host"), unavailable: when(alone, "both ends are on one host"), do: just(f.cross)},
+		{Binding: panelKey, brief: "panel", do: just(f.focusNext)},
+		{Binding: watchKey, brief: "watch", do: always(f.watch)},
+		{Binding: proveKey, brief: either(f.proving, "proving…", when(!alone, "prove path")), unavailable: unprovable, do: always(f.prove)},
+		{Binding: refreshKey, brief: either(f.hosts.err() != nil, "retry", "refresh"), do: always(f.refresh)},
+	})
+}
+
+func (f *fabricScreen) focusNext() {
+	f.focus, f.drawn = (f.focus+1)%fabricPanels, nil
+	f.line, f.detailScroll, f.checksScroll = 0, 0, 0
+}
+
+func (f *fabricScreen) refresh() tea.Cmd {
+	f.drawn = nil
+	return f.hosts.discover()
 }
 
 // choose lets the command line's choice stand when the cursor is only the console's guess: before
@@ -286,11 +288,10 @@ func (f *fabricScreen) move(lines int) {
 	}
 }
 
-func (f *fabricScreen) cross() tea.Cmd {
+func (f *fabricScreen) cross() {
 	if at := f.shownOn(peerSide - f.entries[f.cursor].side); at >= 0 {
 		f.moveTo(at)
 	}
-	return nil
 }
 
 func (f *fabricScreen) moveTo(index int) {

@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/bandscope/bandscope/internal/doctor"
@@ -32,7 +31,7 @@ func (f *fabricScreen) checks(width int) pane {
 		}
 	}
 	if len(box.lines) == 0 {
-		box.lines = []string{dim.paint(cmp.Or(when(f.hosts.ready(), "No warnings. Tab to here for every check."), "No warnings so far."))}
+		box.lines = []string{dim.paint(either(f.hosts.ready(), "No warnings. Tab to here for every check.", "No warnings so far."))}
 	}
 	box.wants = len(box.lines)
 	return box

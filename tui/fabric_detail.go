@@ -50,7 +50,7 @@ func (f *fabricScreen) detail(index, width int) pane {
 func (f *fabricScreen) aboutSockets() string {
 	const offer = "Press enter to set up a throughput or latency test over TCP."
 	if !f.hosts.ready() {
-		return cmp.Or(when(f.hosts.err() == nil, "Looking for RDMA devices…"), offer)
+		return either(f.hosts.err() == nil, "Looking for RDMA devices…", offer)
 	}
 	obstacle := cmp.Or(plan.Obstacle(f.hosts.states[localSide].Host), plan.Obstacle(f.hosts.states[peerSide].Host))
 	return report.Join(". ", obstacle, offer)
@@ -58,7 +58,7 @@ func (f *fabricScreen) aboutSockets() string {
 
 func (f *fabricScreen) gidTable(e entry) []string {
 	if len(e.port.GIDs) == 0 {
-		return []string{dim.paint(cmp.Or(when(e.port.GIDSlots > 0, "The GID table is empty."), "The GID table cannot be read."))}
+		return []string{dim.paint(either(e.port.GIDSlots > 0, "The GID table is empty.", "The GID table cannot be read."))}
 	}
 	addressWidth := len("address")
 	for _, gid := range e.port.GIDs {
@@ -112,7 +112,7 @@ func (f *fabricScreen) testOrdering() string {
 	case test.RelaxedOrdering == nil:
 		return "not set"
 	}
-	return cmp.Or(when(*test.RelaxedOrdering, pcie.On), pcie.Off) + when(f.form.spec.RelaxedOrdering == nil, " (automatic)")
+	return either(*test.RelaxedOrdering, pcie.On, pcie.Off) + when(f.form.spec.RelaxedOrdering == nil, " (automatic)")
 }
 
 func factLines(facts []report.Fact, width int) (lines []string) {

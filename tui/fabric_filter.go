@@ -12,11 +12,10 @@ import (
 
 func (f *fabricScreen) filterActions() []action {
 	set := func(typing bool, filter []rune) func(tea.KeyMsg) tea.Cmd {
-		return func(tea.KeyMsg) tea.Cmd {
+		return just(func() {
 			f.typing, f.focus = typing, portsPanel
 			f.setFilter(filter)
-			return nil
-		}
+		})
 	}
 	begin := action{Binding: filterKey, brief: "filter", do: set(true, f.filter)}
 	drop := action{Binding: unfilterKey, brief: "all", do: set(false, nil)}

@@ -122,7 +122,7 @@ func headings(columns []portColumn) string {
 }
 
 func (f *fabricScreen) hostLine(of side) string {
-	state, role := f.hosts.states[of], cmp.Or(when(f.hosts.from != "", "from"), "this host")
+	state, role := f.hosts.states[of], either(f.hosts.from != "", "from", "this host")
 	switch {
 	case state.Stock != "":
 		role = "a " + state.Stock + " server"

@@ -8,6 +8,13 @@ func when[T any](condition bool, value T) (otherwise T) {
 	return otherwise
 }
 
+func either[T any](condition bool, value, otherwise T) T {
+	if condition {
+		return value
+	}
+	return otherwise
+}
+
 func each[T, U any](items []T, convert func(T) U) []U {
 	converted := make([]U, len(items))
 	for i, item := range items {

@@ -95,10 +95,7 @@ func (h *historyScreen) actions() []action {
 	})}
 	if none == "" && h.listed[h.cursor].Folded > 0 {
 		none = "this is a whole suite; enter lists its runs"
-		open.brief, open.do = "list", func(tea.KeyMsg) tea.Cmd {
-			h.setFilter(h.listed[h.cursor].Group)
-			return nil
-		}
+		open.brief, open.do = "list", just(func() { h.setFilter(h.listed[h.cursor].Group) })
 	}
 	return append(moves("", h.move), open,
 		action{Binding: exportKey, brief: "export", unavailable: none, do: h.withRecord(h.askExport)},

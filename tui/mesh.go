@@ -175,33 +175,27 @@ func (m *meshScreen) actions() []action {
 	busy, empty := when(m.running(), "the mesh is running"), "there is no heat map yet"
 	rails := 0
 	m.look(func(found *mesh.Map, _ *mesh.Rail) { empty, rails = "", len(found.Rails) })
-	change := func(edit func()) func(tea.KeyMsg) tea.Cmd {
-		return func(tea.KeyMsg) tea.Cmd {
-			edit()
-			return nil
-		}
-	}
 	summary := action{
-		Binding: summaryKey, brief: when(empty == "" && busy == "", cmp.Or(when(m.summing, "heat map"), "summary")), unavailable: cmp.Or(empty, busy),
-		do: change(func() { m.summing, m.scroll = !m.summing, 0 }),
+		Binding: summaryKey, brief: when(empty == "" && busy == "", either(m.summing, "heat map", "summary")), unavailable: cmp.Or(empty, busy),
+		do: just(func() { m.summing, m.scroll = !m.summing, 0 }),
 	}
 	if m.summing {
 		return append(m.scroll.actions(), summary)
 	}
 	return []action{
 		{Binding: meshHostsKey, brief: when(busy == "", "hosts"), unavailable: busy, do: always(m.askHosts)},
-		{Binding: patternKey, brief: when(empty != "", "pattern"), unavailable: busy, do: change(func() {
+		{Binding: patternKey, brief: when(empty != "", "pattern"), unavailable: busy, do: just(func() {
 			m.pattern = mesh.Patterns[(slices.Index(mesh.Patterns, m.pattern)+1)%len(mesh.Patterns)]
 		})},
-		{Binding: railsKey, brief: when(empty != "", "rails"), unavailable: busy, do: change(func() { m.rails = !m.rails })},
+		{Binding: railsKey, brief: when(empty != "", "rails"), unavailable: busy, do: just(func() { m.rails = !m.rails })},
 		{Binding: meshStartKey, brief: when(busy == "", "run"), do: func(tea.KeyMsg) tea.Cmd { return m.start(m.settings()) }, unavailable: cmp.Or(
 			busy, when(m.hostsText == "", "e names the hosts first"), when(m.test.runner.live != nil, "a test is running"))},
-		{Binding: stopKey, brief: when(busy != "", "stop"), unavailable: when(busy == "", "no mesh is running"), do: change(func() { m.live.Stop() })},
+		{Binding: stopKey, brief: when(busy != "", "stop"), unavailable: when(busy == "", "no mesh is running"), do: just(func() { m.live.Stop() })},
 		summary,
 		{Binding: blockKey, unavailable: empty, do: m.move},
-		{Binding: worstKey, brief: when(empty == "", "next"), unavailable: empty, do: change(m.toNextBad)},
+		{Binding: worstKey, brief: when(empty == "", "next"), unavailable: empty, do: just(m.toNextBad)},
 		{Binding: scaleKey, brief: when(m.shown.Span > 1 || m.zoom > 0, "zoom"), unavailable: empty, do: m.scale},
-		{Binding: railKey, brief: when(rails > 1, "rail"), unavailable: when(rails < 2, "there is one rail"), do: change(func() { m.rail++ })},
+		{Binding: railKey, brief: when(rails > 1, "rail"), unavailable: when(rails < 2, "there is one rail"), do: just(func() { m.rail++ })},
 		{Binding: linkKey, brief: when(empty == "", "open"), unavailable: empty, do: always(m.openPair)},
 	}
 }

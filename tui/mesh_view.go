@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 
@@ -117,7 +116,7 @@ func (m *meshScreen) heatMap(found *mesh.Map, rail *mesh.Rail, width, height int
 	m.shown = view
 	lines := found.Draw(rail, view, func(corner mesh.Link, grade mesh.Grade) string {
 		here := corner.From/view.Span == m.cursor.From/view.Span && corner.To/view.Span == m.cursor.To/view.Span
-		return gradeInks[grade].paint(grade.Glyph()) + cmp.Or(when(here, selected.paint("◂")), " ")
+		return gradeInks[grade].paint(grade.Glyph()) + either(here, selected.paint("◂"), " ")
 	})
 	lines[0] = shorten(lines[0]+dim.paint(when(view.Span > 1, fmt.Sprintf("   worst of %d×%[1]d", view.Span))), width)
 	return append(lines, shorten(dim.paint(" "+found.Legend()), width))

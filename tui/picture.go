@@ -93,31 +93,35 @@ func (t *testScreen) onShow() engine.Result {
 }
 
 func (t *testScreen) lookActions() []action {
-	do := func(change func(key string)) func(tea.KeyMsg) tea.Cmd {
-		return func(pressed tea.KeyMsg) tea.Cmd {
-			change(pressed.String())
-			return nil
-		}
-	}
+	blank := when(t.held == nil && t.sample == nil, "nothing has been drawn")
 	return []action{
-		{Binding: freezeKey, brief: "freeze", unavailable: when(t.held == nil && t.sample == nil, "nothing has been drawn"), do: do(t.freeze)},
-		{Binding: zoomKey, do: do(func(key string) {
-			t.look.zoom = clamp(t.look.zoom+map[string]int{"+": -1, "-": 1}[key], 0, widestZoom)
-			t.form.remark = "Each column is " + units.Several(1<<t.look.zoom, "sample") + "."
-		})},
-		{Binding: enlargeKey, brief: "enlarge", do: do(func(string) { t.look.enlarged = (t.look.enlarged + 1) % (len(t.shown().panels()) + 1) })},
+		{Binding: freezeKey, brief: "freeze", unavailable: blank, do: just(t.freeze)},
+		{Binding: zoomKey, do: t.zoom},
+		{Binding: enlargeKey, brief: "enlarge", do: just(t.enlargeNext)},
 		t.unitAction(),
 	}
 }
 
-func (t *testScreen) unitAction() action {
-	return action{Binding: unitKey, do: func(tea.KeyMsg) tea.Cmd {
-		t.look.mebibytes = !t.look.mebibytes
-		return nil
-	}}
+func (t *testScreen) zoom(pressed tea.KeyMsg) tea.Cmd {
+	if pressed.String() == "+" {
+		t.look.zoom--
+	} else {
+		t.look.zoom++
+	}
+	t.look.zoom = clamp(t.look.zoom, 0, widestZoom)
+	t.form.remark = "Each column is " + units.Several(1<<t.look.zoom, "sample") + "."
+	return nil
 }
 
-func (t *testScreen) freeze(string) {
+func (t *testScreen) enlargeNext() {
+	t.look.enlarged = (t.look.enlarged + 1) % (len(t.shown().panels()) + 1)
+}
+
+func (t *testScreen) unitAction() action {
+	return action{Binding: unitKey, do: just(func() { t.look.mebibytes = !t.look.mebibytes })}
+}
+
+func (t *testScreen) freeze() {
 	if t.held != nil {
 		t.held = nil
 		return

@@ -170,10 +170,7 @@ func (s *suiteScreen) actions() []action {
 	return []action{
 		{Binding: caseKey, brief: when(s.tally.Count(suite.Failed) == 0, "move"), do: s.move},
 		{Binding: jumpKey, do: s.move},
-		{Binding: causeKey, brief: cmp.Or(when(s.detailed, "grid"), "details"), do: func(tea.KeyMsg) tea.Cmd {
-			s.detailed, s.moved, s.scroll = !s.detailed, true, 0
-			return nil
-		}},
+		{Binding: causeKey, brief: either(s.detailed, "grid", "details"), do: just(func() { s.detailed, s.moved, s.scroll = !s.detailed, true, 0 })},
 		{Binding: failureKey, brief: when(faultless == "", "next failure"), unavailable: faultless, do: always(s.toFailure)},
 		{Binding: stopKey, brief: when(s.running(), "stop"), unavailable: when(!s.running(), "the suite has ended"), do: always(s.stop)},
 		{Binding: failuresKey, brief: when(faultless == "" && busy == "", "rerun failures"), unavailable: cmp.Or(busy, faultless), do: func(tea.KeyMsg) tea.Cmd {

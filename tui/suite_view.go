@@ -43,7 +43,7 @@ func (s *suiteScreen) state() string {
 
 func (s *suiteScreen) view(width, height int) []string {
 	mark, chosen := s.tally.Marks[s.cursor], s.suite.Case(s.cursor+1)
-	verdict := cmp.Or(when(len(s.queue) > 0 && s.queue[0] == mark.Index, "running"), mark.Verdict.Words())
+	verdict := either(len(s.queue) > 0 && s.queue[0] == mark.Index, "running", mark.Verdict.Words())
 	if verdict == "running" {
 		mark.Cause, mark.Figures = "", "" // They are those of its last run.
 	}
@@ -102,7 +102,7 @@ func (s *suiteScreen) cell(marks []suite.Mark) string {
 	if len(s.queue) > 0 && holds(s.queue[0]) {
 		look.glyph, look.ink = "●", accent
 	}
-	return cmp.Or(when(holds(s.cursor+1), selected.paint("▸")), " ") + look.ink.paint(look.glyph)
+	return either(holds(s.cursor+1), selected.paint("▸"), " ") + look.ink.paint(look.glyph)
 }
 
 func (s *suiteScreen) details(chosen suite.Case, mark suite.Mark, width int) (lines []string) {

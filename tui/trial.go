@@ -206,7 +206,7 @@ func (t *testScreen) tune() tea.Cmd {
 		say: func(cutShort bool) string {
 			ended := cutShort || tuning.Progress() == 1
 			if !answered() {
-				return cmp.Or(when(ended, "The tuning measured nothing."), "Tuning…")
+				return either(ended, "The tuning measured nothing.", "Tuning…")
 			}
 			return cmp.Or(when(cutShort, "Best so far: "), when(ended, "Tuned. "), "Tuning. ") + outcome.WordsWith(t.look.rate)
 		},
