@@ -23,6 +23,15 @@ type screen interface {
 // A clickable screen takes the mouse's clicks, in its own rows and columns.
 type clickable interface{ click(x, y int) }
 
+// A typable screen can take a line of text in place.
+type typable interface {
+	// editor takes the keys that no action does. It is nil unless text is being typed.
+	editor() func(tea.KeyMsg)
+}
+
+// A layered screen has states that esc leaves before it leaves the screen.
+type layered interface{ back() (left bool) }
+
 // console is the root model. It owns the frame and the shared keys, and hands all else to screens.
 type console struct {
 	hosts   *hosts
@@ -154,20 +163,23 @@ func (c *console) press(pressed tea.KeyMsg) tea.Cmd {
 		}
 		return a.do(pressed)
 	}
-	switch {
-	case c.desk.prompt != nil:
-		c.desk.edit(pressed)
-	case c.typing() && c.showing == c.fabric:
-		c.fabric.editFilter(pressed)
-	case c.typing():
-		c.test.form.edit(pressed)
+	if edit := c.editor(); edit != nil {
+		edit(pressed)
 	}
 	return nil
 }
 
-func (c *console) typing() bool {
-	return c.desk.prompt != nil || c.showing == c.test && c.test.form.typing || c.showing == c.fabric && c.fabric.typing
+func (c *console) editor() func(tea.KeyMsg) {
+	if c.desk.prompt != nil {
+		return c.desk.edit
+	}
+	if screen, takes := c.showing.(typable); takes {
+		return screen.editor()
+	}
+	return nil
 }
+
+func (c *console) typing() bool { return c.editor() != nil }
 
 func (c *console) actions() []action {
 	switch {
@@ -176,7 +188,9 @@ func (c *console) actions() []action {
 	case c.typing():
 		return c.showing.actions()
 	case c.helping:
-		return slices.Concat(c.helpScroll.actions(), c.ownActions(), c.sharedActions())
+		// The help takes esc first, or a screen that has a use for it would act out of sight.
+		leave := []action{{Binding: backKey, do: just(func() { c.helping = false })}}
+		return slices.Concat(leave, c.helpScroll.actions(), c.ownActions(), c.sharedActions())
 	}
 	return slices.Concat(c.ownActions(), c.sharedActions())
 }
@@ -200,30 +214,21 @@ func (c *console) sharedActions() []action {
 		{Binding: suiteKey, unavailable: when(c.mesh.running(), "a mesh is running"), do: always(c.suite.open)},
 		{Binding: peerKey, unavailable: when(c.suite.running(), "a suite is running"), do: always(c.askPeer)},
 		{Binding: themeKey, do: just(func() { lightTheme, c.fabric.drawn = !lightTheme, nil })},
-		{Binding: backKey, brief: when(c.showing == c.watch || c.showing == c.sweep, "back"), do: always(c.back)},
+		{Binding: backKey, brief: when(c.showing == c.watch || c.showing == c.sweep, "back"), do: just(c.back)},
 		{Binding: helpKey, brief: "help", do: just(func() { c.helping, c.helpScroll = !c.helping, 0 })},
 		{Binding: quitKey, brief: "quit", do: func(tea.KeyMsg) tea.Cmd { return tea.Quit }},
 	}
 }
 
-func (c *console) back() tea.Cmd {
-	switch {
-	case c.helping:
-	case c.showing == c.suite && c.suite.detailed:
-		c.suite.detailed = false
-	case c.showing == c.mesh && c.mesh.summing:
-		c.mesh.summing = false
-	case c.showing == c.history && c.history.filter != "":
-		c.history.setFilter("")
-	case c.showing == c.sweep || c.showing == c.history:
-		c.showing = c.test
-	case c.showing == c.test && (c.test.held != nil || c.test.look.enlarged != 0):
-		c.test.held, c.test.look.enlarged = nil, 0
-	default:
-		c.showing = c.screens[0]
+func (c *console) back() {
+	if screen, isLayered := c.showing.(layered); isLayered && screen.back() {
+		return
 	}
-	c.helping = false
-	return nil
+	if c.showing == c.sweep || c.showing == c.history {
+		c.showing = c.test
+	} else {
+		c.showing = c.fabric
+	}
 }
 
 // point takes the mouse. The wheel moves as the arrows do.

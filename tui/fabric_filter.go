@@ -28,7 +28,9 @@ func (f *fabricScreen) filterActions() []action {
 	return []action{begin}
 }
 
-func (f *fabricScreen) editFilter(pressed tea.KeyMsg) { f.setFilter(edited(f.filter, pressed)) }
+func (f *fabricScreen) editor() func(tea.KeyMsg) {
+	return when(f.typing, func(pressed tea.KeyMsg) { f.setFilter(edited(f.filter, pressed)) })
+}
 
 // setFilter counts a port that a filter led to as chosen, so that it stays when the filter goes.
 func (f *fabricScreen) setFilter(filter []rune) {

@@ -65,3 +65,8 @@ func TestHostsAreRereadOnlyOnAnIdleFabricScreen(t *testing.T) {
 		}
 	}
 }
+
+func TestEscClosesTheHelpAndKeepsTheFilter(t *testing.T) {
+	r := newRig(t, engine.Spec{}, 80, 24).meetRoCE().keys("/", "mlx5_1", "enter", "?", "esc")
+	r.shows("Ports", "/mlx5_1")
+}

@@ -78,6 +78,14 @@ func (h *historyScreen) setFilter(filter string) {
 
 func (h *historyScreen) move(lines int) { h.cursor = clamp(h.cursor+lines, 0, len(h.listed)-1) }
 
+func (h *historyScreen) back() (left bool) {
+	if h.filter == "" {
+		return false
+	}
+	h.setFilter("")
+	return true
+}
+
 func (h *historyScreen) click(_, y int) {
 	if line := y - 2; line >= 0 && line < h.rows {
 		h.move(int(h.scroll) + line - h.cursor)

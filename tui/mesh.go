@@ -200,6 +200,11 @@ func (m *meshScreen) actions() []action {
 	}
 }
 
+func (m *meshScreen) back() (left bool) {
+	left, m.summing = m.summing, false
+	return left
+}
+
 func (m *meshScreen) move(pressed tea.KeyMsg) tea.Cmd {
 	m.look(func(found *mesh.Map, rail *mesh.Rail) {
 		span, along := max(1, m.shown.Span), &m.cursor.To

@@ -181,6 +181,11 @@ func (s *suiteScreen) actions() []action {
 	}
 }
 
+func (s *suiteScreen) back() (left bool) {
+	left, s.detailed = s.detailed, false
+	return left
+}
+
 func (s *suiteScreen) move(pressed tea.KeyMsg) tea.Cmd {
 	step := distances[pressed.String()]
 	if key.Matches(pressed, moveKey, jumpKey) {

@@ -155,6 +155,14 @@ func (t *testScreen) actions() []action {
 	}, t.lookActions(), t.presetActions())
 }
 
+func (t *testScreen) editor() func(tea.KeyMsg) { return when(t.form.typing, t.form.edit) }
+
+func (t *testScreen) back() (left bool) {
+	left = t.held != nil || t.look.enlarged != 0
+	t.held, t.look.enlarged = nil, 0
+	return left
+}
+
 func (t *testScreen) click(x, y int) {
 	if option, found := t.form.rows[y-1+int(t.form.scroll)]; found && x < t.formWidth && y > 0 && y < t.formHeight-1 {
 		t.form.move(option - t.form.cursor)
