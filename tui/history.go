@@ -159,12 +159,12 @@ func (h *historyScreen) rerun(record history.Record) tea.Cmd {
 
 func (h *historyScreen) pin(record history.Record) tea.Cmd {
 	switch {
-	case h.test.baseline != nil && h.test.baseline.id == record.ID:
+	case h.test.baseline.is(record.ID):
 		h.test.baseline = nil
 	case record.Result.Messages == 0:
 		h.desk.say("That run measured nothing.")
 	default:
-		h.test.baseline = &baseline{settingsOf(record), record.ID, record.Result.Figures}
+		h.test.baseline = &baseline{settingsOf(record), &record.ID, record.Result.Figures}
 	}
 	return nil
 }
@@ -208,7 +208,7 @@ func (h *historyScreen) askDelete() tea.Cmd {
 func (h *historyScreen) askExport(chosen history.Record) tea.Cmd {
 	var ids []string
 	for _, entry := range slices.Backward(h.entries) {
-		if entry.ID == chosen.ID || chosen.Group != "" && entry.Group == chosen.Group || h.test.baseline != nil && entry.ID == h.test.baseline.id {
+		if entry.ID == chosen.ID || chosen.Group != "" && entry.Group == chosen.Group || h.test.baseline.is(entry.ID) {
 			ids = append(ids, entry.ID)
 		}
 	}

@@ -41,7 +41,7 @@ func (h *historyScreen) row(i int) string {
 	if i+1 < len(h.listed) && h.listed[i+1].MeshOutcome == "" {
 		changes, effect = entry.Since(h.listed[i+1])
 	}
-	mark := " " + either(h.test.baseline != nil && h.test.baseline.id == entry.ID, "b", " ")
+	mark := " " + either(h.test.baseline.is(entry.ID), "b", " ")
 	rest := report.Join(" ", report.Known("[%s]", report.Printable(entry.Label)), changes)
 	outcome := entry.Outcome()
 	if entry.IsEvidence() && !entry.IsLatency() {

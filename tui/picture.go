@@ -18,6 +18,8 @@ type picture struct {
 	// sample is the latest of the run on show, and result that run's once it has ended.
 	sample *engine.Sample
 	result *engine.Result
+	// id is that of the run's record. It is filled in when the run ends, also for a copy that was taken before.
+	id *string
 	// drawing means that the live run has sent a sample.
 	drawing bool
 }
@@ -66,10 +68,13 @@ func (l look) scale(bitsPerSecond float64) float64 {
 // A baseline is a run that others are drawn against.
 type baseline struct {
 	settings
-	// id is that of its record, once it has one.
-	id string
+	// id is shared with the picture that was pinned.
+	id *string
 	engine.Figures
 }
+
+// is reports whether a record is the baseline's. A folded suite has no id, like a run that is still live.
+func (b *baseline) is(id string) bool { return b != nil && id != "" && *b.id == id }
 
 // shown is the screen with the picture that is on show.
 func (t *testScreen) shown() *testScreen {
@@ -132,15 +137,16 @@ func (t *testScreen) freeze() {
 	}
 }
 
-func (t *testScreen) pin() tea.Cmd {
+func (t *testScreen) pin() {
 	shown := t.shown()
 	run, next := shown.onShow(), shown.trace.current
-	if next.ofTrial = false; run.Messages == 0 || t.baseline != nil && sameSpec(t.baseline.given, next.given) {
+	if run.Messages == 0 || t.baseline != nil && sameSpec(t.baseline.given, next.given) {
 		t.baseline, t.form.remark = nil, "There is no baseline now."
-		return nil
+		return
 	}
-	t.baseline, t.form.remark = &baseline{next, run.ID, run.Figures}, "This run is the baseline. Change an option to see the difference."
-	return nil
+	next.ofTrial = false
+	t.baseline = &baseline{next, shown.id, run.Figures}
+	t.form.remark = "This run is the baseline. Change an option to see the difference."
 }
 
 func settingsOf(record history.Record) settings {
@@ -152,7 +158,7 @@ func settingsOf(record history.Record) settings {
 func (t *testScreen) recall(record history.Record, columns int) {
 	held := &heldPicture{run: cmp.Or(record.Label, record.ID)}
 	held.result, held.sample = &record.Result, &engine.Sample{Setup: record.Result.Setup, Progress: 1}
-	held.trace.current = settingsOf(record)
+	held.id, held.trace.current = &record.ID, settingsOf(record)
 	for _, span := range record.Series.Spans {
 		held.trace.points = append(held.trace.points, point{
 			rate: &engine.Rate{BitsPerSecond: span.Mean}, low: span.Low, high: span.High, times: span.Times,

@@ -101,7 +101,7 @@ func (t *testScreen) meetHosts() tea.Cmd {
 func (t *testScreen) watch(msg runMsg) tea.Cmd {
 	for _, sample := range msg.samples {
 		if !t.drawing {
-			t.drawing, t.result = true, nil
+			t.drawing, t.result, t.id = true, nil, new(string)
 			t.trace.begin(settings{t.runner.spec, sample.Setup.Spec, t.trial.running()})
 			// A run knows more than Resolve does, such as the route to the peer.
 			if sameSpec(t.runner.spec, t.form.spec.Applicable()) {
@@ -113,6 +113,7 @@ func (t *testScreen) watch(msg runMsg) tea.Cmd {
 	}
 	if msg.result != nil {
 		if t.drawing {
+			*t.id = msg.result.ID
 			t.trace.end(msg.result.Figures)
 		} else {
 			t.sample = nil

@@ -66,7 +66,7 @@ func (t *testScreen) trialActions(fixed string) []action {
 			unavailable: cmp.Or(t.unready(), when(!differs, "change an option first, to have two settings"))},
 		{Binding: sweepKey, brief: "sweep", unavailable: fixed, do: t.editing(t.form.toggleAxis)},
 		{Binding: tuneKey, brief: "tune", unavailable: t.unready(), do: always(t.tune)},
-		{Binding: baselineKey, brief: "baseline", do: always(t.pin),
+		{Binding: baselineKey, brief: "baseline", do: just(t.pin),
 			unavailable: when(t.baseline == nil && t.shown().onShow().Messages == 0, "nothing has been measured")},
 		{Binding: surveyKey, brief: when(t.survey != nil, "view sweep"), unavailable: when(t.survey == nil, "there has been no sweep"), do: always(t.openSweep)},
 		{Binding: orderingKey, brief: "relaxed on/off", do: always(t.compareOrdering),

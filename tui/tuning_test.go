@@ -147,3 +147,17 @@ func TestMouse(t *testing.T) {
 	r.clickOn("Test").clickOn("tx-depth").Update(tea.MouseMsg{Button: tea.MouseButtonWheelUp})
 	r.shows("▸ qps")
 }
+
+func TestBaselinePinnedDuringItsRunIsKnownToTheHistory(t *testing.T) {
+	for _, keys := range []string{"b", "fb"} {
+		r := newRig(t, engine.Spec{}, 80, 24).meetRoCE().keys("enter", "enter").feed(10, 1e9).keys(keys)
+		if r.test.baseline.is("") {
+			t.Error("an entry without an id passes for the baseline")
+		}
+		result := r.run().Wait()
+		result.ID = "pinned"
+		r.Update(runMsg{result: &result})
+		r.keys("3").Update(historyMsg{entries: []history.Entry{{ID: result.ID}}})
+		r.shows("▸b")
+	}
+}
