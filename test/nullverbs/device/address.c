@@ -1,5 +1,7 @@
 /* A port's GID and P_Key tables, address handles, and where a path leads. */
-#include "nullverbs.h"
+#include "card.h"
+#include "fault.h"
+#include "region.h"
 
 #include <net/if.h>
 

@@ -1,5 +1,5 @@
 /* Keeping the attributes that a change sets, and writing them down for NULLVERBS_CHANGES. */
-#include "nullverbs.h"
+#include "queue_pair.h"
 
 #define FIELD(bit, name)                                        \
 	{                                                       \

@@ -1,5 +1,6 @@
 /* Strict ibv_wr_*: builds classic requests, and posts a batch whole or not at all. */
-#include "nullverbs.h"
+#include "fault.h"
+#include "queue_pair.h"
 
 struct draft {
 	struct ibv_send_wr wr;

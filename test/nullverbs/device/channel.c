@@ -1,5 +1,7 @@
 /* Completion channels. The descriptor counts events; the queues say whose they are. */
-#include "nullverbs.h"
+#include "card.h"
+#include "fault.h"
+#include "queue.h"
 
 #include <sys/eventfd.h>
 #include <unistd.h>

@@ -1,5 +1,6 @@
 /* Completion queues. */
-#include "nullverbs.h"
+#include "fault.h"
+#include "queue_pair.h"
 
 struct ibv_cq *ibv_create_cq(struct ibv_context *context, int cqe, void *cq_context,
 			     struct ibv_comp_channel *channel, int comp_vector)

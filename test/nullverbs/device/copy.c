@@ -1,5 +1,5 @@
 /* Moving bytes between scattered ranges. Callers have checked that they fit. */
-#include "nullverbs.h"
+#include "region.h"
 
 static uint64_t messages_moved;
 

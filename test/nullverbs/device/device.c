@@ -1,8 +1,8 @@
 /* Listing, opening and querying devices. model.c changes what is said here to suit the model. */
-#include "nullverbs.h"
+#include "fault.h"
+#include "transfer.h"
 
 #include <endian.h>
-#include <stdio.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 

@@ -1,5 +1,7 @@
 /* Protection, thread and parent domains. */
-#include "nullverbs.h"
+#include "card.h"
+#include "fault.h"
+#include "region.h"
 
 static struct domain *create_domain(struct ibv_context *context)
 {

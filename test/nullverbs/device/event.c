@@ -1,5 +1,6 @@
 /* Asynchronous events. The context's descriptor counts them. */
-#include "nullverbs.h"
+#include "fault.h"
+#include "queue_pair.h"
 
 #include <sys/eventfd.h>
 

@@ -2,7 +2,7 @@
  * Requests between processes. Each has a socket in the folder that NULLVERBS_FABRIC names, called
  * after its block of numbers, and a file beside it that holds the data of its current request.
  */
-#include "nullverbs.h"
+#include "transfer.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
  * Fast mode's post and poll path: no lock, no data, and only the checks that a driver makes in
  * software. One thread at a time may use a completion queue and the queue pairs on it.
  */
-#include "nullverbs.h"
+#include "queue_pair.h"
 
 static struct completion_queue *send_queue_of(const struct queue_pair *pair)
 {

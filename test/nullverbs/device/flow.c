@@ -1,5 +1,6 @@
 /* Flow rules, which steer frames to raw packet queue pairs. Every port sees every frame. */
-#include "nullverbs.h"
+#include "fault.h"
+#include "transfer.h"
 
 enum {
 	MAX_SPECS = 4,
@@ -145,8 +146,7 @@ static bool traps(const struct flow *flow)
 	       !(flow->attr.flags & IBV_FLOW_ATTR_FLAGS_DONT_TRAP);
 }
 
-/* On each device a frame goes as far as the first rules that trap it. It never reaches its sender.
- */
+/* On each device a frame goes as far as the first rules that trap it, and skips its sender. */
 void steer_frame(struct transfer *transfer)
 {
 	struct headers seen = read_headers(&transfer->local);

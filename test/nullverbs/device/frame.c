@@ -1,5 +1,5 @@
 /* Ethernet frames: reading their headers, and writing them down for NULLVERBS_PCAP. */
-#include "nullverbs.h"
+#include "transfer.h"
 
 #include <net/ethernet.h>
 #include <netinet/ip.h>

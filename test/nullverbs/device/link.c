@@ -1,5 +1,5 @@
 /* The link model: each device sends one message after another at a fixed rate. */
-#include "nullverbs.h"
+#include "card.h"
 
 /* Books length bytes and returns when they complete. Every step rounds towards a slower link. */
 uint64_t transmit(struct device *device, uint64_t length)

@@ -1,5 +1,5 @@
 /* What each queue pair was asked to do, for NULLVERBS_LOG. */
-#include "nullverbs.h"
+#include "queue_pair.h"
 
 #include <inttypes.h>
 

@@ -1,5 +1,7 @@
 /* rdma_cm for the iWARP model, within one process: its identifiers and their connections. */
 #include "manager.h"
+#include "fault.h"
+#include "queue_pair.h"
 
 #include <arpa/inet.h>
 

@@ -1,4 +1,5 @@
 /* rdma_cm's event channels. The descriptor counts events. */
+#include "fault.h"
 #include "manager.h"
 
 #include <sys/eventfd.h>

@@ -1,5 +1,6 @@
 /* Memory regions, and the checks of keys, ranges and access. */
-#include "nullverbs.h"
+#include "fault.h"
+#include "region.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -1,5 +1,5 @@
 /* How the cards that the device poses as differ from each other. */
-#include "nullverbs.h"
+#include "queue_pair.h"
 
 void pose_device(struct ibv_device *device)
 {

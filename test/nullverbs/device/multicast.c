@@ -1,5 +1,6 @@
 /* Multicast groups. Attaching is enough: there is no subnet administrator to join through. */
-#include "nullverbs.h"
+#include "fault.h"
+#include "transfer.h"
 
 enum {
 	FIRST_MULTICAST_LID = 0xc000,

@@ -2,7 +2,7 @@
  * Queue pair numbers. Each process draws from a block of its own, so a number tells whether the
  * peer is here, in another process, or nowhere: block 0 belongs to no one.
  */
-#include "nullverbs.h"
+#include "queue_pair.h"
 
 #include <sys/socket.h>
 #include <sys/un.h>

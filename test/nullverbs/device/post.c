@@ -1,5 +1,6 @@
 /* Strict posting: what a driver refuses at once. Keys and ranges are checked on execution. */
-#include "nullverbs.h"
+#include "fault.h"
+#include "queue_pair.h"
 
 static uint64_t length_of(const struct ibv_send_wr *wr)
 {

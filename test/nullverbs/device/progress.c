@@ -2,7 +2,8 @@
  * Runs send queues in order. A request waits for the link, for a receive or for a silent peer.
  * Posts and polls do whatever is due; a thread does it for programs that sleep or watch memory.
  */
-#include "nullverbs.h"
+#include "fault.h"
+#include "transfer.h"
 
 #include <signal.h>
 #include <time.h>
@@ -108,8 +109,7 @@ static void complete_request(struct queue_pair *pair, enum ibv_wc_status status)
 	push_completion(pair->init.send_cq, entry);
 }
 
-/* Moves a queue pair to the error state and flushes it. A shared receive queue keeps its requests.
- */
+/* Moves a queue pair to the error state and flushes it. A shared queue keeps its receives. */
 void fail(struct queue_pair *pair)
 {
 	const struct completion flushed = {.opcode = IBV_WC_RECV, .status = IBV_WC_WR_FLUSH_ERR};
@@ -120,8 +120,7 @@ void fail(struct queue_pair *pair)
 		complete_receive(pair, NULL, flushed);
 }
 
-/* Codes 1, 2, 3, 4, 5, 6 ... stand for 10, 20, 30, 40, 60, 80 ... microseconds, and 0 follows 31.
- */
+/* Codes 1, 2, 3, 4, 5, 6 ... are 10, 20, 30, 40, 60, 80 ... microseconds, and 0 follows 31. */
 static uint64_t receiver_delay_ns(unsigned code)
 {
 	if (code == 0)

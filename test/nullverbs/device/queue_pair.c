@@ -1,5 +1,6 @@
 /* Creating and destroying queue pairs. */
-#include "nullverbs.h"
+#include "fault.h"
+#include "transfer.h"
 
 static bool sends(enum transport transport)
 {
@@ -30,12 +31,13 @@ static int check_sizes(const struct ibv_qp_init_attr_ex *init, enum transport tr
 static int check_parts(struct ibv_context *context, const struct ibv_qp_init_attr_ex *init,
 		       enum transport transport)
 {
-	if (transport == XRC_RECV)
-		return (init->comp_mask & IBV_QP_INIT_ATTR_XRCD) && init->xrcd &&
-				       init->xrcd->context == context
-			       ? 0
-			       : refuse(EINVAL,
-					"an XRC target needs an XRC domain of its own device");
+	if (transport == XRC_RECV) {
+		if (!(init->comp_mask & IBV_QP_INIT_ATTR_XRCD) || !init->xrcd ||
+		    init->xrcd->context != context)
+			return refuse(EINVAL,
+				      "an XRC target needs an XRC domain of its own device");
+		return 0;
+	}
 	if (!(init->comp_mask & IBV_QP_INIT_ATTR_PD) || !init->pd || init->pd->context != context)
 		return refuse(EINVAL, "a queue pair needs a domain of its own device");
 	if ((sends(transport) && (!init->send_cq || init->send_cq->context != context)) ||
@@ -114,7 +116,10 @@ static void open_queues(struct queue_pair *pair, const struct ibv_qp_init_attr_e
 	const struct ibv_qp_cap *cap = &pair->init.cap;
 	if (init->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS) {
 		pair->operations = init->send_ops_flags;
-		(settings.fast ? install_fast_builders : install_strict_builders)(pair);
+		if (settings.fast)
+			install_fast_builders(pair);
+		else
+			install_strict_builders(pair);
 	}
 	if (settings.fast)
 		return;

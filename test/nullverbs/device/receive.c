@@ -1,5 +1,7 @@
 /* Receive queues, a queue pair's own and shared ones. */
-#include "nullverbs.h"
+#include "fault.h"
+#include "queue_pair.h"
+#include "region.h"
 
 void open_receive_queue(struct receive_queue *queue, uint32_t depth, uint32_t max_sge)
 {

@@ -1,5 +1,5 @@
 /* Whether a request finds its target, and whether that takes it. */
-#include "nullverbs.h"
+#include "transfer.h"
 
 bool qkey_matches(const struct transfer *transfer)
 {

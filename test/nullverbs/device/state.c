@@ -1,5 +1,6 @@
 /* The queue pair state machine: which attributes each change needs and takes, and their ranges. */
-#include "nullverbs.h"
+#include "fault.h"
+#include "queue_pair.h"
 
 struct masks {
 	int required, optional;

@@ -1,5 +1,6 @@
 /* Executing one request: the checks that the two cards make, and its effect on memory. */
-#include "nullverbs.h"
+#include "transfer.h"
+#include "fault.h"
 
 #include <endian.h>
 #include <net/ethernet.h>
@@ -179,8 +180,12 @@ static enum ibv_wc_status deliver_fetch(const struct transfer *transfer)
 /* Delivers to whatever in this process the request is for. */
 enum ibv_wc_status deliver_here(struct transfer *transfer)
 {
-	if (transfer->from->transport == RAW || is_multicast(transfer)) {
-		(is_multicast(transfer) ? deliver_to_group : steer_frame)(transfer);
+	if (transfer->from->transport == RAW) {
+		steer_frame(transfer);
+		return IBV_WC_SUCCESS;
+	}
+	if (is_multicast(transfer)) {
+		deliver_to_group(transfer);
 		return IBV_WC_SUCCESS;
 	}
 	enum ibv_wr_opcode opcode = transfer->request->wr.opcode;

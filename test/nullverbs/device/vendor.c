@@ -1,5 +1,6 @@
 /* What libefa and libmlx5 offer: SRD and DC. */
-#include "nullverbs.h"
+#include "fault.h"
+#include "queue_pair.h"
 
 /* The installed headers predate this capability. */
 enum {

@@ -1,5 +1,7 @@
 /* XRC domains and their shared receive queues. Each opening is a domain of its own. */
-#include "nullverbs.h"
+#include "card.h"
+#include "fault.h"
+#include "queue.h"
 
 #include <fcntl.h>
 
