@@ -6,7 +6,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -35,9 +37,15 @@ func Subnet(t *testing.T) func(host string, words ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 	t.Cleanup(cancel)
 	t.Setenv("PATH", os.Getenv("PATH")+":/usr/sbin")
+	// The kernel sends Pdeathsig when the thread that started a process ends, so this one must last.
+	runtime.LockOSThread()
+	t.Cleanup(runtime.UnlockOSThread)
 	command := func(host string, words ...string) *exec.Cmd {
 		c := exec.CommandContext(ctx, words[0], words[1:]...)
-		c.Dir, c.Env = folder, append(os.Environ(), fmt.Sprint("IBSIM_SOCKNAME=bandscope", os.Getpid()), "OSM_CACHE_DIR="+folder, "OSM_TMP_DIR="+folder)
+		c.Dir = folder
+		// A test binary that is killed runs no clean-up, and these programs never end by themselves.
+		c.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+		c.Env = append(os.Environ(), fmt.Sprint("IBSIM_SOCKNAME=bandscope", os.Getpid()), "OSM_CACHE_DIR="+folder, "OSM_TMP_DIR="+folder)
 		if host != "" {
 			c.Env = append(c.Env, "SIM_HOST="+host, "LD_PRELOAD="+preload[0])
 		}
@@ -47,14 +55,20 @@ func Subnet(t *testing.T) func(host string, words ...string) *exec.Cmd {
 		if err := server.Start(); err != nil {
 			t.Fatal(err)
 		}
-		t.Cleanup(func() { _, _ = server.Process.Kill(), server.Wait() })
+		t.Cleanup(func() {
+			_ = server.Process.Kill()
+			_ = server.Wait()
+		})
 		// A client that comes before the simulator's socket sleeps for two seconds.
 		time.Sleep(100 * time.Millisecond)
 	}
-	for text := []byte{}; !strings.Contains(string(text), "NodeRecord"); time.Sleep(50 * time.Millisecond) {
-		if text, _ = command("first", "saquery").CombinedOutput(); ctx.Err() != nil {
+	for ; ; time.Sleep(50 * time.Millisecond) {
+		text, _ := command("first", "saquery").CombinedOutput()
+		if strings.Contains(string(text), "NodeRecord") {
+			return command
+		}
+		if ctx.Err() != nil {
 			t.Fatalf("the subnet never came up:\n%s", text)
 		}
 	}
-	return command
 }
