@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/netip"
 	"path"
-	"slices"
 	"strings"
 	"time"
 
@@ -130,37 +129,5 @@ func (v *invocation) completeQueues() {
 	s.CQMod = min(s.CQMod, s.TxDepth)
 	if v.receives() && s.RxDepth == 0 && s.Iterations != 0 && (s.Transport == "uc" || s.Transport == "ud") {
 		s.RxDepth = min(s.Iterations, 16000)
-	}
-}
-
-// harmless are the options that scripts give to every program alike, and that perftest passes over
-// where they mean nothing.
-var harmless = []string{"tx-depth", "rx-depth", "cq-mod", "qp-timeout", "retries", "relaxed-ordering", "region-per-qp", "sl", "traffic-class", "pkey-index"}
-
-// passOver clears the flags that have no effect on this test, and says so of each.
-func (v *invocation) passOver() {
-	drop := func(flag, reason string) { v.warnings = append(v.warnings, "--"+flag+" has no effect: "+reason) }
-	for _, t := range translations {
-		option := plan.Option(t.option)
-		reason, value := option.Inapplicable(v.Spec), option.Get(v.Spec)
-		if value != "" && reason != "" && (value == "1" || slices.Contains(harmless, t.option)) {
-			_ = option.Set(&v.Spec, "auto")
-			drop(t.name, reason)
-		}
-	}
-	for _, each := range []struct {
-		on           *bool
-		idle         bool
-		flag, reason string
-	}{
-		{&v.cpu, !v.timed(), "cpu_util", "it needs -D"},
-		{&v.both, !v.Spec.Bidirectional, "report-both", "it needs -b"},
-		{&v.warmUp, v.latency() || v.receives(), "perform_warm_up", "it is for one-sided bandwidth tests"},
-		{&v.noPeak, v.latency(), "noPeak", "a latency test has no peak"},
-	} {
-		if *each.on && each.idle {
-			*each.on = false
-			drop(each.flag, each.reason)
-		}
 	}
 }

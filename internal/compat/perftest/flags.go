@@ -74,11 +74,7 @@ func (v *invocation) translate(table []translation) {
 
 func (v *invocation) declare() {
 	flags := v.flags
-	if v.translate(translations); v.raw() {
-		v.declareRaw()
-	} else {
-		flags.StringVar(&v.Bind, "source_ip", "", "--bind_source_ip, as older releases spell it")
-	}
+	v.translate(translations)
 	for _, r := range refusals {
 		flags.BoolP(r.name, r.short, false, "")
 		_ = flags.MarkHidden(r.name)
@@ -88,6 +84,11 @@ func (v *invocation) declare() {
 	flags.FuncP("atomic_type", "A", "FETCH_AND_ADD or CMP_AND_SWAP", choice(&v.Spec.AtomicOp, "FETCH_AND_ADD", "fetch_add", "CMP_AND_SWAP", "compare_swap"))
 	v.declareSession()
 	v.declareReport()
+	if v.raw() {
+		v.declareRaw()
+	} else {
+		flags.StringVar(&v.Bind, "source_ip", "", "--bind_source_ip, as older releases spell it")
+	}
 }
 
 func (v *invocation) declareSession() {

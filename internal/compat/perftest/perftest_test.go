@@ -138,3 +138,32 @@ func TestTooFewAnsweredPingsAreAFailure(t *testing.T) {
 		t.Errorf("the failures are %v", p.failures)
 	}
 }
+
+func TestRawProgramsWarnOfFlagsWithoutEffect(t *testing.T) {
+	const line = "raw_ethernet_bw --client -E 02:00:00:00:00:01 "
+	plain, _ := parseLine(line)
+	for flags, warnings := range map[string]int{
+		"-m 1024": 1, "--mtu=9000": 1, "-p 1234 -z": 2, "--dlid 3": 1, "-g -M 255:1:0:0:0:0:0:0:0:0:0:0:0:0:0:1": 2, "-S 1": 1,
+	} {
+		v, err := parseLine(line + flags)
+		if err != nil || len(v.warnings) != warnings || plan.SettingsOf(v.Spec).Command("") != plan.SettingsOf(plain.Spec).Command("") {
+			t.Errorf("%s: %v, %q, %+v", flags, err, v.warnings, v.Spec)
+		}
+	}
+}
+
+func TestHelpListsWhatAProgramUses(t *testing.T) {
+	for program, listed := range map[string]map[string]bool{
+		"raw_ethernet_bw":  {"dest_mac": true, "vlan_pcp": true, "tx-depth": true, "mtu": false, "sl": false, "port": false, "latency_gap": false},
+		"raw_ethernet_lat": {"latency_gap": true, "tx-depth": false, "rate_limit": false, "connection": false},
+		"ib_write_bw":      {"mtu": true, "port": true, "dest_mac": false},
+	} {
+		var help strings.Builder
+		_ = Main(t.Context(), program, []string{"--help"}, &help)
+		for flag, want := range listed {
+			if strings.Contains(help.String(), " --"+flag+" ") != want {
+				t.Errorf("%s lists --%s: want %t", program, flag, want)
+			}
+		}
+	}
+}

@@ -35,6 +35,8 @@ func (v *invocation) declareRaw() {
 	for _, f := range flowFlags {
 		v.flags.StringP(f[0], f[1], "", "of the frames that the client sends")
 	}
+	v.ignoreOnRaw()
+	v.hideFromRawHelp()
 }
 
 // localExperiments is the type that is set aside for frames such as these.
