@@ -43,9 +43,9 @@ type Choice struct {
 // ChooseGIDs picks the GIDs with which two ports are likeliest to reach each other.
 //
 // On RoCE a pair must agree on version and address family. Pairs then rank by a shared subnet, routes
-// to each other, the control connection's addresses, v2, routable scope and IPv4 (or IPv6 with preferIPv6), in that
-// order, and the lowest indexes win a tie. A port that talks to itself uses one GID at both ends.
-// On InfiniBand each end takes slot 0 unless it forces another.
+// to each other, the control connection's addresses, v2, routable scope and IPv4 (or IPv6 with
+// preferIPv6), in that order, and the lowest indexes win a tie. A port that talks to itself uses one
+// GID at both ends. On InfiniBand each end takes slot 0 unless it forces another.
 //
 // An error gives the cause and what to try, in words meant for the user.
 func ChooseGIDs(local, peer End, preferIPv6 bool) (Choice, error) {

@@ -72,11 +72,23 @@ var counterBits = map[string]int{
 }
 
 // trafficFiles are the places for each traffic counter, best first. Those joined by + add up.
-var trafficFiles = map[string]string{
-	SentBytes:       "counters_ext/port_xmit_data_64 counters/port_xmit_data hw_counters/tx_bytes hw_counters/sent_bytes hw_counters/ip4OutOctets+hw_counters/ip6OutOctets",
-	ReceivedBytes:   "counters_ext/port_rcv_data_64 counters/port_rcv_data hw_counters/rx_bytes hw_counters/rcvd_bytes hw_counters/ip4InOctets+hw_counters/ip6InOctets",
-	SentPackets:     "counters_ext/port_xmit_packets_64 counters/port_xmit_packets hw_counters/tx_pkts hw_counters/sent_pkts hw_counters/ip4OutPkts+hw_counters/ip6OutPkts",
-	ReceivedPackets: "counters_ext/port_rcv_packets_64 counters/port_rcv_packets hw_counters/rx_pkts hw_counters/rcvd_pkts hw_counters/ip4InPkts+hw_counters/ip6InPkts",
+var trafficFiles = map[string][]string{
+	SentBytes: {
+		"counters_ext/port_xmit_data_64", "counters/port_xmit_data", "hw_counters/tx_bytes", "hw_counters/sent_bytes",
+		"hw_counters/ip4OutOctets+hw_counters/ip6OutOctets",
+	},
+	ReceivedBytes: {
+		"counters_ext/port_rcv_data_64", "counters/port_rcv_data", "hw_counters/rx_bytes", "hw_counters/rcvd_bytes",
+		"hw_counters/ip4InOctets+hw_counters/ip6InOctets",
+	},
+	SentPackets: {
+		"counters_ext/port_xmit_packets_64", "counters/port_xmit_packets", "hw_counters/tx_pkts", "hw_counters/sent_pkts",
+		"hw_counters/ip4OutPkts+hw_counters/ip6OutPkts",
+	},
+	ReceivedPackets: {
+		"counters_ext/port_rcv_packets_64", "counters/port_rcv_packets", "hw_counters/rx_pkts", "hw_counters/rcvd_pkts",
+		"hw_counters/ip4InPkts+hw_counters/ip6InPkts",
+	},
 }
 
 // Counters follows one port's traffic, error, retry and congestion counters.
@@ -99,7 +111,7 @@ func NewCounters(sys fs.FS, device string, port int) *Counters {
 	home := folder{sys, classFolder + "/" + device}
 	c := &Counters{port: home.sub("ports").sub(strconv.Itoa(port)), others: map[string]*source{}}
 	for _, name := range slices.Sorted(maps.Keys(trafficFiles)) {
-		for choice := range strings.FieldsSeq(trafficFiles[name]) {
+		for _, choice := range trafficFiles[name] {
 			if files := strings.Split(choice, "+"); c.readable(files[0]) {
 				c.sources = append(c.sources, &source{Counter: Counter{Name: name, Kind: KindTraffic}, files: files})
 				break
@@ -192,11 +204,13 @@ func (c *Counters) Read(others map[string]uint64) (counters []Counter) {
 		s := c.others[name]
 		if s == nil {
 			s = &source{Counter: Counter{Name: printable(name), Kind: kindOf(name)}}
-			if c.others[name] = s; strings.HasSuffix(name, "_duration") {
+			c.others[name] = s
+			if strings.HasSuffix(name, "_duration") {
 				s.Unit = "µs"
 			}
 		}
-		if s.take(others[name]); s.Kind != "" && s.Change > 0 {
+		s.take(others[name])
+		if s.Kind != "" && s.Change > 0 {
 			counters = append(counters, s.Counter)
 		}
 	}

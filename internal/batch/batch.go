@@ -47,6 +47,13 @@ func (job Job) runner() *runner {
 	return &runner{Job: job, csv: export.NewCSV(os.Stdout), said: map[string]bool{}}
 }
 
+// flush only warns, since results that could not be kept have still been printed.
+func (job Job) flush() {
+	if err := job.Keeper.Flush(); err != nil {
+		report.Warn("%v", err)
+	}
+}
+
 // conduct makes an experiment's runs, until one fails or ctx ends. see has each result before the
 // experiment does.
 func (r *runner) conduct(ctx context.Context, experiment plan.Experiment, group string, see func(engine.Result)) {
@@ -69,9 +76,7 @@ func (r *runner) conduct(ctx context.Context, experiment plan.Experiment, group 
 	if !r.measured && !r.Failed && ctx.Err() != nil {
 		report.Warn("interrupted before the first message after the warm-up, so nothing was measured")
 	}
-	if err := r.Keeper.Flush(); err != nil {
-		report.Warn("%v", err)
-	}
+	r.flush()
 	r.Failed = r.Failed || !r.measured
 }
 
@@ -111,12 +116,13 @@ func Run(ctx context.Context, job Job, sweep plan.Sweep, repeat int) Outcome {
 	if sweep.Len() > 1 || repeat > 1 {
 		group = history.NewGroup()
 	}
+	var cutShort bool
 	r.conduct(ctx, survey, group, func(result engine.Result) {
 		if r.measured && sweep.PastSizeLimit(result) {
-			if !r.said["size"] {
+			if !cutShort {
 				report.Warn("The sweep leaves out the sizes from here on: %s", result.Error)
 			}
-			r.said["size"] = true
+			cutShort = true
 			return
 		}
 		switch {

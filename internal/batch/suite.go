@@ -67,9 +67,7 @@ func Suite(ctx context.Context, job Job, s *suite.Suite, tally *suite.Tally, tim
 			_, r.Err = fmt.Println(caseLine(s, c, fmt.Sprintf("%-12s", outcome.Verdict), caseRemark(outcome)))
 		}
 	}
-	if err := job.Keeper.Flush(); err != nil {
-		report.Warn("%v", err)
-	}
+	job.flush()
 	fmt.Fprint(r.prose(), "\n"+tally.Summary(s.Name))
 	switch failed := tally.With(suite.Failed); {
 	case failed != nil:

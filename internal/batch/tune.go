@@ -18,7 +18,8 @@ func Tune(ctx context.Context, job Job, tuning *plan.Tuning) Outcome {
 	r := job.runner()
 	var last engine.Result
 	r.conduct(ctx, tuning, history.NewGroup(), func(result engine.Result) {
-		if last = result; result.Messages > 0 {
+		last = result
+		if result.Messages > 0 {
 			fmt.Fprintf(os.Stderr, "%12s  %s\n", report.Figure(plan.Figure(result), plan.IsLatency(result.Spec)), plan.Knobs(result.Spec))
 		}
 		if r.Failed || !r.measured {

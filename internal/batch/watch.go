@@ -38,7 +38,8 @@ func Watch(ctx context.Context, s engine.Spec, pair engine.Pair, asJSON bool) er
 		}
 	}
 	interval := cmp.Or(s.Interval, time.Second)
-	for ticks, elapsed := time.Tick(interval), time.Duration(0); err == nil && (s.Duration == 0 || elapsed < s.Duration); elapsed += interval {
+	ticks := time.Tick(interval)
+	for elapsed := time.Duration(0); err == nil && (s.Duration == 0 || elapsed < s.Duration); elapsed += interval {
 		select {
 		case <-ctx.Done():
 			return nil

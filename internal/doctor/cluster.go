@@ -13,6 +13,10 @@ import (
 // A trait is something that a card should have in common with its counterparts on other hosts.
 type trait struct{ check, subject string }
 
+func (t trait) compare(other trait) int {
+	return cmp.Or(cmp.Compare(t.subject, other.subject), cmp.Compare(t.check, other.check))
+}
+
 // Traits are one host's values.
 type Traits map[trait]string
 
@@ -20,13 +24,15 @@ type Traits map[trait]string
 func TraitsOf(host engine.Host) Traits {
 	traits := Traits{}
 	for _, device := range host.Devices {
-		traits[trait{"same-cards", device.Name}], traits[trait{"same-firmware", device.Name}] = "present", device.Firmware
+		traits[trait{"same-cards", device.Name}] = "present"
+		traits[trait{"same-firmware", device.Name}] = device.Firmware
 		if device.Card != nil && device.Card.Own().Link.Width > 0 {
 			traits[trait{"same-pcie-link", device.Name}] = device.Card.Own().Link.String()
 		}
 		for _, port := range device.OwnPorts() {
-			subject := fmt.Sprintf("%s/%d", device.Name, port.Number)
-			if traits[trait{"same-state", subject}] = port.State; isActive(port) && port.RateGbps > 0 {
+			subject := portName(device, port)
+			traits[trait{"same-state", subject}] = port.State
+			if isActive(port) && port.RateGbps > 0 {
 				traits[trait{"same-rate", subject}] = fmt.Sprintf("%g Gb/s", port.RateGbps)
 			}
 			if isActive(port) && port.MTU > 0 {
@@ -44,7 +50,7 @@ func OddOnesOut(names []string, hosts []Traits) (findings []Finding) {
 	for _, traits := range hosts {
 		maps.Copy(all, traits)
 	}
-	for _, t := range slices.SortedFunc(maps.Keys(all), func(a, b trait) int { return cmp.Or(cmp.Compare(a.subject, b.subject), cmp.Compare(a.check, b.check)) }) {
+	for _, t := range slices.SortedFunc(maps.Keys(all), trait.compare) {
 		holders, total := map[string][]string{}, 0
 		for i, traits := range hosts {
 			value := traits[t]
@@ -61,7 +67,8 @@ func OddOnesOut(names []string, hosts []Traits) (findings []Finding) {
 }
 
 func judgeTrait(t trait, holders map[string][]string, total int) (findings []Finding) {
-	values := slices.SortedFunc(maps.Keys(holders), func(a, b string) int { return cmp.Or(len(holders[b])-len(holders[a]), cmp.Compare(b, a)) })
+	commonestFirst := func(a, b string) int { return cmp.Or(len(holders[b])-len(holders[a]), cmp.Compare(b, a)) }
+	values := slices.SortedFunc(maps.Keys(holders), commonestFirst)
 	usual := values[0]
 	if len(values) == 1 {
 		return []Finding{{"all hosts", t.check, t.subject, Pass, fmt.Sprintf("%s on all %d", usual, total), ""}}

@@ -3,11 +3,6 @@
 package doctor
 
 import (
-	"cmp"
-	"fmt"
-	"math"
-	"strings"
-
 	"github.com/bandscope/bandscope/engine"
 )
 
@@ -89,7 +84,7 @@ func examineDevice(host engine.Host, device engine.Device, add recorder) {
 		add("port-state", device.Name, verdict{Unknown, "its ports cannot be read", ""})
 	}
 	for _, port := range device.OwnPorts() {
-		subject := fmt.Sprintf("%s/%d", device.Name, port.Number)
+		subject := portName(device, port)
 		add("port-state", subject, checkPortState(host, device, port))
 		// A port that is not up has no GIDs, and one cause should give one finding.
 		if isActive(port) {
@@ -109,41 +104,5 @@ func examineDevice(host engine.Host, device engine.Device, add recorder) {
 		add("pcie-acs", device.Name, checkACS(host, card))
 		add("iommu", device.Name, checkIOMMU(host, card))
 		add("numa", device.Name, checkNUMA(host, device))
-	}
-}
-
-func checkDevice(device engine.Device) verdict {
-	if device.Limits != nil {
-		return verdict{Pass, "verbs can open it", ""}
-	}
-	cause, fix, _ := strings.Cut(device.Problem, "; ")
-	return verdict{Fail, "verbs cannot open it: " + cmp.Or(cause, "no reason was given"), cmp.Or(fix, "look for the driver's errors in dmesg")}
-}
-
-const (
-	// tooLittleLocked cannot hold two buffers of the default 64 KiB and their queues.
-	tooLittleLocked = 128 << 10
-	// enoughLocked is the default of current kernels, on which tests of usual sizes run.
-	enoughLocked = 8 << 20
-)
-
-func checkLockedMemory(host engine.Host) verdict {
-	const fix = "ulimit -l unlimited; to keep it, set memlock in /etc/security/limits.conf, " +
-		"LimitMEMLOCK=infinity for a service, or --ulimit memlock=-1 for a container"
-	switch {
-	case host.Captured:
-		return verdict{Unknown, "a captured tree does not hold the locked-memory limit", ""}
-	case host.LockedMemory == nil:
-		return verdict{Unknown, "the locked-memory limit cannot be read", "look at ulimit -l"}
-	}
-	switch limit := *host.LockedMemory; {
-	case limit == math.MaxUint64:
-		return verdict{Pass, "locked memory is unlimited", ""}
-	case limit <= tooLittleLocked:
-		return verdict{Fail, fmt.Sprintf("locked memory is limited to %d KiB, too little for a default bandwidth test", limit>>10), fix}
-	case limit < enoughLocked:
-		return verdict{Warn, fmt.Sprintf("locked memory is limited to %d KiB, too little for large messages or many queue pairs", limit>>10), fix}
-	default:
-		return verdict{Pass, fmt.Sprintf("locked memory is limited to %d MiB; a test's buffers and queues must fit in that", limit>>20), ""}
 	}
 }

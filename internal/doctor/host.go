@@ -3,6 +3,7 @@ package doctor
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -81,4 +82,40 @@ func checkNUMA(host engine.Host, device engine.Device) verdict {
 		detail += fmt.Sprintf(" (distance %d, where 10 is local)", pollers.Distance)
 	}
 	return verdict{Warn, detail, "taskset -c " + card.LocalCPUs + " bandscope ..., or ask the scheduler for those CPUs"}
+}
+
+func checkDevice(device engine.Device) verdict {
+	if device.Limits != nil {
+		return verdict{Pass, "verbs can open it", ""}
+	}
+	cause, fix, _ := strings.Cut(device.Problem, "; ")
+	return verdict{Fail, "verbs cannot open it: " + cmp.Or(cause, "no reason was given"), cmp.Or(fix, "look for the driver's errors in dmesg")}
+}
+
+const (
+	// tooLittleLocked cannot hold two buffers of the default 64 KiB and their queues.
+	tooLittleLocked = 128 << 10
+	// enoughLocked is the default of current kernels, on which tests of usual sizes run.
+	enoughLocked = 8 << 20
+)
+
+func checkLockedMemory(host engine.Host) verdict {
+	const fix = "ulimit -l unlimited; to keep it, set memlock in /etc/security/limits.conf, " +
+		"LimitMEMLOCK=infinity for a service, or --ulimit memlock=-1 for a container"
+	switch {
+	case host.Captured:
+		return verdict{Unknown, "a captured tree does not hold the locked-memory limit", ""}
+	case host.LockedMemory == nil:
+		return verdict{Unknown, "the locked-memory limit cannot be read", "look at ulimit -l"}
+	}
+	switch limit := *host.LockedMemory; {
+	case limit == math.MaxUint64:
+		return verdict{Pass, "locked memory is unlimited", ""}
+	case limit <= tooLittleLocked:
+		return verdict{Fail, fmt.Sprintf("locked memory is limited to %d KiB, too little for a default bandwidth test", limit>>10), fix}
+	case limit < enoughLocked:
+		return verdict{Warn, fmt.Sprintf("locked memory is limited to %d KiB, too little for large messages or many queue pairs", limit>>10), fix}
+	default:
+		return verdict{Pass, fmt.Sprintf("locked memory is limited to %d MiB; a test's buffers and queues must fit in that", limit>>20), ""}
+	}
 }

@@ -18,10 +18,11 @@ func checkRate(host engine.Host, device engine.Device, port ibdev.Port) verdict 
 				isBonded(device, port) != isBonded(other, sibling) || other.Name == device.Name && sibling.Number == port.Number {
 				continue
 			}
-			if siblings++; sibling.RateGbps == port.RateGbps {
+			siblings++
+			if sibling.RateGbps == port.RateGbps {
 				equals++
 			} else if sibling.RateGbps > fastest {
-				fastest, name = sibling.RateGbps, fmt.Sprintf("%s/%d", other.Name, sibling.Number)
+				fastest, name = sibling.RateGbps, portName(other, sibling)
 			}
 		}
 	}

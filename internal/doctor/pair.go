@@ -42,21 +42,22 @@ func ExaminePair(s engine.Spec, local, peer engine.Host) (findings []Finding) {
 	}
 	setup, err := engine.Resolve(probeSpec(s, 1, 0), local, peer)
 	if err != nil {
-		add("pair-ports", verdict{unknownIf(local.Captured || peer.Captured, Fail), err.Error(), "bandscope devices shows each host's ports"})
+		status := Fail
+		if local.Captured || peer.Captured {
+			status = Unknown
+		}
+		add("pair-ports", verdict{status, err.Error(), "bandscope devices shows each host's ports"})
 		return findings
 	}
 	add("pair-ports", checkChoice(setup))
-	from, to := activePorts(local, setup.Local.Device, setup.Local.Port)[0], activePorts(peer, setup.Peer.Device, setup.Peer.Port)[0]
+	from, to := chosenPorts(setup, local, peer)
 	add("pair-mtu", checkMTUs(local.Name, peer.Name, from, to))
 	add("pair-rate", checkRates(local.Name, peer.Name, from, to))
 	return findings
 }
 
-func unknownIf(unknown bool, otherwise Status) Status {
-	if unknown {
-		return Unknown
-	}
-	return otherwise
+func chosenPorts(setup engine.Setup, local, peer engine.Host) (from, to ibdev.Port) {
+	return activePorts(local, setup.Local.Device, setup.Local.Port)[0], activePorts(peer, setup.Peer.Device, setup.Peer.Port)[0]
 }
 
 func activePorts(host engine.Host, name string, number int) (ports []ibdev.Port) {

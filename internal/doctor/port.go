@@ -13,6 +13,10 @@ func isActive(port ibdev.Port) bool {
 	return port.State == ibdev.Active
 }
 
+func portName(device engine.Device, port ibdev.Port) string {
+	return fmt.Sprintf("%s/%d", device.Name, port.Number)
+}
+
 func checkPortState(host engine.Host, device engine.Device, port ibdev.Port) verdict {
 	switch {
 	case port.State == "":

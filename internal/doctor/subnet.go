@@ -15,7 +15,7 @@ func askAdministrator(ctx context.Context, ports engine.Spec, pair engine.Pair, 
 	if err != nil || setup.Local.Fabric != ibdev.InfiniBand {
 		return nil
 	}
-	from, to := activePorts(local, setup.Local.Device, setup.Local.Port)[0], activePorts(peer, setup.Peer.Device, setup.Peer.Port)[0]
+	from, to := chosenPorts(setup, local, peer)
 	path, err := pair.AskPath(ctx, setup.Local.Device, from.Number, to.LID)
 	return []Finding{pairFinding(local, peer, "pair-subnet-path", checkSubnetPath(path, err, from, to))}
 }

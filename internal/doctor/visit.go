@@ -24,6 +24,7 @@ func Visit(ctx context.Context, ports engine.Spec, pair engine.Pair) ([]Finding,
 		peer.Name += " (" + pair.Peer + ")"
 	}
 	together := ExaminePair(ports, local, peer)
+	// MTUs are compared only once a port is chosen at each end, which the path needs too.
 	if slices.ContainsFunc(together, func(f Finding) bool { return f.Check == "pair-mtu" }) {
 		run := func(s engine.Spec) engine.Result { return engine.Start(ctx, s, pair).Wait() }
 		together = slices.Concat(together, askAdministrator(ctx, ports, pair, local, peer), ProvePath(ports, local, peer, run))

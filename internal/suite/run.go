@@ -122,7 +122,8 @@ func (o *Outcome) judge(c Case) {
 		o.Verdict, o.Cause = Failed, "no message was verified"
 	default:
 		o.Verdict = Passed
-		if o.judgeShare(c.LinkShare); len(o.Missed) > 0 {
+		o.judgeShare(c.LinkShare)
+		if len(o.Missed) > 0 {
 			o.Verdict, o.Cause = Failed, strings.Join(o.Missed, " ")
 		}
 	}

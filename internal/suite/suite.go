@@ -3,20 +3,11 @@ package suite
 
 import (
 	"cmp"
-	"embed"
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/bandscope/bandscope/engine"
 	"github.com/bandscope/bandscope/internal/plan"
@@ -24,17 +15,10 @@ import (
 )
 
 const (
-	largestFile = 1 << 20
-	mostCases   = 1_000_000
+	mostCases = 1_000_000
 	// caseDuration is that of a case that is given no end.
 	caseDuration = 2 * time.Second
 )
-
-// Builtin names the suites that need no file.
-var Builtin = []string{"quick", "acceptance"}
-
-//go:embed builtin
-var builtin embed.FS
 
 // Suite is a series of cases, each of which is made when it is asked for.
 type Suite struct {
@@ -133,7 +117,9 @@ func (s *Suite) overridden(given engine.Spec) engine.Spec {
 func (s *Suite) add(name string, line int, lengths []int, at func(int) Case) error {
 	count := 1
 	for _, length := range lengths {
-		if count *= length; s.Len()+count > mostCases {
+		count *= length
+		// Stopping here keeps the product from overflowing.
+		if s.Len()+count > mostCases {
 			break
 		}
 	}
@@ -144,61 +130,28 @@ func (s *Suite) add(name string, line int, lengths []int, at func(int) Case) err
 	return nil
 }
 
-func faultAt(line int, format string, arguments ...any) error {
-	return fmt.Errorf("line %d: "+format, append([]any{line}, arguments...)...)
+// Select lists the indexes from first to last, or those of them that a list such as "1-3,7" names.
+func (s *Suite) Select(first, last int, only string) (indexes []int, err error) {
+	// Each range raises this where it begins, and lowers it after its end.
+	steps := make([]int, s.Len()+2)
+	for part := range strings.FieldsFuncSeq(cmp.Or(only, fmt.Sprint("1-", s.Len())), isGap) {
+		bounds := strings.SplitN(part, "-", 2)
+		from, _ := strconv.Atoi(bounds[0]) // What is no number is out of range too.
+		to, _ := strconv.Atoi(bounds[len(bounds)-1])
+		if from < 1 || to < from || to > s.Len() {
+			return nil, fmt.Errorf("--only takes indexes from 1 to %d, as in 3,7-9, and not %q", s.Len(), part)
+		}
+		steps[from]++
+		steps[to+1]--
+	}
+	for index, ranges := 1, 0; index <= min(last, s.Len()); index++ {
+		ranges += steps[index]
+		if ranges > 0 && index >= first {
+			indexes = append(indexes, index)
+		}
+	}
+	if indexes == nil {
+		return nil, fmt.Errorf("that selects no case: %s has cases 1 to %d", s.Name, s.Len())
+	}
+	return indexes, nil
 }
-
-// Load reads a file, or else a built-in suite. Overrides are options for every case.
-func Load(name string, overrides plan.Settings) (*Suite, error) {
-	file, err := open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, largestFile+1))
-	if err != nil {
-		return nil, err
-	}
-	s, err := parse(name, text, overrides)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	return s, nil
-}
-
-func open(name string) (fs.File, error) {
-	if known := strings.ToLower(name); slices.Contains(Builtin, known) {
-		return builtin.Open("builtin/" + known + ".toml")
-	}
-	file, err := os.Open(name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there is no file %s, and the built-in suites are %s", name, strings.Join(Builtin, " and "))
-	}
-	return file, err
-}
-
-var ubertestOpening = regexp.MustCompile(`^\s*(\{|"?#\w*"?\s*:\s*")`)
-
-func parse(name string, text []byte, overrides plan.Settings) (*Suite, error) {
-	if len(text) > largestFile {
-		return nil, errors.New("it is past the limit of 1 MiB")
-	}
-	if sweep, err := overrides.Sweep(); err != nil {
-		return nil, err
-	} else if len(sweep.Axes) > 0 {
-		return nil, fmt.Errorf("--%s takes one value here; list several in the file", sweep.Axes[0].Option.Name)
-	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), text)
-	if err != nil {
-		return nil, err
-	}
-	s, clean := &Suite{Name: report.Printable(filepath.Base(name)), overrides: overrides}, lineEnds.Replace(string(text))
-	if extension := strings.ToLower(filepath.Ext(name)); extension == ".test" || extension != ".toml" && ubertestOpening.MatchString(clean) {
-		err = s.readUbertest(clean)
-	} else {
-		err = s.readTOML(clean)
-	}
-	return s, err
-}
-
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")

@@ -3,16 +3,11 @@ package suite
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"github.com/bandscope/bandscope/internal/report"
-	"github.com/bandscope/bandscope/internal/units"
 )
 
 // Verdicts are in the order in which they are shown.
@@ -84,97 +79,4 @@ func (t *Tally) Totals() string {
 		}
 	}
 	return strings.Join(parts, ", ")
-}
-
-type group struct {
-	cause   string
-	indexes []int
-	// varied means that the causes differ in their numbers.
-	varied bool
-}
-
-var numbers = regexp.MustCompile(`\b(0x[0-9a-f]+|\d+(\.\d+)?([nµm]?s)?)\b`)
-
-// groups gathers the cases with a verdict by their cause, the largest group first.
-func (t *Tally) groups(v Verdict) (groups []*group) {
-	byShape := map[string]*group{}
-	for _, mark := range t.Marks {
-		if mark.Verdict != v || mark.Cause == "" {
-			continue
-		}
-		shape := numbers.ReplaceAllString(mark.Cause, "#")
-		if byShape[shape] == nil {
-			byShape[shape] = &group{cause: mark.Cause}
-			groups = append(groups, byShape[shape])
-		}
-		g := byShape[shape]
-		g.indexes, g.varied = append(g.indexes, mark.Index), g.varied || g.cause != mark.Cause
-	}
-	slices.SortStableFunc(groups, func(a, b *group) int { return len(b.indexes) - len(a.indexes) })
-	return groups
-}
-
-// folded keeps the largest groups, and joins the rest into one.
-func folded(groups []*group) []*group {
-	const mostShown = 8
-	if len(groups) <= mostShown+1 {
-		return groups
-	}
-	rest := &group{cause: fmt.Sprintf("%d other causes, which --json and --junit give", len(groups)-mostShown)}
-	for _, g := range groups[mostShown:] {
-		rest.indexes = append(rest.indexes, g.indexes...)
-	}
-	slices.Sort(rest.indexes)
-	return append(groups[:mostShown], rest)
-}
-
-// indented wraps a cause. Its hyphens are hidden meanwhile, or a line could end inside a flag.
-func indented(cause string) string {
-	const width, unbroken = 78, "\u2011"
-	return strings.NewReplacer(unbroken, "-", "\n", "\n  ").Replace(ansi.Wordwrap(strings.ReplaceAll(cause, "-", unbroken), width, ""))
-}
-
-// Summary gives each cause once, with its cases, and then the totals. Only failures are never folded.
-func (t *Tally) Summary(name string) string {
-	const mostListed = 60
-	var text strings.Builder
-	for _, v := range []Verdict{Invalid, Unsupported, Passed, Failed} {
-		groups := t.groups(v)
-		if v != Failed {
-			groups = folded(groups)
-		}
-		for _, g := range groups {
-			if g.varied {
-				g.cause = "such as: " + g.cause
-			}
-			fmt.Fprintf(&text, "%d %s: %s\n", len(g.indexes), v, ansi.Truncate(units.Ranges(g.indexes), mostListed, "…"))
-			text.WriteString("  " + indented(g.cause) + "\n")
-		}
-	}
-	return text.String() + name + ": " + units.Several(len(t.Marks), "case") + ": " + t.Totals() + "\n"
-}
-
-// Select lists the indexes from first to last, or those of them that a list such as "1-3,7" names.
-func (s *Suite) Select(first, last int, only string) (indexes []int, err error) {
-	// Each range raises this where it begins, and lowers it after its end.
-	steps := make([]int, s.Len()+2)
-	for part := range strings.FieldsFuncSeq(cmp.Or(only, fmt.Sprint("1-", s.Len())), isGap) {
-		bounds := strings.SplitN(part, "-", 2)
-		from, _ := strconv.Atoi(bounds[0]) // What is no number is out of range too.
-		to, _ := strconv.Atoi(bounds[len(bounds)-1])
-		if from < 1 || to < from || to > s.Len() {
-			return nil, fmt.Errorf("--only takes indexes from 1 to %d, as in 3,7-9, and not %q", s.Len(), part)
-		}
-		steps[from]++
-		steps[to+1]--
-	}
-	for index, ranges := 1, 0; index <= min(last, s.Len()); index++ {
-		if ranges += steps[index]; ranges > 0 && index >= first {
-			indexes = append(indexes, index)
-		}
-	}
-	if indexes == nil {
-		return nil, fmt.Errorf("that selects no case: %s has cases 1 to %d", s.Name, s.Len())
-	}
-	return indexes, nil
 }

@@ -42,20 +42,30 @@ func (s *Suite) readTOML(text string) error {
 	if sets == nil {
 		return errors.New(`it holds no set, such as [set.first] with test = "send_bw" below it`)
 	}
+	return s.addSets(defaults, sets)
+}
+
+func (s *Suite) addSets(defaults table, sets []table) error {
 	shared, err := grid{}.with(defaults)
-	grids := make([]grid, len(sets))
-	for i := 0; i < len(sets) && err == nil; i++ {
-		if grids[i], err = shared.with(sets[i]); err == nil {
-			err = s.addGrid(sets[i], grids[i])
-		}
-	}
-	for i := 0; i < len(sets) && err == nil; i++ {
-		err = s.checkUse(sets[i].pairs, "this set", grids[i])
-	}
 	if err != nil {
 		return err
 	}
-	return s.checkUse(slices.DeleteFunc(defaults.pairs, func(p pair) bool { return !slices.Contains(thresholds, p.key) }), "any set", grids...)
+	grids := make([]grid, len(sets))
+	for i, set := range sets {
+		if grids[i], err = shared.with(set); err != nil {
+			return err
+		}
+		if err := s.addGrid(set, grids[i]); err != nil {
+			return err
+		}
+	}
+	for i, set := range sets {
+		if err := s.checkUse(set.pairs, "this set", grids[i]); err != nil {
+			return err
+		}
+	}
+	sharedThresholds := slices.DeleteFunc(defaults.pairs, func(p pair) bool { return !slices.Contains(thresholds, p.key) })
+	return s.checkUse(sharedThresholds, "any set", grids...)
 }
 
 func checkFormat(top table) error {
@@ -106,7 +116,8 @@ func (g *grid) take(p pair) error {
 	if p.key == shareKey {
 		number, isPercent := strings.CutSuffix(strings.Join(p.values, ","), "%")
 		percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-		if g.share = percent / 100; err == nil && isPercent && percent >= 0 && percent <= 100 {
+		if err == nil && isPercent && percent >= 0 && percent <= 100 {
+			g.share = percent / 100
 			return nil
 		}
 		return errors.New(shareKey + ` is one percentage from 0% to 100%, as in "90%"`)

@@ -28,7 +28,8 @@ func (u ubertestSet) axes() []axis {
 		{key: "ep_type", option: "endpoint"}, {key: "test_type"},
 		{key: "progress", option: "progress"}, {key: "threading", option: "threading"}, {key: "cq_format", option: "cq-format"},
 	} {
-		if a.values = u[a.key]; a.key == "ep_type" {
+		a.values = u[a.key]
+		if a.key == "ep_type" {
 			a.values = u.endpoints()
 		}
 		if len(a.values) > 0 {
@@ -46,7 +47,8 @@ func (u ubertestSet) endpoints() (pairs []string) {
 			continue
 		}
 		for _, vector := range u["av_type"] {
-			if pairs = append(pairs, endpoint+" "+vector); len(pairs) > mostCases {
+			pairs = append(pairs, endpoint+" "+vector)
+			if len(pairs) > mostCases {
 				return pairs
 			}
 		}

@@ -51,9 +51,10 @@ var keys = []key{
 func findKey(name token) (key, error) {
 	names := make([]string, len(keys))
 	for i, k := range keys {
-		if names[i] = k.name; strings.EqualFold(k.name, name.text) {
+		if strings.EqualFold(k.name, name.text) {
 			return k, nil
 		}
+		names[i] = k.name
 	}
 	return key{}, faultAt(name.line, "%.64q is no key; the keys are %s", name.text, strings.Join(names, ", "))
 }

@@ -178,6 +178,7 @@ func (p *parser) pair(given ubertestSet, name token, words []token) error {
 
 func (p *parser) warn(line int, sentence string) {
 	if !p.warned[sentence] {
-		p.warned[sentence], p.Warnings = true, append(p.Warnings, fmt.Sprintf("%s: line %d: %s", p.Name, line, sentence))
+		p.warned[sentence] = true
+		p.Warnings = append(p.Warnings, fmt.Sprintf("%s: line %d: %s", p.Name, line, sentence))
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -48,21 +47,22 @@ func (c *console) press(keys, awaited string) float64 {
 	_, _ = c.terminal.WriteString(keys) // Reading fails too, if this does.
 	for chunk := make([]byte, 1<<16); c.err == nil && !bytes.Contains(c.output, []byte(awaited)); {
 		count, err := c.terminal.Read(chunk)
-		if c.output = append(c.output, chunk[:count]...); err != nil {
+		c.output = append(c.output, chunk[:count]...)
+		if err != nil {
 			c.err = fmt.Errorf("the console ended without showing %q: %w", awaited, err)
 		}
 	}
-	return milliseconds(began)
+	return milliseconds(time.Since(began))
 }
 
-func milliseconds(since time.Time) float64 { return time.Since(since).Seconds() * 1e3 }
+func milliseconds(d time.Duration) float64 { return d.Seconds() * 1e3 }
 
 // firstFrame waits for the line of keys, which is the last of a frame to be written.
 func firstFrame(ctx context.Context, t *tools) (took float64, err error) {
 	began := time.Now()
 	err = t.use(ctx, "", func(c *console) {
 		c.press("", "quit")
-		took = milliseconds(began)
+		took = milliseconds(time.Since(began))
 	})
 	return took, err
 }
@@ -95,9 +95,10 @@ func drawing(figure func(consoleCost) float64) figureFunc {
 		err := t.testing(ctx, "--test write_bw -s 8 -D 3", func(c *console) {
 			before := c.timeBesidePoller()
 			took := c.press("", "running 00:02")
-			cost.percent = 100 * (c.timeBesidePoller() - before) / 1e6 / took
+			cost.percent = 100 * milliseconds(c.timeBesidePoller()-before) / took
 			c.press("", "completed")
-			if c.press("q", "(loopback)"); c.err == nil {
+			c.press("q", "(loopback)")
+			if c.err == nil {
 				cost.rate, c.err = figureIn(string(c.output), `b/s, ([\d.]+) Mmsg/s`)
 			}
 		})
@@ -105,13 +106,10 @@ func drawing(figure func(consoleCost) float64) figureFunc {
 	}
 }
 
-// timeBesidePoller is the nanoseconds that all threads but the busiest have run.
-func (c *console) timeBesidePoller() float64 {
-	paths, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", c.process.Process.Pid))
-	var sum, busiest float64
-	for _, path := range paths {
-		text, _ := os.ReadFile(path)
-		ran, _ := figureIn(string(text), `^(\d+)`)
+// timeBesidePoller is how long all threads but the busiest have run.
+func (c *console) timeBesidePoller() time.Duration {
+	var sum, busiest time.Duration
+	for _, ran := range threadTimes(c.process.Process.Pid) {
 		sum, busiest = sum+ran, max(busiest, ran)
 	}
 	return sum - busiest

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -51,10 +50,10 @@ func coordinate(ctx context.Context, t *tools, hosts []string) (meshCost, error)
 	first, err := runs.await(ctx, firstSteps*perStep)
 	began, taken := time.Now(), processorTime(mesh.Process.Pid)
 	last, lastErr := runs.await(ctx, first+meshRuns)
-	perRun := func(total time.Duration) time.Duration { return total / time.Duration(max(1, last-first)) }
-	cost := meshCost{
-		wall: perRun(time.Since(began)) * time.Duration(perStep), processor: perRun(processorTime(mesh.Process.Pid)-taken) * time.Duration(perStep),
+	overSteps := func(total time.Duration) time.Duration {
+		return total / time.Duration(max(1, last-first)) * time.Duration(perStep)
 	}
+	cost := meshCost{wall: overSteps(time.Since(began)), processor: overSteps(processorTime(mesh.Process.Pid) - taken)}
 	_ = mesh.Process.Kill()
 	_ = mesh.Wait()
 	cost.peakBytes = mesh.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10
@@ -73,7 +72,8 @@ type runCount struct {
 func (c *runCount) await(ctx context.Context, wanted int) (int, error) {
 	for ctx.Err() == nil {
 		text, err := c.lines.ReadString('\n')
-		switch c.part += text; {
+		c.part += text
+		switch {
 		case err != nil && c.seen >= wanted:
 			return c.seen, nil
 		case err != nil:
@@ -88,12 +88,8 @@ func (c *runCount) await(ctx context.Context, wanted int) (int, error) {
 }
 
 func processorTime(pid int) (total time.Duration) {
-	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
-	for _, thread := range threads {
-		text, _ := os.ReadFile(thread)
-		first, _, _ := strings.Cut(string(text), " ")
-		nanoseconds, _ := strconv.Atoi(first)
-		total += time.Duration(nanoseconds)
+	for _, ran := range threadTimes(pid) {
+		total += ran
 	}
 	return total
 }
@@ -103,14 +99,12 @@ func processorTime(pid int) (total time.Duration) {
 func amongProcesses(ctx context.Context, t *tools) (meshCost, error) {
 	var hosts []string
 	for range meshAgents {
-		agent, err := stock.Serve(func(port string) *exec.Cmd {
-			return stock.Command(ctx, t.env, t.binary, "serve", "--listen", net.JoinHostPort(stock.Loopback, port))
-		})
+		agent, address, err := t.startAgent(ctx)
 		if err != nil {
 			return meshCost{}, err
 		}
 		defer agent.Stop()
-		hosts = append(hosts, net.JoinHostPort(stock.Loopback, agent.Port))
+		hosts = append(hosts, address)
 	}
 	return coordinate(ctx, t, hosts)
 }
@@ -147,8 +141,8 @@ func meshCase(name string, among func(context.Context, *tools) (meshCost, error)
 	}
 }
 
-func wallMilliseconds(cost meshCost) float64 { return cost.wall.Seconds() * 1e3 }
+func wallMilliseconds(cost meshCost) float64 { return milliseconds(cost.wall) }
 
-func processorMilliseconds(cost meshCost) float64 { return cost.processor.Seconds() * 1e3 }
+func processorMilliseconds(cost meshCost) float64 { return milliseconds(cost.processor) }
 
 func peakMegabytes(cost meshCost) float64 { return float64(cost.peakBytes) / 1e6 }

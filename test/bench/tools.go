@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -60,16 +61,22 @@ func (t *tools) with(switches string) *tools {
 	return &tools{t.binary, t.folder, slices.Concat(t.env, strings.Fields(switches))}
 }
 
+func (t *tools) startAgent(ctx context.Context) (agent *stock.Server, address string, err error) {
+	agent, err = stock.Serve(func(port string) *exec.Cmd {
+		address = net.JoinHostPort(stock.Loopback, port)
+		return stock.Command(ctx, t.env, t.binary, "serve", "--listen", address)
+	})
+	return agent, address, err
+}
+
 // withAgent lends out an agent's address, so that bandscope has two processes as perftest does.
 func (t *tools) withAgent(ctx context.Context, use func(address string) error) error {
-	agent, err := stock.Serve(func(port string) *exec.Cmd {
-		return stock.Command(ctx, t.env, t.binary, "serve", "--listen", net.JoinHostPort(stock.Loopback, port))
-	})
+	agent, address, err := t.startAgent(ctx)
 	if err != nil {
 		return err
 	}
 	defer agent.Stop()
-	return use(net.JoinHostPort(stock.Loopback, agent.Port))
+	return use(address)
 }
 
 func (t *tools) client(ctx context.Context, command string) (client stock.Process, err error) {
@@ -159,4 +166,16 @@ func besideLog(command string, compare func(engine.Result, nullverbs.Counts) rou
 		log, err := nullverbs.ReadLog(path)
 		return compare(result, log.Total()), err
 	}
+}
+
+// threadTimes is how long each of a process's threads has run.
+func threadTimes(pid int) (times []time.Duration) {
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
+	for _, thread := range threads {
+		text, _ := os.ReadFile(thread)
+		first, _, _ := strings.Cut(string(text), " ")
+		nanoseconds, _ := strconv.Atoi(first)
+		times = append(times, time.Duration(nanoseconds))
+	}
+	return times
 }

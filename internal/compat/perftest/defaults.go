@@ -6,8 +6,6 @@ import (
 	"path"
 	"strings"
 	"time"
-
-	"github.com/bandscope/bandscope/internal/plan"
 )
 
 const (
@@ -16,18 +14,10 @@ const (
 	mostSeconds = 366 * 24 * 3600
 )
 
-func (v *invocation) verb() string {
-	verb, _, _ := strings.Cut(v.Spec.Test, "_")
-	return verb
-}
+func seconds(count int) time.Duration { return time.Duration(count) * time.Second }
 
-func (v *invocation) latency() bool { return plan.IsLatency(v.Spec) }
-
-func (v *invocation) fetches() bool { return v.verb() == "read" || v.verb() == "atomic" }
-
-func (v *invocation) receives() bool {
-	return v.verb() == "send" || v.Spec.Immediate != nil || v.Spec.Verify && v.verb() == "write"
-}
+// rowPeriod is the time between the rows of an endless run.
+func (v *invocation) rowPeriod() time.Duration { return seconds(cmp.Or(v.duration, 5)) }
 
 // complete fills in perftest's defaults where they are not the engine's.
 func (v *invocation) complete() {
@@ -35,7 +25,7 @@ func (v *invocation) complete() {
 	v.completePath()
 	v.completeEnding()
 	v.completeQueues()
-	v.Raw, v.Linger = !v.noPeak, time.Duration(v.linger)*time.Second
+	v.Raw, v.Linger = !v.noPeak, seconds(v.linger)
 	v.Knobs.Gap, v.Knobs.Burst = time.Duration(v.gap)*time.Microsecond, cmp.Or(v.Knobs.Burst, s.TxDepth)
 	if v.flags.Changed("numa_node") {
 		v.Knobs.Node = &v.node
@@ -98,12 +88,13 @@ func (v *invocation) completeEnding() {
 	s := &v.Spec
 	switch {
 	case v.endless:
-		s.Iterations, s.Interval, s.Warmup = 0, time.Duration(min(cmp.Or(v.duration, 5), 60))*time.Second/10, new(time.Duration(0))
+		s.Iterations, s.Warmup = 0, new(time.Duration(0))
+		s.Interval = min(v.rowPeriod(), time.Minute) / 10
 	case v.duration != 0:
 		if !v.flags.Changed("margin") {
 			v.margin = v.duration / 4
 		}
-		s.Iterations, s.Duration, s.Warmup = 0, time.Duration(v.duration-2*v.margin)*time.Second, new(time.Duration(v.margin)*time.Second)
+		s.Iterations, s.Duration, s.Warmup = 0, seconds(v.duration-2*v.margin), new(seconds(v.margin))
 	case s.Test == "write_bw":
 		s.Iterations = cmp.Or(s.Iterations, 5000)
 	default:

@@ -2,9 +2,7 @@
 package perftest
 
 import (
-	"errors"
-	"fmt"
-	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,23 +11,6 @@ import (
 	"github.com/bandscope/bandscope/engine"
 	"github.com/bandscope/bandscope/internal/plan"
 )
-
-// invocation is one command line.
-type invocation struct {
-	engine.Perftest
-	flags *pflag.FlagSet
-
-	help, version                       bool
-	duration, margin, linger, gap, node int
-	endless, noPeak, both, cpu, cycles  bool
-	histogram, unsorted, json, warmUp   bool
-	multicast, checks                   bool
-	warnings                            []string
-	link                                string
-	output, jsonFile                    string
-	rateUnits, rateType                 string
-	rate, leastBandwidth, leastRate     float64
-}
 
 // A translation is a flag that sets one of the engine's options: to its value, or to a fixed one.
 type translation struct{ name, short, option, fixed string }
@@ -51,10 +32,8 @@ var translations = []translation{
 	{"use_old_post_send", "", "post-api", "classic"}, {"disable_pcie_relaxed", "", "relaxed-ordering", "off"},
 }
 
-// refusals are the flags that have something to say besides that they are not supported.
-var refusals = []struct{ name, short, advice string }{
-	{"typical_pkt_size", "", "the card's packet pacing is not used; --rate_limit paces in software"},
-}
+// pacingFlag is known only so that its refusal can give advice.
+const pacingFlag = "typical_pkt_size"
 
 func (v *invocation) translate(table []translation) {
 	flags := v.flags
@@ -75,10 +54,8 @@ func (v *invocation) translate(table []translation) {
 func (v *invocation) declare() {
 	flags := v.flags
 	v.translate(translations)
-	for _, r := range refusals {
-		flags.BoolP(r.name, r.short, false, "")
-		_ = flags.MarkHidden(r.name)
-	}
+	flags.Bool(pacingFlag, false, "")
+	flags.Lookup(pacingFlag).Hidden = true
 	flags.FuncP("connection", "c", "RC, UC, UD, XRC, DC or SRD",
 		choice(&v.Spec.Transport, "RC", "rc", "UC", "uc", "UD", "ud", "XRC", "xrc", "DC", "dc", "SRD", "srd"))
 	flags.FuncP("atomic_type", "A", "FETCH_AND_ADD or CMP_AND_SWAP", choice(&v.Spec.AtomicOp, "FETCH_AND_ADD", "fetch_add", "CMP_AND_SWAP", "compare_swap"))
@@ -147,55 +124,30 @@ func (v *invocation) declareReport() {
 	flags.Float64VarP(&v.leastRate, "limit_msgrate", "y", 0, "fail below these millions of messages a second")
 }
 
-// choice reads one of several spellings, each of which is followed by its value.
-func choice(into *string, pairs ...string) func(string) error {
-	return func(text string) error {
-		var spellings []string
-		for pair := range slices.Chunk(pairs, 2) {
-			if spellings = append(spellings, pair[0]); strings.EqualFold(strings.TrimSpace(text), pair[0]) {
-				*into = pair[1]
-				return nil
-			}
+// acceptPrefixes lets a long flag be cut short where only one begins so, as getopt does.
+func (v *invocation) acceptPrefixes() {
+	var names []string
+	v.flags.VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+	v.flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		matches := slices.DeleteFunc(slices.Clone(names), func(whole string) bool { return !strings.HasPrefix(whole, name) })
+		if len(matches) == 1 {
+			name = matches[0]
 		}
-		return fmt.Errorf("that is not supported; give %s", strings.Join(spellings, " or "))
-	}
+		return pflag.NormalizedName(name)
+	})
 }
 
-// parse reads the arguments of a program.
-func parse(program string, arguments []string) (*invocation, error) {
-	v := &invocation{flags: pflag.NewFlagSet(program, pflag.ContinueOnError)}
-	if v.Spec.Test = strings.TrimPrefix(program, "ib_"); rawTests[program] != "" {
-		v.Spec.Test, v.Spec.Transport = rawTests[program], "raw"
+var engineFlag = regexp.MustCompile(`--[a-z][a-z-]+`)
+
+// respell puts perftest's names for the options into one of the engine's messages.
+func respell(message string) string {
+	if strings.Contains(message, "bandscope run") {
+		return message
 	}
-	v.flags.SetOutput(io.Discard)
-	v.declare()
-	v.acceptPrefixes()
-	err := v.flags.Parse(arguments)
-	for _, r := range refusals {
-		if v.flags.Changed(r.name) {
-			return v, fmt.Errorf("--%s is not supported; %s", r.name, r.advice)
+	return engineFlag.ReplaceAllStringFunc(message, func(flag string) string {
+		if at := slices.IndexFunc(translations, func(t translation) bool { return "--"+t.option == flag }); at >= 0 {
+			return "--" + translations[at].name
 		}
-	}
-	if unknown, is := errors.AsType[*pflag.NotExistError](err); is {
-		name := unknown.GetSpecifiedName()
-		return v, fmt.Errorf("%s%s is not supported; --help lists the flags that are", "--"[:min(2, len(name))], name)
-	}
-	switch {
-	case err != nil || v.help || v.version:
-		return v, err
-	case v.flags.NArg() > 1:
-		return v, fmt.Errorf("%q is one argument too many: only the server's name follows the flags", v.flags.Arg(1))
-	}
-	if rawTests[program] != "" && v.flags.Changed("connection") {
-		return v, errors.New("a raw Ethernet test takes no -c")
-	}
-	v.Server = v.flags.Arg(0)
-	v.passOver()
-	if err := v.check(); err != nil {
-		return v, err
-	}
-	if v.complete(); v.raw() {
-		return v, v.completeRaw()
-	}
-	return v, nil
+		return flag
+	})
 }

@@ -35,7 +35,12 @@ func (p *printer) title() string {
 	return name + " BW Test"
 }
 
-func onOff(on bool) string { return map[bool]string{true: "ON", false: "OFF"}[on] }
+func onOff(on bool) string {
+	if on {
+		return "ON"
+	}
+	return "OFF"
+}
 
 func isOn(option *bool) bool { return option != nil && *option }
 
@@ -70,7 +75,11 @@ func (p *printer) heading(setup engine.Setup, own, peer []engine.PerftestKey) {
 		p.setting(" Max inline data : %d[B]\n", "Max_inline_data", *cmp.Or(s.Inline, new(0)))
 	}
 	p.setting(" rdma_cm QPs\t : %s\n", "rdma_cm_QPs", onOff(isOn(s.RDMACM)))
-	p.setting(" Data ex. method : %s\n", "Data_ex_method", map[bool]string{true: "rdma_cm", false: "Ethernet"}[isOn(s.RDMACM) || p.ManagedControl])
+	method := "Ethernet"
+	if isOn(s.RDMACM) || p.ManagedControl {
+		method = "rdma_cm"
+	}
+	p.setting(" Data ex. method : %s\n", "Data_ex_method", method)
 	p.text("%s\n", rule)
 	if !p.raw() {
 		p.addresses("local", own)

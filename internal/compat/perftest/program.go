@@ -1,14 +1,12 @@
 package perftest
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/bandscope/bandscope/engine"
 	"github.com/bandscope/bandscope/internal/plan"
@@ -61,7 +59,7 @@ func (p *printer) run(ctx context.Context) error {
 	p.Listening, p.Connected, p.Measured = p.banner, p.heading, p.row
 	run := engine.StartPerftest(ctx, p.Perftest)
 	var last engine.Figures
-	period := time.Duration(cmp.Or(p.duration, 5)) * time.Second
+	period := p.rowPeriod()
 	due := period
 	for sample := range run.Samples() {
 		// Samples come a little early or late, so the nearest to each period's end is taken.

@@ -3,6 +3,7 @@ package perftest
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/bandscope/bandscope/internal/plan"
@@ -18,14 +19,12 @@ var rawTranslations = []translation{
 	{"tcp", "", "tcp-header", "on"}, {"promiscuous", "", "promiscuous", "on"}, {"vlan_en", "", "vlan", "1"},
 }
 
-// flowFlags name the ends of the client's frames, whichever end they are given to: each has its
-// flag, its letter, and its option at the client and at the server.
-var flowFlags = [][4]string{
+// flowFlags name the ends of the client's frames, whichever end they are given to, so each sets
+// one option at the client and another at the server.
+var flowFlags = []struct{ name, short, atClient, atServer string }{
 	{"source_ip", "j", "ip", "peer-ip"}, {"dest_ip", "J", "peer-ip", "ip"},
 	{"source_port", "k", "frame-port", "peer-frame-port"}, {"dest_port", "K", "peer-frame-port", "frame-port"},
 }
-
-func (v *invocation) raw() bool { return v.Spec.Transport == "raw" }
 
 func (v *invocation) declareRaw() {
 	v.translate(rawTranslations)
@@ -33,7 +32,7 @@ func (v *invocation) declareRaw() {
 	v.flags.BoolP("server", "Z", false, "receive, or answer")
 	v.flags.Bool("raw_ipv6", false, "the addresses are IPv6, which they also show by themselves")
 	for _, f := range flowFlags {
-		v.flags.StringP(f[0], f[1], "", "of the frames that the client sends")
+		v.flags.StringP(f.name, f.short, "", "of the frames that the client sends")
 	}
 	v.ignoreOnRaw()
 	v.hideFromRawHelp()
@@ -42,15 +41,27 @@ func (v *invocation) declareRaw() {
 // localExperiments is the type that is set aside for frames such as these.
 const localExperiments = 0x88b5
 
-func (v *invocation) completeRaw() error {
-	s, given := &v.Spec, v.flags.Changed
+func (v *invocation) readFlow() error {
 	for _, f := range flowFlags {
-		if text, _ := v.flags.GetString(f[0]); given(f[0]) {
-			if err := plan.Option(map[bool]string{true: f[2], false: f[3]}[v.Initiates]).Set(s, text); err != nil {
-				return errors.New("--" + f[0] + ": " + err.Error())
-			}
+		flag, option := v.flags.Lookup(f.name), f.atServer
+		if !flag.Changed {
+			continue
+		}
+		if v.Initiates {
+			option = f.atClient
+		}
+		if err := plan.Option(option).Set(&v.Spec, flag.Value.String()); err != nil {
+			return fmt.Errorf("--%s: %w", f.name, err)
 		}
 	}
+	return nil
+}
+
+func (v *invocation) completeRaw() error {
+	if err := v.readFlow(); err != nil {
+		return err
+	}
+	s, given := &v.Spec, v.flags.Changed
 	sends := v.Initiates || v.latency() || s.Bidirectional
 	switch {
 	case v.Initiates == given("server") && !s.Bidirectional:
@@ -62,7 +73,8 @@ func (v *invocation) completeRaw() error {
 	case sends && (s.IP == "") != (s.PeerIP == ""):
 		return errors.New("give both ends' IP addresses, or neither")
 	}
-	if v.Connectionless = true; s.IP == "" && s.PeerIP == "" {
+	v.Connectionless = true
+	if s.IP == "" && s.PeerIP == "" {
 		v.Knobs.AnyType, s.Ethertype = s.Ethertype == 0, cmp.Or(s.Ethertype, localExperiments)
 	}
 	if s.VLAN != nil && !given("vlan_pcp") {

@@ -1,12 +1,10 @@
 package perftest
 
 import (
-	"bufio"
 	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"slices"
 	"strings"
@@ -60,10 +58,8 @@ func (p *printer) bandwidthRows(row engine.PerftestRow) {
 	}
 	p.bandwidth(sum, row)
 	if p.both {
-		for i, side := range []string{"Local", "Remote"} {
-			figures := [2]engine.PerftestReport{own, theirs}[i]
-			p.text("%s\n\n %s results: \n%[1]s\n%[3]s\n%s\n", rule, side, p.header(), bandwidthRow(figures, p.Gigabits))
-		}
+		p.direction("Local", own)
+		p.direction("Remote", theirs)
 	}
 	if p.checks && row.Result.Verified > 0 {
 		p.text(" Validated every byte of %d messages\n", row.Result.Verified)
@@ -77,6 +73,11 @@ func (p *printer) bandwidthRows(row engine.PerftestRow) {
 	if sum.Rate < p.leastRate {
 		p.failures = append(p.failures, fmt.Errorf("the message rate is below msg_rate limit: %.6f against %g at %d bytes", sum.Rate, p.leastRate, sum.Size))
 	}
+}
+
+func (p *printer) direction(side string, figures engine.PerftestReport) {
+	p.text("%s\n\n %s results: \n", rule, side)
+	p.text("%s\n%s\n%s\n", rule, p.header(), bandwidthRow(figures, p.Gigabits))
 }
 
 func bandwidthRow(r engine.PerftestReport, gigabits bool) string {
@@ -97,77 +98,10 @@ func (p *printer) bandwidth(r engine.PerftestReport, row engine.PerftestRow) {
 	})
 }
 
-// scale is what a nanosecond of a round trip counts for: send and write give half of it.
-func (p *printer) scale() float64 {
-	unit := cmp.Or(p.cycleRate, 1) / 1e3
-	if p.fetches() {
-		return unit
-	}
-	return unit / 2
+// bareKeys has, for each value of --output, its figure's key in the JSON without and with that flag.
+var bareKeys = map[string]struct{ usual, bare string }{
+	"bandwidth": {"BW_average", "bw_avg"}, "message_rate": {"MsgRate", "msgRate_avg"}, "latency": {"t_avg", "avg_lat"},
 }
-
-func (p *printer) timedLatency(result engine.Result) {
-	mean, rate := result.Latency.Mean*cmp.Or(p.cycleRate, 1)/1e3, result.MessagesPerSecond
-	p.line(fmt.Sprintf(" %-7d       %d            %-7.2f        %-7.2f", result.Spec.Size, result.Messages, mean, rate), result, map[string]any{
-		"MsgSize": result.Spec.Size, "n_iterations": result.Messages, "t_avg": mean, "tps_average": rate,
-	})
-}
-
-// A summary is perftest's view of some times, which leaves out the largest two.
-type summary struct{ least, most, typical, mean, deviation, p99, p999 float64 }
-
-const fewestTimes = 3
-
-func summarize(sorted []float64) (s summary) {
-	kept := sorted[:len(sorted)-2]
-	count := float64(len(kept))
-	for _, time := range kept {
-		s.mean += time / count
-	}
-	for _, time := range kept {
-		s.deviation += (time - s.mean) * (time - s.mean) / count
-	}
-	s.deviation = math.Sqrt(s.deviation)
-	s.least, s.most, s.typical = sorted[0], sorted[len(kept)], (kept[len(kept)/2]+kept[(len(kept)-1)/2])/2
-	s.p99, s.p999 = sorted[int(math.Ceil(count*0.99))], sorted[int(math.Ceil(count*0.999))]
-	return s
-}
-
-func (p *printer) countedLatency(row engine.PerftestRow) {
-	size, count := row.Result.Spec.Size, row.Result.Messages
-	// perftest times the gaps between posts, of which there is one fewer.
-	times := make([]float64, min(len(row.RoundTrips), p.Spec.Iterations-1))
-	for i := range times {
-		times[i] = float64(row.RoundTrips[i]) * p.scale()
-	}
-	if p.unsorted {
-		p.samples(times)
-	}
-	if slices.Sort(times); p.histogram {
-		p.samples(times[:len(times)-2])
-	}
-	if p.unsorted || p.histogram {
-		p.text("%s\n%s\n", rule, p.header())
-	}
-	s := summarize(times)
-	p.line(fmt.Sprintf(" %-7d %d          %-7.2f        %-7.2f      %-7.2f  \t       %-7.2f     \t%-7.2f\t\t%-7.2f \t\t%-7.2f",
-		size, count, s.least, s.most, s.typical, s.mean, s.deviation, s.p99, s.p999), row.Result, map[string]any{
-		"MsgSize": size, "n_iterations": count, "t_min": s.least, "t_max": s.most, "t_typical": s.typical,
-		"t_avg": s.mean, "t_stdev": s.deviation, "percentile_99": s.p99, "percentile_99.9": s.p999,
-	})
-}
-
-func (p *printer) samples(times []float64) {
-	lines := bufio.NewWriter(p.out)
-	fmt.Fprintln(lines, map[bool]string{false: "#, usec", true: "#, cycles"}[p.cycles])
-	for i, time := range times {
-		fmt.Fprintf(lines, "%d, %.6g\n", i+1, time)
-	}
-	_ = lines.Flush()
-}
-
-// bare has, for each value of --output, its figure's key in the JSON without and with that flag.
-var bare = map[string][2]string{"bandwidth": {"BW_average", "bw_avg"}, "message_rate": {"MsgRate", "msgRate_avg"}, "latency": {"t_avg", "avg_lat"}}
 
 // line prints one row, and writes its figures to the JSON file in place of the last row's.
 func (p *printer) line(text string, result engine.Result, figures map[string]any) {
@@ -177,18 +111,26 @@ func (p *printer) line(text string, result engine.Result, figures map[string]any
 		text, figures["CPU_util"] = text+fmt.Sprintf("\t    %-3.2f", share), share
 	}
 	p.text("%s\n", text)
-	if keys, only := bare[p.output]; only {
-		fmt.Fprintf(p.out, "%f\n", figures[keys[0]])
-		figures = map[string]any{keys[1]: figures[keys[0]]}
+	if keys, only := bareKeys[p.output]; only {
+		fmt.Fprintf(p.out, "%f\n", figures[keys.usual])
+		figures = map[string]any{keys.bare: figures[keys.usual]}
 	}
 	if !p.json {
 		return
 	}
+	if err := p.writeJSON(figures); err != nil {
+		p.json = false
+		p.failures = append(p.failures, fmt.Errorf("--out_json: %w", err))
+	}
+}
+
+func (p *printer) writeJSON(figures map[string]any) error {
 	document, err := json.MarshalIndent(struct {
 		Info    map[string]any `json:"test_info"`
 		Results map[string]any `json:"results"`
 	}{p.info, figures}, "", "  ")
-	if err = cmp.Or(err, os.WriteFile(p.jsonFile, append(document, '\n'), 0o600)); err != nil {
-		p.json, p.failures = false, append(p.failures, fmt.Errorf("--out_json: %w", err))
+	if err != nil {
+		return err
 	}
+	return os.WriteFile(p.jsonFile, append(document, '\n'), 0o600)
 }

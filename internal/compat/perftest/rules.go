@@ -21,8 +21,6 @@ func (v *invocation) check() error {
 	return nil
 }
 
-func (v *invocation) timed() bool { return v.flags.Changed("duration") && !v.endless }
-
 func (v *invocation) endingRules() []requirement {
 	given, s, latency, timed := v.flags.Changed, v.Spec, v.latency(), v.timed()
 	return []requirement{

@@ -7,13 +7,10 @@ import (
 	"io"
 	"net/netip"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
-
-	"github.com/spf13/pflag"
 )
 
 const largestPayloadFile = 1 << 20
@@ -60,8 +57,12 @@ func (v *invocation) readGroup(text string) (err error) {
 func parseGroup(text string) (netip.Addr, error) {
 	var gid []byte
 	for part := range strings.SplitSeq(strings.ToLower(strings.TrimSpace(text)), ":") {
-		digits, hexadecimal := strings.CutPrefix(part, "0x")
-		value, err := strconv.ParseUint(digits, map[bool]int{false: 10, true: 16}[hexadecimal], 8)
+		base := 10
+		digits, prefixed := strings.CutPrefix(part, "0x")
+		if prefixed {
+			base = 16
+		}
+		value, err := strconv.ParseUint(digits, base, 8)
 		if err != nil {
 			return netip.Addr{}, fmt.Errorf("%.20q is no byte: write 0 to 255, or 0x00 to 0xff", part)
 		}
@@ -73,30 +74,17 @@ func parseGroup(text string) (netip.Addr, error) {
 	return netip.Addr{}, errors.New("a group is 16 bytes that start with 255, or that map an IPv4 multicast address")
 }
 
-// acceptPrefixes lets a long flag be cut short where only one begins so, as getopt does.
-func (v *invocation) acceptPrefixes() {
-	var names []string
-	v.flags.VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
-	v.flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-		matches := slices.DeleteFunc(slices.Clone(names), func(whole string) bool { return !strings.HasPrefix(whole, name) })
-		if len(matches) == 1 {
-			name = matches[0]
+// choice reads one of several spellings, each of which is followed by its value.
+func choice(into *string, pairs ...string) func(string) error {
+	return func(text string) error {
+		var spellings []string
+		for pair := range slices.Chunk(pairs, 2) {
+			if strings.EqualFold(strings.TrimSpace(text), pair[0]) {
+				*into = pair[1]
+				return nil
+			}
+			spellings = append(spellings, pair[0])
 		}
-		return pflag.NormalizedName(name)
-	})
-}
-
-var engineFlag = regexp.MustCompile(`--[a-z][a-z-]+`)
-
-// respell puts perftest's names for the options into one of the engine's messages.
-func respell(message string) string {
-	if strings.Contains(message, "bandscope run") {
-		return message
+		return fmt.Errorf("that is not supported; give %s", strings.Join(spellings, " or "))
 	}
-	return engineFlag.ReplaceAllStringFunc(message, func(flag string) string {
-		if at := slices.IndexFunc(translations, func(t translation) bool { return "--"+t.option == flag }); at >= 0 {
-			return "--" + translations[at].name
-		}
-		return flag
-	})
 }

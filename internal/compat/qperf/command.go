@@ -1,7 +1,6 @@
 package qperf
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -100,7 +99,7 @@ func (c *command) takeOption(flag string, argument func() (string, error)) (err 
 		return value
 	}
 	switch f, isParameter := findForm(flag); {
-	case isParameter && f.implied != "":
+	case isParameter && f.turnsOn:
 		c.settings.set(f, setting{number: 1})
 	case isParameter:
 		c.settings.set(f, read(f.kind))
@@ -129,13 +128,6 @@ func (c *command) takeOption(flag string, argument func() (string, error)) (err 
 	return err
 }
 
-// A loop runs a test for each value of one parameter.
-type loop struct {
-	form
-	first, last, step uint64
-	multiplies        bool
-}
-
 func (c *command) takeLoop(argument func() (string, error)) error {
 	word, err := argument()
 	if err != nil {
@@ -144,44 +136,4 @@ func (c *command) takeLoop(argument func() (string, error)) error {
 	l, err := parseLoop(word)
 	c.loops = append(slices.Clip(c.loops), l)
 	return err
-}
-
-func parseLoop(word string) (l loop, err error) {
-	parts := append(strings.Split(word, ":"), "", "", "")
-	name := cmp.Or(parts[0], "msg_size")
-	var known bool
-	if l.form, known = findForm("--" + name); !known {
-		l.form, known = findForm("-" + name)
-	}
-	if !known || l.kind == text {
-		return l, fmt.Errorf("--loop: %s: no such variable", name)
-	}
-	if parts[2] == "" || len(parts) > 7 {
-		return l, fmt.Errorf("--loop: write variable:first:last:step, such as msg_size:1:64K:*2, and not %s", word)
-	}
-	parts[3], l.multiplies = strings.CutPrefix(parts[3], "*")
-	if l.step = 1; l.multiplies {
-		l.first = 1
-	}
-	for i, place := range []*uint64{&l.first, &l.last, &l.step} {
-		if parts[i+1] == "" {
-			continue
-		}
-		value, err := l.kind.parse("--loop", parts[i+1])
-		if err != nil {
-			return l, err
-		}
-		*place = uint64(value.number)
-	}
-	if l.next(l.first) <= l.first || l.first > l.last {
-		return l, fmt.Errorf("--loop: %s never gets from its first value to its last", word)
-	}
-	return l, nil
-}
-
-func (l loop) next(value uint64) uint64 {
-	if l.multiplies {
-		return value * l.step
-	}
-	return value + l.step
 }

@@ -68,20 +68,26 @@ type form struct {
 	parameter
 	flag  string
 	sides []int
-	// implied is the value of a form such as -cm1, which takes no argument.
-	implied string
+	// turnsOn marks a form such as -cm1, which takes no argument.
+	turnsOn bool
 }
+
+// reaches are the prefixes that give a parameter to both ends or to one.
+var reaches = []struct {
+	long, short string
+	sides       []int
+}{{"--", "-", []int{local, remote}}, {"--loc_", "-l", []int{local}}, {"--rem_", "-r", []int{remote}}}
 
 func findForm(flag string) (form, bool) {
 	for _, p := range table {
-		for i, sides := range [][]int{{local, remote}, {local}, {remote}} {
-			long, short := "--"+[]string{"", "loc_", "rem_"}[i]+p.long, "-"+[]string{"", "l", "r"}[i]+p.short
+		for _, reach := range reaches {
+			long, short := reach.long+p.long, reach.short+p.short
 			switch {
-			case i > 0 && !p.sided:
+			case len(reach.sides) == 1 && !p.sided:
 			case flag == long || flag == short:
-				return form{p, flag, sides, ""}, true
+				return form{p, flag, reach.sides, false}, true
 			case flag == short+"1" && p.kind == onOff:
-				return form{p, flag, sides, "1"}, true
+				return form{p, flag, reach.sides, true}, true
 			}
 		}
 	}
@@ -152,8 +158,9 @@ func (k kind) parse(flag, word string) (setting, error) {
 	if scale == 0 {
 		scale = scales[k][strings.ToLower(unit)]
 	}
+	value *= scale
 	// A fraction of a second would be cut to 0, which means a test that never ends.
-	if value *= scale; err != nil || scale == 0 || value > math.MaxUint32 || value > 0 && value < 1 {
+	if err != nil || scale == 0 || value > math.MaxUint32 || value > 0 && value < 1 {
 		return setting{}, fmt.Errorf("%s: bad %s: %s", flag, k, word)
 	}
 	return setting{number: uint32(value)}, nil

@@ -9,9 +9,13 @@ type statistics = engine.QperfStatistics
 
 func (s *sheet) addConf(outcome engine.QperfOutcome) {
 	for side, conf := range outcome.Hosts {
-		for i, value := range []engine.QperfText{conf.Node, conf.CPU, conf.OS, conf.Qperf} {
-			s.addWords(prefixes[side]+[]string{"node", "cpu", "os", "qperf"}[i], report.Printable(value.String()))
+		add := func(name string, value engine.QperfText) {
+			s.addWords(prefixes[side]+name, report.Printable(value.String()))
 		}
+		add("node", conf.Node)
+		add("cpu", conf.CPU)
+		add("os", conf.OS)
+		add("qperf", conf.Qperf)
 	}
 }
 
@@ -113,10 +117,13 @@ func busySeconds(end statistics) float64 {
 func (s *sheet) addEnd(prefix, traffic string, end statistics) {
 	user, interrupt, kernel, waiting := busy(end)
 	s.addIf(s.time > 0, prefix+"cpus_used", 100*busySeconds(end)/end.Seconds(), shares)
-	for i, ticks := range []float64{user, interrupt, kernel, waiting} {
-		name := prefix + "cpus_" + []string{"user", "intr", "kernel", "iowait"}[i]
-		s.addIf(s.time > 1, name, 100*ticks/float64(end.End.Real-end.Start.Real), shares)
+	addShare := func(name string, ticks float64) {
+		s.addIf(s.time > 1, prefix+name, 100*ticks/float64(end.End.Real-end.Start.Real), shares)
 	}
+	addShare("cpus_user", user)
+	addShare("cpus_intr", interrupt)
+	addShare("cpus_kernel", kernel)
+	addShare("cpus_iowait", waiting)
 	s.addIf(s.time > 1, prefix+"real_time", 1e9*end.Seconds(), times)
 	s.addIf(s.time > 1, prefix+"cpu_time", 1e9*busySeconds(end), times)
 	all := s.stat > 1

@@ -133,7 +133,8 @@ func (s *sheet) digits(value float64, precision int) string {
 func (s *sheet) String() string {
 	var names, values int
 	for _, r := range s.rows {
-		if names = max(names, len(r.name)); !r.words {
+		names = max(names, len(r.name))
+		if !r.words {
 			values = max(values, len(r.value))
 		}
 	}

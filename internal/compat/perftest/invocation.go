@@ -1,0 +1,94 @@
+package perftest
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/plan"
+)
+
+// invocation is one command line.
+type invocation struct {
+	engine.Perftest
+	flags *pflag.FlagSet
+
+	help, version                       bool
+	duration, margin, linger, gap, node int
+	endless, noPeak, both, cpu, cycles  bool
+	histogram, unsorted, json, warmUp   bool
+	multicast, checks                   bool
+	warnings                            []string
+	link                                string
+	output, jsonFile                    string
+	rateUnits, rateType                 string
+	rate, leastBandwidth, leastRate     float64
+}
+
+func (v *invocation) verb() string {
+	verb, _, _ := strings.Cut(v.Spec.Test, "_")
+	return verb
+}
+
+func (v *invocation) latency() bool { return plan.IsLatency(v.Spec) }
+
+func (v *invocation) fetches() bool { return v.verb() == "read" || v.verb() == "atomic" }
+
+func (v *invocation) receives() bool {
+	return v.verb() == "send" || v.Spec.Immediate != nil || v.Spec.Verify && v.verb() == "write"
+}
+
+func (v *invocation) timed() bool { return v.flags.Changed("duration") && !v.endless }
+
+func (v *invocation) raw() bool { return v.Spec.Transport == "raw" }
+
+// parse reads the arguments of a program.
+func parse(program string, arguments []string) (*invocation, error) {
+	v := &invocation{flags: pflag.NewFlagSet(program, pflag.ContinueOnError)}
+	v.Spec.Test = strings.TrimPrefix(program, "ib_")
+	rawTest, isRaw := rawTests[program]
+	if isRaw {
+		v.Spec.Test, v.Spec.Transport = rawTest, "raw"
+	}
+	switch err := v.readFlags(arguments); {
+	case err != nil || v.help || v.version:
+		return v, err
+	case v.flags.NArg() > 1:
+		return v, fmt.Errorf("%q is one argument too many: only the server's name follows the flags", v.flags.Arg(1))
+	case isRaw && v.flags.Changed("connection"):
+		return v, errors.New("a raw Ethernet test takes no -c")
+	}
+	v.Server = v.flags.Arg(0)
+	v.passOver()
+	if err := v.check(); err != nil {
+		return v, err
+	}
+	v.complete()
+	if isRaw {
+		return v, v.completeRaw()
+	}
+	return v, nil
+}
+
+func (v *invocation) readFlags(arguments []string) error {
+	v.flags.SetOutput(io.Discard)
+	v.declare()
+	v.acceptPrefixes()
+	err := v.flags.Parse(arguments)
+	if v.flags.Changed(pacingFlag) {
+		return errors.New("--" + pacingFlag + " is not supported; the card's packet pacing is not used; --rate_limit paces in software")
+	}
+	unknown, is := errors.AsType[*pflag.NotExistError](err)
+	if !is {
+		return err
+	}
+	name, dashes := unknown.GetSpecifiedName(), "--"
+	if len(name) == 1 {
+		dashes = "-"
+	}
+	return fmt.Errorf("%s%s is not supported; --help lists the flags that are", dashes, name)
+}

@@ -1,0 +1,92 @@
+package suite
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/bandscope/bandscope/internal/plan"
+	"github.com/bandscope/bandscope/internal/report"
+)
+
+const largestFile = 1 << 20
+
+// Builtin names the suites that need no file.
+var Builtin = []string{"quick", "acceptance"}
+
+//go:embed builtin
+var builtin embed.FS
+
+func faultAt(line int, format string, arguments ...any) error {
+	return fmt.Errorf("line %d: "+format, append([]any{line}, arguments...)...)
+}
+
+// Load reads a file, or else a built-in suite. Overrides are options for every case.
+func Load(name string, overrides plan.Settings) (*Suite, error) {
+	file, err := open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, largestFile+1))
+	if err != nil {
+		return nil, err
+	}
+	s, err := parse(name, text, overrides)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return s, nil
+}
+
+func open(name string) (fs.File, error) {
+	if known := strings.ToLower(name); slices.Contains(Builtin, known) {
+		return builtin.Open("builtin/" + known + ".toml")
+	}
+	file, err := os.Open(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("there is no file %s, and the built-in suites are %s", name, strings.Join(Builtin, " and "))
+	}
+	return file, err
+}
+
+var ubertestOpening = regexp.MustCompile(`^\s*(\{|"?#\w*"?\s*:\s*")`)
+
+func parse(name string, text []byte, overrides plan.Settings) (*Suite, error) {
+	if len(text) > largestFile {
+		return nil, errors.New("it is past the limit of 1 MiB")
+	}
+	if sweep, err := overrides.Sweep(); err != nil {
+		return nil, err
+	} else if len(sweep.Axes) > 0 {
+		return nil, fmt.Errorf("--%s takes one value here; list several in the file", sweep.Axes[0].Option.Name)
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), text)
+	if err != nil {
+		return nil, err
+	}
+	s := &Suite{Name: report.Printable(filepath.Base(name)), overrides: overrides}
+	clean := lineEnds.Replace(string(text))
+	if isUbertest(name, clean) {
+		return s, s.readUbertest(clean)
+	}
+	return s, s.readTOML(clean)
+}
+
+// isUbertest goes by the opening of a file whose name does not tell.
+func isUbertest(name, text string) bool {
+	extension := strings.ToLower(filepath.Ext(name))
+	return extension == ".test" || extension != ".toml" && ubertestOpening.MatchString(text)
+}
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
