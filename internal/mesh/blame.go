@@ -45,7 +45,7 @@ func (s standing) weight() (shares float64) {
 
 func (m *Map) standings(r *Rail) []standing {
 	standings := make([]standing, len(m.Hosts))
-	for l := range r.Links {
+	for l := range r.links {
 		grade := m.Grade(r, l)
 		for way, host := range [2]int{l.From, l.To} {
 			if grade != Lost {
@@ -76,7 +76,7 @@ func (m *Map) blame() []Blame {
 }
 
 func (m *Map) confirmed(r *Rail, links []Link) int {
-	return slices.IndexFunc(links, func(l Link) bool { return r.At(l).Alone })
+	return slices.IndexFunc(links, func(l Link) bool { return r.at(l).alone })
 }
 
 // blameHosts takes the links that it explains out of standings. It blames no host before one of them has
@@ -127,12 +127,12 @@ func (m *Map) blameLinks(r *Rail, standings []standing) (blames []Blame) {
 	for _, s := range standings {
 		for _, l := range s.bad[sending] {
 			back := l.reversed()
-			both := slices.Contains(standings[l.To].bad[sending], back) && r.At(back).Alone
+			both := slices.Contains(standings[l.To].bad[sending], back) && r.at(back).alone
 			blame := Blame{Kind: "direction", Hosts: []string{m.Hosts[l.From], m.Hosts[l.To]}, Card: r.Name(), Detail: m.Describe(r, l)}
 			if both {
 				blame.Kind, blame.Detail = "pair", blame.Detail+"; "+m.Describe(r, back)
 			}
-			if r.At(l).Alone && (!both || l.From < l.To) {
+			if r.at(l).alone && (!both || l.From < l.To) {
 				blames = append(blames, blame)
 			}
 		}

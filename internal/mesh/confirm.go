@@ -28,7 +28,7 @@ func (r *Run) confirm(ctx context.Context, rail *Rail) {
 			}
 		}
 	}
-	for l := range rail.Links {
+	for l := range rail.links {
 		if m.Grade(rail, l) < Low || proofs[l.From][sending] >= enoughProof || proofs[l.To][receiving] >= enoughProof {
 			continue
 		}
@@ -55,7 +55,7 @@ func (m *Map) owed(rail *Rail) []Link {
 	for _, s := range standings {
 		links = append(links, s.bad[sending]...)
 	}
-	return slices.DeleteFunc(links, func(l Link) bool { return rail.At(l).Alone })
+	return slices.DeleteFunc(links, func(l Link) bool { return rail.at(l).alone })
 }
 
 // crossChecks are the untested links between each suspect that has had few partners and some hosts above suspicion.
@@ -78,5 +78,5 @@ func (m *Map) crossChecks(rail *Rail, proofs [][2]int) (links []Link) {
 			links = append(links, l.reversed())
 		}
 	}
-	return slices.DeleteFunc(links, func(l Link) bool { return rail.At(l).tested() })
+	return slices.DeleteFunc(links, func(l Link) bool { return rail.at(l).tested() })
 }

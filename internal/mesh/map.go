@@ -33,7 +33,7 @@ type Rail struct {
 	// Skipped counts the links that were not run because one end kept failing.
 	Skipped int `json:"skipped,omitzero"`
 
-	cells []Cell
+	cells []outcome
 	bests []best
 }
 
@@ -44,16 +44,16 @@ type best struct {
 	alone        bool
 }
 
-// Cell is small, since 2,048 hosts have four million.
-type Cell struct {
-	Figure float32
-	// Cause counts from one in the map's list, and is zero unless the test failed.
-	Cause uint16
-	// Alone means that nothing else ran at the time.
-	Alone bool
+// An outcome is how one link did. It is small, since 2,048 hosts have four million.
+type outcome struct {
+	figure float32
+	// cause counts from one in the map's list, and is zero unless the test failed.
+	cause uint16
+	// alone means that nothing else ran at the time.
+	alone bool
 }
 
-func (c Cell) tested() bool { return c.Figure > 0 || c.Cause > 0 }
+func (c outcome) tested() bool { return c.figure > 0 || c.cause > 0 }
 
 // Total is what some tests moved together.
 type Total struct {
@@ -65,28 +65,27 @@ type Total struct {
 }
 
 func newRail(device string, port, hosts int) *Rail {
-	return &Rail{Device: device, Port: port, Rates: make([]float32, hosts), cells: make([]Cell, hosts*hosts)}
+	return &Rail{Device: device, Port: port, Rates: make([]float32, hosts), cells: make([]outcome, hosts*hosts)}
 }
 
-// At is a link's cell.
-func (r *Rail) At(l Link) Cell { return r.cells[l.From*len(r.Rates)+l.To] }
+func (r *Rail) at(l Link) outcome { return r.cells[l.From*len(r.Rates)+l.To] }
 
 func (r *Rail) rate(l Link) float32 { return min(r.Rates[l.From], r.Rates[l.To]) }
 
-func (m *Map) set(r *Rail, l Link, cell Cell) {
+func (m *Map) set(r *Rail, l Link, cell outcome) {
 	r.cells[l.From*len(r.Rates)+l.To] = cell
 	switch at := slices.IndexFunc(r.bests, func(b best) bool { return b.rate == r.rate(l) }); {
-	case cell.Figure == 0:
+	case cell.figure == 0:
 	case at < 0:
-		r.bests = append(r.bests, best{r.rate(l), cell.Figure, cell.Alone})
-	case cell.Alone && !r.bests[at].alone:
-	case cell.Alone != r.bests[at].alone, cell.Figure < r.bests[at].figure == m.IsLatency:
-		r.bests[at] = best{r.rate(l), cell.Figure, cell.Alone}
+		r.bests = append(r.bests, best{r.rate(l), cell.figure, cell.alone})
+	case cell.alone && !r.bests[at].alone:
+	case cell.alone != r.bests[at].alone, cell.figure < r.bests[at].figure == m.IsLatency:
+		r.bests[at] = best{r.rate(l), cell.figure, cell.alone}
 	}
 }
 
-// Best is the best figure among the links whose slower port has the same rate as this one's.
-func (r *Rail) Best(l Link) float64 {
+// bestFor is the best figure among the links whose slower port has the same rate as this one's.
+func (r *Rail) bestFor(l Link) float64 {
 	for _, b := range r.bests {
 		if b.rate == r.rate(l) {
 			return float64(b.figure)
@@ -125,13 +124,13 @@ const poorShare, poorFactor = 0.5, 4
 
 // Grade judges a link by the best so far.
 func (m *Map) Grade(r *Rail, l Link) Grade {
-	cell := r.At(l)
+	cell := r.at(l)
 	switch {
-	case cell.Figure > 0:
-		return m.gradeFigure(float64(cell.Figure) / r.Best(l))
+	case cell.figure > 0:
+		return m.gradeFigure(float64(cell.figure) / r.bestFor(l))
 	case l.From != l.To && (m.Gone[l.From] != "" || m.Gone[l.To] != ""):
 		return Lost
-	case cell.Cause > 0:
+	case cell.cause > 0:
 		return Failed
 	}
 	return Untested
@@ -147,8 +146,8 @@ func (m *Map) gradeFigure(ratio float64) Grade {
 	return Low
 }
 
-// Links yields every link that has been tested.
-func (r *Rail) Links(yield func(Link) bool) {
+// links yields every link that has been tested.
+func (r *Rail) links(yield func(Link) bool) {
 	for i, cell := range r.cells {
 		if cell.tested() && !yield(Link{i / len(r.Rates), i % len(r.Rates)}) {
 			return
@@ -167,12 +166,12 @@ type plainRail Rail
 // MarshalJSON implements json.Marshaler.
 func (r *Rail) MarshalJSON() ([]byte, error) {
 	stored := storedRail{plainRail: (*plainRail)(r)}
-	for l := range r.Links {
-		cell, alone := r.At(l), float32(0)
-		if cell.Alone {
+	for l := range r.links {
+		cell, alone := r.at(l), float32(0)
+		if cell.alone {
 			alone = 1
 		}
-		stored.Cells = append(stored.Cells, [5]float32{float32(l.From), float32(l.To), cell.Figure, float32(cell.Cause), alone})
+		stored.Cells = append(stored.Cells, [5]float32{float32(l.From), float32(l.To), cell.figure, float32(cell.cause), alone})
 	}
 	return json.Marshal(stored)
 }
@@ -200,7 +199,7 @@ func (m *Map) UnmarshalJSON(text []byte) error {
 			if slices.Min(c[:]) < 0 || c[0] >= hosts || c[1] >= hosts || c[3] > float32(len(m.Causes)) {
 				return errNoMap
 			}
-			m.set(rail, Link{int(c[0]), int(c[1])}, Cell{c[2], uint16(c[3]), c[4] != 0})
+			m.set(rail, Link{int(c[0]), int(c[1])}, outcome{c[2], uint16(c[3]), c[4] != 0})
 		}
 		m.Rails = append(m.Rails, rail)
 	}

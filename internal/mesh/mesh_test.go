@@ -137,9 +137,9 @@ func TestSumAndFairness(t *testing.T) {
 func TestSlowerPortsAreJudgedAmongThemselves(t *testing.T) {
 	m, rail := &Map{Threshold: UsualBandwidthShare, Gone: make([]string, 3)}, newRail("", 0, 3)
 	rail.Rates = []float32{400, 400, 100}
-	m.set(rail, Link{0, 1}, Cell{Figure: 390})
-	m.set(rail, Link{0, 2}, Cell{Figure: 97})
-	if m.set(rail, Link{2, 1}, Cell{Figure: 80}); m.Grade(rail, Link{0, 2}) != Fine || m.Grade(rail, Link{2, 1}) != Low {
+	m.set(rail, Link{0, 1}, outcome{figure: 390})
+	m.set(rail, Link{0, 2}, outcome{figure: 97})
+	if m.set(rail, Link{2, 1}, outcome{figure: 80}); m.Grade(rail, Link{0, 2}) != Fine || m.Grade(rail, Link{2, 1}) != Low {
 		t.Errorf("bests: %v", rail.bests)
 	}
 }
@@ -147,9 +147,9 @@ func TestSlowerPortsAreJudgedAmongThemselves(t *testing.T) {
 func TestOneBadLinkShowsAmong512HostsAndIsKept(t *testing.T) {
 	m := &Map{Hosts: make([]string, 512), Gone: make([]string, 512), Threshold: UsualBandwidthShare, Rails: []*Rail{newRail("", 0, 512)}}
 	for _, l := range Ring.step(512, 0) {
-		m.set(m.Rails[0], l, Cell{Figure: 100})
+		m.set(m.Rails[0], l, outcome{figure: 100})
 	}
-	m.set(m.Rails[0], Link{300, 77}, Cell{Figure: 10})
+	m.set(m.Rails[0], Link{300, 77}, outcome{figure: 10})
 	stored, _ := json.Marshal(m)
 	var again Map
 	if err := json.Unmarshal(stored, &again); err != nil {

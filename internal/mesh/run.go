@@ -185,7 +185,7 @@ func (r *Run) conduct(ctx context.Context) {
 func (m *Map) addTotal(rail int, links []Link) {
 	total, squares := Total{Rail: rail}, 0.0
 	for _, l := range links {
-		if figure := float64(m.Rails[rail].At(l).Figure); figure > 0 {
+		if figure := float64(m.Rails[rail].at(l).figure); figure > 0 {
 			total.Tests, total.BitsPerSecond, squares = total.Tests+1, total.BitsPerSecond+figure, squares+figure*figure
 		}
 	}
@@ -205,7 +205,7 @@ func (r *Run) together(ctx context.Context, rail *Rail, links []Link, alone bool
 	tests.Wait()
 	var doubtful []int
 	for _, l := range links {
-		if rail.At(l).Cause > 0 {
+		if rail.at(l).cause > 0 {
 			doubtful = append(doubtful, l.From, l.To)
 		}
 	}
@@ -224,9 +224,9 @@ func (r *Run) measure(ctx context.Context, rail *Rail, l Link, alone bool) {
 		return
 	}
 	r.change(func(m *Map) {
-		cell := Cell{Figure: float32(plan.Figure(result)), Alone: alone}
-		if result.Error != "" || cell.Figure == 0 {
-			cell = Cell{Cause: m.cause(cmp.Or(result.Error, "the run was too short to give a figure")), Alone: alone}
+		cell := outcome{figure: float32(plan.Figure(result)), alone: alone}
+		if result.Error != "" || cell.figure == 0 {
+			cell = outcome{cause: m.cause(cmp.Or(result.Error, "the run was too short to give a figure")), alone: alone}
 		} else {
 			rail.Rates[l.From], rail.Rates[l.To] = float32(result.Local.RateGbps), float32(result.Peer.RateGbps)
 		}

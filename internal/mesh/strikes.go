@@ -20,10 +20,10 @@ func (s streaks) out(l Link) bool {
 func (s streaks) count(rail *Rail, links []Link) {
 	for _, l := range links {
 		from, to := &s[l.From][sending], &s[l.To][receiving]
-		switch cell := rail.At(l); {
-		case cell.Figure > 0:
+		switch cell := rail.at(l); {
+		case cell.figure > 0:
 			*from, *to = streak{worked: true}, streak{worked: true}
-		case cell.Cause > 0:
+		case cell.cause > 0:
 			if to.worked {
 				from.strikes++
 			}

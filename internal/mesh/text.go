@@ -26,18 +26,18 @@ func (m *Map) figure(value float64) string {
 
 // Describe says how one link did.
 func (m *Map) Describe(r *Rail, l Link) string {
-	cell, text := r.At(l), m.Hosts[l.From]+" → "+m.Hosts[l.To]
+	cell, text := r.at(l), m.Hosts[l.From]+" → "+m.Hosts[l.To]
 	switch grade := m.Grade(r, l); {
-	case cell.Figure > 0:
-		text += fmt.Sprintf(" has %s, %.0f%% of the best", m.figure(float64(cell.Figure)), 100*float64(cell.Figure)/r.Best(l))
+	case cell.figure > 0:
+		text += fmt.Sprintf(" has %s, %.0f%% of the best", m.figure(float64(cell.figure)), 100*float64(cell.figure)/r.bestFor(l))
 	case grade == Lost:
 		text += " has no figure, since one of them is gone"
 	case grade == Failed:
-		text += " failed: " + m.Causes[cell.Cause-1]
+		text += " failed: " + m.Causes[cell.cause-1]
 	default:
 		text += " has not been tested"
 	}
-	if cell.Alone {
+	if cell.alone {
 		text += " (run alone)"
 	}
 	return report.Printable(text)
@@ -59,11 +59,11 @@ func (m *Map) Summary() (lines []string) {
 	unconfirmed := 0
 	for _, r := range m.Rails {
 		var figures []float32
-		for l := range r.Links {
-			if cell := r.At(l); cell.Figure > 0 {
-				figures = append(figures, cell.Figure)
+		for l := range r.links {
+			if cell := r.at(l); cell.figure > 0 {
+				figures = append(figures, cell.figure)
 			}
-			if m.Grade(r, l) >= Low && !r.At(l).Alone {
+			if m.Grade(r, l) >= Low && !r.at(l).alone {
 				unconfirmed++
 			}
 		}
