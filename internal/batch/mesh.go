@@ -29,15 +29,7 @@ func Mesh(ctx context.Context, job Job, config mesh.Config) Outcome {
 		}
 	}
 	run := mesh.Start(ctx, config)
-	for ticks, running := time.Tick(200*time.Millisecond), true; running; {
-		select {
-		case <-ticks:
-			run.Look(func(_ *mesh.Map, progress string) { showStatus(report.Printable(progress)) })
-		case <-run.Ended():
-			running = false
-		}
-	}
-	showStatus("")
+	followMesh(run)
 	job.Keeper.KeepMesh(run)
 	found, err := run.Wait()
 	outcome := Outcome{Err: err, Missed: len(found.Blames) > 0}
@@ -51,4 +43,18 @@ func Mesh(ctx context.Context, job Job, config mesh.Config) Outcome {
 		report.Warn("%v", trouble)
 	}
 	return outcome
+}
+
+// followMesh shows the progress until the mesh has ended.
+func followMesh(run *mesh.Run) {
+	defer showStatus("")
+	ticks := time.Tick(200 * time.Millisecond)
+	for {
+		select {
+		case <-ticks:
+			run.Look(func(_ *mesh.Map, progress string) { showStatus(report.Printable(progress)) })
+		case <-run.Ended():
+			return
+		}
+	}
 }

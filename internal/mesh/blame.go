@@ -8,13 +8,21 @@ import (
 
 // Blame names one thing that is at fault.
 type Blame struct {
-	// Kind is unreachable, host, card, direction or pair.
 	Kind  string   `json:"kind"`
 	Hosts []string `json:"hosts"`
 	// Card is the device and port, in a mesh of rails.
 	Card   string `json:"card,omitzero"`
 	Detail string `json:"detail"`
 }
+
+// The kinds of blame. A direction has one host when it is all that the host sends or receives, and otherwise two.
+const (
+	unreachableKind = "unreachable"
+	hostKind        = "host"
+	cardKind        = "card"
+	directionKind   = "direction"
+	pairKind        = "pair"
+)
 
 // The two ways in which a host takes part in a link.
 const (
@@ -43,6 +51,12 @@ func (s standing) weight() (shares float64) {
 	return shares
 }
 
+// forget takes out a bad link that has been explained.
+func (s *standing) forget(way int, l Link) {
+	s.bad[way] = slices.DeleteFunc(s.bad[way], func(other Link) bool { return other == l })
+	s.tested[way]--
+}
+
 func (m *Map) standings(r *Rail) []standing {
 	standings := make([]standing, len(m.Hosts))
 	for l := range r.links {
@@ -61,27 +75,61 @@ func (m *Map) standings(r *Rail) []standing {
 
 // blame explains the bad links with as few faults as it can.
 func (m *Map) blame() []Blame {
-	blames := []Blame{}
-	for host, why := range m.Gone {
-		if why != "" {
-			blames = append(blames, Blame{Kind: "unreachable", Hosts: m.Hosts[host : host+1], Detail: why})
-		}
-	}
+	blames := m.blameGone()
 	for _, r := range m.Rails {
-		standings := m.standings(r)
-		hosts, _ := m.blameHosts(r, standings)
-		blames = append(append(blames, hosts...), m.blameLinks(r, standings)...)
+		suspects, rest := m.suspects(r)
+		for _, s := range suspects {
+			if proof, proven := s.proof(r); proven {
+				blames = append(blames, m.blameHost(r, s, proof))
+			}
+		}
+		blames = append(blames, m.blameLinks(r, rest)...)
 	}
 	return m.foldCards(blames)
 }
 
-func (m *Map) confirmed(r *Rail, links []Link) int {
-	return slices.IndexFunc(links, func(l Link) bool { return r.at(l).alone })
+// blameGone never returns nil, which stands for a mesh that did not reach its end.
+func (m *Map) blameGone() []Blame {
+	blames := []Blame{}
+	for host, why := range m.Gone {
+		if why != "" {
+			blames = append(blames, Blame{Kind: unreachableKind, Hosts: []string{m.Hosts[host]}, Detail: why})
+		}
+	}
+	return blames
 }
 
-// blameHosts takes the links that it explains out of standings. It blames no host before one of them has
-// run alone, and gives some to run for each such host.
-func (m *Map) blameHosts(r *Rail, standings []standing) (blames []Blame, owed []Link) {
+// A suspect is a host that is faulty one way or both, with the bad links that this would explain.
+type suspect struct {
+	host   int
+	links  []Link
+	counts []string // in words, for each faulty way
+}
+
+func newSuspect(host int, s standing) suspect {
+	found := suspect{host: host}
+	for way, verb := range [2]string{sending: "sends", receiving: "receives"} {
+		if s.faulty(way) {
+			found.links = append(found.links, s.bad[way]...)
+			found.counts = append(found.counts, fmt.Sprintf("%d of the %d links that it %s on", len(s.bad[way]), s.tested[way], verb))
+		}
+	}
+	return found
+}
+
+// proof is a link that was bad when it ran alone. No host is blamed without one.
+func (s suspect) proof(r *Rail) (Link, bool) {
+	for _, l := range s.links {
+		if r.at(l).alone {
+			return l, true
+		}
+	}
+	return Link{}, false
+}
+
+// suspects come worst first, and each takes its links from the hosts after it. The rest are the bad links that none explains.
+func (m *Map) suspects(r *Rail) (suspects []suspect, rest []Link) {
+	standings := m.standings(r)
 	for {
 		worst := 0
 		for host, s := range standings {
@@ -89,74 +137,67 @@ func (m *Map) blameHosts(r *Rail, standings []standing) (blames []Blame, owed []
 				worst = host
 			}
 		}
-		s := standings[worst]
-		if s.weight() == 0 {
-			return blames, owed
+		if standings[worst].weight() == 0 {
+			break
 		}
-		blame, links := m.blameHost(r, worst, s)
-		if at := m.confirmed(r, links); at >= 0 {
-			blame.Detail += "; for one, " + m.Describe(r, links[at])
-			blames = append(blames, blame)
-		} else {
-			owed = append(owed, links[:min(len(links), enoughProof)]...)
-		}
-		for _, l := range links {
-			for way, host := range [2]int{l.From, l.To} {
-				standings[host].bad[way] = slices.DeleteFunc(standings[host].bad[way], func(other Link) bool { return other == l })
-				standings[host].tested[way]--
-			}
+		found := newSuspect(worst, standings[worst])
+		suspects = append(suspects, found)
+		for _, l := range found.links {
+			standings[l.From].forget(sending, l)
+			standings[l.To].forget(receiving, l)
 		}
 	}
-}
-
-func (m *Map) blameHost(r *Rail, host int, s standing) (blame Blame, explained []Link) {
-	blame = Blame{Kind: "direction", Hosts: m.Hosts[host : host+1], Card: r.Name()}
-	var parts []string
-	for way, words := range [2]string{"that it sends on", "that it receives on"} {
-		if s.faulty(way) {
-			parts, explained = append(parts, fmt.Sprintf("%d of the %d links %s", len(s.bad[way]), s.tested[way], words)), append(explained, s.bad[way]...)
-		}
-	}
-	if blame.Detail = strings.Join(parts, " and ") + " are bad"; len(parts) == 2 {
-		blame.Kind = map[bool]string{true: "host", false: "card"}[blame.Card == ""]
-	}
-	return blame, explained
-}
-
-func (m *Map) blameLinks(r *Rail, standings []standing) (blames []Blame) {
 	for _, s := range standings {
-		for _, l := range s.bad[sending] {
-			back := l.reversed()
-			both := slices.Contains(standings[l.To].bad[sending], back) && r.at(back).alone
-			blame := Blame{Kind: "direction", Hosts: []string{m.Hosts[l.From], m.Hosts[l.To]}, Card: r.Name(), Detail: m.Describe(r, l)}
-			if both {
-				blame.Kind, blame.Detail = "pair", blame.Detail+"; "+m.Describe(r, back)
+		rest = append(rest, s.bad[sending]...)
+	}
+	return suspects, rest
+}
+
+func (m *Map) blameHost(r *Rail, s suspect, proof Link) Blame {
+	kind := hostKind
+	switch {
+	case len(s.counts) == 1:
+		kind = directionKind
+	case r.Name() != "":
+		kind = cardKind
+	}
+	detail := strings.Join(s.counts, " and ") + " are bad; for one, " + m.Describe(r, proof)
+	return Blame{Kind: kind, Hosts: []string{m.Hosts[s.host]}, Card: r.Name(), Detail: detail}
+}
+
+// blameLinks names those that were bad alone, and a pair once where both of its directions were.
+func (m *Map) blameLinks(r *Rail, links []Link) (blames []Blame) {
+	proven := slices.DeleteFunc(links, func(l Link) bool { return !r.at(l).alone })
+	for _, l := range proven {
+		blame := Blame{Kind: directionKind, Hosts: []string{m.Hosts[l.From], m.Hosts[l.To]}, Card: r.Name(), Detail: m.Describe(r, l)}
+		if back := l.reversed(); slices.Contains(proven, back) {
+			if l.From > l.To {
+				continue
 			}
-			if r.at(l).alone && (!both || l.From < l.To) {
-				blames = append(blames, blame)
-			}
+			blame.Kind, blame.Detail = pairKind, blame.Detail+"; "+m.Describe(r, back)
 		}
+		blames = append(blames, blame)
 	}
 	return blames
 }
 
 // foldCards blames a host in place of its cards when all of them are at fault.
 func (m *Map) foldCards(blames []Blame) []Blame {
-	cards := map[string]int{}
+	cards, folded := map[string]int{}, map[string]bool{}
 	for _, blame := range blames {
-		if blame.Kind == "card" {
+		if blame.Kind == cardKind {
 			cards[blame.Hosts[0]]++
 		}
 	}
-	folded := blames[:0]
+	kept := blames[:0]
 	for _, blame := range blames {
-		switch count := cards[blame.Hosts[0]]; {
-		case blame.Kind != "card" || count > 0 && count < len(m.Rails):
-			folded = append(folded, blame)
-		case count > 0:
-			cards[blame.Hosts[0]] = 0
-			folded = append(folded, Blame{Kind: "host", Hosts: blame.Hosts, Detail: "every card is at fault; on " + blame.Card + ", " + blame.Detail})
+		switch host := blame.Hosts[0]; {
+		case blame.Kind != cardKind || cards[host] < len(m.Rails):
+			kept = append(kept, blame)
+		case !folded[host]:
+			folded[host] = true
+			kept = append(kept, Blame{Kind: hostKind, Hosts: blame.Hosts, Detail: "every card is at fault; on " + blame.Card + ", " + blame.Detail})
 		}
 	}
-	return folded
+	return kept
 }

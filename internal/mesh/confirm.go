@@ -12,27 +12,26 @@ const (
 	leastPartners = 3
 	mostPasses    = 3
 	mostTries     = 3
+	// The budget is how many links of one rail may run again.
+	baseBudget, budgetPerHost = 64, 8
 )
 
 // confirm runs the outliers again, each alone, and then finds out which end of each is to blame.
 func (r *Run) confirm(ctx context.Context, rail *Rail) {
 	m := &r.found
-	proofs, budget := make([][2]int, len(m.Hosts)), 64+8*len(m.Hosts)
+	proofs, budget := make([][2]int, len(m.Hosts)), baseBudget+budgetPerHost*len(m.Hosts)
 	alone := func(l Link) {
-		if budget--; budget >= 0 && ctx.Err() == nil {
-			r.announce("running %s → %s again, alone", m.Hosts[l.From], m.Hosts[l.To])
-			r.together(ctx, rail, []Link{l}, true)
-			// A passing stall only ever makes a figure worse, so a near miss is believed after more tries.
-			for try := 1; try < mostTries && m.Grade(rail, l) == Low; try++ {
-				r.together(ctx, rail, []Link{l}, true)
-			}
+		if budget > 0 && ctx.Err() == nil {
+			budget--
+			r.runAlone(ctx, rail, l)
 		}
 	}
 	for l := range rail.links {
 		if m.Grade(rail, l) < Low || proofs[l.From][sending] >= enoughProof || proofs[l.To][receiving] >= enoughProof {
 			continue
 		}
-		if alone(l); m.Grade(rail, l) >= Low {
+		alone(l)
+		if m.Grade(rail, l) >= Low {
 			proofs[l.From][sending]++
 			proofs[l.To][receiving]++
 		}
@@ -48,14 +47,26 @@ func (r *Run) confirm(ctx context.Context, rail *Rail) {
 	}
 }
 
-// owed are the outliers that have been passed over, and that no blamed host explains.
-func (m *Map) owed(rail *Rail) []Link {
-	standings := m.standings(rail)
-	_, links := m.blameHosts(rail, standings)
-	for _, s := range standings {
-		links = append(links, s.bad[sending]...)
+func (r *Run) runAlone(ctx context.Context, rail *Rail, l Link) {
+	r.announce("running %s → %s again, alone", r.Hosts[l.From], r.Hosts[l.To])
+	// A passing stall only ever makes a figure worse, so a near miss is believed after more tries.
+	for range mostTries {
+		r.together(ctx, rail, []Link{l}, true)
+		if r.found.Grade(rail, l) != Low {
+			return
+		}
 	}
-	return slices.DeleteFunc(links, func(l Link) bool { return rail.at(l).alone })
+}
+
+// owed are the runs alone that blame still waits for: a few for each suspect without proof, and each outlier that no suspect explains.
+func (m *Map) owed(rail *Rail) (links []Link) {
+	suspects, rest := m.suspects(rail)
+	for _, s := range suspects {
+		if _, proven := s.proof(rail); !proven {
+			links = append(links, s.links[:min(len(s.links), enoughProof)]...)
+		}
+	}
+	return slices.DeleteFunc(append(links, rest...), func(l Link) bool { return rail.at(l).alone })
 }
 
 // crossChecks are the untested links between each suspect that has had few partners and some hosts above suspicion.

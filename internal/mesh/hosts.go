@@ -34,11 +34,7 @@ type Hosts struct {
 
 // Add reads names and ranges such as node[01-16,20], parted by commas or spaces.
 func (h *Hosts) Add(text string) error {
-	inside := false
-	for _, word := range strings.FieldsFunc(text, func(r rune) bool {
-		inside = r == '[' || inside && r != ']'
-		return !inside && (r == ',' || unicode.IsSpace(r))
-	}) {
+	for _, word := range words(text) {
 		if len(word) > longestWord {
 			return fmt.Errorf("%.80q: a name or range is past the limit of 16 KiB", word)
 		}
@@ -50,9 +46,21 @@ func (h *Hosts) Add(text string) error {
 	return nil
 }
 
+// words parts text at the commas and spaces that are outside brackets.
+func words(text string) []string {
+	inside := false
+	return strings.FieldsFunc(text, func(r rune) bool {
+		if r == '[' || r == ']' {
+			inside = r == '['
+		}
+		return !inside && (r == ',' || unicode.IsSpace(r))
+	})
+}
+
 // expand spends from a budget, since a range may name one host over and over.
 func (h *Hosts) expand(word string, budget *int) error {
-	if *budget--; *budget < 0 {
+	*budget--
+	if *budget < 0 {
 		return errTooMany
 	}
 	at := rangePattern.FindStringIndex(word)
@@ -61,7 +69,8 @@ func (h *Hosts) expand(word string, budget *int) error {
 	}
 	for part := range strings.SplitSeq(word[at[0]+1:at[1]-1], ",") {
 		from, to, isRange := strings.Cut(part, "-")
-		if from = strings.TrimSpace(from); !isRange {
+		from = strings.TrimSpace(from)
+		if !isRange {
 			to = from
 		}
 		first, firstErr := strconv.ParseUint(from, 10, 31)

@@ -1,7 +1,6 @@
 package mesh
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"slices"
@@ -74,14 +73,26 @@ func (r *Rail) rate(l Link) float32 { return min(r.Rates[l.From], r.Rates[l.To])
 
 func (m *Map) set(r *Rail, l Link, cell outcome) {
 	r.cells[l.From*len(r.Rates)+l.To] = cell
-	switch at := slices.IndexFunc(r.bests, func(b best) bool { return b.rate == r.rate(l) }); {
-	case cell.figure == 0:
-	case at < 0:
-		r.bests = append(r.bests, best{r.rate(l), cell.figure, cell.alone})
-	case cell.alone && !r.bests[at].alone:
-	case cell.alone != r.bests[at].alone, cell.figure < r.bests[at].figure == m.IsLatency:
-		r.bests[at] = best{r.rate(l), cell.figure, cell.alone}
+	if cell.figure == 0 {
+		return
 	}
+	candidate := best{r.rate(l), cell.figure, cell.alone}
+	at := slices.IndexFunc(r.bests, func(b best) bool { return b.rate == candidate.rate })
+	if at < 0 {
+		r.bests = append(r.bests, candidate)
+	} else if m.beats(candidate, r.bests[at]) {
+		r.bests[at] = candidate
+	}
+}
+
+func (m *Map) beats(candidate, holder best) bool {
+	switch {
+	case candidate.alone != holder.alone:
+		return holder.alone
+	case m.IsLatency:
+		return candidate.figure < holder.figure
+	}
+	return candidate.figure > holder.figure
 }
 
 // bestFor is the best figure among the links whose slower port has the same rate as this one's.
@@ -128,13 +139,15 @@ func (m *Map) Grade(r *Rail, l Link) Grade {
 	switch {
 	case cell.figure > 0:
 		return m.gradeFigure(float64(cell.figure) / r.bestFor(l))
-	case l.From != l.To && (m.Gone[l.From] != "" || m.Gone[l.To] != ""):
+	case l.From != l.To && m.lost(l):
 		return Lost
 	case cell.cause > 0:
 		return Failed
 	}
 	return Untested
 }
+
+func (m *Map) lost(l Link) bool { return m.Gone[l.From] != "" || m.Gone[l.To] != "" }
 
 func (m *Map) gradeFigure(ratio float64) Grade {
 	switch {
@@ -188,18 +201,22 @@ func (m *Map) UnmarshalJSON(text []byte) error {
 			Cells [][5]float32 `json:"cells"`
 		} `json:"rails"`
 	}{plainMap: (*plainMap)(m)}
-	if err := json.Unmarshal(text, &stored); err != nil || len(m.Hosts) < 2 || len(m.Hosts) > MostHosts || len(m.Gone) != len(m.Hosts) || len(stored.Rails) == 0 {
-		return cmp.Or(err, errNoMap)
+	if err := json.Unmarshal(text, &stored); err != nil {
+		return err
+	}
+	if len(m.Hosts) < 2 || len(m.Hosts) > MostHosts || len(m.Gone) != len(m.Hosts) || len(stored.Rails) == 0 {
+		return errNoMap
 	}
 	hosts := float32(len(m.Hosts))
 	for _, kept := range stored.Rails {
 		rail := newRail(kept.Device, kept.Port, len(m.Hosts))
 		copy(rail.Rates, kept.Rates)
 		for _, c := range kept.Cells {
-			if slices.Min(c[:]) < 0 || c[0] >= hosts || c[1] >= hosts || c[3] > float32(len(m.Causes)) {
+			from, to, figure, cause, alone := c[0], c[1], c[2], c[3], c[4]
+			if slices.Min(c[:]) < 0 || from >= hosts || to >= hosts || cause > float32(len(m.Causes)) {
 				return errNoMap
 			}
-			m.set(rail, Link{int(c[0]), int(c[1])}, outcome{c[2], uint16(c[3]), c[4] != 0})
+			m.set(rail, Link{int(from), int(to)}, outcome{figure: figure, cause: uint16(cause), alone: alone != 0})
 		}
 		m.Rails = append(m.Rails, rail)
 	}

@@ -34,6 +34,9 @@ func ParsePattern(text string) (Pattern, error) {
 // shares reports whether the tests compete for one port, so that none is expected to be fast.
 func (p Pattern) shares() bool { return p == ManyToOne || p == OneToMany }
 
+// sums reports whether what a step moves in all is of interest.
+func (p Pattern) sums() bool { return p.shares() || p == Bisection }
+
 // A Link is one direction between two hosts, by their places in the list.
 type Link struct {
 	From int `json:"from"`
@@ -68,6 +71,7 @@ func (p Pattern) step(hosts, number int) (links []Link) {
 	return links
 }
 
+// link is a round's ith, if it has one. Either end may lie past the last host, which then leaves the other idle.
 func (p Pattern) link(hosts, round, i int) (Link, bool) {
 	switch p {
 	case AllPairs:

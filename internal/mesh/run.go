@@ -35,9 +35,6 @@ type Config struct {
 	Threshold float64
 	// Each, if set, is given every run's result, one at a time.
 	Each func(from, to string, result engine.Result)
-	// test and answers stand in for the engine.
-	test    func(context.Context, engine.Spec, engine.Pair) engine.Result
-	answers func(ctx context.Context, host int) error
 }
 
 // Validate says why the mesh cannot run.
@@ -64,6 +61,9 @@ type Run struct {
 	Started time.Time
 	stop    func()
 	ended   chan struct{}
+	// test and answers are all that steps ask of the engine, so that they can be simulated.
+	test    func(context.Context, engine.Spec, engine.Pair) engine.Result
+	answers func(ctx context.Context, host int) error
 
 	mutex    sync.Mutex
 	found    Map
@@ -80,18 +80,11 @@ func Start(ctx context.Context, c Config) *Run {
 	ctx, r.stop = context.WithCancel(ctx)
 	r.Pair.Group = rand.Text()
 	r.found = Map{Hosts: c.Hosts, Pattern: c.Pattern, IsLatency: plan.IsLatency(c.Spec), Gone: make([]string, len(c.Hosts))}
-	if r.found.Threshold = cmp.Or(c.Threshold, UsualBandwidthShare); r.found.IsLatency {
+	r.found.Threshold = cmp.Or(c.Threshold, UsualBandwidthShare)
+	if r.found.IsLatency {
 		r.found.Threshold = cmp.Or(c.Threshold, UsualLatencyFactor)
 	}
-	if r.test == nil {
-		r.test = func(ctx context.Context, s engine.Spec, pair engine.Pair) engine.Result {
-			return engine.Start(ctx, s, pair).Wait()
-		}
-		r.answers = func(ctx context.Context, host int) (err error) {
-			Visit(ctx, r.Pair, r.Hosts[host:host+1], func(_ int, _ engine.Host, why error) { err = why })
-			return err
-		}
-	}
+	r.test, r.answers = runTest, r.visit
 	go func() {
 		defer close(r.ended)
 		defer r.stop()
@@ -99,6 +92,15 @@ func Start(ctx context.Context, c Config) *Run {
 		r.conduct(ctx)
 	}()
 	return r
+}
+
+func runTest(ctx context.Context, s engine.Spec, pair engine.Pair) engine.Result {
+	return engine.Start(ctx, s, pair).Wait()
+}
+
+func (r *Run) visit(ctx context.Context, host int) error {
+	_, err := describeHost(ctx, r.Pair, r.Hosts[host])
+	return err
 }
 
 // Stop asks the mesh to end, and returns at once.
@@ -126,13 +128,16 @@ func (r *Run) announce(format string, arguments ...any) {
 	r.change(func(*Map) { r.progress = fmt.Sprintf(format, arguments...) })
 }
 
+// meet finds which hosts answer, and lays out the rails.
 func (r *Run) meet(ctx context.Context) {
 	counts, living := map[card]int{}, 0
 	Visit(ctx, r.Pair, r.Hosts, func(host int, facts engine.Host, err error) {
 		r.change(func(m *Map) {
-			if living++; err != nil && ctx.Err() == nil {
-				m.Gone[host], living = err.Error(), living-1
+			if err != nil && ctx.Err() == nil {
+				m.Gone[host] = err.Error()
+				return
 			}
+			living++
 			for _, each := range activeCards(facts) {
 				counts[each]++
 			}
@@ -151,27 +156,19 @@ func (r *Run) meet(ctx context.Context) {
 
 // conduct is the only writer between steps, so it reads the map without the lock.
 func (r *Run) conduct(ctx context.Context) {
-	m, steps := &r.found, r.Pattern.steps(len(r.Hosts))
-	for number, rail := range m.Rails {
-		latest := make(streaks, len(r.Hosts))
-		for step := 0; step < steps && ctx.Err() == nil; step++ {
-			r.announce("%s step %d of %d", r.Pattern, number*steps+step+1, len(m.Rails)*steps)
-			links := r.Pattern.step(len(r.Hosts), step)
-			planned := len(links)
-			links = slices.DeleteFunc(links, latest.out)
-			r.change(func(*Map) { rail.Skipped += planned - len(links) })
-			r.together(ctx, rail, links, false)
-			if latest.count(rail, links); (r.Pattern.shares() || r.Pattern == Bisection) && !m.IsLatency && ctx.Err() == nil {
-				r.change(func(m *Map) { m.addTotal(number, links) })
-			}
-		}
+	m := &r.found
+	for number := range m.Rails {
+		r.runPattern(ctx, number)
 	}
 	measured := slices.ContainsFunc(m.Rails, func(rail *Rail) bool { return rail.bests != nil })
-	for i := 0; i < len(m.Rails) && measured; i++ {
-		r.confirm(ctx, m.Rails[i])
+	if measured {
+		for _, rail := range m.Rails {
+			r.confirm(ctx, rail)
+		}
 	}
 	r.change(func(m *Map) {
-		switch r.progress = ""; {
+		r.progress = ""
+		switch {
 		case ctx.Err() != nil:
 			r.err = ErrStopped
 		case !measured:
@@ -182,11 +179,31 @@ func (r *Run) conduct(ctx context.Context) {
 	})
 }
 
+// runPattern takes the rail of that number through every step.
+func (r *Run) runPattern(ctx context.Context, number int) {
+	m, steps := &r.found, r.Pattern.steps(len(r.Hosts))
+	rail, latest := m.Rails[number], make(streaks, len(r.Hosts))
+	for step := 0; step < steps && ctx.Err() == nil; step++ {
+		r.announce("%s step %d of %d", r.Pattern, number*steps+step+1, len(m.Rails)*steps)
+		links := r.Pattern.step(len(r.Hosts), step)
+		planned := len(links)
+		links = slices.DeleteFunc(links, latest.out)
+		r.change(func(*Map) { rail.Skipped += planned - len(links) })
+		r.together(ctx, rail, links, false)
+		latest.count(rail, links)
+		if r.Pattern.sums() && !m.IsLatency && ctx.Err() == nil {
+			r.change(func(m *Map) { m.addTotal(number, links) })
+		}
+	}
+}
+
 func (m *Map) addTotal(rail int, links []Link) {
 	total, squares := Total{Rail: rail}, 0.0
 	for _, l := range links {
 		if figure := float64(m.Rails[rail].at(l).figure); figure > 0 {
-			total.Tests, total.BitsPerSecond, squares = total.Tests+1, total.BitsPerSecond+figure, squares+figure*figure
+			total.Tests++
+			total.BitsPerSecond += figure
+			squares += figure * figure
 		}
 	}
 	if total.Tests > 0 {
@@ -198,7 +215,7 @@ func (m *Map) addTotal(rail int, links []Link) {
 // together runs links at the same time, but for those of a host that is gone.
 func (r *Run) together(ctx context.Context, rail *Rail, links []Link, alone bool) {
 	var tests sync.WaitGroup
-	links = slices.DeleteFunc(slices.Clone(links), func(l Link) bool { return r.found.Gone[l.From] != "" || r.found.Gone[l.To] != "" })
+	links = slices.DeleteFunc(slices.Clone(links), r.found.lost)
 	for _, l := range links {
 		tests.Go(func() { r.measure(ctx, rail, l, alone) })
 	}
@@ -218,7 +235,8 @@ func (r *Run) measure(ctx context.Context, rail *Rail, l Link, alone bool) {
 	s.Device, s.Port = cmp.Or(rail.Device, s.Device), cmp.Or(rail.Port, s.Port)
 	s.PeerDevice, s.PeerPort, s.PeerGIDIndex, s.PeerDomain = s.Device, s.Port, s.GIDIndex, s.Domain
 	// Nobody reads the samples.
-	s.Interval, pair.From, pair.Peer = cmp.Or(s.Interval, time.Minute), r.Hosts[l.From], r.Hosts[l.To]
+	s.Interval = cmp.Or(s.Interval, time.Minute)
+	pair.From, pair.Peer = r.Hosts[l.From], r.Hosts[l.To]
 	result := r.test(ctx, s, pair)
 	if result.Status == engine.Stopped {
 		return
@@ -230,7 +248,8 @@ func (r *Run) measure(ctx context.Context, rail *Rail, l Link, alone bool) {
 		} else {
 			rail.Rates[l.From], rail.Rates[l.To] = float32(result.Local.RateGbps), float32(result.Peer.RateGbps)
 		}
-		if m.set(rail, l, cell); r.Each != nil {
+		m.set(rail, l, cell)
+		if r.Each != nil {
 			r.Each(pair.From, pair.Peer, result)
 		}
 	})

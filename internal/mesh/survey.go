@@ -20,15 +20,18 @@ func Visit(ctx context.Context, pair engine.Pair, hosts []string, take func(host
 	var visits errgroup.Group
 	visits.SetLimit(mostVisits)
 	for i, host := range hosts {
-		pair := pair
-		pair.From, pair.Peer = "", host
 		visits.Go(func() error {
-			facts, err := pair.PeerHost(ctx)
+			facts, err := describeHost(ctx, pair, host)
 			take(i, facts, err)
 			return nil
 		})
 	}
 	_ = visits.Wait()
+}
+
+func describeHost(ctx context.Context, pair engine.Pair, host string) (engine.Host, error) {
+	pair.From, pair.Peer = "", host
+	return pair.PeerHost(ctx)
 }
 
 // A card is a port of a device. Its counterpart on another host has the same name.

@@ -45,13 +45,21 @@ func (m *Map) Describe(r *Rail, l Link) string {
 
 // String is the blame as a sentence.
 func (b Blame) String() string {
-	between := map[bool]string{true: " and ", false: " → "}[b.Kind == "pair"]
-	subject := strings.TrimSpace(strings.Join(b.Hosts, between) + " " + b.Card)
-	words := map[string]string{
-		"unreachable": "Host %s is gone", "host": "Host %s is at fault", "card": "Card %s is at fault",
-		"direction": "One direction of %s is at fault", "pair": "The pair %s is at fault",
-	}[b.Kind]
-	return report.Printable(strings.Replace(words, "%s", subject, 1) + ": " + b.Detail + ".")
+	subject := func(between string) string { return strings.TrimSpace(strings.Join(b.Hosts, between) + " " + b.Card) }
+	var verdict string
+	switch b.Kind {
+	case unreachableKind:
+		verdict = "Host " + subject("") + " is gone"
+	case hostKind:
+		verdict = "Host " + subject("") + " is at fault"
+	case cardKind:
+		verdict = "Card " + subject("") + " is at fault"
+	case directionKind:
+		verdict = "One direction of " + subject(" → ") + " is at fault"
+	case pairKind:
+		verdict = "The pair " + subject(" and ") + " is at fault"
+	}
+	return report.Printable(verdict + ": " + b.Detail + ".")
 }
 
 // Summary has a line for each rail and total, and then the blame.
@@ -98,8 +106,9 @@ func (m *Map) Legend() string {
 	if m.IsLatency {
 		low, poor = fmt.Sprintf("above %.4gx", m.Threshold), fmt.Sprintf("above %.4gx the best", max(m.Threshold, poorFactor))
 	}
+	low = Low.Glyph() + " " + low + "  "
 	// A lax threshold leaves no room for the middle grade.
-	if low = Low.Glyph() + " " + low + "  "; m.IsLatency && m.Threshold >= poorFactor || !m.IsLatency && m.Threshold <= poorShare {
+	if m.IsLatency && m.Threshold >= poorFactor || !m.IsLatency && m.Threshold <= poorShare {
 		low = ""
 	}
 	return fmt.Sprintf("%s fine  %s%s %s  %s failed  %s host gone", Fine.Glyph(), low, Poor.Glyph(), poor, Failed.Glyph(), Lost.Glyph())
@@ -169,7 +178,8 @@ func (m *Map) Text(blocks int) string {
 		}
 		lines = append(lines, m.Draw(r, view, func(_ Link, grade Grade) string { return grade.Glyph() + " " })...)
 	}
-	if lines = append(lines, m.Legend()); view.Span > 1 {
+	lines = append(lines, m.Legend())
+	if view.Span > 1 {
 		lines = append(lines, fmt.Sprintf("Each mark is the worst link of %d hosts by %[1]d.", view.Span))
 	}
 	return strings.Join(lines, "\n") + "\n"
