@@ -14,7 +14,7 @@ import (
 )
 
 // play runs a mesh of numbered hosts. figure is told how often the link has run before, and gives 0 for a failure.
-func play(pattern Pattern, hosts int, figure func(l Link, before int) float64) (m *Map, runs map[Link]int) {
+func play(pattern Pattern, hosts int, figure func(l Link, before int) float64, gone ...int) (m *Map, runs map[Link]int) {
 	r, runs := &Run{Config: Config{Pattern: pattern}}, map[Link]int{}
 	for host := range hosts {
 		r.Hosts = append(r.Hosts, strconv.Itoa(host))
@@ -32,6 +32,9 @@ func play(pattern Pattern, hosts int, figure func(l Link, before int) float64) (
 		return result
 	}
 	r.found = Map{Hosts: r.Hosts, Pattern: pattern, Threshold: UsualBandwidthShare, Gone: make([]string, hosts), Rails: []*Rail{newRail("", 0, hosts)}}
+	for _, host := range gone {
+		r.found.Gone[host] = "it is off"
+	}
 	r.conduct(context.Background())
 	return &r.found, runs
 }
@@ -94,5 +97,32 @@ func TestAHostWhoseTestsStallIsNotWaitedForInEveryRound(t *testing.T) {
 	summary := strings.Join(m.Summary(), "\n")
 	if stalls > 16 || len(runs) < 63*62 || !slices.Equal(blamed(m), []string{"host[9]"}) || !strings.Contains(summary, "left out") {
 		t.Errorf("%d stalls among %d links:\n%s", stalls, len(runs), summary)
+	}
+}
+
+// slowAt gives every link of one host a fifth of the others' figure.
+func slowAt(host int) func(Link, int) float64 {
+	return func(l Link, _ int) float64 {
+		if l.From == host || l.To == host {
+			return 20
+		}
+		return 100
+	}
+}
+
+func TestAHostWithoutAPartnerIsStillTested(t *testing.T) {
+	for _, c := range []struct {
+		pattern Pattern
+		gone    []int
+		want    string
+	}{
+		{Bisection, nil, "[host[4]]"},
+		{Quick, []int{5}, "[host[4] unreachable[5]]"},
+		{Quick, []int{3, 5, 7}, "[host[4] unreachable[3] unreachable[5] unreachable[7]]"},
+		{Ring, []int{3, 5}, "[host[4] unreachable[3] unreachable[5]]"},
+	} {
+		if m, _ := play(c.pattern, 9, slowAt(4), c.gone...); fmt.Sprint(blamed(m)) != c.want {
+			t.Errorf("%s without %v blames %v, want %s", c.pattern, c.gone, blamed(m), c.want)
+		}
 	}
 }

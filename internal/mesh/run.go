@@ -159,6 +159,7 @@ func (r *Run) conduct(ctx context.Context) {
 	m := &r.found
 	for number := range m.Rails {
 		r.runPattern(ctx, number)
+		r.runStranded(ctx, m.Rails[number])
 	}
 	measured := slices.ContainsFunc(m.Rails, func(rail *Rail) bool { return rail.bests != nil })
 	if measured {
@@ -195,6 +196,40 @@ func (r *Run) runPattern(ctx context.Context, number int) {
 			r.change(func(m *Map) { m.addTotal(number, links) })
 		}
 	}
+}
+
+// runStranded gives a quick round to the hosts that the pattern left without a partner, which would else pass for sound.
+func (r *Run) runStranded(ctx context.Context, rail *Rail) {
+	hosts := r.found.stranded(rail)
+	if len(hosts) < 2 || r.Pattern.shares() {
+		return
+	}
+	for step := 0; step < Quick.steps(len(hosts)) && ctx.Err() == nil; step++ {
+		r.announce("testing the hosts that had no partner")
+		links := Quick.step(len(hosts), step)
+		for i, l := range links {
+			links[i] = Link{hosts[l.From], hosts[l.To]}
+		}
+		r.together(ctx, rail, links, len(links) == 1)
+	}
+}
+
+// stranded are the living hosts without a tested link. If there is only one, another host comes with it.
+func (m *Map) stranded(rail *Rail) (hosts []int) {
+	var others []int
+	for host, s := range m.standings(rail) {
+		switch {
+		case m.Gone[host] != "":
+		case s.tested == [2]int{}:
+			hosts = append(hosts, host)
+		default:
+			others = append(others, host)
+		}
+	}
+	if len(hosts) == 1 && len(others) > 0 {
+		hosts = append(hosts, others[0])
+	}
+	return hosts
 }
 
 func (m *Map) addTotal(rail int, links []Link) {
