@@ -153,6 +153,20 @@ func (m *Map) suspects(r *Rail) (suspects []suspect, rest []Link) {
 	return suspects, rest
 }
 
+// unconfirmed counts the outliers that have not run alone, and that no blamed host explains.
+func (m *Map) unconfirmed() (count int) {
+	for _, r := range m.Rails {
+		suspects, links := m.suspects(r)
+		for _, s := range suspects {
+			if _, proven := s.proof(r); !proven || m.Blames == nil {
+				links = append(links, s.links...)
+			}
+		}
+		count += len(slices.DeleteFunc(links, func(l Link) bool { return r.at(l).alone }))
+	}
+	return count
+}
+
 func (m *Map) blameHost(r *Rail, s suspect, proof Link) Blame {
 	kind := hostKind
 	switch {

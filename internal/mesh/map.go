@@ -105,6 +105,11 @@ func (r *Rail) bestFor(l Link) float64 {
 	return 0
 }
 
+// measured reports whether any test has given a figure.
+func (m *Map) measured() bool {
+	return slices.ContainsFunc(m.Rails, func(r *Rail) bool { return r.bests != nil })
+}
+
 // mostCauses bounds the messages that are kept, which often differ only in a host's name.
 const mostCauses = 1000
 
@@ -207,9 +212,13 @@ func (m *Map) UnmarshalJSON(text []byte) error {
 	if len(m.Hosts) < 2 || len(m.Hosts) > MostHosts || len(m.Gone) != len(m.Hosts) || len(stored.Rails) == 0 {
 		return errNoMap
 	}
+	if slices.ContainsFunc(m.Totals, func(t Total) bool { return t.Rail < 0 || t.Rail >= len(stored.Rails) }) {
+		return errNoMap
+	}
 	hosts := float32(len(m.Hosts))
 	for _, kept := range stored.Rails {
 		rail := newRail(kept.Device, kept.Port, len(m.Hosts))
+		rail.Skipped = kept.Skipped
 		copy(rail.Rates, kept.Rates)
 		for _, c := range kept.Cells {
 			from, to, figure, cause, alone := c[0], c[1], c[2], c[3], c[4]

@@ -161,8 +161,7 @@ func (r *Run) conduct(ctx context.Context) {
 		r.runPattern(ctx, number)
 		r.runStranded(ctx, m.Rails[number])
 	}
-	measured := slices.ContainsFunc(m.Rails, func(rail *Rail) bool { return rail.bests != nil })
-	if measured {
+	if m.measured() {
 		for _, rail := range m.Rails {
 			r.confirm(ctx, rail)
 		}
@@ -172,7 +171,7 @@ func (r *Run) conduct(ctx context.Context) {
 		switch {
 		case ctx.Err() != nil:
 			r.err = ErrStopped
-		case !measured:
+		case !m.measured():
 			r.err = fmt.Errorf("no test could run: %s", cmp.Or(slices.Concat(m.Causes, m.Gone)...))
 		default:
 			m.Blames = m.blame()

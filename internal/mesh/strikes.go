@@ -1,7 +1,5 @@
 package mesh
 
-import "fmt"
-
 // A streak is how a host's latest tests on one rail went, one way.
 type streak struct {
 	worked bool
@@ -33,9 +31,4 @@ func (s streaks) count(rail *Rail, links []Link) {
 			from.worked, to.worked = false, false
 		}
 	}
-}
-
-// leftOut says how many links a rail lacks for that reason.
-func (r *Rail) leftOut() string {
-	return fmt.Sprintf("%s Links left out, since one end had failed with %d partners in a row: %d.", r.Name(), enoughProof, r.Skipped)
 }

@@ -64,37 +64,60 @@ func (b Blame) String() string {
 
 // Summary has a line for each rail and total, and then the blame.
 func (m *Map) Summary() (lines []string) {
-	unconfirmed := 0
 	for _, r := range m.Rails {
-		var figures []float32
-		for l := range r.links {
-			if cell := r.at(l); cell.figure > 0 {
-				figures = append(figures, cell.figure)
-			}
-			if m.Grade(r, l) >= Low && !r.at(l).alone {
-				unconfirmed++
-			}
-		}
-		if slices.Sort(figures); len(figures) > 0 {
-			lines = append(lines, report.Printable(strings.TrimSpace(fmt.Sprintf("%s %s measured: from %s to %s, median %s.", r.Name(), units.Several(len(figures), "link"),
-				m.figure(float64(figures[0])), m.figure(float64(figures[len(figures)-1])), m.figure(float64(figures[len(figures)/2]))))))
+		if figures := r.sortedFigures(); len(figures) > 0 {
+			last := len(figures) - 1
+			median := (float64(figures[last/2]) + float64(figures[(last+1)/2])) / 2
+			lines = append(lines, r.sentence("%s measured: from %s to %s, median %s.", units.Several(len(figures), "link"),
+				m.figure(float64(figures[0])), m.figure(float64(figures[last])), m.figure(median)))
 		}
 		if r.Skipped > 0 {
-			lines = append(lines, report.Printable(strings.TrimSpace(r.leftOut())))
+			lines = append(lines, r.sentence("Links left out, since one end had failed with %d partners in a row: %d.", enoughProof, r.Skipped))
 		}
 	}
 	for _, total := range m.Totals {
-		lines = append(lines, fmt.Sprintf("%s together: %s, fairness %.3f.", units.Several(total.Tests, "test"), units.BitRate(total.BitsPerSecond), total.Fairness))
+		lines = append(lines, m.Rails[total.Rail].sentence("%s together: %s, fairness %.3f.",
+			units.Several(total.Tests, "test"), units.BitRate(total.BitsPerSecond), total.Fairness))
 	}
-	for _, blame := range m.Blames {
+	return append(lines, m.verdict()...)
+}
+
+// sentence begins with the rail's name, if it has one.
+func (r *Rail) sentence(format string, arguments ...any) string {
+	return report.Printable(strings.TrimSpace(r.Name() + " " + fmt.Sprintf(format, arguments...)))
+}
+
+func (r *Rail) sortedFigures() (figures []float32) {
+	for l := range r.links {
+		if figure := r.at(l).figure; figure > 0 {
+			figures = append(figures, figure)
+		}
+	}
+	slices.Sort(figures)
+	return figures
+}
+
+func (m *Map) verdict() (lines []string) {
+	blames, finished := m.Blames, m.Blames != nil
+	if !finished {
+		blames = m.blameGone()
+	}
+	for _, blame := range blames {
 		lines = append(lines, blame.String())
 	}
-	if unconfirmed > 0 {
-		lines = append(lines, fmt.Sprintf("Outliers that were not run again alone: %d.", unconfirmed))
-	} else if m.Blames != nil && len(m.Blames) == 0 && lines != nil {
-		lines = append(lines, "Nothing is at fault.")
+	if !m.measured() {
+		return lines
 	}
-	return lines
+	if count := m.unconfirmed(); count > 0 {
+		lines = append(lines, fmt.Sprintf("Outliers that were not run again alone: %d.", count))
+	}
+	switch {
+	case len(lines) > 0 || !finished:
+		return lines
+	case m.Pattern.shares():
+		return []string{"No test failed. This pattern grades no link."}
+	}
+	return []string{"Nothing is at fault."}
 }
 
 // Glyph shows the grade without colour. What is wrong has the most ink.
@@ -102,6 +125,9 @@ func (g Grade) Glyph() string { return [...]string{" ", "·", "-", "▒", "█",
 
 // Legend explains the glyphs.
 func (m *Map) Legend() string {
+	if m.Pattern.shares() {
+		return fmt.Sprintf("%s measured  %s failed  %s host gone", Fine.Glyph(), Failed.Glyph(), Lost.Glyph())
+	}
 	low, poor := fmt.Sprintf("below %.4g%%", 100*m.Threshold), fmt.Sprintf("below %.4g%% of the best", 100*min(m.Threshold, poorShare))
 	if m.IsLatency {
 		low, poor = fmt.Sprintf("above %.4gx", m.Threshold), fmt.Sprintf("above %.4gx the best", max(m.Threshold, poorFactor))
