@@ -32,7 +32,7 @@ func Mesh(ctx context.Context, job Job, config mesh.Config) Outcome {
 	followMesh(run)
 	job.Keeper.KeepMesh(run)
 	found, err := run.Wait()
-	outcome := Outcome{Err: err, Missed: len(found.Blames) > 0}
+	outcome := Outcome{Err: err, Missed: len(found.Blames) > 0 || found.Missed() > 0}
 	if job.JSON {
 		summary := map[string]any{"schema": 1, "mesh": map[string]any{"hosts": found.Hosts, "totals": found.Totals, "blames": found.Blames}}
 		outcome.Err = cmp.Or(err, report.JSON(os.Stdout, summary))

@@ -50,6 +50,8 @@ type outcome struct {
 	cause uint16
 	// alone means that nothing else ran at the time.
 	alone bool
+	// missed means that the run did not meet a threshold of the Spec. The history does not keep it.
+	missed bool
 }
 
 func (c outcome) tested() bool { return c.figure > 0 || c.cause > 0 }
@@ -108,6 +110,18 @@ func (r *Rail) bestFor(l Link) float64 {
 // measured reports whether any test has given a figure.
 func (m *Map) measured() bool {
 	return slices.ContainsFunc(m.Rails, func(r *Rail) bool { return r.bests != nil })
+}
+
+// Missed counts the links whose latest run did not meet a threshold such as --min-bandwidth.
+func (m *Map) Missed() (count int) {
+	for _, r := range m.Rails {
+		for l := range r.links {
+			if r.at(l).missed {
+				count++
+			}
+		}
+	}
+	return count
 }
 
 // mostCauses bounds the messages that are kept, which often differ only in a host's name.

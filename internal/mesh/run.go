@@ -276,7 +276,7 @@ func (r *Run) measure(ctx context.Context, rail *Rail, l Link, alone bool) {
 		return
 	}
 	r.change(func(m *Map) {
-		cell := outcome{figure: float32(plan.Figure(result)), alone: alone}
+		cell := outcome{figure: float32(plan.Figure(result)), alone: alone, missed: len(result.Missed) > 0}
 		if result.Error != "" || cell.figure == 0 {
 			cell = outcome{cause: m.cause(cmp.Or(result.Error, "the run was too short to give a figure")), alone: alone}
 		} else {

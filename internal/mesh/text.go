@@ -111,6 +111,9 @@ func (m *Map) verdict() (lines []string) {
 	if count := m.unconfirmed(); count > 0 {
 		lines = append(lines, fmt.Sprintf("Outliers that were not run again alone: %d.", count))
 	}
+	if count := m.Missed(); count > 0 {
+		lines = append(lines, fmt.Sprintf("Links that missed --min-bandwidth, --min-rate or --max-latency: %d.", count))
+	}
 	switch {
 	case len(lines) > 0 || !finished:
 		return lines

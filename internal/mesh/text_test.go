@@ -1,10 +1,13 @@
 package mesh
 
 import (
+	"context"
 	"encoding/json"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/bandscope/bandscope/engine"
 )
 
 func TestSummary(t *testing.T) {
@@ -44,5 +47,18 @@ func TestTheSummaryIsTheSameFromTheHistory(t *testing.T) {
 	stored, _ = json.Marshal(m)
 	if json.Unmarshal(stored, new(Map)) == nil {
 		t.Error("a total of a rail that does not exist was taken")
+	}
+}
+
+func TestEvenLinksMayAllMissAThreshold(t *testing.T) {
+	r := &Run{Config: Config{Hosts: []string{"a", "b", "c"}, Pattern: Ring}}
+	r.test = func(context.Context, engine.Spec, engine.Pair) (result engine.Result) {
+		result.BitsPerSecond, result.Missed = 100, []string{"too slow"}
+		return result
+	}
+	r.found = Map{Hosts: r.Hosts, Threshold: UsualBandwidthShare, Gone: make([]string, 3), Rails: []*Rail{newRail("", 0, 3)}}
+	r.conduct(context.Background())
+	if summary := r.found.Summary(); r.found.Missed() != 3 || len(summary) != 2 || !strings.Contains(summary[1], "missed") {
+		t.Errorf("%d missed: %q", r.found.Missed(), summary)
 	}
 }
