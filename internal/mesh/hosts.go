@@ -2,6 +2,7 @@
 package mesh
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 )
 
 const (
@@ -111,10 +113,10 @@ func (h *Hosts) AddFile(path string) error {
 	}
 	defer file.Close()
 	text, err := io.ReadAll(io.LimitReader(file, largestHostFile+1))
-	if err == nil {
-		err = h.addLines(string(text))
-	}
 	if err != nil {
+		return err
+	}
+	if err := h.addLines(string(text)); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
@@ -127,7 +129,7 @@ func (h *Hosts) addLines(text string) error {
 	if len(text) > largestHostFile {
 		return errors.New("it is past the limit of 1 MiB")
 	}
-	text = strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(text)
+	text = strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(asUTF8(text))
 	for i, line := range strings.Split(text, "\n") {
 		line, _, _ = strings.Cut(line, "#")
 		if err := h.Add(settingPattern.ReplaceAllString(strings.TrimSpace(line), "")); err != nil {
@@ -138,6 +140,24 @@ func (h *Hosts) addLines(text string) error {
 		return errors.New("it names no host")
 	}
 	return nil
+}
+
+// asUTF8 decodes text that begins with the mark of UTF-16, as Windows PowerShell writes it.
+func asUTF8(text string) string {
+	var order binary.ByteOrder
+	switch {
+	case strings.HasPrefix(text, "\xff\xfe"):
+		order = binary.LittleEndian
+	case strings.HasPrefix(text, "\xfe\xff"):
+		order = binary.BigEndian
+	default:
+		return text
+	}
+	codes := make([]uint16, len(text)/2)
+	for i := range codes {
+		codes[i] = order.Uint16([]byte(text[2*i : 2*i+2]))
+	}
+	return string(utf16.Decode(codes))
 }
 
 // AddAllocation takes the nodes of the Slurm job that this process is in.

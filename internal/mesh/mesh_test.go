@@ -36,6 +36,15 @@ func TestHostFileAsPeopleKeepIt(t *testing.T) {
 	}
 }
 
+func TestHostFileInUTF16(t *testing.T) {
+	for _, text := range []string{"\xff\xfea\x00\r\x00\n\x00b\x00", "\xfe\xff\x00a\x00\n\x00b"} {
+		var hosts Hosts
+		if err := hosts.addLines(text); err != nil || !slices.Equal(hosts.Names, []string{"a", "b"}) {
+			t.Errorf("%q gives %q, %v", text, hosts.Names, err)
+		}
+	}
+}
+
 func FuzzHosts(f *testing.F) {
 	f.Add("n[01-16,20]x[1-2] slots=8\n[::1]:5 # c")
 	f.Fuzz(func(t *testing.T, text string) {
