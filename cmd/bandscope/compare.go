@@ -21,7 +21,7 @@ func newCompare(shared *globals) *cobra.Command {
 			"was part of a --repeat stands for all of it. Given only the group of an A/B,\n" +
 			"or one of its runs, it compares the two sides.\n\n" + runHelp,
 		Example: "  bandscope compare before after\n  bandscope compare baseline.json last --fail-below 95%",
-		Args:    needing(cobra.RangeArgs(1, 2)),
+		Args:    needing(cobra.RangeArgs(1, 2)), ValidArgsFunction: completeRun,
 		RunE: func(command *cobra.Command, args []string) error {
 			gated := command.Flags().Changed("fail-below")
 			share, err := compare.ParseShare(failBelow)

@@ -60,7 +60,8 @@ func examineCluster(ctx context.Context, shared *globals, names []string) error 
 	}
 	traits, own := make([]doctor.Traits, len(names)), make([][]doctor.Finding, len(names))
 	mesh.Visit(ctx, pair, names, func(i int, host engine.Host, err error) {
-		if host.Name = names[i]; err != nil {
+		host.Name = names[i]
+		if err != nil {
 			own[i] = []doctor.Finding{{Host: names[i], Check: "reach", Subject: "host", Status: doctor.Fail, Detail: err.Error()}}
 			return
 		}

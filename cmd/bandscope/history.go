@@ -22,16 +22,6 @@ func openHistory() history.Index {
 	return history.Default().Index(func(err error) { report.Warn("%v", err) })
 }
 
-// needing makes a wrong number of arguments bad usage.
-func needing(check cobra.PositionalArgs) cobra.PositionalArgs {
-	return func(command *cobra.Command, args []string) error {
-		if err := check(command, args); err != nil {
-			return usageError(fmt.Errorf("`%s` %w", command.UseLine(), err))
-		}
-		return nil
-	}
-}
-
 func newHistory(shared *globals) *cobra.Command {
 	var filter string
 	var last int
@@ -97,7 +87,7 @@ func newHistoryLabel() *cobra.Command {
 		Use:   "label RUN TEXT",
 		Short: "Label runs; empty TEXT takes the label off",
 		Long:  "Labels runs. Empty TEXT takes the label off.\n\n" + storedRunHelp,
-		Args:  needing(cobra.ExactArgs(2)),
+		Args:  needing(cobra.ExactArgs(2)), ValidArgsFunction: completeRun,
 		RunE: func(_ *cobra.Command, args []string) error {
 			if history.IsReserved(args[1]) {
 				return usageError(fmt.Errorf("%q names a run by its place, so it cannot be a label", args[1]))
@@ -120,7 +110,7 @@ func newHistoryDelete() *cobra.Command {
 		Use:   "delete RUN...",
 		Short: "Delete runs from the history",
 		Long:  "Deletes runs from the history, or none if a name is wrong.\n\n" + storedRunHelp,
-		Args:  needing(cobra.MinimumNArgs(1)),
+		Args:  needing(cobra.MinimumNArgs(1)), ValidArgsFunction: completeRun,
 		RunE: func(_ *cobra.Command, args []string) error {
 			deleted, err := openHistory().Delete(args)
 			if deleted > 0 {

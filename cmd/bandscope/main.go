@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/bandscope/bandscope/internal/batch"
 	"github.com/bandscope/bandscope/internal/report"
 )
 
@@ -31,6 +32,18 @@ type exitError struct {
 func (e *exitError) Error() string { return fmt.Sprint(e.cause) }
 
 func usageError(cause error) error { return &exitError{exitUsage, cause} }
+
+func exitFor(outcome batch.Outcome) error {
+	switch {
+	case outcome.Err != nil:
+		return outcome.Err
+	case outcome.Failed:
+		return &exitError{status: exitFailed}
+	case outcome.Missed:
+		return &exitError{status: exitCheck}
+	}
+	return nil
+}
 
 func main() {
 	root := newRoot()

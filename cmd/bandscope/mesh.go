@@ -7,41 +7,12 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/bandscope/bandscope/internal/batch"
 	"github.com/bandscope/bandscope/internal/mesh"
 	"github.com/bandscope/bandscope/internal/plan"
 	"github.com/bandscope/bandscope/internal/report"
 )
-
-// hostFlags name many hosts, beside the arguments.
-type hostFlags struct {
-	file  string
-	slurm bool
-}
-
-func (h *hostFlags) register(flags *pflag.FlagSet) {
-	flags.StringVar(&h.file, "hostfile", "", "take hosts from `FILE`, one a line")
-	flags.BoolVar(&h.slurm, "slurm", false, "take the nodes of the current Slurm allocation")
-}
-
-func (h *hostFlags) list(args []string) (_ []string, err error) {
-	var hosts mesh.Hosts
-	for _, text := range args {
-		err = cmp.Or(err, hosts.Add(text))
-	}
-	if h.file != "" {
-		err = cmp.Or(err, hosts.AddFile(h.file))
-	}
-	if h.slurm {
-		err = cmp.Or(err, hosts.AddAllocation())
-	}
-	if err != nil {
-		return nil, usageError(err)
-	}
-	return hosts.Names, nil
-}
 
 type meshFlags struct {
 	testFlags
@@ -60,11 +31,14 @@ func newMesh(shared *globals) *cobra.Command {
 			"card, one direction or one pair is at fault. The exit status is 3 if something is.\n\n" +
 			"Each host is as for `bandscope run`, and may hold ranges. This machine only coordinates.",
 		Example: "  bandscope mesh write_bw 'ssh://node[01-16,20]'\n  bandscope mesh read_lat --slurm --pattern quick --rails",
-		Args:    needing(cobra.MinimumNArgs(1)),
+		Args:    needing(cobra.MinimumNArgs(1)), ValidArgs: plan.Option("test").Steps(),
 		RunE: func(command *cobra.Command, args []string) error {
 			config, err := options.config(shared, args)
 			if err != nil {
 				return err
+			}
+			if config.Rails && config.Spec.Port != 0 {
+				report.Warn("--port has no effect beside --rails, which tests every port")
 			}
 			// Hundreds of short runs make garbage that a small heap would be collected for many times a step.
 			debug.SetGCPercent(300)

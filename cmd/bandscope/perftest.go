@@ -40,7 +40,8 @@ func printPerftest(sweep plan.Sweep, peer string) error {
 	if err != nil {
 		return usageError(err)
 	}
-	if fmt.Printf("%s\n%s\n", server, client); caveat != "" {
+	fmt.Printf("%s\n%s\n", server, client)
+	if caveat != "" {
 		report.Warn("%s", caveat)
 	}
 	return nil

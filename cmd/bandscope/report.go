@@ -17,7 +17,7 @@ func newReport(shared *globals) *cobra.Command {
 		Short:   "Write runs as Markdown, one HTML file with plots, or an HdrHistogram file",
 		Long:    "Writes a report of runs, with their figures, commands, hosts and findings.\n\n" + runHelp,
 		Example: "  bandscope report last -o report.html\n  bandscope report before after",
-		Args:    needing(cobra.MinimumNArgs(1)),
+		Args:    needing(cobra.MinimumNArgs(1)), ValidArgsFunction: completeRun,
 		RunE: func(_ *cobra.Command, args []string) error {
 			if shared.json {
 				return usageError(errors.New("a report has no JSON form; `bandscope history --json` prints the runs"))

@@ -2,22 +2,9 @@ package main
 
 import (
 	"cmp"
-	"context"
-	"fmt"
-	"os"
 	"runtime/debug"
-	"slices"
-	"strings"
 
-	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
-
-	"github.com/bandscope/bandscope/engine"
-	"github.com/bandscope/bandscope/internal/batch"
-	"github.com/bandscope/bandscope/internal/plan"
-	"github.com/bandscope/bandscope/internal/report"
-	"github.com/bandscope/bandscope/internal/suite"
-	"github.com/bandscope/bandscope/tui"
 )
 
 // version is set by the Makefile.
@@ -30,6 +17,9 @@ func buildVersion() string {
 	return version
 }
 
+// buildCommands are those that a build tag adds.
+var buildCommands []*cobra.Command
+
 func newRoot() *cobra.Command {
 	shared, options := &globals{}, &testFlags{}
 	var suiteName, meshHosts string
@@ -41,7 +31,7 @@ func newRoot() *cobra.Command {
 			"slurm://NODE, which need nothing there. Without it, both ends run on this machine.\n" +
 			"With no terminal, the opening test runs once.\n" +
 			"Test options are those of `bandscope run`, and --test names the test.",
-		Version: buildVersion(), Args: arguments(1),
+		Version: buildVersion(), Args: arguments(1), ValidArgsFunction: cobra.NoFileCompletions,
 		SilenceErrors: true, SilenceUsage: true, SuggestionsMinimumDistance: 2,
 		RunE: func(command *cobra.Command, args []string) error {
 			return explainStray(command, args, openConsole(command.Context(), shared, options, suiteName, meshHosts, args))
@@ -62,89 +52,8 @@ func newRoot() *cobra.Command {
 		root.AddCommand(command)
 	}
 	root.AddCommand(append(newPerftests(), newQperf())...)
+	root.AddCommand(buildCommands...)
+	keepOptionsApart(root)
+	offerCompletions(root, shared)
 	return root
-}
-
-func openConsole(ctx context.Context, shared *globals, options *testFlags, suiteName, meshHosts string, args []string) error {
-	opened, err := consoleSuite(options, suiteName)
-	if err != nil {
-		return err
-	}
-	pair, err := shared.pair(args)
-	if err != nil {
-		return err
-	}
-	sweep, err := options.sweep()
-	if err != nil {
-		return err
-	}
-	if err := (plan.Sweep{Base: plan.WithTest(sweep.Base), Axes: sweep.Axes}).Validate(); err != nil {
-		return usageError(err)
-	}
-	keeper := options.keeper(pair)
-	if headless := shared.json || !hasTerminal(); headless && opened != nil {
-		return exitFor(batch.Suite(ctx, batch.Job{Keeper: keeper, JSON: shared.json}, opened, suite.NewTally(opened.Indexes()), 0))
-	} else if headless {
-		return runOpeningTest(ctx, batch.Job{Keeper: keeper, JSON: shared.json}, sweep)
-	}
-	var caseFailed bool
-	results, err := tui.Run(ctx, tui.Config{Keeper: keeper, Sweep: sweep, Suite: opened, MeshHosts: meshHosts, TakeSuite: func(s *suite.Suite, tally *suite.Tally) {
-		fmt.Print(tally.Summary(s.Name))
-		caseFailed = tally.Count(suite.Failed) > 0
-	}})
-	for _, result := range results {
-		fmt.Println(report.Summary(result))
-	}
-	if trouble := keeper.Flush(); trouble != nil {
-		report.Warn("%v", trouble)
-	}
-	if err == nil && len(results) > 0 && results[len(results)-1].Status == engine.Failed {
-		return &exitError{status: exitFailed}
-	}
-	return exitFor(batch.Outcome{Err: err, Missed: caseFailed})
-}
-
-func hasTerminal() bool {
-	return term.IsTerminal(os.Stdin.Fd()) && term.IsTerminal(os.Stdout.Fd()) && os.Getenv("TERM") != "dumb"
-}
-
-func runOpeningTest(ctx context.Context, job batch.Job, sweep plan.Sweep) error {
-	pair := job.Keeper.Pair
-	local, err := pair.LocalHost()
-	if err != nil {
-		return err
-	}
-	peer, err := pair.PeerHost(ctx)
-	if err != nil {
-		return err
-	}
-	var notice string
-	if sweep.Base, notice = plan.Opening(sweep.Base, local, peer); notice != "" {
-		report.Warn("%s", notice)
-	}
-	return exitFor(batch.Run(ctx, job, sweep, 1))
-}
-
-// explainStray adds what may have been meant when the word that was taken for a host led nowhere.
-func explainStray(root *cobra.Command, args []string, err error) error {
-	if err == nil || len(args) == 0 {
-		return err
-	}
-	if similar := root.SuggestionsFor(args[0]); len(similar) > 0 {
-		return fmt.Errorf("%w (or did you mean `bandscope %s`?)", err, similar[0])
-	}
-	return err
-}
-
-// arguments bounds the number of a command's arguments.
-func arguments(most int) cobra.PositionalArgs {
-	return func(command *cobra.Command, args []string) error {
-		switch {
-		case !command.HasParent() && len(args) > 0 && slices.Contains(plan.Option("test").Steps(), args[0]):
-			return usageError(fmt.Errorf("%s is a test, not a host: write `bandscope run %s`", args[0], strings.Join(args, " ")))
-		case len(args) > most:
-			return usageError(fmt.Errorf("%q is one argument too many for `%s`%s", args[most], command.UseLine(), switchAdvice(args[most])))
-		}
-		return nil
-	}
 }

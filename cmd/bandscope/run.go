@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/bandscope/bandscope/engine"
 	"github.com/bandscope/bandscope/internal/batch"
 	"github.com/bandscope/bandscope/internal/plan"
 	"github.com/bandscope/bandscope/internal/report"
@@ -53,33 +52,4 @@ func newRun(shared *globals) *cobra.Command {
 	command.Flags().BoolVar(&asPerftest, "perftest", false, "print perftest's server and client commands for the test, and run nothing")
 	command.SetUsageTemplate(command.UsageTemplate() + report.OptionsHelp())
 	return command
-}
-
-// testAndHost reads TEST [HOST]. A preset may name the test instead.
-func (t *testFlags) testAndHost(shared *globals, args []string) (sweep plan.Sweep, pair engine.Pair, err error) {
-	if len(args) > 0 && t.given["test"] == "" {
-		if _, err := plan.ParseValues(plan.Option("test"), args[0]); err == nil || t.preset == "" || len(args) > 1 {
-			t.given["test"], args = args[0], args[1:]
-		}
-	}
-	if sweep, err = t.sweep(); err != nil {
-		return sweep, pair, err
-	}
-	if err := sweep.Validate(); err != nil {
-		return sweep, pair, usageError(err)
-	}
-	pair, err = shared.pair(args)
-	return sweep, pair, err
-}
-
-func exitFor(outcome batch.Outcome) error {
-	switch {
-	case outcome.Err != nil:
-		return outcome.Err
-	case outcome.Failed:
-		return &exitError{status: exitFailed}
-	case outcome.Missed:
-		return &exitError{status: exitCheck}
-	}
-	return nil
 }

@@ -38,8 +38,8 @@ func newSuite(shared *globals) *cobra.Command {
 			"(is this pair healthy?) or acceptance. The test options below replace the file's.\n" +
 			"The exit status is 3 if a case failed, and 1 if none could run.",
 		Example: "  bandscope suite quick node2\n  bandscope suite all.test --provider shm -y 10 -z 20 --junit out.xml",
-		Args:    needing(cobra.RangeArgs(1, 2)),
-		RunE:    func(command *cobra.Command, args []string) error { return given.run(command.Context(), shared, args) },
+		Args:    needing(cobra.RangeArgs(1, 2)), ValidArgsFunction: completeSuite,
+		RunE: func(command *cobra.Command, args []string) error { return given.run(command.Context(), shared, args) },
 	}
 	flags := command.Flags()
 	given.register(flags, suiteOptions...)

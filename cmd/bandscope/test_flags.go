@@ -3,10 +3,10 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/bandscope/bandscope/engine"
@@ -15,51 +15,6 @@ import (
 	"github.com/bandscope/bandscope/internal/presets"
 )
 
-// globals are the flags that every command takes.
-type globals struct {
-	json                  bool
-	sysfs, from, launcher string
-	connections           engine.Connections
-}
-
-func (g *globals) register(flags *pflag.FlagSet) {
-	flags.BoolVar(&g.json, "json", false, "print JSON")
-	flags.StringVar(&g.sysfs, "sysfs", "", "read this host's devices from a captured tree in `DIR`")
-	flags.StringVar(&g.from, "from", "", "run this end on `HOST` instead of this machine")
-	flags.StringVar(&g.launcher, "launcher", "", "start an agent on each host with this `COMMAND`, such as 'kubectl exec -i {host} --'")
-}
-
-// pair makes the two ends from the flags and an optional HOST.
-func (g *globals) pair(host []string) (pair engine.Pair, err error) {
-	pair = engine.Pair{From: strings.TrimSpace(g.from), Launcher: g.launcher, Connections: &g.connections}
-	if len(host) > 0 {
-		pair.Peer = host[0]
-		if advice := switchAdvice(pair.Peer); advice != "" || strings.TrimSpace(pair.Peer) == "" {
-			return pair, usageError(fmt.Errorf("%q is not a host%s", pair.Peer, advice))
-		}
-	}
-	if err := pair.Validate(); err != nil {
-		return pair, usageError(err)
-	}
-	if g.sysfs == "" {
-		return pair, nil
-	}
-	if _, err := os.ReadDir(g.sysfs); err != nil {
-		return pair, usageError(fmt.Errorf("--sysfs needs a folder that holds a copy of /sys: %w", err))
-	}
-	if pair.Sysfs = os.DirFS(g.sysfs); pair.Validate() != nil {
-		return pair, usageError(pair.Validate())
-	}
-	return pair, nil
-}
-
-func switchAdvice(stray string) string {
-	if word := strings.ToLower(stray); slices.Contains([]string{"on", "off", "true", "false"}, word) {
-		return "; a switch takes its value after an equals sign, as in --relaxed-ordering=" + word
-	}
-	return ""
-}
-
 // testFlags holds the text of each test option that was given, by the option's name.
 type testFlags struct {
 	given            plan.Settings
@@ -67,8 +22,7 @@ type testFlags struct {
 	preset, label    string
 }
 
-// register hides the flags, which report.OptionsHelp lists under their headings. Given
-// names, it takes only those.
+// register declares every test option, or only those that are named.
 func (t *testFlags) register(flags *pflag.FlagSet, only ...string) {
 	t.given = plan.Settings{}
 	for _, option := range engine.Options() {
@@ -80,7 +34,9 @@ func (t *testFlags) register(flags *pflag.FlagSet, only ...string) {
 			return nil
 		})
 		flag := flags.Lookup(option.Name)
-		flag.Hidden = only == nil
+		if only == nil {
+			flag.Annotations = map[string][]string{listedApart: nil}
+		}
 		if option.IsSwitch() {
 			flag.NoOptDefVal = "on"
 		}
@@ -96,11 +52,28 @@ func (t *testFlags) register(flags *pflag.FlagSet, only ...string) {
 	})
 }
 
+// listedApart marks the flags that report.OptionsHelp lists under their headings.
+const listedApart = "listed apart"
+
+// keepOptionsApart hides those flags in --help alone, so that completions and man pages still have them.
+func keepOptionsApart(root *cobra.Command) {
+	help := root.HelpFunc()
+	root.SetHelpFunc(func(command *cobra.Command, args []string) {
+		command.Flags().VisitAll(func(flag *pflag.Flag) {
+			if _, apart := flag.Annotations[listedApart]; apart {
+				flag.Hidden = true
+			}
+		})
+		help(command, args)
+	})
+}
+
 func (t *testFlags) sweep() (sweep plan.Sweep, err error) {
 	if _, sized := t.given["size"]; t.allSizes && sized {
 		return sweep, usageError(errors.New("--all and --size both give the sizes: give one"))
 	} else if t.allSizes {
-		if t.given["size"] = plan.AllSizes; strings.EqualFold(t.given["transport"], "raw") {
+		t.given["size"] = plan.AllSizes
+		if strings.EqualFold(t.given["transport"], "raw") {
 			t.given["size"] = "64..8K"
 		}
 	}
@@ -134,4 +107,21 @@ func (t *testFlags) single() (engine.Spec, error) {
 		err = usageError(fmt.Errorf("--%s takes one value here; several make a sweep in `bandscope run`", sweep.Axes[0].Option.Name))
 	}
 	return sweep.Base, err
+}
+
+// testAndHost reads TEST [HOST]. A preset may name the test instead.
+func (t *testFlags) testAndHost(shared *globals, args []string) (sweep plan.Sweep, pair engine.Pair, err error) {
+	if len(args) > 0 && t.given["test"] == "" {
+		if _, err := plan.ParseValues(plan.Option("test"), args[0]); err == nil || t.preset == "" || len(args) > 1 {
+			t.given["test"], args = args[0], args[1:]
+		}
+	}
+	if sweep, err = t.sweep(); err != nil {
+		return sweep, pair, err
+	}
+	if err := sweep.Validate(); err != nil {
+		return sweep, pair, usageError(err)
+	}
+	pair, err = shared.pair(args)
+	return sweep, pair, err
 }
