@@ -1,9 +1,11 @@
 # Each target installs what it needs and this machine lacks; scripts/provide has the lists.
 
 PREFIX ?= /usr/local
-VERSION ?= $(shell git describe --always --dirty 2>/dev/null || echo unknown)
+VERSION ?= $(shell git describe --tags --long --always --dirty 2>/dev/null || echo unknown)
+ARCH ?= $(shell go env GOHOSTARCH)
 
-.PHONY: build run install install-links test test-host test-sanitized test-cluster test-stock test-hardware test-lab lint lab bench bench-lab clean
+.PHONY: build run install install-links package lint lab soak bench bench-lab clean
+.PHONY: test test-host test-sanitized test-cluster test-stock test-hardware test-lab test-install
 .NOTPARALLEL:
 
 build:
@@ -20,6 +22,10 @@ install: build
 LINKS ?= $(PREFIX)/libexec/bandscope
 install-links: install
 	@scripts/install-links '$(PREFIX)/bin/bandscope' '$(DESTDIR)$(LINKS)'
+
+package:
+	@scripts/provide build
+	packaging/build '$(ARCH)' '$(VERSION)'
 
 test: test-host test-sanitized test-lab
 
@@ -51,6 +57,17 @@ test-hardware: build
 test-lab:
 	@scripts/provide build test lab
 	go test -count 1 -v $(if $(BANDSCOPE_FULL),-tags full -timeout 30m) $(ARGS) ./test/lab
+
+test-install:
+	@scripts/provide build install
+	test/install/check $(ARGS)
+
+# About an hour. Each part ends by itself, and its timeout is only the backstop.
+soak:
+	@scripts/provide build test lab
+	go test -count 1 -v -tags full -timeout 50m ./test/soak
+	go test -count 1 -v -timeout 10m -run Besieged ./test/commands -siege 2m
+	go test -count 1 -v -tags full -timeout 60m ./test/soak/lab
 
 lint:
 	@scripts/provide build lint

@@ -3,6 +3,7 @@
 package nullverbs
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"fmt"
@@ -15,7 +16,7 @@ import (
 var sources embed.FS
 
 // Build compiles the device into dir, which must exist, and returns the
-// absolute path to put in LD_PRELOAD. It needs cc and libibverbs' headers.
+// absolute path to put in LD_PRELOAD. It needs $CC or cc, and libibverbs' headers.
 func Build(dir string) (soPath string, err error) {
 	soPath, err = filepath.Abs(filepath.Join(dir, "nullverbs.so"))
 	if err == nil {
@@ -48,7 +49,7 @@ func compile(soPath string) error {
 			args = append(args, filepath.Join(scratch, "device", file.Name()))
 		}
 	}
-	if output, err := exec.CommandContext(context.Background(), "cc", args...).CombinedOutput(); err != nil {
+	if output, err := exec.CommandContext(context.Background(), cmp.Or(os.Getenv("CC"), "cc"), args...).CombinedOutput(); err != nil {
 		return fmt.Errorf("cc: %w\n%s", err, output)
 	}
 	return nil

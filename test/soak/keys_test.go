@@ -52,7 +52,7 @@ func TestRandomKeysAndSizes(t *testing.T) {
 	}
 	const strikes = 1000
 	consoles := uint64(0)
-	for began := time.Now(); time.Since(began) < *duration; consoles++ {
+	for began := time.Now(); time.Since(began) < *typing; consoles++ {
 		random := rand.New(rand.NewPCG(*seed+consoles, 0))
 		console := terminal.StartRaw(t, 1, 1, exec.Command(build.Binary(t)))
 		console.Resize(80, 24)

@@ -13,7 +13,8 @@ import (
 )
 
 var (
-	duration = flag.Duration("duration", time.Minute, "how long each test lasts")
+	duration = flag.Duration("duration", 30*time.Minute, "how long the traffic lasts")
+	typing   = flag.Duration("typing", 3*time.Minute, "how long the random keys last")
 	seed     = flag.Uint64("seed", uint64(time.Now().Unix()), "the seed of the random keys")
 )
 

@@ -174,7 +174,8 @@ func TestFaults(t *testing.T) {
 			faults[kind](s)
 			s.awaitClient()
 		})
-		if slowest[kind] = max(slowest[kind], s.slowest); kind == "kill the agent" {
+		slowest[kind] = max(slowest[kind], s.slowest)
+		if kind == "kill the agent" {
 			agent = peer.Serve()
 		}
 		for _, host := range []hosts.Host{local, peer} {
