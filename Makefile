@@ -5,7 +5,7 @@ VERSION ?= $(shell git describe --tags --long --always --dirty 2>/dev/null || ec
 ARCH ?= $(shell go env GOHOSTARCH)
 
 .PHONY: build run install install-links package lint lab soak bench bench-lab clean
-.PHONY: test test-host test-sanitized test-cluster test-stock test-hardware test-lab test-install
+.PHONY: test test-host test-sanitized test-cluster test-stock test-hardware test-lab test-manual test-install
 .NOTPARALLEL:
 
 build:
@@ -45,7 +45,11 @@ test-sanitized:
 
 test-cluster:
 	@scripts/provide build test full
-	go test -count 1 -v -tags full $(ARGS) ./test/cluster
+	go test -count 1 -v -tags full -skip Manual $(ARGS) ./test/cluster
+
+test-manual:
+	@scripts/provide build test full
+	go test -count 1 -v -tags full -timeout 20m -run 'Manual$$' $(ARGS) ./test/cluster
 
 test-stock:
 	@scripts/provide build test

@@ -15,7 +15,7 @@ import (
 	"github.com/bandscope/bandscope/internal/report"
 )
 
-// CSV writes a row for each run. docs/history.md gives the columns.
+// CSV writes a row for each run. docs/formats.md gives the columns.
 type CSV struct {
 	writer *csv.Writer
 	headed bool

@@ -1,4 +1,4 @@
-// Package history keeps every run in a file of its own. docs/history.md gives the format.
+// Package history keeps every run in a file of its own. docs/formats.md gives the format.
 package history
 
 import (

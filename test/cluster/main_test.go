@@ -39,6 +39,13 @@ func newCluster(t *testing.T, size int) cluster {
 	return c
 }
 
+// nameHosts lets every program find the hosts as prefix1, prefix2 and so on, and this machine as head.
+func (c cluster) nameHosts(prefix string, size int) {
+	c.must(`printf '127.0.0.1 localhost\n192.0.2.254 head\n' >hosts; for i in $(seq %d); do echo "192.0.2.$i %s$i"; done >>hosts
+		mount --bind hosts /etc/hosts`, size, prefix)
+	c.Cleanup(func() { c.must("umount /etc/hosts") })
+}
+
 // step is a subtest on the same hosts.
 func (c cluster) step(name string, test func(c cluster)) {
 	c.Run(name, func(t *testing.T) { test(cluster{t, c.folder}) })

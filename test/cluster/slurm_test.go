@@ -4,29 +4,28 @@ package cluster_test
 
 import "testing"
 
-// withSlurm starts a real Slurm, with its controller on this machine and the nodes h1 and h2.
-func withSlurm(t *testing.T) cluster {
-	t.Helper()
-	c := newCluster(t, 2)
-	t.Setenv("SLURM_CONF", c.folder+"/slurm.conf")
-	t.Cleanup(func() {
-		c.shell("daemons=$(cat head.pid munge.pid); kill -9 $daemons; while kill -0 $daemons; do sleep 0.02; done; umount /etc/hosts; rm -r /run/munge")
+// startSlurm starts a real Slurm, with its controller on this machine and the first two hosts as nodes.
+func (c cluster) startSlurm(prefix string) {
+	c.Helper()
+	c.Setenv("SLURM_CONF", c.folder+"/slurm.conf")
+	c.Cleanup(func() {
+		c.shell("daemons=$(cat head.pid munge.pid); kill -9 $daemons; while kill -0 $daemons; do sleep 0.02; done; rm -r /run/munge")
 	})
 	// `ip netns exec` would hide the cgroups, without which slurmd does not start.
-	c.must(`set -e; hostname head; mkdir -p /run/munge state h1 h2
-	printf '127.0.0.1 localhost\n192.0.2.254 head\n192.0.2.1 h1\n192.0.2.2 h2\n' >hosts; mount --bind hosts /etc/hosts
+	c.must(`set -e; hostname head; mkdir -p /run/munge state %[1]s1 %[1]s2
 	mungekey -c -k munge.key; munged --force --key-file="$PWD/munge.key" --log-file="$PWD/munge.log" --pid-file="$PWD/munge.pid" --seed-file="$PWD/seed"
 	printf '%%s\n' ClusterName=test SlurmctldHost=head SlurmUser=root ProctrackType=proctrack/linuxproc TaskPlugin=task/none MpiDefault=none \
 		"StateSaveLocation=$PWD/state" "SlurmdSpoolDir=$PWD/%%n" "SlurmdPidFile=$PWD/%%n.pid" "SlurmctldPidFile=$PWD/head.pid" \
 		"SlurmctldLogFile=$PWD/head.log" "SlurmdLogFile=$PWD/%%n.log" ReturnToService=2 \
-		'NodeName=h[1-2] CPUs=1' 'PartitionName=all Nodes=ALL Default=YES' >slurm.conf
-	slurmctld; for host in h1 h2; do nsenter --net=/run/netns/$host slurmd -N $host; done`)
+		'NodeName=%[1]s[1-2] CPUs=1' 'PartitionName=all Nodes=ALL Default=YES' >slurm.conf
+	slurmctld; for i in 1 2; do nsenter --net=/run/netns/h$i slurmd -N %[1]s$i; done`, prefix)
 	c.until(`[ "$(sinfo -h -t idle -o %D)" = 2 ]`)
-	return c
 }
 
 func TestSlurm(t *testing.T) {
-	c := withSlurm(t)
+	c := newCluster(t, 2)
+	c.nameHosts("h", 2)
+	c.startSlurm("h")
 	c.step("a node of the allocation", func(c cluster) {
 		c.expect("salloc -N 2 "+shortRun+"slurm://h2", 0, completed)
 	})

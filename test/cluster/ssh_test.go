@@ -7,25 +7,22 @@ import (
 	"testing"
 )
 
-// withSSH starts a real sshd on h1 and h2. Only a jump through h1 is configured for h2. Each host
-// has a cache of its own, a login that chatters, and a folder that comes first on its PATH.
-func withSSH(t *testing.T) cluster {
-	t.Helper()
-	c := newCluster(t, 2)
+// startSSH starts a real sshd on each host, whose logins get an environment. Each host has a cache
+// of its own, a login that chatters, and a folder that comes first on its PATH.
+func (c cluster) startSSH(clientConfig, environment string) {
+	c.Helper()
 	c.must(`set -e; mkdir -p /run/sshd bin; ssh-keygen -q -t ed25519 -N '' -f key
-	printf '%%s\n' 'Host h1' 'HostName 192.0.2.1' 'Host h2' 'HostName 192.0.2.2' 'ProxyJump h1' 'Host *' "IdentityFile $PWD/key" \
+	printf '%%s\n' '%s' 'Host *' "IdentityFile $PWD/key" \
 		'StrictHostKeyChecking no' 'UserKnownHostsFile /dev/null' 'LogLevel error' 'KexAlgorithms curve25519-sha256' >config
 	printf '#!/bin/sh\nexec %%s -F %%s "$@"\n' "$(command -v ssh)" "$PWD/config" >bin/ssh; chmod +x bin/ssh
-	for host in h1 h2; do
+	for host in $(ls /run/netns); do
 		mkdir -p $host/bin
 		printf '%%s\n' "HostKey $PWD/key" "AuthorizedKeysFile $PWD/key.pub" 'StrictModes no' "PidFile $PWD/$host.pid" 'PermitUserRC no' \
-			"SetEnv HOME=$PWD/$host PATH=$PWD/$host/bin:/usr/bin:/bin" \
+			"SetEnv HOME=$PWD/$host PATH=$PWD/$host/bin:/usr/bin:/bin %s" \
 			'ForceCommand printf "Welcome.\nNo newline"; eval "$SSH_ORIGINAL_COMMAND"' >$host/config
 		ip netns exec $host "$(command -v sshd)" -f "$PWD/$host/config" -E "$PWD/$host.log"
-	done`)
-	t.Setenv("PATH", c.folder+"/bin:"+os.Getenv("PATH"))
-	c.until("ssh h2 true")
-	return c
+	done`, clientConfig, environment)
+	c.Setenv("PATH", c.folder+"/bin:"+os.Getenv("PATH"))
 }
 
 const (
@@ -35,7 +32,9 @@ const (
 )
 
 func TestSSH(t *testing.T) {
-	c := withSSH(t)
+	c := newCluster(t, 2)
+	c.startSSH("Host h1\nHostName 192.0.2.1\nHost h2\nHostName 192.0.2.2\nProxyJump h1", "")
+	c.until("ssh h2 true")
 	c.step("names are never options or shell text", namesAreRefused)
 	c.step("another architecture is refused", func(c cluster) {
 		c.replace("uname", "echo riscv64")
