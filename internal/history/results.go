@@ -1,19 +1,19 @@
 package history
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"os"
+	"io/fs"
 	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/bounded"
 )
 
 // Line is a run as `history --json` prints it: the object of `run --json`, with two more fields.
@@ -23,39 +23,47 @@ type Line struct {
 	Group string `json:"group,omitzero"`
 }
 
+// largestResults has room for weeks of `run --samples`. Only the runs among them stay in memory.
+const largestResults = 16 << 30
+
+// recordLines is the number of JSON values in a record.
+const recordLines = 3
+
 // ReadFile reads what `run --json` or `history --json` printed, or a copy of a record.
 func ReadFile(path string) ([]Record, error) {
-	file, err := os.Open(path)
+	file, err := bounded.Open(path, largestResults)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
-	if err != nil {
-		return nil, err
-	}
-	records, err := decodeResults(text)
-	if err != nil {
+	records, err := decodeResults(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+	if unreadable, found := errors.AsType[*fs.PathError](err); found {
+		return nil, unreadable
+	} else if err != nil {
 		return nil, fmt.Errorf("%s is not the output of `bandscope run --json`: %w", path, err)
 	}
 	return records, nil
 }
 
-func decodeResults(text []byte) (records []Record, err error) {
-	if record, err := decode(text); err == nil && bytes.Count(bytes.TrimSpace(text), []byte("\n")) == 2 {
-		return []Record{record}, nil
-	}
-	for values := json.NewDecoder(bytes.NewReader(text)); ; {
-		start := len(text) - len(bytes.TrimLeft(text[values.InputOffset():], " \t\r\n"))
-		var value json.RawMessage
-		if err = values.Decode(&value); errors.Is(err, io.EOF) {
+func decodeResults(text io.Reader) (records []Record, err error) {
+	var opening []byte
+	values := newValueStream(text)
+	for {
+		value, err := values.next()
+		if errors.Is(err, io.EOF) {
 			break
 		} else if err == nil {
 			records, err = appendResults(records, value)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", 1+bytes.Count(text[:start], []byte("\n")), err)
+			return nil, fmt.Errorf("line %d: %w", values.line(), err)
 		}
+		if values.count <= recordLines {
+			opening = append(append(opening, value...), '\n')
+		}
+	}
+	if record, err := decode(opening); err == nil && values.count == recordLines {
+		return []Record{record}, nil
 	}
 	if len(records) == 0 {
 		return nil, errors.New("it holds no run")

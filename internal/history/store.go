@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -17,9 +18,19 @@ import (
 
 	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
+
+	"github.com/bandscope/bandscope/internal/bounded"
 )
 
-const suffix = ".jsonl"
+const (
+	suffix = ".jsonl"
+	// largestRecord has room for every pair of the largest mesh, on 32 rails.
+	largestRecord = 4 << 30
+	// longestEntry has room for the longest label and options that a command line can hold.
+	longestEntry = 16 << 20
+)
+
+var errLongEntry = fmt.Errorf("its first line is past the limit of %d MiB", longestEntry>>20)
 
 // Store is a folder of records. Each is renamed into place whole, so a crash, a full disk or
 // another writer can cost only the record that is being written.
@@ -62,7 +73,7 @@ func (s Store) damaged(id string, err error) error {
 
 // Load reads one record whole.
 func (s Store) Load(id string) (Record, error) {
-	text, err := os.ReadFile(s.path(id))
+	text, err := bounded.ReadFile(s.path(id), largestRecord)
 	if err != nil {
 		return Record{}, err
 	}
@@ -75,7 +86,7 @@ func (s Store) Load(id string) (Record, error) {
 
 // SetLabel changes a record's label, and leaves its other lines as they are.
 func (s Store) SetLabel(id, label string) error {
-	text, err := os.ReadFile(s.path(id))
+	text, err := bounded.ReadFile(s.path(id), largestRecord)
 	if err != nil {
 		return err
 	}
@@ -109,7 +120,7 @@ func (s Store) List() (entries []Entry, warnings []error) {
 		reading.Go(func() {
 			buffer := bufio.NewReaderSize(nil, 1024)
 			for i := reader; i < len(files); i += readers {
-				entries[i], warnings[i] = s.entry(strings.TrimSuffix(files[i].Name(), suffix), buffer)
+				entries[i], warnings[i] = s.entry(files[i], buffer)
 			}
 		})
 	}
@@ -119,7 +130,20 @@ func (s Store) List() (entries []Entry, warnings []error) {
 	return entries, slices.DeleteFunc(warnings, func(err error) bool { return err == nil || errors.Is(err, fs.ErrNotExist) })
 }
 
-func (s Store) entry(id string, buffer *bufio.Reader) (Entry, error) {
+// isPipe follows a link. A regular file, which nearly every record is, costs no system call.
+func (s Store) isPipe(listed fs.DirEntry) bool {
+	if listed.Type().IsRegular() {
+		return false
+	}
+	info, err := os.Stat(filepath.Join(s.Folder, listed.Name()))
+	return err == nil && info.Mode().Type() == fs.ModeNamedPipe
+}
+
+func (s Store) entry(listed fs.DirEntry, buffer *bufio.Reader) (Entry, error) {
+	id := strings.TrimSuffix(listed.Name(), suffix)
+	if s.isPipe(listed) {
+		return Entry{}, s.damaged(id, errors.New("it is a pipe, which would hold up the list"))
+	}
 	// A file that is opened without blocking, as os.Open does it, costs four more system calls.
 	descriptor, err := unix.Open(s.path(id), unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
@@ -127,8 +151,11 @@ func (s Store) entry(id string, buffer *bufio.Reader) (Entry, error) {
 	}
 	file := os.NewFile(uintptr(descriptor), id)
 	defer file.Close()
-	buffer.Reset(file)
+	buffer.Reset(io.LimitReader(file, longestEntry+1))
 	line, _ := buffer.ReadBytes('\n') // A line that is cut short does not decode.
+	if len(line) > longestEntry {
+		return Entry{}, s.damaged(id, errLongEntry)
+	}
 	entry, err := decodeEntry(line)
 	if info, statErr := file.Stat(); err == nil && statErr == nil && info.Size() < int64(len(line)+entry.Rest) {
 		err = errCut

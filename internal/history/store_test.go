@@ -200,7 +200,7 @@ func FuzzDecode(f *testing.F) {
 	f.Add([]byte(`{"format":1,"id":"a"}` + "\n" + `{"latency_ns":{}}` + "\n" + `{"histogram":[[1,2,3]],"series":{"spans":[{}]}}`))
 	f.Add([]byte(`[{"status":"completed","spec":{"test":"send_lat"},"latency_ns":{"p50":1}}] {"spec":{}}`))
 	f.Fuzz(func(t *testing.T, text []byte) {
-		if records, err := decodeResults(text); err == nil && len(records) == 0 {
+		if records, err := decodeResults(bytes.NewReader(text)); err == nil && len(records) == 0 {
 			t.Error("neither a run nor an error")
 		}
 		if record, err := decode(text); err == nil {

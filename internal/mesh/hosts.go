@@ -5,13 +5,14 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf16"
+
+	"github.com/bandscope/bandscope/internal/bounded"
 )
 
 const (
@@ -107,12 +108,7 @@ func (h *Hosts) addOne(name string) error {
 
 // AddFile reads a host file.
 func (h *Hosts) AddFile(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, largestHostFile+1))
+	text, err := bounded.ReadFile(path, largestHostFile)
 	if err != nil {
 		return err
 	}
@@ -126,9 +122,6 @@ func (h *Hosts) AddFile(path string) error {
 var settingPattern = regexp.MustCompile(`\s[\w-]+\s*=.*|\s\d+(\s[^\]]*)?$`)
 
 func (h *Hosts) addLines(text string) error {
-	if len(text) > largestHostFile {
-		return errors.New("it is past the limit of 1 MiB")
-	}
 	text = strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(asUTF8(text))
 	for i, line := range strings.Split(text, "\n") {
 		line, _, _ = strings.Cut(line, "#")

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -18,6 +17,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/bandscope/bandscope/internal/bounded"
 	"github.com/bandscope/bandscope/internal/history"
 	"github.com/bandscope/bandscope/internal/plan"
 )
@@ -113,17 +113,12 @@ func write(path string, settings plan.Settings, console *Console) error {
 }
 
 func read(path string) (plan.Settings, Console, error) {
-	file, err := os.Open(path)
+	text, err := bounded.ReadFile(path, largestFile)
 	if err != nil {
 		return nil, Console{}, err
 	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, largestFile+1))
-	if err == nil && len(text) > largestFile {
-		err = errors.New("it is past the limit of 1 MiB")
-	}
-	settings, console, parseErr := parse(text)
-	if err = cmp.Or(err, parseErr); err != nil {
+	settings, console, err := parse(text)
+	if err != nil {
 		return nil, Console{}, fmt.Errorf("%s: %w", path, err)
 	}
 	return settings, console, nil

@@ -11,6 +11,7 @@ import (
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
 	"github.com/bandscope/bandscope/engine/internal/netdev"
 	"github.com/bandscope/bandscope/engine/internal/spec"
+	"github.com/bandscope/bandscope/engine/internal/sysfs"
 	"github.com/bandscope/bandscope/ibdev"
 )
 
@@ -96,7 +97,7 @@ func statistics(name string) map[string]uint64 {
 
 // portState is "" when sysfs does not tell.
 func portState(sys fs.FS, device string, port int) string {
-	text, _ := fs.ReadFile(sys, fmt.Sprintf("class/infiniband/%s/ports/%d/state", device, port))
+	text, _ := sysfs.Read(sys, fmt.Sprintf("class/infiniband/%s/ports/%d/state", device, port))
 	_, state, _ := strings.Cut(string(text), ":")
 	return strings.TrimSpace(state)
 }

@@ -9,6 +9,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/bandscope/bandscope/engine/internal/sysfs"
 	"github.com/bandscope/bandscope/ibdev"
 )
 
@@ -48,7 +49,7 @@ func nodeProblem(sys fs.FS, folder, device string) string {
 func uverbsName(sys fs.FS, device string) string {
 	files, _ := fs.Glob(sys, "class/infiniband_verbs/uverbs*/ibdev") // The pattern is sound.
 	for _, file := range files {
-		if owner, err := fs.ReadFile(sys, file); err == nil && strings.TrimSpace(string(owner)) == device {
+		if owner, err := sysfs.Read(sys, file); err == nil && strings.TrimSpace(string(owner)) == device {
 			return path.Base(path.Dir(file))
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/sysfs"
 	"github.com/bandscope/bandscope/ibdev"
 )
 
@@ -94,7 +95,7 @@ func (w *Watcher) watch(device ibdev.Device, port ibdev.Port, names []string) en
 
 func (w *Watcher) readInterface(name string, totals map[string]uint64) {
 	for counter, file := range map[string]string{ibdev.SentBytes: "tx_bytes", ibdev.ReceivedBytes: "rx_bytes"} {
-		text, _ := fs.ReadFile(w.sys, "class/net/"+name+"/statistics/"+file)
+		text, _ := sysfs.Read(w.sys, "class/net/"+name+"/statistics/"+file)
 		if total, err := strconv.ParseUint(strings.TrimSpace(string(text)), 10, 64); err == nil {
 			totals[counter] = total
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/bandscope/bandscope/engine/internal/spec"
+	"github.com/bandscope/bandscope/engine/internal/sysfs"
 	"github.com/bandscope/bandscope/internal/units"
 	"golang.org/x/sys/unix"
 )
@@ -45,7 +46,7 @@ func Check(cpus []int) error {
 }
 
 func readList(sys fs.FS, path string) []int {
-	text, _ := fs.ReadFile(sys, path) // An unreadable list is an empty one: nothing is known.
+	text, _ := sysfs.Read(sys, path) // An unreadable list is an empty one: nothing is known.
 	cpus, _ := spec.ParseList(string(text), spec.MostCPUs-1)
 	return cpus
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/bandscope/bandscope/engine/internal/facts"
 	"github.com/bandscope/bandscope/engine/internal/spec"
+	"github.com/bandscope/bandscope/engine/internal/sysfs"
 	"github.com/bandscope/bandscope/ibdev"
 	"github.com/bandscope/bandscope/internal/units"
 )
@@ -25,7 +26,7 @@ func Governors(sys fs.FS) map[int]string {
 	for _, file := range files {
 		var cpu int
 		_, err := fmt.Sscanf(file, "devices/system/cpu/cpu%d/", &cpu)
-		text, _ := fs.ReadFile(sys, file) // An unreadable governor is not known.
+		text, _ := sysfs.Read(sys, file) // An unreadable governor is not known.
 		if name := governorName.Find(bytes.TrimSpace(text)); err == nil && name != nil {
 			governors[cpu] = string(name)
 		}
@@ -60,7 +61,7 @@ func Foresee(sys fs.FS, device ibdev.Device, cpus []int, governors map[int]strin
 // distance reads a node's row of costs, which has a column for each node that is online.
 func distance(sys fs.FS, node, cpu int) int {
 	const nodes = "devices/system/node/"
-	row, _ := fs.ReadFile(sys, fmt.Sprintf(nodes+"node%d/distance", node)) // Zero is not known.
+	row, _ := sysfs.Read(sys, fmt.Sprintf(nodes+"node%d/distance", node)) // Zero is not known.
 	costs := strings.Fields(string(row))
 	for column, other := range readList(sys, nodes+"online") {
 		if column < len(costs) && slices.Contains(readList(sys, fmt.Sprintf(nodes+"node%d/cpulist", other)), cpu) {

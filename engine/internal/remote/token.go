@@ -8,10 +8,14 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/bandscope/bandscope/internal/bounded"
 )
 
 // TokenVariable names the environment variable that takes the place of the token file.
 const TokenVariable = "BANDSCOPE_TOKEN"
+
+const largestTokenFile = 1 << 20
 
 func tokenPath() (string, error) {
 	folder, err := os.UserConfigDir()
@@ -30,7 +34,7 @@ func LoadToken() (token, path string, err error) {
 	if path, err = tokenPath(); err != nil {
 		return "", "", err
 	}
-	text, err := os.ReadFile(path)
+	text, err := bounded.ReadFile(path, largestTokenFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", path, nil
 	}

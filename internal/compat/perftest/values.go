@@ -4,24 +4,19 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"net/netip"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/bandscope/bandscope/internal/bounded"
 )
 
 const largestPayloadFile = 1 << 20
 
 func (v *invocation) readPayload(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, largestPayloadFile+1))
+	text, err := bounded.ReadFile(path, largestPayloadFile)
 	if err != nil {
 		return err
 	}
@@ -31,9 +26,6 @@ func (v *invocation) readPayload(path string) error {
 
 // parsePayload reads hexadecimal words, each of which is sent with its lowest byte first.
 func parsePayload(text string) (string, error) {
-	if len(text) > largestPayloadFile {
-		return "", errors.New("the file is past the limit of 1 MiB")
-	}
 	var payload []byte
 	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || r == '\ufeff' || unicode.IsSpace(r) }) {
 		value, err := strconv.ParseUint(strings.TrimPrefix(strings.ToLower(word), "0x"), 16, 32)
