@@ -47,7 +47,8 @@ func seconds(count uint32) time.Duration { return time.Duration(count) * time.Se
 // Run carries the test out as its client.
 func (q Qperf) Run(ctx context.Context) (outcome QperfOutcome, err error) {
 	test, err := qperf.Find(q.Test)
-	if err != nil {
+	// The size needs no server to judge it, and dialling may wait for one.
+	if err = cmp.Or(err, q.Local.CheckSize()); err != nil {
 		return outcome, err
 	}
 	control, err := qperf.Dial(ctx, q.Server, seconds(q.Local.Timeout), q.Wait)

@@ -13,6 +13,7 @@ import (
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
 	"github.com/bandscope/bandscope/engine/internal/local"
 	"github.com/bandscope/bandscope/engine/internal/remote"
+	"github.com/bandscope/bandscope/engine/internal/socket"
 	"github.com/bandscope/bandscope/engine/internal/spec"
 )
 
@@ -125,6 +126,9 @@ func (t *trial) open(ctx context.Context, r resolution, oneMachine bool) (addres
 	s := r.Spec
 	// Only an open device can say how far a default threshold has to be lowered.
 	s.Inline = r.given.Inline
+	if err := socket.CheckOpenFiles(s, t.ownEnds()); err != nil {
+		return addresses, err
+	}
 	taken := spec.Numbers(s.CPUs)
 	order := []int{target, initiator}
 	if (endpoint.Plan{Spec: s}).Passive() {
@@ -148,6 +152,16 @@ func (t *trial) open(ctx context.Context, r resolution, oneMachine bool) (addres
 	}
 	t.setup.takeAddresses(addresses)
 	return addresses, nil
+}
+
+// ownEnds counts the ends that are in this process.
+func (t *trial) ownEnds() (count int) {
+	for _, end := range t.ends {
+		if _, own := end.(*local.Endpoint); own {
+			count++
+		}
+	}
+	return count
 }
 
 // takeAddresses records what the ends were granted.

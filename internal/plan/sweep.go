@@ -14,6 +14,8 @@ import (
 // mostPoints is the size of the largest sweep.
 const mostPoints = 100_000
 
+var errTooManyValues = fmt.Errorf("that is past the limit of %d values for one option", mostPoints)
+
 // AllSizes is the range that perftest's -a sweeps.
 const AllSizes = "2..8M"
 
@@ -39,12 +41,19 @@ func ParseValues(option engine.Option, text string) (values []string, err error)
 	if !option.IsList() && thousands.MatchString(text) {
 		return nil, fmt.Errorf("a comma parts the values of a sweep, so write %q without thousands separators", text)
 	}
-	for item := range strings.SplitSeq(strings.TrimSuffix(strings.TrimSpace(text), separator), separator) {
+	text = strings.TrimSuffix(strings.TrimSpace(text), separator)
+	// Counting is quick, and reading that many values is not.
+	if strings.Count(text, separator) >= mostPoints {
+		return nil, errTooManyValues
+	}
+	for item := range strings.SplitSeq(text, separator) {
 		more, err := parseRange(option, item)
 		if err != nil {
 			return nil, err
 		}
-		values = append(values, more...)
+		if values = append(values, more...); len(values) > mostPoints {
+			return nil, errTooManyValues
+		}
 	}
 	return values, nil
 }

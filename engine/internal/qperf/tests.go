@@ -75,10 +75,18 @@ func (t Test) traffic() spec.Spec {
 // largestMessage bounds what a peer can make this end allocate.
 const largestMessage = 1 << 30
 
+// CheckSize refuses a message that is too large.
+func (p Parameters) CheckSize() error {
+	if p.MsgSize > largestMessage {
+		return endpoint.Refusal("", "--msg_size %d is past the limit of %d GiB", p.MsgSize, largestMessage>>30)
+	}
+	return nil
+}
+
 // Spec is what one end runs. Its caller keeps the time.
 func (t Test) Spec(p Parameters, serving bool) (spec.Spec, error) {
-	if p.MsgSize > largestMessage {
-		return spec.Spec{}, endpoint.Refusal("", "--msg_size %d is past the limit of 1 GiB", p.MsgSize)
+	if err := p.CheckSize(); err != nil {
+		return spec.Spec{}, err
 	}
 	s := t.traffic()
 	s.Size, s.Touch, s.SocketBuffer = int(p.MsgSize), p.AccessRecv != 0, int(p.SockBufSize)

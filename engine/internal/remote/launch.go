@@ -132,5 +132,5 @@ func nextWord(shell net.Conn) (string, error) {
 			line = line[:0]
 		}
 	}
-	return "", errors.New("its login prints without end")
+	return "", fmt.Errorf("what its login prints is past the limit of %d MiB", mostChatter>>20)
 }

@@ -140,7 +140,8 @@ func (l *Lane) keep(connection interface {
 	var kept int
 	controlErr := raw.Control(func(descriptor uintptr) { kept, err = unix.FcntlInt(descriptor, unix.F_DUPFD_CLOEXEC, 0) })
 	if err = errors.Join(controlErr, err); err != nil {
-		return fmt.Errorf("cannot keep socket %d of %d (%w); raise `ulimit -n`", len(l.descriptors)+1, l.share.Count, err)
+		return fmt.Errorf("cannot keep socket %d of %d (%w); raise `ulimit -n`, which is %d",
+			len(l.descriptors)+1, l.share.Count, err, mostOpenFiles())
 	}
 	l.descriptors = append(l.descriptors, kept)
 	return l.classify(kept)

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -19,22 +20,33 @@ const (
 	longestList   = 16384
 )
 
+var (
+	errNoList   = errors.New("that is no list")
+	errLongList = fmt.Errorf("that is past the limit of %d numbers in a list", longestList)
+)
+
 // ParseList reads numbers and ranges as the kernel and taskset write them, such as "0-3,8".
-func ParseList(text string, highest int) (numbers []int, ok bool) {
+func ParseList(text string, highest int) (numbers []int, err error) {
 	for part := range strings.FieldsFuncSeq(text, isSeparator) {
 		from, to, isRange := strings.Cut(part, "-")
 		if !isRange {
 			to = from
 		}
 		first, last := parseNumber(from), parseNumber(to)
-		if first < 0 || first > last || last > highest || len(numbers)+last-first >= longestList {
-			return nil, false
+		if first < 0 || first > last || last > highest {
+			return nil, errNoList
+		}
+		if len(numbers)+last-first >= longestList {
+			return nil, errLongList
 		}
 		for number := first; number <= last; number++ {
 			numbers = append(numbers, number)
 		}
 	}
-	return numbers, len(numbers) > 0
+	if len(numbers) == 0 {
+		return nil, errNoList
+	}
+	return numbers, nil
 }
 
 // parseNumber reads decimal, or hexadecimal after 0x. It returns -1 for anything else.
@@ -61,11 +73,11 @@ const listValues = "a list such as"
 func list(highest int) kind[string] {
 	accepts := fmt.Sprintf("%s 2,4-7, of numbers up to %d", listValues, highest)
 	parse := func(text string) (string, error) {
-		numbers, ok := ParseList(text, highest)
-		if !ok {
+		numbers, err := ParseList(text, highest)
+		if errors.Is(err, errNoList) {
 			return "", refuse(text, accepts)
 		}
-		return units.Ranges(numbers), nil
+		return units.Ranges(numbers), err
 	}
 	return kind[string]{parse, asIs, accepts, nil}
 }
@@ -79,8 +91,11 @@ func counterNames() kind[string] {
 	parse := func(text string) (string, error) {
 		names := strings.FieldsFunc(text, isSeparator)
 		malformed := slices.ContainsFunc(names, func(name string) bool { return !counterPattern.MatchString(name) })
-		if len(names) == 0 || len(names) > mostCounters || malformed {
+		if len(names) == 0 || malformed {
 			return "", refuse(text, accepts)
+		}
+		if len(names) > mostCounters {
+			return "", fmt.Errorf("%d names are past the limit of %d counters", len(names), mostCounters)
 		}
 		return strings.Join(names, ","), nil
 	}

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"errors"
+	"fmt"
 	"net"
 	"net/netip"
 )
@@ -88,7 +89,7 @@ func framesFit(s Spec) error {
 	case Verb(s) != Send || Value(s.Immediate):
 		return errors.New("raw Ethernet only sends, with no immediate data: run send_bw or send_lat on it")
 	case s.Size != 0 && (s.Size < shortestFrame || s.Size > longestFrame):
-		return errors.New("a raw frame has 64 to 9600 bytes, with its headers and checksum")
+		return fmt.Errorf("a raw frame has %d to %d bytes, with its headers and checksum", shortestFrame, longestFrame)
 	case s.Verify:
 		return errors.New("--verify would overwrite a raw frame's headers")
 	case s.Size == shortestFrame && !IsLatency(s) && Value(s.Warmup) != 0:

@@ -148,7 +148,7 @@ func (k kind) String() string { return [...]string{"number", "number", "size", "
 func (k kind) parse(flag, word string) (setting, error) {
 	if k == text {
 		if len(word) >= len(engine.QperfText{}) {
-			return setting{}, fmt.Errorf("%s: too long: %s", flag, word)
+			return setting{}, fmt.Errorf("%s: too long: %s; the limit is %d bytes", flag, word, len(engine.QperfText{})-1)
 		}
 		return setting{text: word}, nil
 	}
