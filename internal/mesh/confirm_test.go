@@ -100,14 +100,12 @@ func TestAHostWhoseTestsStallIsNotWaitedForInEveryRound(t *testing.T) {
 	}
 }
 
-// slowAt gives every link of one host a fifth of the others' figure.
-func slowAt(host int) func(Link, int) float64 {
-	return func(l Link, _ int) float64 {
-		if l.From == host || l.To == host {
-			return 20
-		}
-		return 100
+// slowFour gives every link of host 4 a fifth of the others' figure.
+func slowFour(l Link, _ int) float64 {
+	if l.From == 4 || l.To == 4 {
+		return 20
 	}
+	return 100
 }
 
 func TestAHostWithoutAPartnerIsStillTested(t *testing.T) {
@@ -121,7 +119,7 @@ func TestAHostWithoutAPartnerIsStillTested(t *testing.T) {
 		{Quick, []int{3, 5, 7}, "[host[4] unreachable[3] unreachable[5] unreachable[7]]"},
 		{Ring, []int{3, 5}, "[host[4] unreachable[3] unreachable[5]]"},
 	} {
-		if m, _ := play(c.pattern, 9, slowAt(4), c.gone...); fmt.Sprint(blamed(m)) != c.want {
+		if m, _ := play(c.pattern, 9, slowFour, c.gone...); fmt.Sprint(blamed(m)) != c.want {
 			t.Errorf("%s without %v blames %v, want %s", c.pattern, c.gone, blamed(m), c.want)
 		}
 	}

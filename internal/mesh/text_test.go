@@ -11,9 +11,9 @@ import (
 )
 
 func TestSummary(t *testing.T) {
-	slowHost, _ := play(AllPairs, 8, slowAt(4))
+	slowHost, _ := play(AllPairs, 8, slowFour)
 	two, _ := play(AllPairs, 2, func(l Link, _ int) float64 { return 98e9 + 2e9*float64(l.From) })
-	stopped, _ := play(AllPairs, 8, slowAt(4), 7)
+	stopped, _ := play(AllPairs, 8, slowFour, 7)
 	stopped.Blames = nil
 	failed, _ := play(AllPairs, 2, func(Link, int) float64 { return 0 })
 	shared := simulate(ManyToOne, []string{"x", "y"}, func(from, _, _ string) bool { return from == "b" })
@@ -36,7 +36,7 @@ func TestSummary(t *testing.T) {
 }
 
 func TestTheSummaryIsTheSameFromTheHistory(t *testing.T) {
-	m, _ := play(AllPairs, 8, slowAt(4))
+	m, _ := play(AllPairs, 8, slowFour)
 	m.Rails[0].Skipped = 5
 	stored, _ := json.Marshal(m)
 	var again Map
