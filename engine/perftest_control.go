@@ -65,17 +65,26 @@ func (x *perftestSession) openControl(ctx context.Context) (err error) {
 		link, err = x.accept(ctx)
 	}
 	if err != nil && x.isClient() {
-		commands, _, _ := PerftestCommands(x.Spec, "perftest://"+net.JoinHostPort(x.Server, x.Port))
-		if x.named {
-			commands[0] = []string{commands[0][0], "with the same options"}
-		}
 		return fmt.Errorf("cannot reach a perftest server at %s (%w). It serves one run, so start it there for each: %s",
-			x.server, err, strings.Join(commands[0], " "))
-	} else if err != nil {
+			x.server, err, x.serverCommand())
+	}
+	if err != nil {
 		return err
 	}
 	x.channel = perftest.NewChannel(link, x.isClient(), managed)
 	return nil
+}
+
+// serverCommand starts a server that suits this client.
+func (x *perftestSession) serverCommand() string {
+	s := x.Spec
+	if x.named {
+		return "ib_" + s.Test + " with the same options"
+	}
+	// The card may have chosen these, srd on EFA and rdma_cm on iWARP, and perftest has to be told.
+	s.Transport, s.RDMACM = x.end.Spec.Transport, x.end.Spec.RDMACM
+	commands, _, _ := PerftestCommands(s, "perftest://"+net.JoinHostPort(x.Server, x.Port))
+	return strings.Join(commands[0], " ")
 }
 
 func (x *perftestSession) listening() {
