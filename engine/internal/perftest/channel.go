@@ -10,6 +10,12 @@ import (
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
 )
 
+// Port is where a server usually listens.
+const Port = "18515"
+
+// SameOptions is the advice for whatever goes wrong because the protocol carries no options.
+const SameOptions = "check that both ends run the same perftest program with the same options"
+
 // Channel is a control connection. Every step on it swaps two messages of one size.
 type Channel struct {
 	// Patience bounds the wait for each message.
@@ -155,4 +161,8 @@ func (c *Channel) AwaitExit() {
 func (c *Channel) Close() {
 	close(c.closed)
 	_ = c.link.Close()
+}
+
+func nonsense(expected string, message []byte) error {
+	return fmt.Errorf("the peer sent %q where %s belongs; %s", message[:min(len(message), 24)], expected, SameOptions)
 }

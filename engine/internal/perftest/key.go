@@ -3,6 +3,7 @@ package perftest
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
@@ -89,9 +90,36 @@ func parseBinaryKey(message []byte) (Key, error) {
 	return k, nil
 }
 
-func nonsense(expected string, message []byte) error {
-	return fmt.Errorf("the peer sent %q where %s belongs; %s", message[:min(len(message), 24)], expected, SameOptions)
+// Prompt sends a client's next key early, so that the server's answer tells when it has finished.
+func (c *Channel) Prompt(own Key) error {
+	switch {
+	case !c.client:
+		return nil
+	case c.binary:
+		return c.say(own.binary())
+	}
+	return c.say(own.text())
 }
 
-// SameOptions is the advice for whatever goes wrong because the protocol carries no options.
-const SameOptions = "check that both ends run the same perftest program with the same options"
+// Keys swaps one key. Each replaces what the peer knew, so even a barrier's must be real.
+func (c *Channel) Keys(ctx context.Context, own Key) (Key, error) {
+	if c.binary {
+		answer, err := c.swap(own.binary(), func() ([]byte, error) { return c.take(ctx, binaryKey) })
+		if err != nil {
+			return Key{}, err
+		}
+		return parseBinaryKey(answer)
+	}
+	answer, err := c.swap(own.text(), func() ([]byte, error) {
+		start, err := c.take(ctx, shortKey)
+		if err != nil || start[longMark] != ':' {
+			return start, err
+		}
+		rest, err := c.take(ctx, longKey-shortKey)
+		return append(start, rest...), err
+	})
+	if err != nil {
+		return Key{}, err
+	}
+	return parseKey(answer)
+}

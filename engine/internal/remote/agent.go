@@ -21,6 +21,8 @@ import (
 // mostConnections counts only clients that have been admitted.
 const mostConnections = 256
 
+const runsPerConnection = 4 * mostTests
+
 const acceptPause = 500 * time.Millisecond
 
 // An agent runs the far end of tests.
@@ -89,6 +91,39 @@ func (a *agent) admit(ctx context.Context, connection *tls.Conn) {
 		return
 	}
 	a.converse(ctx, link)
+}
+
+// converse hands each request to the run that it names, until the client goes.
+func (a *agent) converse(ctx context.Context, link *link) {
+	var serving sync.WaitGroup
+	defer serving.Wait()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer link.close()
+	defer context.AfterFunc(ctx, link.close)()
+	runs := map[string]*hostedRun{}
+	for {
+		request, err := link.receive()
+		if err != nil {
+			cancel(fmt.Errorf("lost the client: %w", err))
+			return
+		}
+		if request.Call == "" {
+			continue
+		}
+		run := runs[request.Run]
+		if run == nil && len(runs) < runsPerConnection {
+			run = a.host(ctx, link)
+			runs[request.Run] = run
+			serving.Go(func() { run.serve(ctx) })
+		}
+		if run == nil || !run.take(request) {
+			cancel(errors.New("the client asked for too much at once"))
+			return
+		}
+		if request.isLast() {
+			delete(runs, request.Run)
+		}
+	}
 }
 
 // An EndMaker makes this host's end of a test.

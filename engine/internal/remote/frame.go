@@ -8,8 +8,6 @@ import (
 	"net/netip"
 	"reflect"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
 	"github.com/bandscope/bandscope/engine/internal/facts"
@@ -104,37 +102,4 @@ func decodePlan(text []byte) (plan endpoint.Plan, err error) {
 		return plan, fmt.Errorf("the test needs %d ports, and the client names %d", rails, len(plan.Rails))
 	}
 	return plan, plan.Spec.Validate()
-}
-
-// plain drops all that a terminal would act on rather than show.
-func plain(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return -1
-	}, text)
-}
-
-// makePlain cleans every string that a peer sent, so that no later code has to remember to.
-func makePlain(value reflect.Value) {
-	switch value.Kind() {
-	case reflect.String:
-		value.SetString(plain(value.String()))
-	case reflect.Pointer:
-		makePlain(value.Elem())
-	case reflect.Slice:
-		for i := range value.Len() {
-			makePlain(value.Index(i))
-		}
-	case reflect.Struct:
-		if address, isAddress := value.Addr().Interface().(*netip.Addr); isAddress {
-			*address = address.WithZone(plain(address.Zone()))
-		}
-		for _, field := range value.Fields() {
-			if field.CanSet() {
-				makePlain(field)
-			}
-		}
-	}
 }

@@ -9,7 +9,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
@@ -17,41 +16,6 @@ import (
 	"github.com/bandscope/bandscope/engine/internal/spec"
 	"github.com/bandscope/bandscope/engine/internal/subnet"
 )
-
-const runsPerConnection = 4 * mostTests
-
-// converse hands each request to the run that it names, until the client goes.
-func (a *agent) converse(ctx context.Context, link *link) {
-	var serving sync.WaitGroup
-	defer serving.Wait()
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer link.close()
-	defer context.AfterFunc(ctx, link.close)()
-	runs := map[string]*hostedRun{}
-	for {
-		request, err := link.receive()
-		if err != nil {
-			cancel(fmt.Errorf("lost the client: %w", err))
-			return
-		}
-		if request.Call == "" {
-			continue
-		}
-		run := runs[request.Run]
-		if run == nil && len(runs) < runsPerConnection {
-			run = a.host(ctx, link)
-			runs[request.Run] = run
-			serving.Go(func() { run.serve(ctx) })
-		}
-		if run == nil || !run.take(request) {
-			cancel(errors.New("the client asked for too much at once"))
-			return
-		}
-		if request.isLast() {
-			delete(runs, request.Run)
-		}
-	}
-}
 
 // A hostedRun is the agent's side of one run. All but take happens on the goroutine of serve.
 type hostedRun struct {

@@ -98,6 +98,10 @@ func bindError(err error) error {
 	return fmt.Errorf("cannot open the test's socket (%w); try another --data-port", err)
 }
 
+func missingModule(transport, module string, err error) error {
+	return endpoint.Refusal("transport", "the kernel offers no %s socket (%v); run `modprobe %s` on both hosts", transport, err, module)
+}
+
 func (l *Lane) allocate() (err error) {
 	sent, received := bufferSizes(l.plan, l.share.Count)
 	if sent > 0 {
@@ -145,19 +149,6 @@ func (l *Lane) keep(connection interface {
 	}
 	l.descriptors = append(l.descriptors, kept)
 	return l.classify(kept)
-}
-
-// classify sets the type of service in whichever family the socket's packets travel.
-func (l *Lane) classify(descriptor int) error {
-	tos := l.plan.Spec.ToS
-	if tos == nil {
-		return nil
-	}
-	_ = unix.SetsockoptInt(descriptor, unix.IPPROTO_IPV6, unix.IPV6_TCLASS, *tos) // An IPv4 socket has none.
-	if err := unix.SetsockoptInt(descriptor, unix.IPPROTO_IP, unix.IP_TOS, *tos); err != nil {
-		return fmt.Errorf("cannot set the type of service: %w", err)
-	}
-	return nil
 }
 
 // Loop returns the loop for one of the plan's jobs.

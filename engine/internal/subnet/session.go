@@ -83,6 +83,9 @@ func managementSlot(partitions []uint16) (int, error) {
 // The methods.
 const get, set, remove = 0x01, 0x02, 0x15
 
+// The attributes.
+const pathRecord, memberRecord = 0x35, 0x38
+
 // refusals word the administrator's own byte of a status.
 var refusals = map[uint16]string{
 	1: "it is out of resources", 2: "the request is invalid", 3: "it has no such record", 5: "the GID is invalid",
@@ -109,4 +112,11 @@ func (s *session) ask(method byte, attribute uint16, mask uint64, record []byte)
 		return nil, fmt.Errorf("%w: %s (status %#x)", errRefused, cmp.Or(refusals[status>>8], "see its log"), status)
 	}
 	return mad[recordAt:], nil
+}
+
+func bits(fields ...int) (mask uint64) {
+	for _, field := range fields {
+		mask |= 1 << field
+	}
+	return mask
 }

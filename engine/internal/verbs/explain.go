@@ -49,6 +49,17 @@ func (l *Lane) lockingError(action string, err error) error {
 		"LimitMEMLOCK=infinity in a systemd unit", action, MemoryNeeded(l.plan)>>10, limit.Cur>>10)
 }
 
+func (l *Lane) rawError(action string, err error) error {
+	switch {
+	case !l.raw():
+	case errors.Is(err, syscall.EPERM):
+		return fmt.Errorf("cannot %s: raw Ethernet needs CAP_NET_RAW; run as root, or `setcap cap_net_raw+ep` on the program", action)
+	case errors.Is(err, syscall.EOPNOTSUPP):
+		return endpoint.Refusal("transport", "%s cannot %s, so it has no raw Ethernet (ConnectX cards have it)", l.share.Device, action)
+	}
+	return l.lockingError(action, err)
+}
+
 func (l *Lane) pathError(peer endpoint.LaneAddress, err error) error {
 	if !l.onEthernet() {
 		return fmt.Errorf("cannot connect a queue pair to LID %d (%w); check that both ports are on one subnet", peer.LID, err)

@@ -9,9 +9,21 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/bandscope/bandscope/engine/internal/endpoint"
 	"github.com/bandscope/bandscope/engine/internal/loop"
 	"github.com/bandscope/bandscope/engine/internal/spec"
 )
+
+// posts reports whether an end puts requests on its send queues.
+func posts(plan endpoint.Plan) bool {
+	return plan.Sends() || spec.IsLatency(plan.Spec) && !spec.Fetches(plan.Spec)
+}
+
+// answers reports whether the other end's requests reach this end's memory.
+func answers(plan endpoint.Plan) bool {
+	plan.Initiator = !plan.Initiator
+	return posts(plan)
+}
 
 func (l *Lane) receives() bool { return answers(l.plan) && spec.Consumes(l.plan.Spec) }
 

@@ -4,20 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/netip"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/bandscope/bandscope/engine/internal/endpoint"
 	"github.com/bandscope/bandscope/engine/internal/spec"
 )
 
 const sctpNoDelay = 3 // SCTP_NODELAY
-
-func missingModule(transport, module string, err error) error {
-	return endpoint.Refusal("transport", "the kernel offers no %s socket (%v); run `modprobe %s` on both hosts", transport, err, module)
-}
 
 // prepare sees a stream's socket before it listens or connects, which is when its window is agreed.
 func (l *Lane) prepare(network, _ string, raw syscall.RawConn) (err error) {
@@ -72,39 +66,15 @@ func (l *Lane) setNoDelay(descriptor int, on bool) error {
 	return nil
 }
 
-// bindReliable makes the lane's RDS sockets.
-func (l *Lane) bindReliable(at netip.Addr) error {
-	for i := range l.share.Count {
-		descriptor, err := unix.Socket(unix.AF_RDS, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
-		if err != nil {
-			return missingModule("RDS", "rds_tcp", err)
-		}
-		l.descriptors = append(l.descriptors, descriptor)
-		port, err := bindPort(descriptor, l.place(at, l.share.First+i))
-		if errors.Is(err, unix.EADDRNOTAVAIL) {
-			return endpoint.Refusal("transport", "nothing carries RDS at %s; run `modprobe rds_tcp`, or rds_rdma, on both hosts", at)
-		}
-		if err != nil {
-			return bindError(err)
-		}
-		l.address.Sockets = append(l.address.Sockets, netip.AddrPortFrom(at, port))
-		if err := l.sizeBuffers(descriptor); err != nil {
-			return err
-		}
+// classify sets the type of service in whichever family the socket's packets travel.
+func (l *Lane) classify(descriptor int) error {
+	tos := l.plan.Spec.ToS
+	if tos == nil {
+		return nil
+	}
+	_ = unix.SetsockoptInt(descriptor, unix.IPPROTO_IPV6, unix.IPV6_TCLASS, *tos) // An IPv4 socket has none.
+	if err := unix.SetsockoptInt(descriptor, unix.IPPROTO_IP, unix.IP_TOS, *tos); err != nil {
+		return fmt.Errorf("cannot set the type of service: %w", err)
 	}
 	return nil
-}
-
-func bindPort(descriptor int, at netip.AddrPort) (uint16, error) {
-	if err := unix.Bind(descriptor, sockaddr(at)); err != nil {
-		return 0, err
-	}
-	bound, err := unix.Getsockname(descriptor)
-	switch bound := bound.(type) {
-	case *unix.SockaddrInet4:
-		return uint16(bound.Port), nil
-	case *unix.SockaddrInet6:
-		return uint16(bound.Port), nil
-	}
-	return 0, cmp.Or(err, error(unix.EAFNOSUPPORT))
 }
