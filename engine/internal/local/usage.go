@@ -1,21 +1,16 @@
 package local
 
 import (
-	"fmt"
-	"os"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/placement"
 )
 
-// The kernel counts a host's time in hundredths of a second, so a shorter span is mostly rounding.
-const (
-	tick            = 10 * time.Millisecond
-	shortestHostUse = 10 * tick
-)
+// A span of fewer of the kernel's ticks is mostly rounding.
+const shortestHostUse = 10 * placement.Tick
 
 // A reading is the processor time that this process and this host have taken so far.
 type reading struct {
@@ -29,17 +24,14 @@ type reading struct {
 func readTimes() reading {
 	var own unix.Rusage
 	_ = unix.Getrusage(unix.RUSAGE_SELF, &own) // It fails only for a bad argument.
-	r := reading{at: time.Now(), user: time.Duration(own.Utime.Nano()), system: time.Duration(own.Stime.Nano())}
-	text, _ := os.ReadFile("/proc/stat")
-	var user, nice, system, idle, waiting, hard, soft int64
-	if _, err := fmt.Sscanf(string(text), "cpu %d %d %d %d %d %d %d", &user, &nice, &system, &idle, &waiting, &hard, &soft); err == nil {
-		r.hostUser, r.hostSystem, r.hostInterrupt = ticks(user+nice), ticks(system), ticks(hard+soft)
-		r.cores = strings.Count(string(text), "\ncpu")
+	at, host := time.Now(), placement.ReadHostTimes()
+	return reading{
+		at: at, user: time.Duration(own.Utime.Nano()), system: time.Duration(own.Stime.Nano()), cores: host.Cores,
+		hostUser: ticks(host.User + host.Nice), hostSystem: ticks(host.System), hostInterrupt: ticks(host.IRQ + host.SoftIRQ),
 	}
-	return r
 }
 
-func ticks(count int64) time.Duration { return time.Duration(count) * tick }
+func ticks(count uint64) time.Duration { return time.Duration(count) * placement.Tick }
 
 func (r reading) since(began reading) endpoint.Usage {
 	span := r.at.Sub(began.at)

@@ -9,12 +9,14 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/bandscope/bandscope/engine/internal/placement"
 )
 
 // This end's ticks are microseconds, so that a run's time is not rounded to the kernel's hundredths.
 const (
 	ticksPerSecond = 1_000_000
-	kernelTick     = ticksPerSecond / 100
+	kernelTick     = uint64(placement.Tick / time.Microsecond)
 )
 
 var origin = time.Now()
@@ -25,17 +27,13 @@ func Begin() Statistics {
 }
 
 // Now reads the clocks. Without /proc the processors' times stay zero, and their rows are left out.
-func Now() (t Ticks) {
-	text, _ := os.ReadFile("/proc/stat")
-	fields := strings.Fields(string(text))
-	for i, state := range []*uint64{&t.User, &t.Nice, &t.System, &t.Idle, &t.IOWait, &t.IRQ, &t.SoftIRQ, &t.Steal} {
-		if i+1 < len(fields) {
-			_, _ = fmt.Sscan(fields[i+1], state)
-			*state *= kernelTick
-		}
+func Now() Ticks {
+	host := placement.ReadHostTimes()
+	return Ticks{
+		Real: uint64(time.Since(origin).Microseconds()),
+		User: host.User * kernelTick, Nice: host.Nice * kernelTick, System: host.System * kernelTick, Idle: host.Idle * kernelTick,
+		IOWait: host.IOWait * kernelTick, IRQ: host.IRQ * kernelTick, SoftIRQ: host.SoftIRQ * kernelTick, Steal: host.Steal * kernelTick,
 	}
-	t.Real = uint64(time.Since(origin).Microseconds())
-	return t
 }
 
 // Describe tells of this host.
