@@ -13,8 +13,8 @@ import (
 
 // The types of frame.
 const (
-	IPv4    = 0x0800
-	IPv6    = 0x86dd
+	ipv4    = 0x0800
+	ipv6    = 0x86dd
 	vlanTag = 0x8100
 )
 
@@ -31,9 +31,9 @@ func Ethertype(s spec.Spec, to endpoint.Station) uint16 {
 	case s.Ethertype != 0:
 		return uint16(s.Ethertype)
 	case to.IP.Is4():
-		return IPv4
+		return ipv4
 	}
-	return IPv6
+	return ipv6
 }
 
 // Write puts headers before the payload that fills frame, which has no checksum of its own. The last

@@ -115,7 +115,8 @@ func (p *port) register() error {
 	}
 	access := map[string]C.uint64_t{spec.Write: C.FI_REMOTE_WRITE, spec.Read: C.FI_REMOTE_READ, spec.Atomic: C.FI_REMOTE_READ | C.FI_REMOTE_WRITE}
 	// Where the key is this end's to choose, it is one that a stranger cannot guess.
-	key := rand.Uint64()>>(64-8*min(8, max(1, p.info.domain_attr.mr_key_size)))>>1 | 2
+	keyBits := 8 * min(8, max(1, p.info.domain_attr.mr_key_size))
+	key := rand.Uint64()>>(64-keyBits+1) | 2
 	region, err := p.registerOne(b.offered, access[spec.Verb(p.spec)], C.uint64_t(key))
 	if err != nil {
 		return err

@@ -24,19 +24,24 @@ const (
 // offer makes the endpoint, or the listener for it, and learns its name. An endpoint that dials is
 // made later, since verbs wants its destination first.
 func (p *port) offer() error {
-	if !p.connected() {
+	switch {
+	case !p.connected():
 		return each(func() error { return p.openEndpoint(p.info) }, func() error { return p.learnName(&p.endpoint.fid) })
+	case p.listens:
+		return p.listen()
 	}
-	if !p.listens {
-		return nil
-	}
+	return nil
+}
+
+func (p *port) listen() error {
 	var passive *C.struct_fid_pep
+	if err := keep(p, &passive, "open a listener", C.fi_passive_ep(p.fabric, p.info, &passive, nil)); err != nil {
+		return err
+	}
+	p.passive = passive
 	return each(
-		func() error {
-			return keep(p, &passive, "open a listener", C.fi_passive_ep(p.fabric, p.info, &passive, nil))
-		},
 		func() error { return p.check("bind the listener", C.fi_pep_bind(passive, &p.events.fid, 0)) },
-		func() error { p.passive = passive; return p.check("listen", C.fi_listen(passive)) },
+		func() error { return p.check("listen", C.fi_listen(passive)) },
 		func() error { return p.learnName(&passive.fid) },
 	)
 }
@@ -52,7 +57,7 @@ func (p *port) connect(ctx context.Context, peer endpoint.FabricAddress, secret 
 	// The provider reads as much as its own addresses have, whatever the peer sent.
 	name := make([]byte, longestName+1)
 	copy(name[:longestName], peer.Name)
-	var to, source C.fi_addr_t = C.FI_ADDR_UNSPEC, C.FI_ADDR_UNSPEC
+	var to C.fi_addr_t = C.FI_ADDR_UNSPEC
 	switch {
 	case !p.connected():
 		if C.fi_av_insert(p.vector, unsafe.Pointer(&name[0]), 1, &to, 0, nil) != 1 {
@@ -66,10 +71,17 @@ func (p *port) connect(ctx context.Context, peer endpoint.FabricAddress, secret 
 	if err != nil {
 		return err
 	}
+	p.wire, err = loop.NewWire(p.spec, p.job, p.forLoop(to, peer))
+	return err
+}
+
+// forLoop is all that a loop needs of a connected port.
+func (p *port) forLoop(to C.fi_addr_t, peer endpoint.FabricAddress) loop.Fabric {
+	var source C.fi_addr_t = C.FI_ADDR_UNSPEC
 	if p.info.caps&C.FI_DIRECTED_RECV != 0 {
 		source = to
 	}
-	p.wire, err = loop.NewWire(p.spec, p.job, loop.Fabric{
+	return loop.Fabric{
 		Endpoint: unsafe.Pointer(p.endpoint), Queue: unsafe.Pointer(p.queue), Descriptor: p.buffers.descriptor,
 		SendCounter: unsafe.Pointer(p.counters[0]), ReceiveCounter: unsafe.Pointer(p.counters[1]),
 		Peer: uint64(to), Source: uint64(source), Remote: peer.Memory, Key: peer.Key, WireMemory: p.buffers.WireMemory,
@@ -77,8 +89,7 @@ func (p *port) connect(ctx context.Context, peer endpoint.FabricAddress, secret 
 		SendSegments: int(p.info.tx_attr.iov_limit), ReceiveSegments: int(p.info.rx_attr.iov_limit), DataBytes: int(p.info.domain_attr.cq_data_size),
 		Ordered:      spec.Verb(p.spec) == spec.Send || p.info.tx_attr.msg_order&C.FI_ORDER_SAW != 0,
 		DataConsumes: (p.info.mode|p.info.rx_attr.mode)&C.FI_RX_CQ_DATA != 0,
-	})
-	return err
+	}
 }
 
 func (p *port) dial(ctx context.Context, name []byte, secret string) error {
@@ -118,17 +129,11 @@ func (p *port) accept(ctx context.Context, secret string) error {
 
 // await returns the next event of a kind: its request, if it is one, and what the peer sent with it.
 func (p *port) await(ctx context.Context, wanted C.uint32_t) (*C.struct_fi_info, []byte, error) {
-	const room, pause = C.sizeof_struct_fi_eq_cm_entry + longestName, 10
+	const room = C.sizeof_struct_fi_eq_cm_entry + longestName
 	buffer := C.calloc(1, room)
 	defer C.free(buffer)
 	for deadline := time.Now().Add(connectPatience); ctx.Err() == nil && time.Now().Before(deadline); {
-		var kind C.uint32_t
-		var length C.ssize_t
-		if waitObjects[p.spec.EQWait] != C.FI_WAIT_NONE {
-			length = C.fi_eq_sread(p.events, &kind, buffer, room, pause, 0)
-		} else if length = C.fi_eq_read(p.events, &kind, buffer, room, 0); length < 0 {
-			time.Sleep(100 * time.Microsecond)
-		}
+		kind, length := p.readEvent(buffer, room)
 		switch {
 		case length == -C.FI_EAVAIL:
 			var failure C.struct_fi_eq_err_entry
@@ -140,4 +145,18 @@ func (p *port) await(ctx context.Context, wanted C.uint32_t) (*C.struct_fi_info,
 	}
 	return nil, nil, errors.Join(ctx.Err(),
 		fmt.Errorf("%s made no connection in %s; check the route and any firewall", providerOf(p.info), connectPatience))
+}
+
+// readEvent waits a moment at most. A negative length is an error number.
+func (p *port) readEvent(buffer unsafe.Pointer, room C.size_t) (kind C.uint32_t, length C.ssize_t) {
+	const waitMilliseconds = 10
+	if waitObjects[p.spec.EQWait] != C.FI_WAIT_NONE {
+		length = C.fi_eq_sread(p.events, &kind, buffer, room, waitMilliseconds, 0)
+		return kind, length
+	}
+	length = C.fi_eq_read(p.events, &kind, buffer, room, 0)
+	if length < 0 {
+		time.Sleep(100 * time.Microsecond)
+	}
+	return kind, length
 }

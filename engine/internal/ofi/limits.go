@@ -4,9 +4,9 @@ package ofi
 import "C"
 
 import (
+	"fmt"
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
 	"github.com/bandscope/bandscope/engine/internal/spec"
@@ -51,7 +51,7 @@ func (p *port) fit() error {
 		s.Function = "inject"
 	}
 	past := func(option string, asked, limit int) string {
-		return "room for --" + option + " " + strconv.Itoa(asked) + " in " + spec.FunctionOf(*s).Name + "; its limit is " + strconv.Itoa(limit)
+		return fmt.Sprintf("room for --%s %d in %s; its limit is %d", option, asked, spec.FunctionOf(*s).Name, limit)
 	}
 	for _, lack := range []struct {
 		lacking      bool

@@ -90,36 +90,41 @@ func parseBinaryKey(message []byte) (Key, error) {
 	return k, nil
 }
 
+func (c *Channel) encode(key Key) []byte {
+	if c.binary {
+		return key.binary()
+	}
+	return key.text()
+}
+
 // Prompt sends a client's next key early, so that the server's answer tells when it has finished.
 func (c *Channel) Prompt(own Key) error {
-	switch {
-	case !c.client:
+	if !c.client {
 		return nil
-	case c.binary:
-		return c.say(own.binary())
 	}
-	return c.say(own.text())
+	return c.say(c.encode(own))
 }
 
 // Keys swaps one key. Each replaces what the peer knew, so even a barrier's must be real.
 func (c *Channel) Keys(ctx context.Context, own Key) (Key, error) {
-	if c.binary {
-		answer, err := c.swap(own.binary(), func() ([]byte, error) { return c.take(ctx, binaryKey) })
-		if err != nil {
-			return Key{}, err
-		}
+	answer, err := c.swap(c.encode(own), func() ([]byte, error) { return c.takeKey(ctx) })
+	switch {
+	case err != nil:
+		return Key{}, err
+	case c.binary:
 		return parseBinaryKey(answer)
 	}
-	answer, err := c.swap(own.text(), func() ([]byte, error) {
-		start, err := c.take(ctx, shortKey)
-		if err != nil || start[longMark] != ':' {
-			return start, err
-		}
-		rest, err := c.take(ctx, longKey-shortKey)
-		return append(start, rest...), err
-	})
-	if err != nil {
-		return Key{}, err
-	}
 	return parseKey(answer)
+}
+
+func (c *Channel) takeKey(ctx context.Context) ([]byte, error) {
+	if c.binary {
+		return c.take(ctx, binaryKey)
+	}
+	start, err := c.take(ctx, shortKey)
+	if err != nil || start[longMark] != ':' {
+		return start, err
+	}
+	rest, err := c.take(ctx, longKey-shortKey)
+	return append(start, rest...), err
 }

@@ -20,13 +20,13 @@ func trimmed(text []byte) []byte { return bytes.Trim(text, "\x00\n ") }
 
 // SendRequest opens a test.
 func (c *Control) SendRequest(test Test, server Parameters) error {
-	return c.send("the request", Version, Request{test.index, server})
+	return c.send("the request", Version, testRequest{test.index, server})
 }
 
 // ReceiveRequest learns which test a client wants.
 func (c *Control) ReceiveRequest(ctx context.Context) (Test, Parameters, error) {
 	var release Release
-	var request Request
+	var request testRequest
 	if err := c.receive(ctx, "the request", &release); err != nil {
 		return Test{}, Parameters{}, err
 	}

@@ -41,7 +41,7 @@ func Find(name string) (Test, error) {
 	return Test{name, uint16(index)}, nil
 }
 
-func (r Request) test() (Test, error) {
+func (r testRequest) test() (Test, error) {
 	if int(r.Test) >= len(names) {
 		return Test{}, fmt.Errorf("bad request index: %d", r.Test)
 	}

@@ -41,8 +41,8 @@ type Parameters struct {
 	ID, StaticRate                            Text
 }
 
-// Request follows the client's Release, and holds what the server is to use.
-type Request struct {
+// testRequest follows the client's Release, and holds what the server is to use.
+type testRequest struct {
 	Test uint16
 	Parameters
 }

@@ -13,12 +13,12 @@ import (
 )
 
 func TestMessagesHaveTheirSizes(t *testing.T) {
-	for want, messages := range map[int][]any{200: {Version, Request{}}, 256: {Conf{}}, 252: {Statistics{}}, 40: {Node{}}} {
+	for want, messages := range map[int][]any{200: {Version, testRequest{}}, 256: {Conf{}}, 252: {Statistics{}}, 40: {Node{}}} {
 		if got := len(encode(messages...)); got != want {
 			t.Errorf("%T takes %d bytes, want %d", messages[len(messages)-1], got, want)
 		}
 	}
-	wire := encode(Version, Request{8, Parameters{MsgSize: 7, Time: 9, ID: NewText("a:1")}})
+	wire := encode(Version, testRequest{8, Parameters{MsgSize: 7, Time: 9, ID: NewText("a:1")}})
 	if binary.LittleEndian.Uint32(wire[24:]) != 7 || wire[60] != 9 || wire[6] != 8 || !bytes.HasPrefix(wire[72:], []byte("a:1\x00")) {
 		t.Errorf("fields are out of place: %x", wire)
 	}
@@ -52,10 +52,10 @@ func TestBadMessagesAreExplained(t *testing.T) {
 		wire    []byte
 		receive func(context.Context, *Control) error
 	}{
-		"closed the connection": {encode(Version, Request{})[:50], request},
+		"closed the connection": {encode(Version, testRequest{})[:50], request},
 		"is no qperf 0.4":       {[]byte("GET / HTTP/1.0\r\n"), request},
-		"bad request index: 99": {encode(Version, Request{Test: 99}), request},
-		"no current kernel":     {encode(Version, Request{Test: 6}), request},
+		"bad request index: 99": {encode(Version, testRequest{Test: 99}), request},
+		"no current kernel":     {encode(Version, testRequest{Test: 6}), request},
 		"where a port belongs":  {[]byte("oops"), port},
 		"make no sense":         {encode(Statistics{}), results},
 	} {
@@ -121,8 +121,8 @@ func TestEveryTestIsFoundFromItsSpec(t *testing.T) {
 }
 
 func FuzzMessages(f *testing.F) {
-	f.Add(encode(Request{13, Parameters{MsgSize: 1 << 31, ID: NewText("x:")}}))
-	f.Add(encode(Request{31, Parameters{MsgSize: 64, UseCM: 1, Affinity: 2}}))
+	f.Add(encode(testRequest{13, Parameters{MsgSize: 1 << 31, ID: NewText("x:")}}))
+	f.Add(encode(testRequest{31, Parameters{MsgSize: 64, UseCM: 1, Affinity: 2}}))
 	f.Add(encode(oneTick))
 	f.Fuzz(func(t *testing.T, wire []byte) {
 		var statistics Statistics
@@ -133,7 +133,7 @@ func FuzzMessages(f *testing.F) {
 		if decode(wire, &node) == nil && !bytes.Equal(encode(node)[:36], wire[:36]) {
 			t.Errorf("%+v does not encode as it came", node)
 		}
-		var request Request
+		var request testRequest
 		if decode(wire, &request) != nil {
 			return
 		}

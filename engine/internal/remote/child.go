@@ -70,16 +70,20 @@ func borrowChild() (*Client, error) {
 			child.end()
 			return
 		}
-		idleChildren.Lock()
-		defer idleChildren.Unlock()
-		idleChildren.sessions = append(idleChildren.sessions, child)
-		child.retirement = time.AfterFunc(childIdles, func() {
-			if takeIdleChild(child) != nil {
-				child.end()
-			}
-		})
+		keepIdleChild(child)
 	})
 	return client, nil
+}
+
+func keepIdleChild(child *session) {
+	idleChildren.Lock()
+	defer idleChildren.Unlock()
+	idleChildren.sessions = append(idleChildren.sessions, child)
+	child.retirement = time.AfterFunc(childIdles, func() {
+		if takeIdleChild(child) != nil {
+			child.end()
+		}
+	})
 }
 
 // takeIdleChild takes a living child off the list: the one that is wanted, or for nil any.
@@ -100,16 +104,7 @@ func takeIdleChild(wanted *session) *session {
 
 func startChild() (*session, error) {
 	command := exec.CommandContext(context.Background(), ownProgram)
-	// Libraries under libfabric would take over fatal signals, and leave files about.
-	command.Args[0], command.Env = "bandscope-libfabric", append(os.Environ(), roleVariable+"=child", "IPATH_NO_BACKTRACE=1", "HFI_NO_BACKTRACE=1")
-	// Its pollers are in C, and one processor for the rest spares the scheduler's search for work.
-	command.Env = append(command.Env, "GOMAXPROCS=1")
-	// The layers size their queues for this many peers, and the usual number is past some devices' limits.
-	command.Env = append([]string{"FI_UNIVERSE_SIZE=4"}, command.Env...)
-	// The sockets provider's threads spin, which without cores to spare costs a time slice for each message.
-	if runtime.NumCPU() < 4 {
-		command.Env = append([]string{"FI_SOCKETS_PE_WAITTIME=0"}, command.Env...)
-	}
+	command.Args[0], command.Env = "bandscope-libfabric", childEnvironment()
 	if os.Getenv("FI_LOG_LEVEL") != "" {
 		command.Stderr = os.Stderr
 	}
@@ -119,14 +114,35 @@ func startChild() (*session, error) {
 	}
 	return newSession(newLink(p.connection), "", endpoint.Route{}, func(err error) string {
 		last := p.end(100 * time.Millisecond)
-		// The shm provider names its files after the process, and one that was killed has left them.
-		left, _ := filepath.Glob(fmt.Sprintf("/dev/shm/%d:%d:*", command.Process.Pid, os.Getuid()))
-		for _, file := range left {
-			_ = os.Remove(file)
-		}
+		removeSharedMemory(command.Process.Pid)
 		if _, stuck := errors.AsType[stuckError](err); stuck {
 			return "libfabric's provider hangs, so its process was ended"
 		}
 		return fmt.Sprintf("libfabric's process died (%s)", last)
 	}), nil
+}
+
+// childEnvironment has defaults, which the user's own variables override, and then what must hold.
+func childEnvironment() []string {
+	// The layers size their queues for this many peers, and the usual number is past some devices' limits.
+	defaults := []string{"FI_UNIVERSE_SIZE=4"}
+	// The sockets provider's threads spin, which without cores to spare costs a time slice for each message.
+	if runtime.NumCPU() < 4 {
+		defaults = append(defaults, "FI_SOCKETS_PE_WAITTIME=0")
+	}
+	return slices.Concat(defaults, os.Environ(), []string{
+		roleVariable + "=" + childRole,
+		// Libraries under libfabric would take over fatal signals, and leave files about.
+		"IPATH_NO_BACKTRACE=1", "HFI_NO_BACKTRACE=1",
+		// Its pollers are in C, and one processor for the rest spares the scheduler's search for work.
+		"GOMAXPROCS=1",
+	})
+}
+
+// removeSharedMemory clears up after a process that was killed. The shm provider names its files after it.
+func removeSharedMemory(pid int) {
+	left, _ := filepath.Glob(fmt.Sprintf("/dev/shm/%d:%d:*", pid, os.Getuid()))
+	for _, file := range left {
+		_ = os.Remove(file)
+	}
 }

@@ -156,7 +156,7 @@ func (c *Client) Open(ctx context.Context, plan endpoint.Plan) (endpoint.Address
 	if err != nil {
 		return endpoint.Address{}, err
 	}
-	if c.session.host == "" {
+	if c.session.isChild() {
 		c.patience = max(leastChildPatience, plan.Spec.StallTimeout)
 	}
 	c.shortcuts = shortcutsFor(plan)
@@ -222,7 +222,7 @@ func (c *Client) Report() endpoint.Report {
 func (c *Client) Changed() <-chan struct{} { return c.changed }
 
 func (c *Client) hurryChild() {
-	if c.session.host == "" {
+	if c.session.isChild() {
 		c.patience = leastChildPatience
 	}
 }

@@ -40,7 +40,7 @@ func Locate(host, token, launcher string) (Destination, error) {
 	case found:
 		return to, fmt.Errorf("%q is not a host: before :// comes ssh, slurm, perftest or qperf", to.name)
 	case launcher == "":
-		_, err := ParseHost(to.name)
+		_, err := parseHost(to.name)
 		return to, err
 	case !strings.Contains(launcher, hostMark):
 		return to, errors.New("the launcher needs " + hostMark + " where the host's name goes, as in 'kubectl exec -i {host} --'")

@@ -13,14 +13,14 @@ import (
 
 // dial connects to the agent at name[:port].
 func dial(ctx context.Context, host, token string) (*session, error) {
-	address, err := ParseHost(host)
+	address, err := parseHost(host)
 	if err != nil {
 		return nil, err
 	}
 	var tokenErr error
 	if token == "" {
 		// An agent that admits anyone needs none, so trouble with it can wait.
-		token, _, tokenErr = LoadToken()
+		token, _, tokenErr = loadToken()
 	}
 	config, err := trust(token, token, "")
 	if err != nil {

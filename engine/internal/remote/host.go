@@ -10,15 +10,15 @@ import (
 	"strings"
 )
 
-// DefaultPort is where an agent listens unless told otherwise.
-const DefaultPort = "18516"
+// defaultPort is where an agent listens unless told otherwise.
+const defaultPort = "18516"
 
 var namePattern = regexp.MustCompile(`^\w[\w.-]*$`)
 
-// ParseHost turns name[:port] into an address to dial.
-func ParseHost(text string) (string, error) { return ParseAddress(text, DefaultPort) }
+// parseHost is ParseAddress for an agent.
+func parseHost(text string) (string, error) { return ParseAddress(text, defaultPort) }
 
-// ParseAddress is ParseHost for a server that usually listens on another port.
+// ParseAddress turns name[:port] into an address to dial, for a server with the given usual port.
 func ParseAddress(text, usualPort string) (string, error) {
 	text = strings.TrimSpace(text)
 	name, port, err := net.SplitHostPort(text)
@@ -26,14 +26,18 @@ func ParseAddress(text, usualPort string) (string, error) {
 		name, port = strings.TrimSuffix(strings.TrimPrefix(text, "["), "]"), ""
 	}
 	port = cmp.Or(port, usualPort)
-	if _, err := netip.ParseAddr(name); err != nil && !namePattern.MatchString(name) || text != plain(text) ||
-		strings.Contains(text, "/") {
+	if !isHostName(name) || text != plain(text) || strings.Contains(text, "/") {
 		return "", fmt.Errorf("%q is not a host: write name, name:port or [IPv6 address]:port", text)
 	}
 	if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 {
 		return "", fmt.Errorf("%q has no valid port: give one from 1 to 65535", text)
 	}
 	return net.JoinHostPort(name, port), nil
+}
+
+func isHostName(name string) bool {
+	_, err := netip.ParseAddr(name)
+	return err == nil || namePattern.MatchString(name)
 }
 
 // AddressOf is the host part of a socket's address.

@@ -27,6 +27,7 @@ const (
 	ownProgram = "/proc/self/exe"
 	// launchPatience bounds each step: logging in, and taking the next part of a copy.
 	launchPatience = 30 * time.Second
+	launchGrace    = 500 * time.Millisecond
 	mostChatter    = 1 << 20
 )
 
@@ -67,8 +68,6 @@ func launch(ctx context.Context, to Destination) (*session, error) {
 	}), nil
 }
 
-const launchGrace = 500 * time.Millisecond
-
 var errLauncherEnded = errors.New("the launcher ended")
 
 // install follows the script at the other end until that has become the agent.
@@ -77,8 +76,7 @@ func install(shell net.Conn) error {
 	if err != nil {
 		return fmt.Errorf("cannot read this program: %w", err)
 	}
-	// A shell that has gone shows in the next read, with what it had to say.
-	_ = patiently{shell}.copy(strings.NewReader(script))
+	feed(shell, strings.NewReader(script))
 	for {
 		word, err := nextWord(shell)
 		switch reason, failed := strings.CutPrefix(word, "failed "); {
@@ -93,11 +91,14 @@ func install(shell net.Conn) error {
 			if err != nil {
 				return err
 			}
-			_ = patiently{shell}.copy(program)
+			feed(shell, program)
 			_ = program.Close()
 		}
 	}
 }
+
+// feed reports no error: a shell that has gone shows in the next read, with what it had to say.
+func feed(shell net.Conn, from io.Reader) { _, _ = io.Copy(patiently{shell}, from) }
 
 // patiently gives each write its own deadline, so that a slow link is not a dead one.
 type patiently struct{ connection net.Conn }
@@ -105,11 +106,6 @@ type patiently struct{ connection net.Conn }
 func (p patiently) Write(part []byte) (int, error) {
 	_ = p.connection.SetWriteDeadline(time.Now().Add(launchPatience))
 	return p.connection.Write(part)
-}
-
-func (p patiently) copy(from io.Reader) error {
-	_, err := io.Copy(p, from)
-	return err
 }
 
 // nextWord passes over whatever a login prints. It reads no further than its line, since frames follow.

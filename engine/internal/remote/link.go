@@ -58,10 +58,17 @@ func (l *link) abandon(reason error) {
 	l.close()
 }
 
-func (l *link) beat() {
+func (l *link) isOpen() bool {
 	select {
 	case <-l.closed:
+		return false
 	default:
+		return true
+	}
+}
+
+func (l *link) beat() {
+	if l.isOpen() {
 		l.send(frame{})
 	}
 }

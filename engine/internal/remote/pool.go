@@ -64,10 +64,11 @@ func (p *Pool) place(to Destination) *place {
 	if p.places == nil {
 		p.places, p.launches = map[string]*place{}, make(chan struct{}, mostLaunches)
 	}
-	key := to.key()
 	if p.closed {
 		return nil
-	} else if p.places[key] == nil {
+	}
+	key := to.key()
+	if p.places[key] == nil {
 		p.places[key] = &place{turn: make(chan struct{}, 1)}
 	}
 	return p.places[key]

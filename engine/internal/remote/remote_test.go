@@ -13,7 +13,7 @@ func TestParseHost(t *testing.T) {
 		"[::1]": "[::1]:18516", "[fe80::1%eth0]:7": "[fe80::1%eth0]:7",
 		"": "", "-x": "", "node:0": "", "node:65536": "", "a b": "", "http://node": "", "node:http": "",
 	} {
-		if got, err := ParseHost(text); got != want || (err == nil) != (want != "") {
+		if got, err := parseHost(text); got != want || (err == nil) != (want != "") {
 			t.Errorf("%q gives %q (%v), want %q", text, got, err, want)
 		}
 	}
@@ -22,8 +22,8 @@ func TestParseHost(t *testing.T) {
 func FuzzParseHost(f *testing.F) {
 	f.Add("[fe80::1%eth0]:7")
 	f.Fuzz(func(t *testing.T, text string) {
-		if address, err := ParseHost(text); err == nil {
-			if again, err := ParseHost(address); again != address {
+		if address, err := parseHost(text); err == nil {
+			if again, err := parseHost(address); again != address {
 				t.Errorf("%q gives %q, and that gives %q (%v)", text, address, again, err)
 			}
 		}
@@ -77,7 +77,7 @@ func TestTokenFile(t *testing.T) {
 	if err := os.Chmod(path, 0o644); err != nil {
 		t.Fatal(err)
 	}
-	if _, _, err := LoadToken(); err == nil || !strings.Contains(err.Error(), "chmod 600") {
+	if _, _, err := loadToken(); err == nil || !strings.Contains(err.Error(), "chmod 600") {
 		t.Errorf("a file that others can read: %v", err)
 	}
 }

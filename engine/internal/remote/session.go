@@ -79,14 +79,9 @@ func (s *session) failure() *endpoint.Failure {
 	return s.lost
 }
 
-func (s *session) alive() bool {
-	select {
-	case <-s.link.closed:
-		return false
-	default:
-		return true
-	}
-}
+func (s *session) isChild() bool { return s.host == "" }
+
+func (s *session) alive() bool { return s.link.isOpen() }
 
 // client makes an Endpoint on the session. release is called once it has closed.
 func (s *session) client(run string, release func()) *Client {
@@ -116,7 +111,7 @@ func (s *session) end() {
 }
 
 func (s *session) attribute(failure *endpoint.Failure) *endpoint.Failure {
-	if failure == nil || s.host == "" {
+	if failure == nil || s.isChild() {
 		return failure
 	}
 	return endpoint.AsFailure(fmt.Errorf("on %s: %w", s.host, failure))

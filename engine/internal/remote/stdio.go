@@ -15,15 +15,18 @@ import (
 // another host. With any other value it only shows that it runs.
 const roleVariable = "BANDSCOPE_AGENT"
 
+// bootstrap.sh spells the second of these too.
+const childRole, launchedRole = "child", "launched"
+
 // Any program that has the engine in it can be its own agent, so this comes before main.
 func init() {
 	role := os.Getenv(roleVariable)
 	if role == "" {
 		return
 	}
-	if role == "child" || role == "launched" {
+	if role == childRole || role == launchedRole {
 		a := &agent{log: func(string) {}, endFor: hostEnd, trusts: true}
-		if role == "child" {
+		if role == childRole {
 			a.endFor, a.isChild = childEnd, true
 		}
 		if err := a.serveStandard(context.Background()); err != nil {

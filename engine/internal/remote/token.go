@@ -25,9 +25,9 @@ func tokenPath() (string, error) {
 	return filepath.Join(folder, "bandscope", "token"), nil
 }
 
-// LoadToken returns this user's token, which is empty if there is none, and the file that holds
+// loadToken returns this user's token, which is empty if there is none, and the file that holds
 // it, which is empty if the environment does.
-func LoadToken() (token, path string, err error) {
+func loadToken() (token, path string, err error) {
 	if token := strings.TrimSpace(os.Getenv(TokenVariable)); token != "" {
 		return token, "", nil
 	}
@@ -50,15 +50,15 @@ func LoadToken() (token, path string, err error) {
 	return token, path, nil
 }
 
-// EnsureToken is LoadToken, but first makes a token if there is none.
+// EnsureToken returns this user's token, which it makes if there is none, and the file that holds it, if one does.
 func EnsureToken() (token, path string, err error) {
-	if token, path, err = LoadToken(); token != "" || err != nil {
+	if token, path, err = loadToken(); token != "" || err != nil {
 		return token, path, err
 	}
 	if err := createToken(path); err != nil {
 		return "", path, fmt.Errorf("cannot make a token (%w); set %s instead", err, TokenVariable)
 	}
-	return LoadToken()
+	return loadToken()
 }
 
 // createToken links a finished file into place, so that agents that start together on a shared

@@ -75,36 +75,45 @@ func (l *Lane) accept(ctx context.Context, peer endpoint.LaneAddress) error {
 	}()
 	admitted, failed := make(chan caller), make(chan error, 1)
 	callers.Go(func() {
-		for number := 0; ; number++ {
-			connection, err := l.listener.AcceptTCP()
-			if err != nil {
-				failed <- fmt.Errorf("cannot accept the test's sockets: %w", err)
-				return
-			}
-			// Another tool knows no secret, so it is told by its host.
-			if from := connection.RemoteAddr().(*net.TCPAddr).AddrPort().Addr(); l.stock() && from.Unmap() != peer.Sockets[0].Addr() {
-				_ = connection.Close()
-				continue
-			}
-			callers.Go(func() { l.admit(ctx, caller{connection, number}, admitted) })
-		}
+		failed <- l.answer(peer, func(next caller) {
+			callers.Go(func() { l.admit(ctx, next, admitted) })
+		})
 	})
+	return l.gather(ctx, admitted, failed)
+}
+
+// answer hands each caller on, until the listener fails or is closed.
+func (l *Lane) answer(peer endpoint.LaneAddress, hear func(caller)) error {
+	for number := 0; ; number++ {
+		connection, err := l.listener.AcceptTCP()
+		if err != nil {
+			return fmt.Errorf("cannot accept the test's sockets: %w", err)
+		}
+		// Another tool knows no secret, so it is told by its host.
+		if from := connection.RemoteAddr().(*net.TCPAddr).AddrPort().Addr(); l.stock() && from.Unmap() != peer.Sockets[0].Addr() {
+			_ = connection.Close()
+			continue
+		}
+		hear(caller{connection, number})
+	}
+}
+
+// gather adopts callers until the lane has all of its sockets.
+func (l *Lane) gather(ctx context.Context, admitted <-chan caller, failed <-chan error) error {
 	var numbers []int
 	for range l.share.Count {
-		var err error
 		select {
 		case connection := <-admitted:
-			if err = l.adopt(connection.TCPConn); err == nil {
-				numbers = l.putInOrder(numbers, connection.number)
+			if err := l.adopt(connection.TCPConn); err != nil {
+				return err
 			}
-		case err = <-failed:
-		case <-ctx.Done():
-			err = ctx.Err()
-		case <-time.After(2 * connectTimeout):
-			err = &endpoint.Failure{Kind: endpoint.Consequence, Message: "the peer never connected to the test's socket"}
-		}
-		if err != nil {
+			numbers = l.putInOrder(numbers, connection.number)
+		case err := <-failed:
 			return err
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(2 * connectTimeout):
+			return &endpoint.Failure{Kind: endpoint.Consequence, Message: "the peer never connected to the test's socket"}
 		}
 	}
 	return nil

@@ -47,11 +47,17 @@ func (l *Lane) pair(peer endpoint.LaneAddress) error {
 			return fmt.Errorf("cannot aim the test's socket at %s: %w", peer.Sockets[i], err)
 		}
 		// Anyone could send to the port until now.
-		for err := error(nil); err == nil; {
-			_, _, err = unix.Recvfrom(descriptor, nil, unix.MSG_DONTWAIT)
-		}
+		discardWaiting(descriptor)
 	}
 	return nil
+}
+
+func discardWaiting(descriptor int) {
+	for {
+		if _, _, err := unix.Recvfrom(descriptor, nil, unix.MSG_DONTWAIT); err != nil {
+			return
+		}
+	}
 }
 
 func sockaddr(at netip.AddrPort) unix.Sockaddr {

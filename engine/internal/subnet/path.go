@@ -33,7 +33,8 @@ func AskPath(device string, port, lid int) (Path, error) {
 	answer, err := s.ask(get, pathRecord, bits(toField, fromField, countField), record)
 	if errors.Is(err, errRefused) {
 		return Path{Reason: err.Error()}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return Path{}, err
 	}
 	return Path{Exists: true, SL: int(answer[53] & 0xf), MTU: 128 << (answer[54] & 7), RateGbps: rates[answer[55]&63]}, nil

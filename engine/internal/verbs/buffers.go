@@ -25,6 +25,10 @@ func (a *area) of(queuePair int) memory.Buffer {
 	return a.buffer[queuePair*a.size():][a.headroom:a.size()]
 }
 
+func (a *area) message(queuePair, slot, size int) []byte {
+	return a.of(queuePair)[slot*a.Stride:][:size]
+}
+
 // local is empty for an area that the test does not use.
 func (a *area) local(queuePair int) loop.Region {
 	if a.buffer == nil {
@@ -88,15 +92,22 @@ func (l *Lane) allocateOffered() error {
 	}
 	shape := layoutFor(s, true)
 	shape.least = l.plan.Stock.Page
-	if err := l.allocateMessages(&l.offered, shape, access); err != nil || !s.Verify || spec.Verb(s) != spec.Read {
+	if err := l.allocateMessages(&l.offered, shape, access); err != nil {
 		return err
 	}
-	for i := range l.share.Count {
-		for slot := range l.offered.Slots {
-			loop.Pattern(l.offered.of(i)[slot*l.offered.Stride:][:s.Size], l.share.First+i, slot)
-		}
+	if s.Verify && spec.Verb(s) == spec.Read {
+		l.writePatterns()
 	}
 	return nil
+}
+
+// writePatterns gives verified reads something to fetch.
+func (l *Lane) writePatterns() {
+	for i := range l.share.Count {
+		for slot := range l.offered.Slots {
+			loop.Pattern(l.offered.message(i, slot, l.plan.Spec.Size), l.share.First+i, slot)
+		}
+	}
 }
 
 // allocateCredits makes the words that count posted receives, and those that they are read into.

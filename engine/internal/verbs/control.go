@@ -110,7 +110,8 @@ func (c *Control) Read(into []byte) (length int, err error) {
 		completion, found, err := pollOne(l.receiveCQ)
 		if !found && gone {
 			return true, io.EOF
-		} else if !found || err != nil {
+		}
+		if !found || err != nil {
 			return found, err
 		}
 		length = copy(into, l.offered.of(0)[:completion.byte_len])

@@ -67,7 +67,7 @@ func (l *Lane) writeFrames(to endpoint.Station) error {
 	}
 	for i := range l.share.Count {
 		for slot := range l.own.Slots {
-			if err := frame.Write(l.own.of(i)[slot*l.own.Stride:][:posted(s).Size], s, from, to); err != nil {
+			if err := frame.Write(l.own.message(i, slot, posted(s).Size), s, from, to); err != nil {
 				return err
 			}
 		}

@@ -96,16 +96,23 @@ func (l *Lane) createSharedQueue() (err error) {
 		return nil
 	}
 	size := C.struct_ibv_srq_attr{max_wr: C.uint32_t(l.receiveDepth()), max_sge: 1}
+	create := l.createPlainQueue
 	if l.plan.Spec.Transport == spec.XRC {
-		l.shared, err = l.createExtendedQueue(size)
-	} else if l.shared, err = C.ibv_create_srq(l.domain, &C.struct_ibv_srq_init_attr{attr: size}); l.shared == nil {
-		err = l.lockingError("create a shared receive queue", err)
+		create = l.createExtendedQueue
 	}
-	if l.shared == nil {
+	if l.shared, err = create(size); err != nil {
 		return err
 	}
 	l.release.add(func() { C.ibv_destroy_srq(l.shared) })
 	return nil
+}
+
+func (l *Lane) createPlainQueue(size C.struct_ibv_srq_attr) (*C.struct_ibv_srq, error) {
+	shared, err := C.ibv_create_srq(l.domain, &C.struct_ibv_srq_init_attr{attr: size})
+	if shared == nil {
+		return nil, l.lockingError("create a shared receive queue", err)
+	}
+	return shared, nil
 }
 
 func (l *Lane) postReceives() error {
