@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"slices"
 	"strings"
 	"time"
@@ -140,55 +139,4 @@ func postingCases() (rows []benchCase) {
 		}
 	}
 	return rows
-}
-
-type benchCase struct {
-	name, against string
-	// device holds the null device's switches, besides fast mode.
-	device string
-	// format prints a figure with its unit.
-	format string
-	target target
-	round  roundFunc
-}
-
-// round is bandscope's figure and the one that it is held against.
-type round struct{ ours, theirs float64 }
-
-func (r round) ratio() float64 { return r.ours / r.theirs }
-
-type (
-	roundFunc  func(context.Context, *tools) (round, error)
-	figureFunc func(context.Context, *tools) (float64, error)
-)
-
-// inTurn takes both figures back to back, so that a change in the machine's load reaches both.
-func inTurn(ours, theirs figureFunc) roundFunc {
-	return func(ctx context.Context, t *tools) (r round, err error) {
-		if r.ours, err = ours(ctx, t); err != nil {
-			return r, err
-		}
-		r.theirs, err = theirs(ctx, t)
-		return r, err
-	}
-}
-
-// sameFlags runs "TEST FLAGS" in bandscope, then "ib_TEST FLAGS".
-func sameFlags(command string, ours func(engine.Result) float64, theirs stock.Column) roundFunc {
-	return inTurn(bandscope(command, ours), perftest("ib_"+command, theirs))
-}
-
-func fixed(value float64) figureFunc {
-	return func(context.Context, *tools) (float64, error) { return value, nil }
-}
-
-func gbps(r engine.Result) float64 { return r.BitsPerSecond / 1e9 }
-
-func millionsOfMessages(r engine.Result) float64 { return r.MessagesPerSecond / 1e6 }
-
-func medianMicroseconds(r engine.Result) float64 {
-	if r.Latency == nil {
-		return 0
-	}
-	return r.Latency.P50 / 1e3
 }

@@ -24,8 +24,8 @@ type console struct {
 	err    error
 }
 
-// use lends out a console. Nothing in its environment talks libraries out of asking the terminal.
-func (t *tools) use(ctx context.Context, arguments string, measure func(*console)) error {
+// withConsole lends out a console. Nothing in its environment talks libraries out of asking the terminal.
+func (t *tools) withConsole(ctx context.Context, arguments string, measure func(*console)) error {
 	c := &console{process: stock.Command(ctx, t.with("TERM=xterm-256color").env, t.binary, strings.Fields(arguments)...)}
 	c.process.Env = slices.DeleteFunc(c.process.Env, func(entry string) bool {
 		return strings.HasPrefix(entry, "CI=") || strings.HasPrefix(entry, "NO_COLOR=")
@@ -55,22 +55,20 @@ func (c *console) press(keys, awaited string) float64 {
 	return milliseconds(time.Since(began))
 }
 
-func milliseconds(d time.Duration) float64 { return d.Seconds() * 1e3 }
-
 // firstFrame waits for the line of keys, which is the last of a frame to be written.
 func firstFrame(ctx context.Context, t *tools) (took float64, err error) {
 	began := time.Now()
-	err = t.use(ctx, "", func(c *console) {
+	err = t.withConsole(ctx, "", func(c *console) {
 		c.press("", "quit")
 		took = milliseconds(time.Since(began))
 	})
 	return took, err
 }
 
-// testing lends out a console whose test against an agent has got past its warm-up.
-func (t *tools) testing(ctx context.Context, options string, measure func(*console)) error {
+// withRunningTest lends out a console whose test against an agent has got past its warm-up.
+func (t *tools) withRunningTest(ctx context.Context, options string, measure func(*console)) error {
 	return t.withAgent(ctx, func(address string) error {
-		return t.use(ctx, options+" "+address, func(c *console) {
+		return t.withConsole(ctx, options+" "+address, func(c *console) {
 			c.press("", "ready")
 			c.press("2r", "running")
 			measure(c)
@@ -80,7 +78,7 @@ func (t *tools) testing(ctx context.Context, options string, measure func(*conso
 
 // rerun waits for the header's word for a run whose traffic has begun.
 func rerun(ctx context.Context, t *tools) (took float64, err error) {
-	err = t.testing(ctx, "--test write_bw", func(c *console) { took = c.press("r", "warm-up") })
+	err = t.withRunningTest(ctx, "--test write_bw", func(c *console) { took = c.press("r", "warm-up") })
 	return took, err
 }
 
@@ -92,7 +90,7 @@ func (c consoleCost) percentOfCore() float64      { return c.percent }
 func drawing(figure func(consoleCost) float64) figureFunc {
 	return func(ctx context.Context, t *tools) (float64, error) {
 		var cost consoleCost
-		err := t.testing(ctx, "--test write_bw -s 8 -D 3", func(c *console) {
+		err := t.withRunningTest(ctx, "--test write_bw -s 8 -D 3", func(c *console) {
 			before := c.timeBesidePoller()
 			took := c.press("", "running 00:02")
 			cost.percent = 100 * milliseconds(c.timeBesidePoller()-before) / took

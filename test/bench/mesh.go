@@ -87,13 +87,6 @@ func (c *runCount) await(ctx context.Context, wanted int) (int, error) {
 	return c.seen, ctx.Err()
 }
 
-func processorTime(pid int) (total time.Duration) {
-	for _, ran := range threadTimes(pid) {
-		total += ran
-	}
-	return total
-}
-
 // amongProcesses has real agents. Here they take turns at their work, which a cluster does side by side,
 // so its wall clock means nothing.
 func amongProcesses(ctx context.Context, t *tools) (meshCost, error) {

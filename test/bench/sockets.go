@@ -2,10 +2,7 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"os/exec"
-	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/bandscope/bandscope/test/nullverbs/stock"
@@ -37,20 +34,5 @@ func socketTool(server, client, pattern string) figureFunc {
 			return 0, err
 		}
 		return figureIn(output, pattern)
-	}
-}
-
-func figureIn(text, pattern string) (float64, error) {
-	match := regexp.MustCompile(pattern).FindStringSubmatch(text)
-	if match == nil {
-		return 0, fmt.Errorf("nothing matches %s in %q", pattern, text)
-	}
-	return strconv.ParseFloat(match[1], 64)
-}
-
-func better(first, second figureFunc) figureFunc {
-	return func(ctx context.Context, t *tools) (float64, error) {
-		both, err := inTurn(first, second)(ctx, t)
-		return max(both.ours, both.theirs), err
 	}
 }

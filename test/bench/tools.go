@@ -4,9 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"net"
 	"os"
 	"os/exec"
@@ -98,76 +96,6 @@ func (t *tools) run(ctx context.Context, command string) (result engine.Result, 
 	return result, nil
 }
 
-// tuned is the throughput of the setting that a tuning chose, which must take under 20 s.
-func tuned(command string) figureFunc {
-	return func(ctx context.Context, t *tools) (float64, error) {
-		ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
-		defer cancel()
-		output, err := stock.Output(stock.Command(ctx, t.env, t.binary, strings.Fields("tune --json "+command)...))
-		if err != nil {
-			return 0, err
-		}
-		bits, err := figureIn(output, `"bits_per_second":([\d.e+]+)`)
-		return bits / 1e9, err
-	}
-}
-
-func seconds(client stock.Process) float64 { return client.Took.Seconds() }
-
-func megabytes(client stock.Process) float64 { return float64(client.PeakBytes) / 1e6 }
-
-func ourProcess(command string, figure func(stock.Process) float64) figureFunc {
-	return func(ctx context.Context, t *tools) (float64, error) {
-		client, err := t.client(ctx, command)
-		return figure(client), err
-	}
-}
-
-// processes compares the two clients as processes, each with its server already listening.
-func processes(command string, figure func(stock.Process) float64) roundFunc {
-	words := strings.Fields("ib_" + command)
-	return inTurn(ourProcess(command, figure), func(ctx context.Context, t *tools) (float64, error) {
-		client, err := stock.Calibrated(func() (stock.Process, error) { return stock.PerftestClient(ctx, t.env, words[0], words[1:]...) })
-		return figure(client), err
-	})
-}
-
-func bandscope(command string, figure func(engine.Result) float64) figureFunc {
-	return func(ctx context.Context, t *tools) (float64, error) {
-		result, err := t.run(ctx, command)
-		return figure(result), err
-	}
-}
-
-func perftest(command string, column stock.Column) figureFunc {
-	words := strings.Fields(command)
-	return func(ctx context.Context, t *tools) (float64, error) {
-		return stock.Calibrated(func() (float64, error) {
-			report, err := stock.Perftest(ctx, t.env, words[0], words[1:]...)
-			if err != nil {
-				return 0, err
-			}
-			return report.Figure(column)
-		})
-	}
-}
-
-// besideLog holds a run's result against what the device counted in that same run.
-func besideLog(command string, compare func(engine.Result, nullverbs.Counts) round) roundFunc {
-	return func(ctx context.Context, t *tools) (round, error) {
-		path := filepath.Join(t.folder, "device.log")
-		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return round{}, err
-		}
-		result, err := t.with("NULLVERBS_LOG="+path).run(ctx, command)
-		if err != nil {
-			return round{}, err
-		}
-		log, err := nullverbs.ReadLog(path)
-		return compare(result, log.Total()), err
-	}
-}
-
 // threadTimes is how long each of a process's threads has run.
 func threadTimes(pid int) (times []time.Duration) {
 	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
@@ -178,4 +106,11 @@ func threadTimes(pid int) (times []time.Duration) {
 		times = append(times, time.Duration(nanoseconds))
 	}
 	return times
+}
+
+func processorTime(pid int) (total time.Duration) {
+	for _, ran := range threadTimes(pid) {
+		total += ran
+	}
+	return total
 }

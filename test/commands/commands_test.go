@@ -13,6 +13,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/bandscope/bandscope/test/internal/build"
+	"github.com/bandscope/bandscope/test/nullverbs/stock"
 )
 
 func TestMain(m *testing.M) { os.Exit(build.Main(m)) }
@@ -35,12 +36,9 @@ func TestScripts(t *testing.T) {
 			env.Setenv("PATH", filepath.Dir(binary)+":"+env.Getenv("PATH"))
 			env.Setenv("HOME", env.WorkDir)
 			env.Setenv("LD_PRELOAD", device)
-			listener, err := net.Listen("tcp", "127.0.0.1:0")
-			if err != nil {
-				return err
-			}
-			env.Setenv("ADDRESS", listener.Addr().String())
-			return listener.Close()
+			port, err := stock.FreePort()
+			env.Setenv("ADDRESS", net.JoinHostPort(stock.Loopback, strconv.Itoa(port)))
+			return err
 		},
 	})
 }

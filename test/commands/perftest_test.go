@@ -3,22 +3,23 @@ package commands_test
 import (
 	"bufio"
 	"context"
-	"net"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/bandscope/bandscope/test/internal/build"
+	"github.com/bandscope/bandscope/test/nullverbs/stock"
 )
 
-// A one-sided client on the null device needs only its server's keys, so these need no lab.
-func TestPerftestFlagsThroughALink(t *testing.T) {
-	folder, device := t.TempDir(), build.NullDevice(t)
+// linksAndFiles returns a folder with perftest's names linked to bandscope, and the files that flags name.
+func linksAndFiles(t *testing.T) string {
+	t.Helper()
+	folder := t.TempDir()
 	if out, err := exec.Command("../../scripts/install-links", build.Binary(t), folder).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
@@ -28,6 +29,12 @@ func TestPerftestFlagsThroughALink(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(folder, "payload"), []byte("0x64636261\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
+	return folder
+}
+
+// A one-sided client on the null device needs only its server's keys, so these need no lab.
+func TestPerftestFlagsThroughALink(t *testing.T) {
+	folder, device := linksAndFiles(t), build.NullDevice(t)
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
 	start := func(line string) *exec.Cmd {
@@ -48,7 +55,11 @@ func TestPerftestFlagsThroughALink(t *testing.T) {
 		{"ib_read_lat -n 6", "-H --latency_gap 1000", `#, usec\n1, \d{4}.*\n2, .*\n3, .*\n-----`},
 		{"ib_atomic_lat -n 6", "-U -C", `(?s)#, cycles\n1, .*\n5, [^\n]*\n-----`},
 	} {
-		port := " -p " + freePort(t) + " "
+		free, err := stock.FreePort()
+		if err != nil {
+			t.Fatal(err)
+		}
+		port := fmt.Sprintf(" -p %d ", free)
 		server := start(c.shared + port)
 		banner, _ := server.StdoutPipe()
 		if err := server.Start(); err != nil {
@@ -66,14 +77,4 @@ func TestPerftestFlagsThroughALink(t *testing.T) {
 	if held, _ := os.ReadFile(filepath.Join(folder, "buffers")); !strings.HasPrefix(string(held[8192:]), "abcdabcd") || held[0] != 0 {
 		t.Error("the payload is not at its offset in the mapped file")
 	}
-}
-
-func freePort(t *testing.T) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 }

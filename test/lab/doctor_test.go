@@ -17,11 +17,10 @@ func expectPairFinding(t *testing.T, exit int, check, status string, words ...st
 		if f.Check != check {
 			continue
 		}
-		for _, word := range append(words, "") {
-			if f.Status != status || !strings.Contains(f.Detail+" "+f.Fix, word) {
-				t.Errorf("%+v, want %s with %q", f, status, word)
-			}
+		if f.Status != status {
+			t.Errorf("%+v, want %s", f, status)
 		}
+		expectText(t, f.Detail+" "+f.Fix, words...)
 		return
 	}
 	t.Errorf("no %s in %s", check, outcome.Stdout)

@@ -95,7 +95,7 @@ func TestDoctorFailsOnADownPort(t *testing.T) {
 	expectFinding(t, local.Bandscope("doctor --json").Wait().Expect(3), "port-state", "fail", "rxe0")
 }
 
-// expectText checks that a stock tool's output holds each text, however it is spaced.
+// expectText checks that an output holds each text, however it is spaced.
 func expectText(t *testing.T, output string, texts ...string) {
 	t.Helper()
 	flat := strings.Join(strings.Fields(output), " ")

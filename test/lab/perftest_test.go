@@ -139,10 +139,11 @@ func agreeOnAShapedLink(t *testing.T) {
 	}
 	// A busy machine only ever slows a run, so each tool's best is compared.
 	var ours, stock float64
-	for try := 0; try < 5 && !(math.Abs(ours/stock-1) <= 0.03); try++ {
+	agree := func() bool { return math.Abs(ours/stock-1) <= 0.03 }
+	for try := 0; try < 5 && !agree(); try++ {
 		ours, stock = max(ours, bandwidth("", "bandscope ")), max(stock, bandwidth("bandscope ", ""))
 	}
-	if t.Logf("bandscope %.2f MiB/s, perftest %.2f", ours, stock); !(math.Abs(ours/stock-1) <= 0.03) {
+	if t.Logf("bandscope %.2f MiB/s, perftest %.2f", ours, stock); !agree() {
 		t.Error("they differ by more than 3%")
 	}
 }

@@ -1,9 +1,9 @@
 package hosts
 
 import (
-	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/bandscope/bandscope/test/nullverbs/stock"
 )
 
 // Result is what `bandscope run --json` prints. It is declared apart from the engine's own type,
@@ -55,9 +55,8 @@ func (h Host) Serve() *Process {
 // WaitForListener waits until a server listens on a TCP port, without connecting to it.
 func (h Host) WaitForListener(port int, server *Process) {
 	h.t.Helper()
-	listening := regexp.MustCompile(fmt.Sprintf(`:%04X 0+:0000 0A `, port))
 	h.WaitUntil(server.name+" listens", func() bool {
-		return server.Ended() || listening.MatchString(h.Read("/proc/net/tcp6")+h.Read("/proc/net/tcp"))
+		return server.Ended() || stock.Listens(port, h.Read)
 	})
 	if server.Ended() {
 		h.t.Fatalf("%s ended at once:\n%s", server.name, server.Output())

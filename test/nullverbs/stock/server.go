@@ -6,17 +6,12 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
-	"regexp"
 	"strconv"
 	"syscall"
 	"time"
 )
-
-// Loopback is the address at which clients reach their servers.
-const Loopback = "127.0.0.1"
 
 // Command prepares a program with env added to this process's environment.
 func Command(ctx context.Context, env []string, name string, args ...string) *exec.Cmd {
@@ -60,7 +55,7 @@ type Server struct {
 
 // Serve starts the command made for a free port, and returns once it listens there.
 func Serve(command func(port string) *exec.Cmd) (*Server, error) {
-	port, err := freePort()
+	port, err := FreePort()
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +69,7 @@ func Serve(command func(port string) *exec.Cmd) (*Server, error) {
 		_ = server.command.Wait()
 		close(server.ended)
 	}()
-	for !listening(port) {
+	for !Listens(port, readHere) {
 		select {
 		case <-server.ended:
 			return nil, fmt.Errorf("%s ended before it listened:\n%s", server.command, &server.output)
@@ -95,23 +90,3 @@ func (s *Server) PID() int { return s.command.Process.Pid }
 
 // Output is all that a server has printed, once it has been stopped.
 func (s *Server) Output() string { return s.output.String() }
-
-func freePort() (int, error) {
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.ParseIP(Loopback)})
-	if err != nil {
-		return 0, err
-	}
-	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr).Port, nil
-}
-
-// listening asks the kernel, because perftest would take a trial connection for its one client.
-func listening(port int) bool {
-	listener := regexp.MustCompile(fmt.Sprintf(`:%04X 0+:0000 0A `, port))
-	for _, path := range []string{"/proc/net/tcp", "/proc/net/tcp6"} {
-		if table, err := os.ReadFile(path); err == nil && listener.Match(table) {
-			return true
-		}
-	}
-	return false
-}
