@@ -32,7 +32,8 @@ func TestStuckCounterDelaysNothing(t *testing.T) {
 	after := 0
 	for range run.Samples() {
 		if sys.reads.Load() > 2 {
-			if after++; after == 20 {
+			after++
+			if after == 20 {
 				run.Stop()
 			}
 		}

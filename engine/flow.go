@@ -155,7 +155,8 @@ func measure(s Spec, r reports, settled bool) Figures {
 		figures.Flows = nil
 	}
 	figures.Bytes, figures.Seconds, figures.Rate = figures.Messages*uint64(s.Size), took.Seconds(), rateOver(s, figures.Messages, took)
-	if figures.Latency = distribution(r, drivers, latencyKind(s)); figures.Latency != nil {
+	figures.Latency = distribution(r, drivers, latencyKind(s))
+	if figures.Latency != nil {
 		figures.LatencyKind = latencyKind(s)
 	}
 	return figures

@@ -49,7 +49,8 @@ func TestTransportsOfCards(t *testing.T) {
 				t.Run(card.switches+" "+text, func(t *testing.T) {
 					nullverbs.Set(t, strings.Fields(card.switches)...)
 					result := complete(t, text, Pair{})
-					if expectDelivered(t, result); result.Spec.Transport != card.transport || value(result.Lost) != 0 {
+					expectDelivered(t, result)
+					if result.Spec.Transport != card.transport || value(result.Lost) != 0 {
 						t.Errorf("ran on %s and lost %d", result.Spec.Transport, value(result.Lost))
 					}
 					expectAllFreed(t)
@@ -120,13 +121,15 @@ func TestEachCallMayFail(t *testing.T) {
 				if struck == "" {
 					break
 				}
-				if expectAllFreed(t); result.Status == Completed {
+				expectAllFreed(t)
+				if result.Status == Completed {
 					expectDelivered(t, result)
 					continue
 				}
 				// Two calls only find out what the host has, and the run then lacks something.
 				lacks := map[string]string{"ibv_get_device_list": "has no RDMA device", "efadv_query_device": "libefa"}[struck]
-				if failures++; !strings.Contains(result.Error, "input/output error") && (lacks == "" || !strings.Contains(result.Error, lacks)) {
+				failures++
+				if !strings.Contains(result.Error, "input/output error") && (lacks == "" || !strings.Contains(result.Error, lacks)) {
 					t.Errorf("%s failed, and the error is: %s", struck, result.Error)
 				}
 			}

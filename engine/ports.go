@@ -89,7 +89,8 @@ func chooseGIDs(s Spec, from, to site, route endpoint.Route) (ibdev.Choice, erro
 
 func freeSites(host Host, name string, number int, taken site) ([]site, error) {
 	sites, err := usableSites(host, name, number)
-	if sites = slices.DeleteFunc(sites, taken.is); len(sites) == 0 && err == nil {
+	sites = slices.DeleteFunc(sites, taken.is)
+	if len(sites) == 0 && err == nil {
 		err = fmt.Errorf("%s is the only active port there that fits", taken)
 	}
 	return sites, err

@@ -134,7 +134,8 @@ func (s *sampler) annotate(sample *Sample, r reports) {
 		sample.Total.Probe, sample.Total.ProbeKind = s.probe.latest.Latency, s.probe.latest.LatencyKind
 		times = sample.Total.Probe
 	}
-	if sample.Recent = percentilesSince(s.seen, times); sample.Recent != nil {
+	sample.Recent = percentilesSince(s.seen, times)
+	if sample.Recent != nil {
 		s.seen = times
 	}
 }

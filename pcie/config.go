@@ -106,7 +106,8 @@ func parseExpress(config []byte) (express, error) {
 
 // packetSize decodes the three low bits of a field. The values past 4096 bytes are reserved.
 func packetSize(field uint16) int {
-	if field &= 7; field <= 5 {
+	field &= 7
+	if field <= 5 {
 		return 128 << field
 	}
 	return 0

@@ -77,7 +77,8 @@ func newConsole(config Config, backend backend) *console {
 		return tea.Batch(c.opener(c.mesh)(), c.mesh.recall(record, again))
 	}
 	c.screens = []screen{c.fabric, c.test, c.history, c.mesh, c.watch, c.sweep, c.suite}
-	if c.showing = c.screens[0]; config.MeshHosts != "" {
+	c.showing = c.screens[0]
+	if config.MeshHosts != "" {
 		c.showing = c.mesh
 	}
 	if config.Suite != nil {
@@ -88,7 +89,8 @@ func newConsole(config Config, backend backend) *console {
 
 func (c *console) opener(of screen) func() tea.Cmd {
 	return func() tea.Cmd {
-		if c.showing, c.helping = of, false; of == c.history {
+		c.showing, c.helping = of, false
+		if of == c.history {
 			return c.history.load()
 		}
 		return nil
@@ -158,7 +160,8 @@ func (c *console) press(pressed tea.KeyMsg) tea.Cmd {
 		if !key.Matches(pressed, helpKey, backKey, moveKey, jumpKey) {
 			c.helping = false
 		}
-		if c.refusal = a.unavailable; c.refusal != "" {
+		c.refusal = a.unavailable
+		if c.refusal != "" {
 			return nil
 		}
 		return a.do(pressed)

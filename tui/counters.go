@@ -45,7 +45,8 @@ func (t *testScreen) countersPanel(width, height int) panel {
 func strip(values []float64) string {
 	glyphs, highest := make([]rune, len(values)), slices.Max(append(values, 0))
 	for i, value := range values {
-		if glyphs[i] = ' '; value > 0 {
+		glyphs[i] = ' '
+		if value > 0 {
 			glyphs[i] = eighths[int(math.Ceil(8*value/highest))]
 		}
 	}

@@ -61,7 +61,8 @@ func (d *desk) actions() []action {
 			return p.then
 		}},
 		{Binding: cancelKey, brief: "cancel", do: func(tea.KeyMsg) tea.Cmd {
-			if d.prompt = nil; p.changed != nil {
+			d.prompt = nil
+			if p.changed != nil {
 				p.changed("")
 			}
 			return nil
@@ -71,7 +72,8 @@ func (d *desk) actions() []action {
 
 func (d *desk) edit(pressed tea.KeyMsg) {
 	p := d.prompt
-	if p.typed = edited(p.typed, pressed); p.changed != nil {
+	p.typed = edited(p.typed, pressed)
+	if p.changed != nil {
 		p.changed(string(p.typed))
 	}
 }
@@ -93,7 +95,8 @@ func (p *prompt) list(width int) []string {
 	}
 	box, at := panel{title: "Known hosts"}, slices.Index(p.choices, string(p.typed))
 	for i, choice := range p.choices {
-		if choice = report.Printable(choice); i == at {
+		choice = report.Printable(choice)
+		if i == at {
 			box.lines = append(box.lines, selected.paint("▸ "+choice))
 		} else {
 			box.lines = append(box.lines, "  "+choice)

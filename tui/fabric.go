@@ -136,7 +136,8 @@ func (f *fabricScreen) update(msg tea.Msg) (next tea.Cmd) {
 
 // relist may guess again at the entry that is wanted, unless a person has chosen one.
 func (f *fabricScreen) relist(guess bool) {
-	if f.list(); guess && !f.moved {
+	f.list()
+	if guess && !f.moved {
 		f.cursor = f.likeliest()
 		f.chosen = f.entries[f.cursor].target
 	}

@@ -21,7 +21,8 @@ func (f *fabricScreen) detail(index, width int) pane {
 	box := pane{focused: f.focus == detailPanel && index == f.cursor}
 	if e.provider != "" {
 		box.title, box.lines = e.transportName(), f.providerDetail(e.provider, width)
-		if box.wants = len(box.lines); box.focused {
+		box.wants = len(box.lines)
+		if box.focused {
 			f.line = min(f.line, len(box.lines)-1)
 			box.cursor = new(f.line)
 		}
@@ -37,8 +38,9 @@ func (f *fabricScreen) detail(index, width int) pane {
 	for _, line := range lines {
 		box.lines = append(box.lines, "  "+line)
 	}
+	box.wants = len(lines)
 	// The cursor passes over the table's heading.
-	if box.wants = len(lines); box.focused {
+	if box.focused {
 		f.line = min(f.line, len(lines)-2)
 		box.cursor, box.lines[f.line+1] = new(f.line+1), selected.paint("▸ ")+lines[f.line+1]
 	} else if index == f.cursor && len(e.port.GIDs) > 0 {

@@ -35,7 +35,8 @@ func (f *fabricScreen) editor() func(tea.KeyMsg) {
 // setFilter counts a port that a filter led to as chosen, so that it stays when the filter goes.
 func (f *fabricScreen) setFilter(filter []rune) {
 	f.filter = filter
-	if f.list(); len(filter) > 0 && len(f.entries) > 1 {
+	f.list()
+	if len(filter) > 0 && len(f.entries) > 1 {
 		if e := f.entries[f.cursor]; e.sockets && e.provider == "" {
 			f.cursor = slices.IndexFunc(f.entries, func(other entry) bool { return other.target != e.target })
 		}

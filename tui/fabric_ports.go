@@ -51,7 +51,8 @@ func (f *fabricScreen) portColumns(width int) []portColumn {
 		}})
 	}
 	for _, heading := range []string{"LID", "MTU", "link layer", "netdev", "rate"} {
-		if at := slices.IndexFunc(columns, func(c portColumn) bool { return c.heading == heading }); width+2 < 0 {
+		if width+2 < 0 {
+			at := slices.IndexFunc(columns, func(c portColumn) bool { return c.heading == heading })
 			width += columns[at].width + 2
 			columns = slices.Delete(columns, at, at+1)
 		}
@@ -98,7 +99,8 @@ func (f *fabricScreen) ports(sides []side, shown, width int) pane {
 			box.lines = append(box.lines, "  "+warning.paint(report.IdleCardWords(card)))
 		}
 	}
-	if last := f.indexOf(target{sockets: true}); sides[0] == localSide {
+	if sides[0] == localSide {
+		last := f.indexOf(target{sockets: true})
 		box.lines = append(box.lines, strong.paint("Without RDMA"))
 		add(last, f.nameInk(last).paint(columns[0].pad(tcp))+"  send_bw and send_lat over sockets")
 		box.lines = append(box.lines, f.providerHeading(width)...)
@@ -106,8 +108,9 @@ func (f *fabricScreen) ports(sides []side, shown, width int) pane {
 			add(i, f.providerLine(i))
 		}
 	}
+	box.wants = len(box.lines)
 	// The first entry brings the headings into view with it.
-	if box.wants = len(box.lines); box.cursor != nil && *box.cursor <= 2 {
+	if box.cursor != nil && *box.cursor <= 2 {
 		f.portScrolls[sides[0]] = 0
 	}
 	return box

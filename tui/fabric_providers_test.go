@@ -18,10 +18,12 @@ func TestAProviderOpensTheTestWithItsOptions(t *testing.T) {
 	r.Update(providersMsg{side: localSide, offers: someProviders})
 	r.Update(providersMsg{side: peerSide, offers: someProviders[:1]})
 	r.keys("down").shows("ofi:tcp+ofi_rxm rdm not on node2", "node2 rdm msg atomic, any size, inject 4096 B")
-	if r.keys("enter").shows("cq-format"); r.test.form.spec.Transport != "ofi:shm" {
+	r.keys("enter").shows("cq-format")
+	if r.test.form.spec.Transport != "ofi:shm" {
 		t.Errorf("enter on shm gives %q", r.test.form.spec.Transport)
 	}
-	if r.keys("1", "up", "enter"); r.test.form.spec.Transport != tcp || strings.Contains(r.text(), "cq-format") {
+	r.keys("1", "up", "enter")
+	if r.test.form.spec.Transport != tcp || strings.Contains(r.text(), "cq-format") {
 		t.Errorf("enter on tcp gives:\n%s", r.text())
 	}
 }

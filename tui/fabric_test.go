@@ -25,7 +25,8 @@ func TestRelaxedOrderingIsThreeFacts(t *testing.T) {
 
 func TestFilter(t *testing.T) {
 	r := newRig(t, engine.Spec{}, 80, 24).meetRoCE().keys("/", "10.0.1.1 ACT")
-	if r.shows("▸ mlx5_1/1", "no port matches"); strings.Contains(r.text(), "mlx5_0/2") {
+	r.shows("▸ mlx5_1/1", "no port matches")
+	if strings.Contains(r.text(), "mlx5_0/2") {
 		t.Errorf("a port that does not match is listed:\n%s", r.text())
 	}
 	r.keys("q", "backspace", "enter", "esc").shows("mlx5_0/2", "▸ mlx5_1/1")
@@ -51,7 +52,8 @@ func TestRereadingKeepsTheCursorAndTheForm(t *testing.T) {
 	flapped.Devices[0].Ports[0].State = "DOWN"
 	r.Update(hostMsg{side: peerSide, err: errors.New("gone"), routine: true})
 	r.Update(hostMsg{side: peerSide, host: flapped, routine: true})
-	if r.shows("▸ mlx5_0/1 DOWN", "mlx5_0/1 on node2"); r.test.form.spec.QPs != 4 {
+	r.shows("▸ mlx5_0/1 DOWN", "mlx5_0/1 on node2")
+	if r.test.form.spec.QPs != 4 {
 		t.Errorf("the form has %+v", r.test.form.spec)
 	}
 }
@@ -60,7 +62,8 @@ func TestHostsAreRereadOnlyOnAnIdleFabricScreen(t *testing.T) {
 	for keys, want := range map[string]bool{"": true, "2": false, "enter enter 1": false} {
 		r := newRig(t, engine.Spec{}, 80, 24).meetRoCE().keys(strings.Fields(keys)...)
 		before := r.text()
-		if r.Update(rereadMsg{}); r.hosts.rereading[peerSide] != want || r.text() != before {
+		r.Update(rereadMsg{})
+		if r.hosts.rereading[peerSide] != want || r.text() != before {
 			t.Errorf("after %q, rereading is %v:\n%s", keys, r.hosts.rereading, r.text())
 		}
 	}

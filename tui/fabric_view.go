@@ -24,7 +24,8 @@ func (f *fabricScreen) testSpec() engine.Spec { return cmp.Or(f.form.setup.Spec,
 func (f *fabricScreen) draw(width, height int) []string {
 	failure := f.errorPanel(width)
 	f.lists, f.listTop = nil, len(failure)
-	if height -= len(failure); height < fabricPanels*(panelRows+1) {
+	height -= len(failure)
+	if height < fabricPanels*(panelRows+1) {
 		return exactly(failure, height+len(failure))
 	}
 	checks := f.checks(width - panelColumns)

@@ -80,13 +80,15 @@ func (f *form) inEffect(option engine.Option) string {
 
 // set gives the selected option a value as typed, and reports whether that was accepted.
 func (f *form) set(text string) bool {
-	if values, err := plan.ParseValues(f.option(), text); err != nil {
+	values, err := plan.ParseValues(f.option(), text)
+	if err != nil {
 		f.remark = err.Error()
 		return false
-	} else if text = values[0]; len(values) > 1 {
+	}
+	if len(values) > 1 {
 		return f.setAxis(values)
 	}
-	next, remarks, err := withValue(f.spec, f.option(), text)
+	next, remarks, err := withValue(f.spec, f.option(), values[0])
 	if err != nil {
 		f.remark = err.Error()
 		return false

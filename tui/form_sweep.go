@@ -66,7 +66,8 @@ func (f *form) toggleAxis() {
 // load takes whole settings, such as a preset's.
 func (f *form) load(settings plan.Settings) error {
 	sweep, err := settings.Sweep()
-	if sweep.Base = plan.WithTest(sweep.Base); err == nil && len(sweep.Axes) > mostAxes {
+	sweep.Base = plan.WithTest(sweep.Base)
+	if err == nil && len(sweep.Axes) > mostAxes {
 		err = fmt.Errorf("the console sweeps at most %d options", mostAxes)
 	}
 	if err = cmp.Or(err, sweep.Base.Applicable().Validate()); err != nil {

@@ -21,7 +21,8 @@ func (f *form) view(width, height int) []string {
 			}
 			lines = append(lines, strong.paint(option.Group))
 		}
-		if f.rows[len(lines)] = i; i == f.cursor {
+		f.rows[len(lines)] = i
+		if i == f.cursor {
 			f.scroll.follow(len(lines), height-panelRows)
 		}
 		lines = append(lines, f.row(option, i == f.cursor, width-panelColumns))

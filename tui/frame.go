@@ -34,7 +34,8 @@ func (c *console) body(height int) []string {
 func (c *console) tabs() []string {
 	tabs := []string{" " + strong.paint("bandscope") + " "}
 	for i, number := range screenKey.Keys() {
-		if label := number + " " + c.screens[i].title(); c.screens[i] == c.showing {
+		label := number + " " + c.screens[i].title()
+		if c.screens[i] == c.showing {
 			tabs = append(tabs, selected.paint("["+label+"]"))
 		} else {
 			tabs = append(tabs, dim.paint(" "+label+" "))

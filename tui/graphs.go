@@ -144,7 +144,8 @@ func (t *testScreen) percentilesPanel(width, height int) panel {
 		dots: [][]float64{each(points, func(p point) float64 { return above(p.times.P99) })},
 		step: decades / float64(max(1, height-2)), label: func(value float64) string { return units.BriefDuration(math.Pow(10, floor+value)) },
 	}, points, width, height)
-	if box.title = "Over time"; t.onShow().Spec.Probe {
+	box.title = "Over time"
+	if t.onShow().Spec.Probe {
 		box.title = "Probe"
 	}
 	if last.P50 > 0 {

@@ -216,7 +216,8 @@ func (h *historyScreen) askExport(chosen history.Record) tea.Cmd {
 	return h.desk.ask(prompt{question: question, typed: []rune("bandscope-" + chosen.ID + ".html"), accept: func(path string) error {
 		path = fromHome(path)
 		err := h.export(ids, path)
-		if whole, _ := filepath.Abs(path); err == nil {
+		if err == nil {
+			whole, _ := filepath.Abs(path)
 			h.desk.say("Wrote " + whole)
 		}
 		return err

@@ -99,7 +99,8 @@ func (m *meshScreen) finish() {
 	m.live.Stop()
 	m.test.keeper.KeepMesh(m.live)
 	found, err := m.live.Wait()
-	if m.live, m.found = nil, found; err != nil {
+	m.live, m.found = nil, found
+	if err != nil {
 		m.failure = err.Error()
 	}
 }
@@ -218,7 +219,8 @@ func (m *meshScreen) move(pressed tea.KeyMsg) tea.Cmd {
 }
 
 func (m *meshScreen) scale(pressed tea.KeyMsg) tea.Cmd {
-	if m.zoom = max(1, m.shown.Span/4); pressed.String() == "-" {
+	m.zoom = max(1, m.shown.Span/4)
+	if pressed.String() == "-" {
 		m.zoom = min(m.shown.Span*4, mesh.MostHosts)
 	}
 	// Several keys may come before the next view.
@@ -247,7 +249,8 @@ func (m *meshScreen) openPair() (command tea.Cmd) {
 	}
 	m.look(func(found *mesh.Map, rail *mesh.Rail) {
 		settings := plan.SettingsOf(m.spec)
-		if delete(settings, "duration"); rail.Device != "" {
+		delete(settings, "duration")
+		if rail.Device != "" {
 			port := strconv.Itoa(rail.Port)
 			settings = settings.With(plan.Settings{"device": rail.Device, "peer-device": rail.Device, "port": port, "peer-port": port})
 		}

@@ -50,7 +50,8 @@ func (m *meshScreen) view(width, height int) []string {
 		lines = append(lines, wrap(warning, " ⚠ ", when(m.test.form.spec.Transport == tcp && m.test.notice != "", fallbackAdvice), width-1)...)
 		return exactly(append(lines, centred(advice, width, height-len(lines))...), height)
 	}
-	if lines = append(lines, below...); m.found != nil {
+	lines = append(lines, below...)
+	if m.found != nil {
 		for _, line := range m.summary(width - 2) {
 			lines = append(lines, " "+line)
 		}

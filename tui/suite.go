@@ -109,7 +109,8 @@ func (s *suiteScreen) update(msg tea.Msg) tea.Cmd {
 		}
 	case caseMsg:
 		s.cancel()
-		if s.cancel = nil; msg.err != nil {
+		s.cancel = nil
+		if msg.err != nil {
 			s.failure, s.queue = "The suite has ended: "+msg.err.Error(), nil
 			return nil
 		}
@@ -152,7 +153,8 @@ func (s *suiteScreen) next() tea.Cmd {
 }
 
 func (s *suiteScreen) stop() tea.Cmd {
-	if s.queue = nil; s.running() {
+	s.queue = nil
+	if s.running() {
 		s.cancel()
 	}
 	return nil

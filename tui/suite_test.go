@@ -38,7 +38,8 @@ func TestSuiteFailuresOpenAndRunAgain(t *testing.T) {
 	r.shows("1 ✓▸X i i", "1 passed", "1 failed", "2 invalid")
 	r.keys("enter").shows("Case 2 of own.toml: failed", "below --min-bandwidth", "bandscope run send_bw")
 	again := r.press(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune("f")})
-	if r.shows("2 running"); strings.Contains(r.text(), "is below") {
+	r.shows("2 running")
+	if strings.Contains(r.text(), "is below") {
 		t.Error("a live case shows its last cause")
 	}
 	if ran := r.drain(again); ran != 1 {

@@ -59,7 +59,8 @@ func (s *suiteScreen) view(width, height int) []string {
 		wrap(plain, "   ", cmp.Or(mark.Cause, mark.Figures), width-1)), belowRows)
 	box := panel{title: "Suite " + s.suite.Name, topRight: dim.paint(units.Several(s.suite.Len(), "case")), bottomLeft: s.legend()}
 	var perCell int
-	if box.lines, perCell = s.grid(width-panelColumns, height-belowRows-panelRows); perCell > 1 {
+	box.lines, perCell = s.grid(width-panelColumns, height-belowRows-panelRows)
+	if perCell > 1 {
 		box.topRight += dim.paint(fmt.Sprintf(", %d to a cell, worst shown", perCell))
 	}
 	return append(box.render(width, height-belowRows), below...)

@@ -144,7 +144,8 @@ func (s *sweepScreen) view(width, height int) []string {
 	if !math.IsNaN(s.figure(best)) {
 		box.topRight = "best " + s.describe(best) + dim.paint(" at "+s.name(best))
 	}
-	if rows := height - len(below) - panelRows; len(survey.Axes) == 1 {
+	rows := height - len(below) - panelRows
+	if len(survey.Axes) == 1 {
 		box.lines, box.bottomRight = s.curve(at, width-panelColumns, rows), dim.paint(survey.Axes[0].Option.Name+" →")
 	} else {
 		box.lines, box.bottomRight = s.heatMap(at, best, width-panelColumns, rows), dim.paint(strings.Join(shades, "")+" up to the best")

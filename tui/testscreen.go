@@ -196,7 +196,8 @@ func (t *testScreen) aim(at target) tea.Cmd {
 // otherwise when the edits stop coming, so that a held key does not start a run for each repeat.
 func (t *testScreen) change(edit func()) tea.Cmd {
 	before := t.form.spec
-	if edit(); sameSpec(before, t.form.spec) {
+	edit()
+	if sameSpec(before, t.form.spec) {
 		return nil
 	}
 	t.failure = ""

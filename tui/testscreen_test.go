@@ -88,10 +88,12 @@ func TestPeerIsTriedAgain(t *testing.T) {
 	r.Update(hostMsg{side: localSide, host: roceHost("node1", 1, 1, "")})
 	r.Update(hostMsg{side: peerSide, err: errors.New("refused")})
 	r.keys("2").shows("Cannot start", "refused")
-	if r.keys("r"); !r.hosts.looking() {
+	r.keys("r")
+	if !r.hosts.looking() {
 		t.Fatal("r did not look again")
 	}
-	if r.meetRoCE(); len(r.runs) != 1 {
+	r.meetRoCE()
+	if len(r.runs) != 1 {
 		t.Errorf("%d runs started once the peer answered", len(r.runs))
 	}
 }

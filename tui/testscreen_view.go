@@ -29,7 +29,8 @@ func (t *testScreen) view(width, height int) []string {
 	if rest <= panelRows {
 		return exactly(below, height)
 	}
-	if t.formWidth, t.formHeight = formWidth, rest; t.look.enlarged > 0 {
+	t.formWidth, t.formHeight = formWidth, rest
+	if t.look.enlarged > 0 {
 		t.formWidth = 0
 		return append(t.shown().graphs(width, rest), below...)
 	}

@@ -99,7 +99,8 @@ func (t *testScreen) proceed(last engine.Result) tea.Cmd {
 		return nil
 	}
 	if t.trial.awaited {
-		if t.trial.over = last.Status == engine.Failed || last.Status == engine.Stopped; t.trial.over {
+		t.trial.over = last.Status == engine.Failed || last.Status == engine.Stopped
+		if t.trial.over {
 			return nil
 		}
 		t.trial.Take(last)
@@ -108,7 +109,8 @@ func (t *testScreen) proceed(last engine.Result) tea.Cmd {
 	if !t.trial.awaited && t.trial.group != nil {
 		t.runner.group = t.trial.group(next)
 	}
-	if t.trial.awaited, t.trial.over = more, !more; more {
+	t.trial.awaited, t.trial.over = more, !more
+	if more {
 		return t.runner.run(next)
 	}
 	if t.trial.finish != nil {

@@ -17,7 +17,8 @@ func TestExperimentsRefuseASweptOptionAndEachOther(t *testing.T) {
 
 func TestFailedExperimentsRunAgain(t *testing.T) {
 	r := newRig(t, engine.Spec{}, 80, 24).meetRoCE().keys("2", "o").end(engine.Failed, "gone")
-	if r.keys("r"); !r.test.trial.running() {
+	r.keys("r")
+	if !r.test.trial.running() {
 		t.Fatal("r did not begin the A/B again")
 	}
 	r.keys("s").end(engine.Stopped, "").shows("no pair of runs was finished")
@@ -52,7 +53,8 @@ func TestStoppedTuneLoadsItsBest(t *testing.T) {
 
 func TestHiddenOptionsStayAsTheyAre(t *testing.T) {
 	r := running(t).pick("qps").keys("z", "right")
-	if r.shows("the options are hidden"); r.test.form.spec.QPs != 0 {
+	r.shows("the options are hidden")
+	if r.test.form.spec.QPs != 0 {
 		t.Errorf("qps is %d", r.test.form.spec.QPs)
 	}
 }

@@ -70,7 +70,8 @@ func (w *watchScreen) update(msg tea.Msg) tea.Cmd {
 	case activityMsg:
 		w.latest[msg.side] = msg
 		for _, port := range msg.ports {
-			if at := (target{side: msg.side, device: port.Device, port: port.Port}); port.SentBits != nil && port.ReceivedBits != nil {
+			if port.SentBits != nil && port.ReceivedBits != nil {
+				at := target{side: msg.side, device: port.Device, port: port.Port}
 				w.history[at] = append(w.history[at][max(0, len(w.history[at])-keptReadings):], *port.SentBits+*port.ReceivedBits)
 			}
 		}

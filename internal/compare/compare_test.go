@@ -47,7 +47,8 @@ func TestGate(t *testing.T) {
 		got := fmt.Sprint(err)
 		if err == nil {
 			comparison.FailBelow(0.95)
-			if got = comparison.Gate.Reason; comparison.Gate.Failed != strings.HasPrefix(got, "failed") {
+			got = comparison.Gate.Reason
+			if comparison.Gate.Failed != strings.HasPrefix(got, "failed") {
 				t.Errorf("%+v contradicts itself", comparison.Gate)
 			}
 		}

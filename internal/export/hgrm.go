@@ -33,7 +33,8 @@ func hgrm(w io.Writer, records []history.Record) error {
 		if len(latency.Buckets) == 0 {
 			return fmt.Errorf("run %s has no histogram: the history keeps one, and `run --json` does not", record.ID)
 		}
-		if kinds = append(kinds, kind); kind != kinds[0] {
+		kinds = append(kinds, kind)
+		if kind != kinds[0] {
 			return fmt.Errorf("%s and %s times cannot share one distribution", kinds[0], kind)
 		}
 		for _, bucket := range latency.Buckets {

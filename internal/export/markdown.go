@@ -76,7 +76,8 @@ func table(rows [][]string) string {
 		for _, text := range row {
 			line += " " + escape(text) + " |"
 		}
-		if lines = append(lines, line); i == 0 {
+		lines = append(lines, line)
+		if i == 0 {
 			lines = append(lines, "|"+strings.Repeat("---|", len(row)))
 		}
 	}

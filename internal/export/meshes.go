@@ -18,7 +18,8 @@ func describeMesh(run runSection, r history.Record) runSection {
 	for _, host := range r.Mesh.Hosts {
 		run.Command += " " + plan.Quote(report.Printable(host))
 	}
-	if run.Figures, run.Notes = r.Mesh.Text(meshBlocks), r.Mesh.Summary(); r.Result.Error != "" {
+	run.Figures, run.Notes = r.Mesh.Text(meshBlocks), r.Mesh.Summary()
+	if r.Result.Error != "" {
 		run.Notes = append(run.Notes, report.Printable(r.Result.Error))
 	}
 	return run
@@ -50,7 +51,8 @@ func meshPlots(m *mesh.Map) (plots []plot) {
 	for _, rail := range m.Rails {
 		p := plot{Title: report.Printable(strings.TrimSpace(rail.Name() + " Senders down, receivers across; each mark is the worst of its links"))}
 		for row := range view.Blocks {
-			if y := top + float64(row)*step; row%(1+view.Blocks/20) == 0 {
+			if row%(1+view.Blocks/20) == 0 {
+				y := top + float64(row)*step
 				p.Labels = append(p.Labels, label{Class: "end", X: left - 4, Y: int(y+step/2) + 4, Text: report.Printable(m.Hosts[row*view.Span])})
 			}
 			for column := range view.Blocks {

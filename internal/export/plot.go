@@ -65,7 +65,8 @@ func logarithmic(lowest, highest float64, spell func(float64) string) axis {
 	a := axis{share: func(value float64) float64 { return (math.Log10(max(value, 1)) - from) / decades }, spell: spell}
 	for i := range int(decades) + 1 {
 		power := math.Pow(10, from+float64(i))
-		if a.ticks = append(a.ticks, power); decades <= 2 && i < int(decades) {
+		a.ticks = append(a.ticks, power)
+		if decades <= 2 && i < int(decades) {
 			a.ticks = append(a.ticks, 2*power, 5*power)
 		}
 	}

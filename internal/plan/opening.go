@@ -37,7 +37,8 @@ func WithTest(s engine.Spec) engine.Spec {
 // OnTransport moves s to a transport. Where that lacks the operation, a send test measures the
 // same quantity.
 func OnTransport(s engine.Spec, transport string) engine.Spec {
-	if s.Transport = transport; (engine.Spec{Test: s.Test, Transport: transport}).Validate() == nil {
+	s.Transport = transport
+	if (engine.Spec{Test: s.Test, Transport: transport}).Validate() == nil {
 		return s
 	}
 	if IsLatency(s) {

@@ -72,7 +72,8 @@ func doubled(option engine.Option, text string) string {
 
 // givenField is the one value that has been set in a structure.
 func givenField(value reflect.Value) reflect.Value {
-	if value = reflect.Indirect(value); value.Kind() != reflect.Struct {
+	value = reflect.Indirect(value)
+	if value.Kind() != reflect.Struct {
 		return value
 	}
 	for _, field := range value.Fields() {

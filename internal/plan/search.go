@@ -108,7 +108,8 @@ func (s *search) try(given engine.Spec) setting {
 
 func (s *search) run(start engine.Spec) {
 	s.best = s.try(start)
-	if s.chosen = s.best; s.best.score == 0 {
+	s.chosen = s.best
+	if s.best.score == 0 {
 		return
 	}
 	for barren := 0; barren < barrenRounds && s.within(climbShare) && !s.best.full; barren++ {
@@ -128,7 +129,8 @@ func (s *search) round() (gained bool) {
 	for _, k := range knobs {
 		gained = s.climb(k, 1) || s.climb(k, -1) || gained
 	}
-	if clear(s.seen); s.within(climbShare) {
+	clear(s.seen)
+	if s.within(climbShare) {
 		s.best.score = (s.best.score + s.try(s.best.given).score) / 2
 	}
 	return gained
@@ -141,7 +143,8 @@ func (s *search) climb(k knob, direction int) (gained bool) {
 		if !possible {
 			break
 		}
-		if at = s.try(next); at.score < clearlyWorse*s.best.score {
+		at = s.try(next)
+		if at.score < clearlyWorse*s.best.score {
 			break
 		}
 		if at.score > s.best.score*worthwhile {

@@ -89,7 +89,8 @@ func (t *Tuning) Next() (engine.Spec, bool) {
 		t.began = t.now()
 	}
 	wanted := t.replay().wanted
-	if t.done = wanted == nil; t.done {
+	t.done = wanted == nil
+	if t.done {
 		return engine.Spec{}, false
 	}
 	length := min(max(t.budget/100, 100*time.Millisecond), time.Second)

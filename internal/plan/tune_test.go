@@ -54,7 +54,8 @@ func TestALuckyRunIsNotBelieved(t *testing.T) {
 	for luckyRun := range 16 {
 		runs := 0
 		got, _ := tuned(t, engine.Spec{Test: "write_bw", Size: 4096, TxDepth: 32}, time.Minute, func(s engine.Spec) float64 {
-			if runs++; runs == luckyRun+2 {
+			runs++
+			if runs == luckyRun+2 {
 				return 100
 			}
 			return min(100, float64(s.TxDepth))

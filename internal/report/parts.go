@@ -45,7 +45,8 @@ func FlowName(setup engine.Setup, flow engine.Flow) string {
 	if flow.Second {
 		end = setup.SecondLocal
 	}
-	if end.Host = ""; setup.SecondLocal.Device != "" {
+	end.Host = ""
+	if setup.SecondLocal.Device != "" {
 		name += " " + EndName(end)
 	}
 	return name

@@ -226,7 +226,8 @@ func TestLinkShare(t *testing.T) {
 		{engine.Setup{Ceiling: 100e9, Loopback: true}, Passed, "not judged"},
 	} {
 		o := Outcome{Result: engine.Result{Status: engine.Completed, Setup: c.setup, Figures: engine.Figures{Messages: 1, Rate: engine.Rate{BitsPerSecond: 80e9}}}}
-		if o.judge(Case{LinkShare: 0.9}); o.Verdict != c.verdict || !strings.Contains(o.Cause, c.cause) || c.cause == "" && o.Cause != "" {
+		o.judge(Case{LinkShare: 0.9})
+		if o.Verdict != c.verdict || !strings.Contains(o.Cause, c.cause) || c.cause == "" && o.Cause != "" {
 			t.Errorf("ceiling %g: %s, %q", c.setup.Ceiling, o.Verdict, o.Cause)
 		}
 	}

@@ -70,7 +70,8 @@ func qperfServer(t *testing.T, program, quitter string) string {
 	t.Cleanup(func() {
 		defer cancel()
 		text, _ := exec.CommandContext(ctx, quitter, "127.0.0.1", "-lp", port, "quit").CombinedOutput()
-		if _ = server.Wait(); ctx.Err() != nil {
+		_ = server.Wait()
+		if ctx.Err() != nil {
 			t.Errorf("%s did not quit: %s", program, text)
 		}
 	})

@@ -25,7 +25,8 @@ func TestStartAsksTheTerminalNothing(t *testing.T) {
 	var output []byte
 	for chunk := make([]byte, 4096); !bytes.Contains(output, []byte("quit")); {
 		count, err := screen.Read(chunk)
-		if output = append(output, chunk[:count]...); err != nil {
+		output = append(output, chunk[:count]...)
+		if err != nil {
 			t.Fatalf("%v after %q", err, output)
 		}
 	}

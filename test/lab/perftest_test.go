@@ -143,7 +143,8 @@ func agreeOnAShapedLink(t *testing.T) {
 	for try := 0; try < 5 && !agree(); try++ {
 		ours, stock = max(ours, bandwidth("", "bandscope ")), max(stock, bandwidth("bandscope ", ""))
 	}
-	if t.Logf("bandscope %.2f MiB/s, perftest %.2f", ours, stock); !agree() {
+	t.Logf("bandscope %.2f MiB/s, perftest %.2f", ours, stock)
+	if !agree() {
 		t.Error("they differ by more than 3%")
 	}
 }

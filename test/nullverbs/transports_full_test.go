@@ -85,7 +85,8 @@ func TestStockRawEthernet(t *testing.T) {
 		}
 		select {
 		case err := <-ended:
-			if waiting = false; err != nil {
+			waiting = false
+			if err != nil {
 				t.Fatal(err)
 			}
 		case <-time.After(time.Second):

@@ -17,7 +17,8 @@ func TestReportsServeSamplesAndTheStallTimeout(t *testing.T) {
 		if got := plan.ReportGap(); got != c.want {
 			t.Errorf("interval %v, stall timeout %v: a report every %v, want %v", c.interval, c.stall, got, c.want)
 		}
-		if plan.Initiator = false; plan.ReportGap() != time.Second {
+		plan.Initiator = false
+		if plan.ReportGap() != time.Second {
 			t.Errorf("an end that only echoes reports every %v", plan.ReportGap())
 		}
 	}

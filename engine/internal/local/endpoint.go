@@ -103,7 +103,8 @@ func checkMemory(plan endpoint.Plan) error {
 func (e *Endpoint) openLane(ctx context.Context, share endpoint.Share) error {
 	wish := placement.Wish{Sys: e.sys, Near: placement.Near(e.sys, share.Device), Avoid: e.plan.Avoid}
 	if node := e.plan.Stock.Node; node != nil {
-		if wish.Near = placement.OfNode(e.sys, *node); len(wish.Near) == 0 && *node >= 0 {
+		wish.Near = placement.OfNode(e.sys, *node)
+		if len(wish.Near) == 0 && *node >= 0 {
 			return fmt.Errorf("this host has no CPU on NUMA node %d", *node)
 		}
 	}

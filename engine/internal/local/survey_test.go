@@ -87,7 +87,8 @@ func TestSurvey(t *testing.T) {
 		{[]int{0, 3}, facts.Pollers{CPUs: "3", Governors: []string{"performance"}}},
 		{[]int{0, 1}, facts.Pollers{CPUs: "0-1", Far: true, Distance: 21, Governors: []string{"powersave"}}},
 	} {
-		if survey(sys, &host, test.allowed); !reflect.DeepEqual(host.Devices[0].Pollers, test.want) {
+		survey(sys, &host, test.allowed)
+		if !reflect.DeepEqual(host.Devices[0].Pollers, test.want) {
 			t.Errorf("on %v: got %+v, want %+v", test.allowed, host.Devices[0].Pollers, test.want)
 		}
 	}

@@ -67,7 +67,8 @@ func parseRoute(data []byte) (prefix netip.Prefix, indexes []int) {
 	if !given {
 		address = anywhere[data[familyAt]]
 	}
-	if prefix = netip.PrefixFrom(address, int(data[lengthAt])); !prefix.IsValid() {
+	prefix = netip.PrefixFrom(address, int(data[lengthAt]))
+	if !prefix.IsValid() {
 		return prefix, nil
 	}
 	if index := attribute(attributes, unix.RTA_OIF); len(index) == 4 {

@@ -120,7 +120,8 @@ func (c *Control) read(buffer []byte) (piece []byte, urgent bool, err error) {
 	waitErr := c.raw.Read(func(descriptor uintptr) bool {
 		if _, _, err = unix.Recvfrom(int(descriptor), buffer[:1], unix.MSG_PEEK); err == nil {
 			atMark, _ := unix.IoctlGetUint32(int(descriptor), unix.SIOCATMARK)
-			if urgent = atMark != 0; urgent {
+			urgent = atMark != 0
+			if urgent {
 				buffer = buffer[:1]
 			}
 			length, err = unix.Read(int(descriptor), buffer)

@@ -75,7 +75,8 @@ func TestSilenceAndFloodsEnd(t *testing.T) {
 		t.Errorf("silence gives %v", err)
 	}
 	_ = client.send("", make([]byte, 2*mostUnread))
-	if <-server.Gone().Done(); !strings.Contains(context.Cause(server.Gone()).Error(), "more than any qperf") {
+	<-server.Gone().Done()
+	if !strings.Contains(context.Cause(server.Gone()).Error(), "more than any qperf") {
 		t.Errorf("a flood gives %v", context.Cause(server.Gone()))
 	}
 }

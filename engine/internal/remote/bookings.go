@@ -92,7 +92,8 @@ func (b *bookings) try(user, group string, wanted claim) (<-chan struct{}, error
 func (b *bookings) release(held claim) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	if b.held = b.held.plus(held, -1); b.held.tests == 0 {
+	b.held = b.held.plus(held, -1)
+	if b.held.tests == 0 {
 		close(b.freed)
 	}
 }

@@ -183,7 +183,8 @@ var who = sync.OnceValue(func() string {
 
 // Connect implements endpoint.Endpoint.
 func (c *Client) Connect(ctx context.Context, peer endpoint.Address) error {
-	if c.peer = peer; c.connectsLate || c.connected {
+	c.peer = peer
+	if c.connectsLate || c.connected {
 		return nil
 	}
 	_, err := c.call(ctx, frame{Call: callConnect, Address: peer, AndStart: c.startsEarly})
@@ -198,7 +199,8 @@ func (c *Client) Next(ctx context.Context, stage endpoint.Stage) error {
 
 // Start implements endpoint.Endpoint.
 func (c *Client) Start(ctx context.Context) error {
-	if c.started = true; c.startsEarly {
+	c.started = true
+	if c.startsEarly {
 		return nil
 	}
 	request := frame{Call: callStart}

@@ -27,7 +27,8 @@ const hostMark = "{host}"
 func Locate(host, token, launcher string) (Destination, error) {
 	to := Destination{name: strings.TrimSpace(host), token: token}
 	scheme, rest, found := strings.Cut(to.name, "://")
-	switch scheme = strings.ToLower(scheme); {
+	scheme = strings.ToLower(scheme)
+	switch {
 	case found && scheme == "ssh":
 		return to.bySSH(strings.TrimSuffix(rest, "/"))
 	case found && scheme == "slurm":

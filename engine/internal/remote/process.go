@@ -36,7 +36,8 @@ func startProcess(command *exec.Cmd) (*process, error) {
 	if p.connection, err = net.FileConn(near); err != nil {
 		return nil, err
 	}
-	if command.Stdin, command.Stdout = far, far; command.Stderr == nil {
+	command.Stdin, command.Stdout = far, far
+	if command.Stderr == nil {
 		command.Stderr = &p.complaints
 	}
 	command.SysProcAttr = cmp.Or(command.SysProcAttr, &syscall.SysProcAttr{})

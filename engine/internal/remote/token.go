@@ -44,7 +44,8 @@ func loadToken() (token, path string, err error) {
 	if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o077 != 0 {
 		return "", path, fmt.Errorf("other users can open the token file; run: chmod 600 %s", path)
 	}
-	if token = strings.TrimSpace(strings.TrimPrefix(string(text), "\uFEFF")); token == "" {
+	token = strings.TrimSpace(strings.TrimPrefix(string(text), "\uFEFF"))
+	if token == "" {
 		return "", path, fmt.Errorf("the token file %s is empty; delete it, or put the agent's token in it", path)
 	}
 	return token, path, nil

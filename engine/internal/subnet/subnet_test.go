@@ -58,7 +58,8 @@ func checkAgainstOpenSM(t *testing.T) {
 	if groups := saquery("MCMR", "--mgid", group.String()); !strings.Contains(groups, group.String()) || !strings.Contains(strings.ToLower(groups), fmt.Sprintf("%#x", member.LID)) {
 		t.Errorf("after joining with LID %#x:\n%s", member.LID, groups)
 	}
-	if member.Leave(); strings.Contains(saquery("MCMR", "--mgid", group.String()), group.String()) {
+	member.Leave()
+	if strings.Contains(saquery("MCMR", "--mgid", group.String()), group.String()) {
 		t.Errorf("after leaving:\n%s", saquery("MCMR", "--mgid", group.String()))
 	}
 	if _, err := Join("ibsim0", 1, netip.MustParseAddr("fe80::1"), 0, 1); err == nil || !strings.Contains(err.Error(), "refused") {

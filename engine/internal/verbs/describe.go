@@ -124,7 +124,8 @@ func describePort(number int, attributes *C.struct_ibv_port_attr) ibdev.Port {
 		port.LinkLayer = ibdev.Ethernet
 	}
 	lanes, speed := laneCounts[attributes.active_width], laneSpeeds[attributes.active_speed]
-	if port.RateGbps = float64(lanes) * speed.gbps; port.RateGbps != 0 {
+	port.RateGbps = float64(lanes) * speed.gbps
+	if port.RateGbps != 0 {
 		port.Lanes = fmt.Sprintf("%dX %s", lanes, speed.name)
 	}
 	return port

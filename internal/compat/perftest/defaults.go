@@ -78,7 +78,8 @@ func (v *invocation) completePath() {
 	}
 	s.Transport, v.Knobs.Group = "ud", cmp.Or(v.Knobs.Group, defaultGroup)
 	// Each direction has a group of its own, or a sender would hear itself.
-	if gid := v.Knobs.Group.As16(); v.latency() && v.Server != "" {
+	if v.latency() && v.Server != "" {
+		gid := v.Knobs.Group.As16()
 		gid[15]++
 		v.Knobs.Group = netip.AddrFrom16(gid)
 	}

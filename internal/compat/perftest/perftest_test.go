@@ -93,7 +93,8 @@ func TestEachLimitFailsByItself(t *testing.T) {
 		v, _ := parseLine("ib_write_bw --output bandwidth " + flags)
 		var out strings.Builder
 		p := &printer{invocation: v, out: &out}
-		if p.row(engine.PerftestRow{Sent: engine.PerftestReport{Average: 100, Rate: 2}}); len(p.failures) != failures || out.String() != "100.000000\n" {
+		p.row(engine.PerftestRow{Sent: engine.PerftestReport{Average: 100, Rate: 2}})
+		if len(p.failures) != failures || out.String() != "100.000000\n" {
 			t.Errorf("%s: %v, %q", flags, p.failures, out.String())
 		}
 	}
@@ -134,7 +135,8 @@ func TestTooFewAnsweredPingsAreAFailure(t *testing.T) {
 	p.Spec.Test, p.Spec.Iterations = "send_lat", 100
 	row := engine.PerftestRow{RoundTrips: []uint64{5, 6}}
 	row.Result.Latency = new(engine.Latency)
-	if p.row(row); len(p.failures) != 1 {
+	p.row(row)
+	if len(p.failures) != 1 {
 		t.Errorf("the failures are %v", p.failures)
 	}
 }

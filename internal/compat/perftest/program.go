@@ -49,7 +49,8 @@ func Main(ctx context.Context, program string, arguments []string, out io.Writer
 
 func (p *printer) run(ctx context.Context) error {
 	if p.cycles {
-		if p.cycleRate = cyclesPerMicrosecond(); p.cycleRate == 0 {
+		p.cycleRate = cyclesPerMicrosecond()
+		if p.cycleRate == 0 {
 			return errors.New("-C is not supported on this kind of processor")
 		}
 	}

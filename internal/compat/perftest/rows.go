@@ -90,7 +90,8 @@ func bandwidthRow(r engine.PerftestReport, gigabits bool) string {
 
 func (p *printer) bandwidth(r engine.PerftestReport, row engine.PerftestRow) {
 	text := bandwidthRow(r, p.Gigabits)
-	if first, second := row.Ports[0], row.Ports[1]; p.PerPort {
+	if p.PerPort {
+		first, second := row.Ports[0], row.Ports[1]
 		text += fmt.Sprintf("        %-7.2f            %-7.6f              %-7.2f            %-7.6f", first.Average, first.Rate, second.Average, second.Rate)
 	}
 	p.line(text, row.Result, map[string]any{

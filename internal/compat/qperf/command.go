@@ -106,7 +106,8 @@ func (c *command) takeOption(flag string, argument func() (string, error)) (err 
 	case flag == "-H" || flag == "--host":
 		c.host, err = argument()
 	case flag == "-lp" || flag == "--listen_port":
-		if c.port = read(number).number; c.port > math.MaxUint16 {
+		c.port = read(number).number
+		if c.port > math.MaxUint16 {
 			return fmt.Errorf("%s: bad port: %d", flag, c.port)
 		}
 	case flag == "-ws" || flag == "--wait_server":

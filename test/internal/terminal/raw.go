@@ -66,7 +66,8 @@ func interruptible(tb testing.TB, blocking *os.File) *os.File {
 func (r *Raw) Write(text []byte) (int, error) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if r.tail = append(r.tail, text...); len(r.tail) > 2*keptBytes {
+	r.tail = append(r.tail, text...)
+	if len(r.tail) > 2*keptBytes {
 		r.tail = bytes.Clone(r.tail[len(r.tail)-keptBytes:])
 	}
 	return len(text), nil
