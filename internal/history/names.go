@@ -93,7 +93,7 @@ func (x Index) Records(name string) ([]Record, error) {
 		if x.called(name) != nil {
 			return nil, fmt.Errorf("%q is ambiguous: it names a file and also stored runs; for the file, write ./%s", name, name)
 		}
-		return ReadFile(name)
+		return readResults(name)
 	}
 	entries, err := x.Find(name)
 	if errors.Is(err, errNoMatch) && !IsReserved(name) {

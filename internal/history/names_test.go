@@ -41,7 +41,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	} {
 		path := filepath.Join(t.TempDir(), "runs.json")
 		must(t, os.WriteFile(path, []byte(text), 0o600))
-		records, err := ReadFile(path)
+		records, err := readResults(path)
 		if got := fmt.Sprint(len(records), " runs ", err); !strings.Contains(got, want) || err == nil && !records[0].IsEvidence() {
 			t.Errorf("%q gives %s, want %s", text, got, want)
 		}

@@ -29,8 +29,8 @@ const largestResults = 16 << 30
 // recordLines is the number of JSON values in a record.
 const recordLines = 3
 
-// ReadFile reads what `run --json` or `history --json` printed, or a copy of a record.
-func ReadFile(path string) ([]Record, error) {
+// readResults reads what `run --json` or `history --json` printed, or a copy of a record.
+func readResults(path string) ([]Record, error) {
 	file, err := bounded.Open(path, largestResults)
 	if err != nil {
 		return nil, err

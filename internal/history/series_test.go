@@ -44,7 +44,8 @@ func TestAWeekTakesFixedRoom(t *testing.T) {
 	next := engine.Sample{Live: &engine.Rate{}, Recent: &engine.Percentiles{P50: 1234, P99: 5678}}
 	for i := range samples {
 		next.Elapsed += 100 * time.Millisecond
-		if next.Live.BitsPerSecond = 4e11 / float64(3+i%7); i == dip {
+		next.Live.BitsPerSecond = 4e11 / float64(3+i%7)
+		if i == dip {
 			next.Live.BitsPerSecond = 1
 		}
 		record.Series.Add(next)

@@ -78,7 +78,8 @@ func (s Store) Load(id string) (Record, error) {
 		return Record{}, err
 	}
 	record, err := decode(text)
-	if record.ID = id; err != nil {
+	record.ID = id
+	if err != nil {
 		return record, s.damaged(id, err)
 	}
 	return record, nil
@@ -160,7 +161,8 @@ func (s Store) entry(listed fs.DirEntry, buffer *bufio.Reader) (Entry, error) {
 	if info, statErr := file.Stat(); err == nil && statErr == nil && info.Size() < int64(len(line)+entry.Rest) {
 		err = errCut
 	}
-	if entry.ID = id; err != nil {
+	entry.ID = id
+	if err != nil {
 		return Entry{}, s.damaged(id, err)
 	}
 	return entry, nil

@@ -222,7 +222,8 @@ func BenchmarkList10000(b *testing.B) {
 	for b.Loop() {
 		entries, _ := store.List()
 		var table bytes.Buffer
-		if must(b, Table(&table, entries, 0)); len(entries) != 10_000 {
+		must(b, Table(&table, entries, 0))
+		if len(entries) != 10_000 {
 			b.Fatal(len(entries))
 		}
 	}

@@ -63,7 +63,8 @@ func TestAnySetOfBadHostsIsNamed(t *testing.T) {
 		for _, host := range bad {
 			want = append(want, fmt.Sprintf("host[%d]", host))
 		}
-		if slices.Sort(want); !slices.Equal(blamed(m), want) {
+		slices.Sort(want)
+		if !slices.Equal(blamed(m), want) {
 			t.Errorf("seed %d, %s of %d with %v: blames %v, want %v", seed, pattern, hosts, figure, blamed(m), want)
 		}
 	}

@@ -49,7 +49,8 @@ func FuzzHosts(f *testing.F) {
 	f.Add("n[01-16,20]x[1-2] slots=8\n[::1]:5 # c")
 	f.Fuzz(func(t *testing.T, text string) {
 		var hosts Hosts
-		if _ = hosts.addLines(text); len(hosts.Names) > MostHosts || len(hosts.seen) != len(hosts.Names) {
+		_ = hosts.addLines(text)
+		if len(hosts.Names) > MostHosts || len(hosts.seen) != len(hosts.Names) {
 			t.Errorf("%d names, %d of them distinct", len(hosts.Names), len(hosts.seen))
 		}
 	})
@@ -79,7 +80,8 @@ func TestPairsMeetOnceInDisjointSteps(t *testing.T) {
 func simulate(pattern Pattern, cards []string, slow func(from, to, card string) bool) *Map {
 	r := &Run{Config: Config{Hosts: strings.Split("abcdefgh", ""), Pattern: pattern}}
 	r.test = func(_ context.Context, s engine.Spec, pair engine.Pair) (result engine.Result) {
-		if result.BitsPerSecond = 100; slow(pair.From, pair.Peer, s.Device) {
+		result.BitsPerSecond = 100
+		if slow(pair.From, pair.Peer, s.Device) {
 			result.BitsPerSecond = 50
 		}
 		return result
@@ -148,7 +150,8 @@ func TestSlowerPortsAreJudgedAmongThemselves(t *testing.T) {
 	rail.Rates = []float32{400, 400, 100}
 	m.set(rail, Link{0, 1}, outcome{figure: 390})
 	m.set(rail, Link{0, 2}, outcome{figure: 97})
-	if m.set(rail, Link{2, 1}, outcome{figure: 80}); m.Grade(rail, Link{0, 2}) != Fine || m.Grade(rail, Link{2, 1}) != Low {
+	m.set(rail, Link{2, 1}, outcome{figure: 80})
+	if m.Grade(rail, Link{0, 2}) != Fine || m.Grade(rail, Link{2, 1}) != Low {
 		t.Errorf("bests: %v", rail.bests)
 	}
 }

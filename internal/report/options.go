@@ -38,21 +38,3 @@ func OptionsHelp() string {
 	}
 	return text.String()
 }
-
-// OptionsMarkdown is the reference page's tables of the test options.
-func OptionsMarkdown() string {
-	var text strings.Builder
-	var group string
-	for _, option := range engine.Options() {
-		if option.Group != group {
-			group = option.Group
-			fmt.Fprintf(&text, "\n## %s\n\n| Option | Meaning | Values | Default |\n|---|---|---|---|\n", group)
-		}
-		flag := "`--" + option.Name + "`"
-		if option.Short != "" {
-			flag = "`-" + option.Short + "` " + flag
-		}
-		fmt.Fprintf(&text, "| %s | %s | %s | %s |\n", flag, option.Help, option.Accepts(), option.Default)
-	}
-	return text.String()
-}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"flag"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -18,7 +19,7 @@ func TestOptionsPageIsCurrent(t *testing.T) {
 		t.Fatal(err)
 	}
 	introduction, _, _ := strings.Cut(string(page), "\n## ")
-	if want := introduction + OptionsMarkdown(); *update {
+	if want := introduction + optionsMarkdown(); *update {
 		if err := os.WriteFile(path, []byte(want), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -34,4 +35,22 @@ func TestHelpKeepsEachFlagApartFromItsText(t *testing.T) {
 			t.Errorf("%s runs into its text", flag)
 		}
 	}
+}
+
+// optionsMarkdown is the reference page's tables of the test options.
+func optionsMarkdown() string {
+	var text strings.Builder
+	var group string
+	for _, option := range engine.Options() {
+		if option.Group != group {
+			group = option.Group
+			fmt.Fprintf(&text, "\n## %s\n\n| Option | Meaning | Values | Default |\n|---|---|---|---|\n", group)
+		}
+		flag := "`--" + option.Name + "`"
+		if option.Short != "" {
+			flag = "`-" + option.Short + "` " + flag
+		}
+		fmt.Fprintf(&text, "| %s | %s | %s | %s |\n", flag, option.Help, option.Accepts(), option.Default)
+	}
+	return text.String()
 }

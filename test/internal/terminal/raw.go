@@ -55,6 +55,7 @@ func StartRaw(tb testing.TB, width, height int, command *exec.Cmd) *Raw {
 // interruptible replaces a file that would stay open for as long as a read of it blocks.
 func interruptible(tb testing.TB, blocking *os.File) *os.File {
 	tb.Helper()
+	tb.Helper()
 	defer blocking.Close()
 	descriptor, err := unix.FcntlInt(blocking.Fd(), unix.F_DUPFD_CLOEXEC, 0)
 	if err = errors.Join(err, unix.SetNonblock(descriptor, true)); err != nil {

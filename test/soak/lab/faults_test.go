@@ -42,13 +42,13 @@ var faults = map[string]func(*scene){
 	"kill the agent": func(s *scene) {
 		client := s.startRun("")
 		s.strike(func() { s.agent.Signal(syscall.SIGKILL) })
-		s.clientSays(client, promised, "lost the agent")
+		s.clientSays(client, "lost the agent")
 		s.agent.Wait()
 	},
 	"stop the agent": func(s *scene) {
 		client := s.startRun("")
 		s.strike(func() { s.agent.Signal(syscall.SIGSTOP) })
-		s.clientSays(client, promised, "lost the agent.*silent")
+		s.clientSays(client, "lost the agent.*silent")
 		s.agent.Signal(syscall.SIGCONT)
 	},
 	"kill the client": func(s *scene) {
@@ -63,13 +63,13 @@ var faults = map[string]func(*scene){
 		s.agentSays("failed: lost the client.*silent")
 		s.struck = time.Now()
 		client.Signal(syscall.SIGCONT)
-		s.clientSays(client, promised, "lost the agent")
+		s.clientSays(client, "lost the agent")
 	},
 	"cut the link": func(s *scene) {
 		client, host := s.startRun(""), s.eitherHost()
 		s.strike(func() { host.Shell("ip link set eth0 down") })
 		s.cut = append(s.cut, host)
-		s.clientSays(client, promised, "lost the agent|went down|is down|network is unreachable")
+		s.clientSays(client, "lost the agent|went down|is down|network is unreachable")
 		s.agentSays("failed: .*(lost the client|went down|is down|network is unreachable)")
 	},
 	"drop the RDMA packets": func(s *scene) {
@@ -78,7 +78,7 @@ var faults = map[string]func(*scene){
 			host = s.peer // Nothing comes back to a sender of datagrams.
 		}
 		s.strike(func() { host.Drop("udp dport 4791") })
-		s.clientSays(client, promised, "(stalled|did not acknowledge|shut down).*Likely: .*(UDP port 4791|loses packets)")
+		s.clientSays(client, "(stalled|did not acknowledge|shut down).*Likely: .*(UDP port 4791|loses packets)")
 	},
 	"close the terminal": func(s *scene) {
 		console := s.startConsole()
@@ -137,11 +137,11 @@ func (s *scene) strike(fault func()) {
 	s.struck = time.Now()
 }
 
-func (s *scene) says(who string, output func() string, within time.Duration, pattern string) {
+func (s *scene) says(who string, output func() string, pattern string) {
 	s.Helper()
 	for wanted := regexp.MustCompile(pattern); !wanted.MatchString(output()); time.Sleep(40 * time.Millisecond) {
-		if time.Since(s.struck) > within {
-			s.Errorf("the %s did not say %q within %v:\n%s", who, pattern, within, output())
+		if time.Since(s.struck) > promised {
+			s.Errorf("the %s did not say %q within %v:\n%s", who, pattern, promised, output())
 			return
 		}
 	}
@@ -150,12 +150,12 @@ func (s *scene) says(who string, output func() string, within time.Duration, pat
 
 func (s *scene) agentSays(pattern string) {
 	s.Helper()
-	s.says("agent", s.agentLog, promised, pattern)
+	s.says("agent", s.agentLog, pattern)
 }
 
-func (s *scene) clientSays(client *hosts.Process, within time.Duration, pattern string) {
+func (s *scene) clientSays(client *hosts.Process, pattern string) {
 	s.Helper()
-	s.says("client", client.Output, within, pattern)
+	s.says("client", client.Output, pattern)
 	s.client = client
 }
 
