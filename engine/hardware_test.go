@@ -155,3 +155,13 @@ func TestFaultsInTheMiddleOfARun(t *testing.T) {
 		}
 	}
 }
+
+// Soft-RoCE can answer dropped packets with nothing but a flushed queue.
+func TestAFlushAloneIsAFailureInTheFabric(t *testing.T) {
+	nullverbs.Set(t, "FAIL_REQUEST=50", "FAIL_STATUS=5")
+	result := start(t, "write_bw duration=30s warmup=0s", Pair{}).Wait()
+	expectFailure(t, result, Failed, "shut down")
+	if !result.Undelivered {
+		t.Errorf("the fabric is not suspected: %s", result.Error)
+	}
+}
