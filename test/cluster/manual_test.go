@@ -70,6 +70,9 @@ func (m manual) run() {
 }
 
 func (m manual) runBlock(body string) {
+	if strings.Contains(body, "bandscope watch") {
+		m.stageCounters()
+	}
 	if !strings.Contains(body, "node2$") {
 		m.serve("bandscope serve")
 	}
@@ -95,6 +98,13 @@ func (m manual) runLine(folder, line string) {
 	if !m.accepts(status) {
 		m.Errorf("status %d from %s:\n%s", status, line, output)
 	}
+}
+
+// stageCounters puts a port into sysfs until the block ends, since the null device has none there.
+func (m manual) stageCounters() {
+	m.must(`mount -t tmpfs tmpfs /sys/class && port=/sys/class/infiniband/null0/ports/1 && mkdir -p $port/counters &&
+		echo '4: ACTIVE' >$port/state && echo 0 >$port/counters/port_xmit_data`)
+	m.Cleanup(func() { m.must("umount /sys/class") })
 }
 
 // serve runs a server on node2 until the block ends.
