@@ -35,6 +35,8 @@ type meshState struct {
 	failure string
 	// sentences are found's summary, which sorts every figure and so is made once.
 	sentences []string
+	// missed means that some link of found missed a threshold.
+	missed bool
 
 	cursor mesh.Link
 	rail   int
@@ -99,7 +101,7 @@ func (m *meshScreen) finish() {
 	m.live.Stop()
 	m.test.keeper.KeepMesh(m.live)
 	found, err := m.live.Wait()
-	m.live, m.found = nil, found
+	m.live, m.found, m.missed = nil, found, found.Missed() > 0
 	if err != nil {
 		m.failure = err.Error()
 	}
@@ -115,6 +117,7 @@ func (m *meshScreen) recall(record history.Record, again bool) tea.Cmd {
 	m.meshState = meshState{
 		hostsText: strings.Join(found.Hosts, " "), pattern: found.Pattern, rails: found.Rails[0].Device != "", found: found, spec: record.Result.Spec,
 		failure: cmp.Or(record.Result.Error, when(record.Status == engine.Stopped, mesh.ErrStopped.Error())),
+		missed:  found.Missed() > 0,
 		cursor:  when(len(found.Hosts) > 1, firstLink),
 	}
 	if !again {

@@ -21,6 +21,8 @@ func (m *meshScreen) state() (state string) {
 		return bad.paint("✗ not finished")
 	case m.found != nil && len(m.found.Blames) > 0:
 		return bad.paint(fmt.Sprintf("✗ %d at fault", len(m.found.Blames)))
+	case m.missed:
+		return bad.paint("✗ threshold missed")
 	}
 	return when(m.found != nil && m.found.Blames != nil, good.paint("✓ no fault"))
 }

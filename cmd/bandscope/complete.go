@@ -8,8 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bandscope/bandscope/engine"
+	"github.com/bandscope/bandscope/internal/export"
 	"github.com/bandscope/bandscope/internal/history"
 	"github.com/bandscope/bandscope/internal/mesh"
+	"github.com/bandscope/bandscope/internal/plan"
 	"github.com/bandscope/bandscope/internal/presets"
 	"github.com/bandscope/bandscope/internal/suite"
 )
@@ -23,7 +25,7 @@ func offerCompletions(root *cobra.Command, shared *globals) {
 	byFlag := map[string]cobra.CompletionFunc{
 		"device": shared.completeDevice, "second-device": shared.completeDevice,
 		"preset": completePreset, "suite": completeSuite, "pattern": oneOf(patterns...),
-		"format": oneOf("markdown", "html", "hgrm"), "for": oneOf("bandwidth", "rate", "latency"),
+		"format": oneOf(export.Formats...), "for": oneOf(plan.Goals...),
 	}
 	for _, option := range engine.Options() {
 		if byFlag[option.Name] == nil {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/bandscope/bandscope/engine"
 	"github.com/bandscope/bandscope/internal/doctor"
 	"github.com/bandscope/bandscope/internal/mesh"
 	"github.com/bandscope/bandscope/internal/report"
@@ -28,7 +27,7 @@ func newDoctor(shared *globals) *cobra.Command {
 			case err != nil:
 				return err
 			case len(names) > 1:
-				return examineCluster(command.Context(), shared, names)
+				return examineCluster(command.Context(), shared, options, names)
 			case len(names) == 1:
 				args = names
 			}
@@ -52,24 +51,18 @@ func newDoctor(shared *globals) *cobra.Command {
 	return command
 }
 
-// examineCluster shows of each host's own findings only those that are wrong.
-func examineCluster(ctx context.Context, shared *globals, names []string) error {
+func examineCluster(ctx context.Context, shared *globals, options *testFlags, names []string) error {
 	pair, err := shared.pair(names[:1])
 	if err != nil {
 		return err
 	}
-	traits, own := make([]doctor.Traits, len(names)), make([][]doctor.Finding, len(names))
-	mesh.Visit(ctx, pair, names, func(i int, host engine.Host, err error) {
-		host.Name = names[i]
-		if err != nil {
-			own[i] = []doctor.Finding{{Host: names[i], Check: "reach", Subject: "host", Status: doctor.Fail, Detail: err.Error()}}
-			return
-		}
-		traits[i] = doctor.TraitsOf(host)
-		own[i] = slices.DeleteFunc(doctor.Examine(host), func(f doctor.Finding) bool { return f.Status == doctor.Pass || f.Status == doctor.Unknown })
-	})
-	findings := append(doctor.OddOnesOut(names, traits), slices.Concat(own...)...)
-	slices.SortStableFunc(findings, func(a, b doctor.Finding) int { return slices.Index(names, a.Host) - slices.Index(names, b.Host) })
+	if len(options.given) > 0 || shared.from != "" {
+		report.Warn("among several hosts no pair is checked, so --from and the options that choose ports have no effect")
+	}
+	findings := mesh.Examine(ctx, pair, names)
+	if !shared.json {
+		findings = doctor.FoldHosts(findings, len(names))
+	}
 	return printFindings(shared, findings)
 }
 

@@ -29,7 +29,10 @@ func newMesh(shared *globals) *cobra.Command {
 		Short: "Test many hosts against each other, and name what is at fault",
 		Long: "Runs a test between many hosts, runs the outliers again alone, and says whether a host, a\n" +
 			"card, one direction or one pair is at fault. The exit status is 3 if something is.\n\n" +
-			"Each host is as for `bandscope run`, and may hold ranges. This machine only coordinates.",
+			"Each host is as for `bandscope run`, and may hold ranges. This machine only coordinates.\n" +
+			"For plain names that run no agent, as in a host file, give --launcher 'ssh {host}'.\n\n" +
+			"Each option takes one value, and a test lasts 1 s unless -D or -n is given. Every host takes\n" +
+			"both roles, so --reversed and the --peer- options do not apply.",
 		Example: "  bandscope mesh write_bw 'ssh://node[01-16,20]'\n  bandscope mesh read_lat --slurm --pattern quick --rails",
 		Args:    needing(cobra.MinimumNArgs(1)), ValidArgs: plan.Option("test").Steps(),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -47,6 +50,7 @@ func newMesh(shared *globals) *cobra.Command {
 	}
 	flags := command.Flags()
 	options.register(flags)
+	flags.Lookup("all").Hidden = true // It makes a sweep, which a mesh refuses.
 	options.hosts.register(flags)
 	flags.StringVar(&options.pattern, "pattern", string(mesh.AllPairs), fmt.Sprintf("who sends to whom: a `PATTERN` of %v", mesh.Patterns))
 	flags.BoolVar(&options.rails, "rails", false, "test each card against the one of its name on the other hosts")

@@ -32,9 +32,11 @@ func Mesh(ctx context.Context, job Job, config mesh.Config) Outcome {
 	followMesh(run)
 	job.Keeper.KeepMesh(run)
 	found, err := run.Wait()
-	outcome := Outcome{Err: err, Missed: len(found.Blames) > 0 || found.Missed() > 0}
+	outcome := Outcome{Err: err, Missed: found.Trouble() != ""}
 	if job.JSON {
-		summary := map[string]any{"schema": 1, "mesh": map[string]any{"hosts": found.Hosts, "totals": found.Totals, "blames": found.Blames}}
+		summary := map[string]any{"schema": 1, "mesh": map[string]any{
+			"hosts": found.Hosts, "totals": found.Totals, "blames": found.Blames, "missed": found.Missed(), "summary": found.Summary(),
+		}}
 		outcome.Err = cmp.Or(err, report.JSON(os.Stdout, summary))
 	} else if summary := found.Summary(); summary != nil {
 		fmt.Printf("%s\n%s\n", found.Text(meshColumns), strings.Join(summary, "\n"))

@@ -17,6 +17,8 @@ func (t trait) compare(other trait) int {
 	return cmp.Or(cmp.Compare(t.subject, other.subject), cmp.Compare(t.check, other.check))
 }
 
+const allHosts = "all hosts"
+
 // Traits are one host's values.
 type Traits map[trait]string
 
@@ -71,7 +73,7 @@ func judgeTrait(t trait, holders map[string][]string, total int) (findings []Fin
 	values := slices.SortedFunc(maps.Keys(holders), commonestFirst)
 	usual := values[0]
 	if len(values) == 1 {
-		return []Finding{{"all hosts", t.check, t.subject, Pass, fmt.Sprintf("%s on all %d", usual, total), ""}}
+		return []Finding{{allHosts, t.check, t.subject, Pass, fmt.Sprintf("%s on all %d", usual, total), ""}}
 	}
 	for _, value := range values[1:] {
 		for _, host := range holders[value] {
@@ -82,4 +84,24 @@ func judgeTrait(t trait, holders map[string][]string, total int) (findings []Fin
 		}
 	}
 	return findings
+}
+
+// FoldHosts states once, and first, each finding that all of some hosts have, so that it does not bury the odd one.
+func FoldHosts(findings []Finding, hosts int) []Finding {
+	counts := map[Finding]int{}
+	for _, finding := range findings {
+		finding.Host = allHosts
+		counts[finding]++
+	}
+	var shared, own []Finding
+	for _, finding := range findings {
+		common := finding
+		common.Host = allHosts
+		if counts[common] < hosts {
+			own = append(own, finding)
+		} else if !slices.Contains(shared, common) {
+			shared = append(shared, common)
+		}
+	}
+	return append(shared, own...)
 }

@@ -27,3 +27,11 @@ func TestOddOnesOut(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestWhatAllHostsShareIsSaidOnce(t *testing.T) {
+	on := func(host, check string) Finding { return Finding{Host: host, Check: check, Status: Warn} }
+	got := FoldHosts([]Finding{on("a", "iommu"), on("b", "memlock"), on("b", "iommu")}, 2)
+	if want := []Finding{on("all hosts", "iommu"), on("b", "memlock")}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

@@ -13,6 +13,9 @@ import (
 // A Format writes a report.
 type Format func(io.Writer, []history.Record) error
 
+// Formats names them.
+var Formats = []string{"markdown", "html", "hgrm"}
+
 // Choose returns the format with a name or, without one, the format that a file's extension asks for.
 func Choose(name, file string) (Format, error) {
 	extension := strings.TrimPrefix(filepath.Ext(file), ".")
@@ -27,5 +30,5 @@ func Choose(name, file string) (Format, error) {
 	if name == "" {
 		return nil, fmt.Errorf("%q does not end in .md, .html or .hgrm; name the format with --format", file)
 	}
-	return nil, fmt.Errorf("--format: %q is not one of markdown, html, hgrm", name)
+	return nil, fmt.Errorf("--format: %q is not one of %s", name, strings.Join(Formats, ", "))
 }

@@ -49,7 +49,7 @@ func meshPlots(m *mesh.Map) (plots []plot) {
 	view := m.Whole(meshBlocks)
 	step := side / float64(view.Blocks)
 	for _, rail := range m.Rails {
-		p := plot{Title: report.Printable(strings.TrimSpace(rail.Name() + " Senders down, receivers across; each mark is the worst of its links"))}
+		p := plot{Title: report.Printable(strings.TrimSpace(rail.Name() + " Senders down, receivers across in the same order; each mark is the worst of its links"))}
 		for row := range view.Blocks {
 			if row%(1+view.Blocks/20) == 0 {
 				y := top + float64(row)*step

@@ -44,7 +44,7 @@ func (e Entry) Matches(filter string) bool {
 		return true
 	}
 	options := strings.ReplaceAll(string(e.Used), ";", " ")
-	parts := []string{e.ID, string(e.Status), e.Label, e.Group, e.Peer, e.Hosts[0], e.Hosts[1], options}
+	parts := []string{e.ID, string(e.Status), e.Label, e.Group, e.Peer, e.Hosts[0], e.Hosts[1], e.MeshHosts, options}
 	text := strings.ToLower(strings.Join(parts, " ") + " ")
 	return !slices.ContainsFunc(strings.Fields(strings.ToLower(filter)), func(word string) bool {
 		if strings.Index(strings.TrimSuffix(word, "="), "=") > 0 {

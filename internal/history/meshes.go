@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -8,15 +9,14 @@ import (
 
 	"github.com/bandscope/bandscope/engine"
 	"github.com/bandscope/bandscope/internal/mesh"
-	"github.com/bandscope/bandscope/internal/units"
 )
 
 // KeepMesh waits for a mesh to end, and saves it as one record.
 func (k *Keeper) KeepMesh(run *mesh.Run) {
 	found, err := run.Wait()
 	id := run.Started.UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6])
-	result := engine.Result{Schema: 1, ID: id, Started: run.Started, Status: engine.Completed, Setup: engine.Setup{Spec: run.Spec}}
-	outcome := units.Several(len(found.Blames), "fault")
+	result := engine.Result{Schema: 1, ID: id, Started: run.Started, Status: engine.Completed, Setup: engine.Setup{Spec: run.Spec, Notes: found.Summary()}}
+	outcome := cmp.Or(found.Trouble(), "0 faults")
 	if errors.Is(err, mesh.ErrStopped) {
 		result.Status, outcome = engine.Stopped, "stopped"
 	} else if err != nil {
@@ -25,5 +25,6 @@ func (k *Keeper) KeepMesh(run *mesh.Run) {
 	record := NewRecord(run.Spec, "", result, Series{})
 	record.Label, record.Launcher, record.Mesh = k.Label, run.Pair.Launcher, found
 	record.MeshOutcome = fmt.Sprintf("%d hosts, %s", len(found.Hosts), outcome)
+	record.MeshHosts = strings.Join(found.Hosts, " ")
 	k.queue(record)
 }

@@ -38,6 +38,8 @@ type Entry struct {
 	Launcher string `json:"launcher,omitzero"`
 	// MeshOutcome is set when the record is of a whole mesh, such as "16 hosts, 1 fault".
 	MeshOutcome string `json:"mesh,omitzero"`
+	// MeshHosts has its hosts' names, parted by spaces, for filters.
+	MeshHosts string `json:"mesh_hosts,omitzero"`
 	// Given holds the options that a person gave, and Used all that the run used.
 	Given plan.Settings `json:"given"`
 	Used  Options       `json:"used"`

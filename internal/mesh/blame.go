@@ -22,6 +22,8 @@ const (
 	cardKind        = "card"
 	directionKind   = "direction"
 	pairKind        = "pair"
+	// A group's hosts are fine among themselves, and bad with the rest.
+	groupKind = "group"
 )
 
 // The two ways in which a host takes part in a link.
@@ -78,10 +80,8 @@ func (m *Map) blame() []Blame {
 	blames := m.blameGone()
 	for _, r := range m.Rails {
 		suspects, rest := m.suspects(r)
-		for _, s := range suspects {
-			if proof, proven := s.proof(r); proven {
-				blames = append(blames, m.blameHost(r, s, proof))
-			}
+		for _, group := range m.groups(r, suspects) {
+			blames = append(blames, m.blameGroup(r, group)...)
 		}
 		blames = append(blames, m.blameLinks(r, rest)...)
 	}

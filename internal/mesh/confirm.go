@@ -1,6 +1,7 @@
 package mesh
 
 import (
+	"cmp"
 	"context"
 	"slices"
 )
@@ -49,13 +50,26 @@ func (r *Run) confirm(ctx context.Context, rail *Rail) {
 
 func (r *Run) runAlone(ctx context.Context, rail *Rail, l Link) {
 	r.announce("running %s → %s again, alone", r.Hosts[l.From], r.Hosts[l.To])
+	before, first := r.found.Grade(rail, l), r.found.Describe(rail, l)
 	// A passing stall only ever makes a figure worse, so a near miss is believed after more tries.
 	for range mostTries {
 		r.together(ctx, rail, []Link{l}, true)
 		if r.found.Grade(rail, l) != Low {
-			return
+			break
 		}
 	}
+	if before >= Low && r.found.Grade(rail, l) == Fine {
+		r.change(func(m *Map) { m.noteRecovery(before, rail.sentence("%s", first)) })
+	}
+}
+
+func (m *Map) noteRecovery(before Grade, example string) {
+	kind := &m.Slowed
+	if before == Failed {
+		kind = &m.Faltered
+	}
+	kind.Count++
+	kind.Example = cmp.Or(kind.Example, example)
 }
 
 // owed are the runs alone that blame still waits for: a few for each suspect without proof, and each outlier that no suspect explains.

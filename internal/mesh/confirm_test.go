@@ -125,3 +125,20 @@ func TestAHostWithoutAPartnerIsStillTested(t *testing.T) {
 		}
 	}
 }
+
+func TestASlowTrunkIsBlamedAndNotTheHostsBehindIt(t *testing.T) {
+	for _, c := range []struct {
+		hosts, behind int
+		want          string
+	}{{6, 3, "[group[0 1 2]]"}, {16, 4, "[group[0 1 2 3]]"}, {9, 2, "[group[0 1]]"}} {
+		m, _ := play(AllPairs, c.hosts, func(l Link, _ int) float64 {
+			if l.From < c.behind != (l.To < c.behind) {
+				return 40
+			}
+			return 100
+		})
+		if fmt.Sprint(blamed(m)) != c.want || m.unconfirmed() > 0 {
+			t.Errorf("want %s: %q", c.want, m.Summary())
+		}
+	}
+}

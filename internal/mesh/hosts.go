@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// MostHosts keeps the cells of one rail within 32 MiB.
+	// MostHosts keeps the cells of one rail within 48 MiB.
 	MostHosts       = 2048
 	largestHostFile = 1 << 20
 	// longestWord has room for a range that lists every host, and bounds the memory that expanding one takes.

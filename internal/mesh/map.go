@@ -1,8 +1,6 @@
 package mesh
 
 import (
-	"encoding/json"
-	"errors"
 	"slices"
 )
 
@@ -20,7 +18,17 @@ type Map struct {
 	Causes []string `json:"causes,omitzero"`
 	// Totals has one for each step of a pattern whose tests run together on purpose.
 	Totals []Total `json:"totals,omitzero"`
+	// Blames is nil for a mesh that did not reach its end.
 	Blames []Blame `json:"blames"`
+	// Slowed and Faltered are the links that were slow or failed at first, and were then fine alone.
+	Slowed   Recoveries `json:"slowed,omitzero"`
+	Faltered Recoveries `json:"faltered,omitzero"`
+}
+
+// Recoveries counts links whose first outcome a run alone has replaced, and keeps one in words.
+type Recoveries struct {
+	Count   int    `json:"count"`
+	Example string `json:"example"`
 }
 
 // Rail holds the cells of one card on every host, or of the card that each run picks.
@@ -37,10 +45,11 @@ type Rail struct {
 }
 
 // A best is the best figure among links of one rate. One that ran alone stands only while there is no
-// other, since on a shared fabric it would make an outlier of every link that ran in company.
+// other, since on a shared fabric it would make an outlier of every link that ran in company. One
+// within a host gives way even to that.
 type best struct {
 	rate, figure float32
-	alone        bool
+	alone, inner bool
 }
 
 // An outcome is how one link did. It is small, since 2,048 hosts have four million.
@@ -50,8 +59,10 @@ type outcome struct {
 	cause uint16
 	// alone means that nothing else ran at the time.
 	alone bool
-	// missed means that the run did not meet a threshold of the Spec. The history does not keep it.
+	// missed means that the run did not meet a threshold of the Spec.
 	missed bool
+	// inner means that the two ends were one host under two names.
+	inner bool
 }
 
 func (c outcome) tested() bool { return c.figure > 0 || c.cause > 0 }
@@ -63,6 +74,8 @@ type Total struct {
 	BitsPerSecond float64 `json:"bits_per_second"`
 	// Fairness is Jain's index: 1 when all got the same, and 1/Tests when one got it all.
 	Fairness float64 `json:"fairness"`
+	// Back marks a bisection's step from the second half to the first.
+	Back bool `json:"back,omitzero"`
 }
 
 func newRail(device string, port, hosts int) *Rail {
@@ -78,7 +91,7 @@ func (m *Map) set(r *Rail, l Link, cell outcome) {
 	if cell.figure == 0 {
 		return
 	}
-	candidate := best{r.rate(l), cell.figure, cell.alone}
+	candidate := best{r.rate(l), cell.figure, cell.alone, cell.inner}
 	at := slices.IndexFunc(r.bests, func(b best) bool { return b.rate == candidate.rate })
 	if at < 0 {
 		r.bests = append(r.bests, candidate)
@@ -89,6 +102,8 @@ func (m *Map) set(r *Rail, l Link, cell outcome) {
 
 func (m *Map) beats(candidate, holder best) bool {
 	switch {
+	case candidate.inner != holder.inner:
+		return holder.inner
 	case candidate.alone != holder.alone:
 		return holder.alone
 	case m.IsLatency:
@@ -110,18 +125,6 @@ func (r *Rail) bestFor(l Link) float64 {
 // measured reports whether any test has given a figure.
 func (m *Map) measured() bool {
 	return slices.ContainsFunc(m.Rails, func(r *Rail) bool { return r.bests != nil })
-}
-
-// Missed counts the links whose latest run did not meet a threshold such as --min-bandwidth.
-func (m *Map) Missed() (count int) {
-	for _, r := range m.Rails {
-		for l := range r.links {
-			if r.at(l).missed {
-				count++
-			}
-		}
-	}
-	return count
 }
 
 // mostCauses bounds the messages that are kept, which often differ only in a host's name.
@@ -185,63 +188,4 @@ func (r *Rail) links(yield func(Link) bool) {
 			return
 		}
 	}
-}
-
-// storedRail lists only the cells that were tested, each as from, to, figure, cause, and 1 if it ran alone.
-type storedRail struct {
-	*plainRail
-	Cells [][5]float32 `json:"cells"`
-}
-
-type plainRail Rail
-
-// MarshalJSON implements json.Marshaler.
-func (r *Rail) MarshalJSON() ([]byte, error) {
-	stored := storedRail{plainRail: (*plainRail)(r)}
-	for l := range r.links {
-		cell, alone := r.at(l), float32(0)
-		if cell.alone {
-			alone = 1
-		}
-		stored.Cells = append(stored.Cells, [5]float32{float32(l.From), float32(l.To), cell.figure, float32(cell.cause), alone})
-	}
-	return json.Marshal(stored)
-}
-
-var errNoMap = errors.New("its mesh does not add up")
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (m *Map) UnmarshalJSON(text []byte) error {
-	type plainMap Map
-	stored := struct {
-		*plainMap
-		Rails []struct {
-			plainRail
-			Cells [][5]float32 `json:"cells"`
-		} `json:"rails"`
-	}{plainMap: (*plainMap)(m)}
-	if err := json.Unmarshal(text, &stored); err != nil {
-		return err
-	}
-	if len(m.Hosts) < 2 || len(m.Hosts) > MostHosts || len(m.Gone) != len(m.Hosts) || len(stored.Rails) == 0 {
-		return errNoMap
-	}
-	if slices.ContainsFunc(m.Totals, func(t Total) bool { return t.Rail < 0 || t.Rail >= len(stored.Rails) }) {
-		return errNoMap
-	}
-	hosts := float32(len(m.Hosts))
-	for _, kept := range stored.Rails {
-		rail := newRail(kept.Device, kept.Port, len(m.Hosts))
-		rail.Skipped = kept.Skipped
-		copy(rail.Rates, kept.Rates)
-		for _, c := range kept.Cells {
-			from, to, figure, cause, alone := c[0], c[1], c[2], c[3], c[4]
-			if slices.Min(c[:]) < 0 || from >= hosts || to >= hosts || cause > float32(len(m.Causes)) {
-				return errNoMap
-			}
-			m.set(rail, Link{int(from), int(to)}, outcome{figure: figure, cause: uint16(cause), alone: alone != 0})
-		}
-		m.Rails = append(m.Rails, rail)
-	}
-	return nil
 }

@@ -192,7 +192,7 @@ func (r *Run) runPattern(ctx context.Context, number int) {
 		r.together(ctx, rail, links, false)
 		latest.count(rail, links)
 		if r.Pattern.sums() && !m.IsLatency && ctx.Err() == nil {
-			r.change(func(m *Map) { m.addTotal(number, links) })
+			r.change(func(m *Map) { m.addTotal(Total{Rail: number, Back: step%2 == 1}, links) })
 		}
 	}
 }
@@ -231,10 +231,10 @@ func (m *Map) stranded(rail *Rail) (hosts []int) {
 	return hosts
 }
 
-func (m *Map) addTotal(rail int, links []Link) {
-	total, squares := Total{Rail: rail}, 0.0
+func (m *Map) addTotal(total Total, links []Link) {
+	squares := 0.0
 	for _, l := range links {
-		if figure := float64(m.Rails[rail].at(l).figure); figure > 0 {
+		if figure := float64(m.Rails[total.Rail].at(l).figure); figure > 0 {
 			total.Tests++
 			total.BitsPerSecond += figure
 			squares += figure * figure
@@ -276,7 +276,7 @@ func (r *Run) measure(ctx context.Context, rail *Rail, l Link, alone bool) {
 		return
 	}
 	r.change(func(m *Map) {
-		cell := outcome{figure: float32(plan.Figure(result)), alone: alone, missed: len(result.Missed) > 0}
+		cell := outcome{figure: float32(plan.Figure(result)), alone: alone, missed: len(result.Missed) > 0, inner: oneHost(result.Hosts)}
 		if result.Error != "" || cell.figure == 0 {
 			cell = outcome{cause: m.cause(cmp.Or(result.Error, "the run was too short to give a figure")), alone: alone}
 		} else {
@@ -300,7 +300,11 @@ func (r *Run) callRoll(ctx context.Context, hosts []int) {
 		calls.Go(func() {
 			patient, cancel := context.WithTimeout(ctx, rollPatience)
 			defer cancel()
-			if err := r.answers(patient, host); err != nil && ctx.Err() == nil {
+			err := r.answers(patient, host)
+			if err != nil && patient.Err() != nil {
+				err = fmt.Errorf("it did not answer within %v", rollPatience)
+			}
+			if err != nil && ctx.Err() == nil {
 				r.change(func(m *Map) { m.Gone[host] = "it was lost during the mesh, and then: " + err.Error() })
 			}
 		})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/bandscope/bandscope/engine"
 	"github.com/bandscope/bandscope/ibdev"
+	"github.com/bandscope/bandscope/internal/doctor"
 )
 
 // mostVisits bounds the memory that hosts' facts take at one time.
@@ -55,4 +56,26 @@ func activeCards(host engine.Host) (cards []card) {
 func commonCards(counts map[card]int, hosts int) []card {
 	maps.DeleteFunc(counts, func(_ card, count int) bool { return 2*count < hosts })
 	return slices.SortedFunc(maps.Keys(counts), func(a, b card) int { return cmp.Or(cmp.Compare(a.device, b.device), a.port-b.port) })
+}
+
+// oneHost holds when two ends share a kernel and its addresses. Containers on one machine have addresses of their own.
+func oneHost(ends [2]engine.Host) bool {
+	return ends[0].Boot != "" && ends[0].Boot == ends[1].Boot && slices.Equal(ends[0].Networks, ends[1].Networks)
+}
+
+// Examine is the doctor among many hosts: the odd ones out, and each host's own findings that are wrong.
+func Examine(ctx context.Context, pair engine.Pair, names []string) []doctor.Finding {
+	traits, own := make([]doctor.Traits, len(names)), make([][]doctor.Finding, len(names))
+	Visit(ctx, pair, names, func(i int, host engine.Host, err error) {
+		if err != nil {
+			own[i] = []doctor.Finding{{Host: names[i], Check: "reach", Subject: "host", Status: doctor.Fail, Detail: err.Error()}}
+			return
+		}
+		host.Name = names[i]
+		traits[i] = doctor.TraitsOf(host)
+		own[i] = slices.DeleteFunc(doctor.Examine(host), func(f doctor.Finding) bool { return f.Status == doctor.Pass || f.Status == doctor.Unknown })
+	})
+	findings := append(doctor.OddOnesOut(names, traits), slices.Concat(own...)...)
+	slices.SortStableFunc(findings, func(a, b doctor.Finding) int { return slices.Index(names, a.Host) - slices.Index(names, b.Host) })
+	return findings
 }

@@ -19,6 +19,9 @@ const (
 	forLatency   = "latency"
 )
 
+// Goals lists them.
+var Goals = []string{forBandwidth, forRate, forLatency}
+
 // DefaultBudget is the time that a tuning takes at most, unless its runs overrun.
 const DefaultBudget = 15 * time.Second
 
@@ -62,8 +65,8 @@ type Outcome struct {
 // NewTuning begins from the values that s gives. An empty goal is the test's own.
 func NewTuning(s engine.Spec, goal string, budget time.Duration) (*Tuning, error) {
 	switch {
-	case goal != "" && !slices.Contains([]string{forBandwidth, forRate, forLatency}, goal):
-		return nil, fmt.Errorf("%q is not one of %s, %s, %s", goal, forBandwidth, forRate, forLatency)
+	case goal != "" && !slices.Contains(Goals, goal):
+		return nil, fmt.Errorf("%q is not one of %s", goal, strings.Join(Goals, ", "))
 	case goal != "" && IsLatency(s) != (goal == forLatency):
 		return nil, fmt.Errorf("%s does not measure %s: tune a _lat test for latency, and a _bw test for the others", s.Test, goal)
 	case s.Rate != engine.Rate{}:

@@ -52,7 +52,7 @@ func explainDial(address string, err error) error {
 		return fmt.Errorf("cannot find the host %q; check the name, or give its address", name)
 	}
 	if errors.Is(err, syscall.ECONNREFUSED) {
-		return fmt.Errorf("no agent listens at %s (connection refused); start `bandscope serve` there", address)
+		return fmt.Errorf("no agent listens at %s (connection refused); start `bandscope serve` there, or name the host as ssh://NAME", address)
 	}
 	if inner, found := errors.AsType[*net.OpError](err); found {
 		err = inner.Err
