@@ -3,53 +3,152 @@
 package main
 
 import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/cobra/doc"
 	"github.com/spf13/pflag"
 
 	"github.com/bandscope/bandscope/engine"
 )
 
-// Only the build that makes the packages has this command, so that no other carries a Markdown parser.
-func init() { buildCommands = append(buildCommands, newManual()) }
-
-func newManual() *cobra.Command {
-	return &cobra.Command{
+// Only the build that makes the packages has this command.
+func init() {
+	buildCommands = append(buildCommands, &cobra.Command{
 		Use: "manual FOLDER", Hidden: true, Args: cobra.ExactArgs(1),
-		RunE: func(command *cobra.Command, args []string) error {
-			root := command.Root()
-			root.DisableAutoGenTag = true
-			prepareForManual(root)
-			return doc.GenManTree(root, &doc.GenManHeader{Section: "1", Source: "bandscope " + root.Version, Manual: "bandscope manual"}, args[0])
-		},
-	}
+		RunE: func(command *cobra.Command, args []string) error { return writePages(command.Root(), args[0]) },
+	})
 }
 
-func prepareForManual(command *cobra.Command) {
-	// The stand-ins for other tools read their own flags, which only their --help knows.
-	command.Hidden = command.Hidden || command.GroupID == stockGroup || command.Name() == "completion"
-	command.Long = escapeMarkdown.Replace(command.Long)
-	command.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-		flag.Usage = strings.ReplaceAll(flag.Usage, "`", "")
-	})
-	for _, option := range engine.Options() {
-		if flag := command.Flags().Lookup(option.Name); flag != nil && flag.Usage == option.Help {
-			flag.Usage = escapeMarkdown.Replace(describeOption(option))
+const closingSections = `.SH "EXIT STATUS"
+0 if all is well, 1 if a test could not run or failed, 2 for bad usage, and 3 if a threshold or a check failed.
+.SH ENVIRONMENT
+.TP
+.B BANDSCOPE_TOKEN
+The secret that admits a client to an agent, in place of the token file.
+.TP
+.B NO_COLOR
+Turns colour off.
+.SH FILES
+.TP
+.I ~/.config/bandscope
+The token, and presets.
+.TP
+.I ~/.local/share/bandscope/history
+A file for each run.
+.TP
+.I /usr/share/doc/bandscope/docs
+The whole manual.
+`
+
+// A page is a man page in roff. cobra's own has one list for a hundred options, and no names for their values.
+type page struct{ strings.Builder }
+
+var escape = strings.NewReplacer(`\`, `\e`, "-", `\-`, "`", "", "'", `\(aq`, ",", `,\:`, "\n\n", "\n.PP\n\\&", "\n", "\n\\&")
+
+// put writes a request, and then text that roff is to take as it is.
+func (p *page) put(request, text string) {
+	fmt.Fprintf(p, "%s\n\\&%s\n", request, escape.Replace(text))
+}
+
+func pageName(command *cobra.Command) string {
+	return strings.ReplaceAll(command.CommandPath(), " ", "-")
+}
+
+// documented leaves out the stand-ins for other tools, whose flags only their --help knows.
+func documented(parent *cobra.Command) (children []*cobra.Command) {
+	for _, child := range parent.Commands() {
+		if child.IsAvailableCommand() && child.GroupID != stockGroup && child.Name() != "completion" {
+			children = append(children, child)
 		}
 	}
-	for _, child := range command.Commands() {
-		prepareForManual(child)
+	return children
+}
+
+func writePages(command *cobra.Command, folder string) error {
+	var p page
+	fmt.Fprintf(&p, ".TH %q 1 \"\" %q\n.ad l\n.nh\n", strings.ToUpper(pageName(command)), "bandscope "+command.Root().Version)
+	fmt.Fprintf(&p, ".SH NAME\n%s \\- %s\n", pageName(command), escape.Replace(command.Short))
+	p.put(".SH SYNOPSIS", command.UseLine())
+	p.put(".SH DESCRIPTION", cmp.Or(command.Long, command.Short+"."))
+	if command.Example != "" {
+		p.put(".SH EXAMPLES\n.nf", command.Example)
+		p.WriteString(".fi\n")
+	}
+	p.commands(command)
+	p.flags(command)
+	p.testOptions(command)
+	p.WriteString(closingSections)
+	for _, child := range documented(command) {
+		if err := writePages(child, folder); err != nil {
+			return err
+		}
+	}
+	return os.WriteFile(filepath.Join(folder, pageName(command)+".1"), []byte(p.String()), 0o644)
+}
+
+func (p *page) item(term, text string) {
+	fmt.Fprintf(p, ".TP\n\\fB%s\\fR\n\\&%s\n", escape.Replace(term), escape.Replace(text))
+}
+
+func (p *page) commands(parent *cobra.Command) {
+	if len(documented(parent)) > 0 {
+		p.WriteString(".SH COMMANDS\n")
+	}
+	for _, child := range documented(parent) {
+		p.item(pageName(child)+"(1)", child.Short)
+	}
+	if !parent.HasParent() {
+		p.item("bandscope ib_write_bw, bandscope qperf", "perftest's programs and qperf, with their own flags, which --help lists")
 	}
 }
 
-var escapeMarkdown = strings.NewReplacer("_", `\_`, "*", `\*`)
-
-func describeOption(option engine.Option) string {
-	text := option.Help + ". Takes " + option.Accepts() + "."
-	if option.Default != "" {
-		text += " Default: " + option.Default + "."
+func spell(flag *pflag.Flag, value string) string {
+	name := "--" + flag.Name
+	if flag.Shorthand != "" {
+		name = "-" + flag.Shorthand + ", " + name
 	}
-	return text
+	return strings.TrimSpace(name + " " + value)
+}
+
+func (p *page) flags(command *cobra.Command) {
+	p.WriteString(".SH OPTIONS\n")
+	for _, flags := range []*pflag.FlagSet{command.LocalFlags(), command.InheritedFlags()} {
+		flags.VisitAll(func(flag *pflag.Flag) {
+			if _, apart := flag.Annotations[listedApart]; apart || flag.Hidden {
+				return
+			}
+			value, usage := pflag.UnquoteUsage(flag)
+			if !slices.Contains([]string{"", "0", "false"}, flag.DefValue) {
+				usage += " (default: " + flag.DefValue + ")"
+			}
+			p.item(spell(flag, strings.ToUpper(value)), usage)
+		})
+	}
+}
+
+func (p *page) testOptions(command *cobra.Command) {
+	var group string
+	for _, option := range engine.Options() {
+		flag := command.Flags().Lookup(option.Name)
+		if flag == nil || flag.Annotations == nil {
+			continue
+		}
+		if option.Group != group {
+			group = option.Group
+			fmt.Fprintf(p, ".SS \"%s options\"\n", group)
+		}
+		term, text := spell(flag, "VALUE"), option.Help+". Takes "+option.Accepts()+"."
+		if option.IsSwitch() {
+			term, text = spell(flag, "")+"[=off]", option.Help+"."
+		}
+		if option.Default != "" {
+			text += " Default: " + option.Default + "."
+		}
+		p.item(term, text)
+	}
 }
