@@ -110,7 +110,7 @@ func (m manual) stageCounters() {
 // serve runs a server on node2 until the block ends.
 func (m manual) serve(command string) {
 	// sshd and slurmd listen there all along.
-	const sockets = "$(nsenter --net=/run/netns/h2 ss -Hlt 'not sport ssh and not sport 6818')"
+	const sockets = "$(nsenter --net=/run/netns/h2 ss -Hlt 'not sport 22 and not sport 6818')"
 	m.must("nsenter --net=/run/netns/h2 bash /dev/fd/3 >server.log 2>&1 3<<'END' & echo $! >server.pid\nexec %s\nEND", command)
 	m.Cleanup(func() {
 		m.shell("kill $(cat server.pid)")
