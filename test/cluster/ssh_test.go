@@ -114,7 +114,8 @@ func betweenTwoHosts(c cluster) {
 
 // missingLibrary gives h2's sshd a folder of libraries with links to all but one.
 func missingLibrary(c cluster) {
-	const onH2 = "nsenter --mount --target $(cat h2.pid) "
+	// Without --root, entering the namespace would leave a chroot.
+	const onH2 = "nsenter --mount --root --target $(cat h2.pid) "
 	folder := strings.TrimSpace(c.must(`dirname "$(realpath "$(ldd $BANDSCOPE | awk '/libibverbs/ { print $3 }')")"`))
 	c.must(onH2+`sh -ec 'mkdir /run/all /run/fewer; mount --bind %s /run/all; ln -s /run/all/* /run/fewer
 		rm /run/fewer/libibverbs.so*; mount --bind /run/fewer %[1]s'`, folder)
