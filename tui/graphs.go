@@ -190,7 +190,7 @@ func (t *testScreen) againstBaseline(now engine.Figures) string {
 	if t.baseline == nil || t.trace.current.ofTrial {
 		return ""
 	}
-	return report.Known("%s from the baseline", (&marker{before: t.baseline.Figures, after: now}).effect())
+	return report.Known("%s from the baseline", (&marker{before: scoreOf(t.baseline.Figures), after: scoreOf(now)}).effect())
 }
 
 func (t *testScreen) flowDetails(run engine.Result) (parts []string) {

@@ -38,7 +38,21 @@ type point struct {
 // A marker is the border between two runs.
 type marker struct {
 	change        string
-	before, after engine.Figures
+	before, after score
+}
+
+// A score is what a run is compared by. It leaves out the histogram, since the chart may hold thousands of runs.
+type score struct {
+	kind                  engine.LatencyKind
+	median, bitsPerSecond float64
+}
+
+func scoreOf(figures engine.Figures) score {
+	s := score{kind: figures.LatencyKind, bitsPerSecond: figures.BitsPerSecond}
+	if figures.Latency != nil {
+		s.median = figures.Latency.P50
+	}
+	return s
 }
 
 // trace is the history of the console's runs, end to end.
@@ -70,7 +84,7 @@ func (t *trace) begin(run settings) {
 		t.latest = &marker{}
 	} else if t.referenceTotal.Messages > 0 {
 		change := report.Printable(difference(t.reference, run))
-		t.latest = &marker{change: cmp.Or(change, "again"), before: t.referenceTotal}
+		t.latest = &marker{change: cmp.Or(change, "again"), before: scoreOf(t.referenceTotal)}
 	}
 }
 
@@ -113,7 +127,7 @@ func (t *trace) countersMoved(sample engine.Sample) (moved map[string]uint64) {
 func (t *trace) end(total engine.Figures) {
 	t.total = total
 	if t.latest != nil {
-		t.latest.after = total
+		t.latest.after = scoreOf(total)
 	}
 }
 
@@ -131,12 +145,10 @@ func (t *trace) live() *engine.Rate {
 func (m *marker) effect() string {
 	before, after := m.before, m.after
 	switch {
-	case plan.IsTrip(before.LatencyKind) || plan.IsTrip(after.LatencyKind):
-		if before.LatencyKind == after.LatencyKind && before.Latency != nil && after.Latency != nil {
-			return report.Join(" ", "p50", ratio(before.Latency.P50, after.Latency.P50))
-		}
-	case after.Messages > 0:
-		return ratio(before.BitsPerSecond, after.BitsPerSecond)
+	case !plan.IsTrip(before.kind) && !plan.IsTrip(after.kind):
+		return ratio(before.bitsPerSecond, after.bitsPerSecond)
+	case before.kind == after.kind:
+		return report.Known("p50 %s", ratio(before.median, after.median))
 	}
 	return ""
 }

@@ -18,8 +18,8 @@ const (
 	// A link that has sent nothing for this long sends a heartbeat.
 	heartbeatAfter = time.Second
 	// Long enough for heartbeats that queue behind a test's own traffic, and short enough to name
-	// a dead peer within five seconds.
-	longestSilence = 4 * time.Second
+	// a dead peer within five seconds, of which winding down a device behind a dead link takes one.
+	longestSilence = 3500 * time.Millisecond
 )
 
 // A link carries frames both ways, and finds out when the other end has gone.
