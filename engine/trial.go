@@ -66,7 +66,23 @@ func (t *trial) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return t.both(ctx, func(ctx context.Context, side int) error { return t.ends[side].Connect(ctx, addresses[1-side]) })
+	err = t.both(ctx, func(ctx context.Context, side int) error { return t.ends[side].Connect(ctx, addresses[1-side]) })
+	return t.orLoss(ctx, err)
+}
+
+// orLoss puts a lost agent before a failure to connect to it, which would blame the fabric.
+func (t *trial) orLoss(ctx context.Context, err error) error {
+	if err == nil || endpoint.AsFailure(err).Kind == endpoint.LinkLost {
+		return err
+	}
+	for _, end := range t.ends {
+		if client, isRemote := end.(*remote.Client); isRemote {
+			if lost := client.Loss(ctx); lost != nil {
+				return lost
+			}
+		}
+	}
+	return err
 }
 
 // fillsThisMachine reports whether a poller at each end leaves no core for taking samples, so that

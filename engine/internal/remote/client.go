@@ -223,6 +223,14 @@ func (c *Client) Report() endpoint.Report {
 // Changed implements endpoint.Endpoint.
 func (c *Client) Changed() <-chan struct{} { return c.changed }
 
+// Loss says why the agent is gone, or is nil. If the agent has fallen silent, it waits to learn which.
+func (c *Client) Loss(ctx context.Context) *endpoint.Failure {
+	for c.session.failure() == nil && c.session.link.overdue() && ctx.Err() == nil {
+		time.Sleep(20 * time.Millisecond)
+	}
+	return c.session.failure()
+}
+
 func (c *Client) hurryChild() {
 	if c.session.isChild() {
 		c.patience = leastChildPatience

@@ -33,6 +33,8 @@ type link struct {
 	heartbeat *time.Timer
 	// reason is why this end gave the link up, if it did.
 	reason atomic.Pointer[error]
+	// heard is when bytes last came.
+	heard atomic.Pointer[time.Time]
 }
 
 func newLink(connection net.Conn) *link {
@@ -75,8 +77,16 @@ func (l *link) beat() {
 
 // Read takes any byte as a sign of life, so that a long frame on a slow link is not a silence.
 func (l *link) Read(into []byte) (int, error) {
-	_ = l.connection.SetReadDeadline(time.Now().Add(longestSilence))
+	now := time.Now()
+	l.heard.Store(&now)
+	_ = l.connection.SetReadDeadline(now.Add(longestSilence))
 	return l.connection.Read(into)
+}
+
+// overdue reports whether the other end has missed a heartbeat, though it is not yet given up.
+func (l *link) overdue() bool {
+	heard := l.heard.Load()
+	return heard != nil && time.Since(*heard) > heartbeatAfter*3/2
 }
 
 // send reports no error: a connection that cannot be written to is found dead by receive.

@@ -64,7 +64,8 @@ var faults = map[string]func(*scene){
 		s.agentSays("failed: lost the client.*silent")
 		s.struck = time.Now()
 		client.Signal(syscall.SIGCONT)
-		s.clientSays(client, "lost the agent")
+		// An agent that was waiting for this end to connect has said so first.
+		s.clientSays(client, "lost the agent|the peer did not connect")
 	},
 	"cut the link": func(s *scene) {
 		client, host := s.startRun(""), s.eitherHost()
