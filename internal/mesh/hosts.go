@@ -2,7 +2,6 @@
 package mesh
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
@@ -10,7 +9,9 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
-	"unicode/utf16"
+
+	encodings "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/bandscope/bandscope/internal/bounded"
 )
@@ -122,7 +123,12 @@ func (h *Hosts) AddFile(path string) error {
 var settingPattern = regexp.MustCompile(`\s[\w-]+\s*=.*|\s\d+(\s[^\]]*)?$`)
 
 func (h *Hosts) addLines(text string) error {
-	text = strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(asUTF8(text))
+	// Windows PowerShell saves text as UTF-16.
+	text, _, err := transform.String(encodings.BOMOverride(transform.Nop), text)
+	if err != nil {
+		return err
+	}
+	text = strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(text)
 	for i, line := range strings.Split(text, "\n") {
 		line, _, _ = strings.Cut(line, "#")
 		if err := h.Add(settingPattern.ReplaceAllString(strings.TrimSpace(line), "")); err != nil {
@@ -133,24 +139,6 @@ func (h *Hosts) addLines(text string) error {
 		return errors.New("it names no host")
 	}
 	return nil
-}
-
-// asUTF8 decodes text that begins with the mark of UTF-16, as Windows PowerShell writes it.
-func asUTF8(text string) string {
-	var order binary.ByteOrder
-	switch {
-	case strings.HasPrefix(text, "\xff\xfe"):
-		order = binary.LittleEndian
-	case strings.HasPrefix(text, "\xfe\xff"):
-		order = binary.BigEndian
-	default:
-		return text
-	}
-	codes := make([]uint16, len(text)/2)
-	for i := range codes {
-		codes[i] = order.Uint16([]byte(text[2*i : 2*i+2]))
-	}
-	return string(utf16.Decode(codes))
 }
 
 // AddAllocation takes the nodes of the Slurm job that this process is in.
