@@ -91,9 +91,8 @@ func beginningWith(typed string, names []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !strings.HasPrefix(name, typed) })
 }
 
-var plainWord = regexp.MustCompile(`^[\pL\pN_.+-]+$`)
-
 // oneWord leaves out the names that a shell would expand, as bash does with what it is offered.
 func oneWord(names []string) []string {
+	plainWord := regexp.MustCompile(`^[\pL\pN_.+-]+$`)
 	return slices.DeleteFunc(names, func(name string) bool { return !plainWord.MatchString(name) })
 }
