@@ -27,8 +27,8 @@ const (
 )
 
 // limit tries the explanations from the most certain to the least.
-func (e evidence) limit() Limit {
-	if spec.IsLatency(e.Spec) || e.Seconds == 0 {
+func (e *evidence) limit() Limit {
+	if spec.IsLatency(&e.Spec) || e.Seconds == 0 {
 		return Limit{}
 	}
 	for _, explain := range []func() (kind, detail string){e.pace, e.full, e.lost, e.window, e.disturbed, e.poller} {
@@ -39,23 +39,23 @@ func (e evidence) limit() Limit {
 	return Limit{"unknown", "not known: " + e.ruledOut()}
 }
 
-func (e evidence) ruledOut() string {
+func (e *evidence) ruledOut() string {
 	text := "the pollers had time to spare, and no loss or congestion was counted"
-	if e.Latency != nil && spec.Acknowledged(e.Spec) {
+	if e.Latency != nil && spec.Acknowledged(&e.Spec) {
 		text += fmt.Sprintf("; messages queue for %s, at a card or at a hop that is slower than the ports", units.Duration(e.Latency.P50))
 	}
 	return text
 }
 
-func (e evidence) pace() (kind, detail string) {
-	wanted := spec.MessageRate(e.Spec) * float64(len(flows(e.Spec))/spec.Rails(e.Spec))
+func (e *evidence) pace() (kind, detail string) {
+	wanted := spec.MessageRate(&e.Spec) * float64(len(flows(&e.Spec))/spec.Rails(&e.Spec))
 	if wanted > 0 && e.MessagesPerSecond >= keptPace*wanted {
 		return "pace", "the pace that --rate set"
 	}
 	return "", ""
 }
 
-func (e evidence) full() (kind, detail string) {
+func (e *evidence) full() (kind, detail string) {
 	share := e.BitsPerSecond / e.Ceiling
 	if e.Ceiling == 0 || share < fullCeiling || share > wrongCeiling {
 		return "", ""
@@ -73,7 +73,7 @@ func (e evidence) full() (kind, detail string) {
 	return "link", "the link's rate: " + filled
 }
 
-func (e evidence) lost() (kind, detail string) {
+func (e *evidence) lost() (kind, detail string) {
 	if lost := spec.Value(e.Lost); float64(lost) > notableLoss*float64(e.Sent) {
 		return "loss", fmt.Sprintf("loss: %d of %d messages never arrived; if a lower --rate loses as large a share, the path itself drops them",
 			lost, e.Sent)
@@ -82,8 +82,8 @@ func (e evidence) lost() (kind, detail string) {
 }
 
 // window needs the time of a message that was alone, which only some runs have had.
-func (e evidence) window() (kind, detail string) {
-	s, drivers := e.Spec, e.workers(true)
+func (e *evidence) window() (kind, detail string) {
+	s, drivers := &e.Spec, e.workers(true)
 	if !spec.Acknowledged(s) || spec.Paced(s) || *s.Warmup == 0 && s.CQMod*s.PostList > 1 || len(drivers) == 0 || e.busiest().share >= busyPoller {
 		return "", ""
 	}
@@ -100,7 +100,7 @@ func (e evidence) window() (kind, detail string) {
 		units.Bytes(inFlight*s.Size), units.Duration(float64(alone)), units.BitRate(float64(inFlight*s.Size*8)/alone.Seconds()), option)
 }
 
-func (e evidence) disturbed() (kind, detail string) {
+func (e *evidence) disturbed() (kind, detail string) {
 	for _, c := range []struct {
 		kind, words string
 		counters    []string
@@ -117,8 +117,8 @@ func (e evidence) disturbed() (kind, detail string) {
 	return "", ""
 }
 
-func (e evidence) workers(driving bool) (workers []endpoint.Worker) {
-	for _, f := range flows(e.Spec) {
+func (e *evidence) workers(driving bool) (workers []endpoint.Worker) {
+	for _, f := range flows(&e.Spec) {
 		side := f.from
 		if !driving {
 			side = 1 - side
@@ -135,7 +135,7 @@ type load struct {
 
 // busiest is the poller that spent the largest share of its time with work to do. A sleeper's wait
 // after the last message is no part of the run, so a receiver may look idler than it was.
-func (e evidence) busiest() load {
+func (e *evidence) busiest() load {
 	sending, receiving := busiestShare(e.workers(true)), busiestShare(e.workers(false))
 	if receiving > sending {
 		return load{receiving, "receiving"}
@@ -152,13 +152,13 @@ func busiestShare(workers []endpoint.Worker) (share float64) {
 	return share
 }
 
-func (e evidence) poller() (kind, detail string) {
+func (e *evidence) poller() (kind, detail string) {
 	most := e.busiest()
 	if most.share < busyPoller {
 		return "", ""
 	}
 	advice := "--threads, a larger --size, or --post-list"
-	if !spec.OnVerbs(e.Spec) {
+	if !spec.OnVerbs(&e.Spec) {
 		advice = "--threads or a larger --size"
 	}
 	return "poller", fmt.Sprintf("the %s poller's core: it had work waiting %.1f%% of the time; try %s", most.role, 100*most.share, advice)

@@ -23,7 +23,7 @@ func ran(t *testing.T, text string, gbps float64, change ...func(*Device)) evide
 		Idle: time.Second / 2, Quickest: 10 * time.Microsecond,
 	}}}
 	final[initiator].Workers[0].Activity = final[initiator].Workers[0].Count
-	return evidence{r.Setup, r.paths, final, measure(r.Spec, final, true)}
+	return evidence{&r.Setup, r.paths, final, measure(&r.Spec, final, true)}
 }
 
 func (e evidence) with(name, kind string, change uint64) evidence {

@@ -29,7 +29,7 @@ func (r *resolution) takeCeiling() {
 	for _, p := range r.paths {
 		rate, narrowest := ceiling(r.Spec, p), ""
 		var used []string
-		for _, end := range []site{p.local, p.peer} {
+		for _, end := range []*site{p.local, p.peer} {
 			gbps, hop := end.device.Card.Ceiling()
 			if gbps == 0 {
 				continue
@@ -48,7 +48,7 @@ func (r *resolution) takeCeiling() {
 		}
 		oneWay, hops = oneWay+rate, append(hops, narrowest)
 	}
-	r.Ceiling, r.CeilingHop = oneWay*float64(len(flows(r.Spec))/len(r.paths)), cmp.Or(hops...)
+	r.Ceiling, r.CeilingHop = oneWay*float64(len(flows(&r.Spec))/len(r.paths)), cmp.Or(hops...)
 }
 
 // payloadShare is the part of the link that is left for payload after each packet's headers.
@@ -71,7 +71,7 @@ func ceiling(s Spec, p path) float64 {
 func packetOverhead(s Spec, p path) int {
 	gid := p.gids.Local
 	switch {
-	case p.local.port.LinkLayer != ibdev.Ethernet && !needsRouteHeader(s):
+	case p.local.port.LinkLayer != ibdev.Ethernet && !needsRouteHeader(&s):
 		return infiniBandFraming + transportHeaders
 	case p.local.port.LinkLayer != ibdev.Ethernet:
 		return infiniBandFraming + globalRouteHeader + transportHeaders
@@ -89,7 +89,7 @@ func usableRate(s Spec, port ibdev.Port) float64 {
 	if port.Bond == nil {
 		return dataRate(port)
 	}
-	links, rate := spec.Connections(s), 0.0
+	links, rate := spec.Connections(&s), 0.0
 	if port.Bond.Mode == "active-backup" {
 		links = 1
 	}

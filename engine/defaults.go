@@ -23,17 +23,17 @@ func (r *resolution) takeTransport() error {
 
 // takeLimits fills in the defaults that depend on the devices, and then the others.
 func (r *resolution) takeLimits() {
-	s, sites := r.given, r.sites()
+	s, sites := r.given, r.sites
 	if s.MTU == 0 {
 		s.MTU = r.commonMTU()
 	}
 	s = spec.WithDefaults(r.withCardDefaults(s))
-	s.Outstanding = cmp.Or(s.Outstanding, slices.MinFunc(sites, func(a, b site) int { return a.reads() - b.reads() }).reads())
-	s.Inline = cmp.Or(s.Inline, new(spec.DefaultInline(s)))
+	s.Outstanding = cmp.Or(s.Outstanding, slices.MinFunc(sites, func(a, b *site) int { return a.reads() - b.reads() }).reads())
+	s.Inline = cmp.Or(s.Inline, new(spec.DefaultInline(&s)))
 	if r.given.RxDepth == 0 {
 		for _, end := range sites {
 			limits := end.device.Limits
-			s.RxDepth = min(s.RxDepth, limits.QueueDepth, max(1, limits.Completions/perThread(s)))
+			s.RxDepth = min(s.RxDepth, limits.QueueDepth, max(1, limits.Completions/perThread(&s)))
 		}
 	}
 	r.Spec = s.Applicable()
@@ -41,8 +41,8 @@ func (r *resolution) takeLimits() {
 
 // commonMTU is the largest that every port has, and is noted if some port has a larger.
 func (r *resolution) commonMTU() int {
-	byMTU := func(a, b site) int { return a.port.MTU - b.port.MTU }
-	narrowest, widest := slices.MinFunc(r.sites(), byMTU), slices.MaxFunc(r.sites(), byMTU)
+	byMTU := func(a, b *site) int { return a.port.MTU - b.port.MTU }
+	narrowest, widest := slices.MinFunc(r.sites, byMTU), slices.MaxFunc(r.sites, byMTU)
 	if widest.port.MTU != narrowest.port.MTU {
 		r.note(fmt.Sprintf("The MTU is %d at %s and %d at %s; the smaller is used.", widest.port.MTU, widest, narrowest.port.MTU, narrowest))
 	}
@@ -51,21 +51,21 @@ func (r *resolution) commonMTU() int {
 
 // withCardDefaults fills in the options whose usual default would not work on these ports.
 func (r *resolution) withCardDefaults(s Spec) Spec {
-	sites, first := r.sites(), r.paths[0]
-	if slices.ContainsFunc(sites, site.isIWARP) {
+	sites, first := r.sites, r.paths[0]
+	if slices.ContainsFunc(sites, (*site).isIWARP) {
 		s.RDMACM, s.Credits = cmp.Or(s.RDMACM, new(true)), cmp.Or(s.Credits, new(!s.SRQ))
 	}
-	if s.Multicast && slices.ContainsFunc(sites, site.lacksIPoIB) {
+	if s.Multicast && slices.ContainsFunc(sites, (*site).lacksIPoIB) {
 		s.RDMACM = cmp.Or(s.RDMACM, new(false))
 	}
 	if first.local.isEFA() {
 		s.CQMod = cmp.Or(s.CQMod, 1)
 	}
 	switch {
-	case s.Transport == spec.Raw && spec.IsLatency(s):
-		s.Size = cmp.Or(s.Size, spec.SmallestFrame(s, first.gids.Local.Address))
+	case s.Transport == spec.Raw && spec.IsLatency(&s):
+		s.Size = cmp.Or(s.Size, spec.SmallestFrame(&s, first.gids.Local.Address))
 	case s.Transport == spec.SRD:
-		s.Size = cmp.Or(s.Size, max(1, min(spec.WithDefaults(s).Size, first.local.largest(s), first.peer.largest(s))))
+		s.Size = cmp.Or(s.Size, max(1, min(spec.WithDefaults(s).Size, first.local.largest(&s), first.peer.largest(&s))))
 	}
 	return s
 }
@@ -78,7 +78,7 @@ func (r *resolution) takeOrdering() {
 	if !spec.Value(s.RelaxedOrdering) {
 		return
 	}
-	for _, end := range r.sites() {
+	for _, end := range r.sites {
 		hazard := end.device.Card.RelaxedOrderingHazard()
 		if hazard == "" {
 			continue

@@ -13,7 +13,7 @@ import (
 
 // evidence is all that is known at the end of a run.
 type evidence struct {
-	Setup
+	*Setup
 	paths []path
 	final reports
 	Figures
@@ -30,7 +30,7 @@ const (
 )
 
 // explain adds the likely causes on this pair of hosts, and the evidence, to a failure of the fabric.
-func (e evidence) explain(failure endpoint.Failure) *endpoint.Failure {
+func (e *evidence) explain(failure endpoint.Failure) *endpoint.Failure {
 	if !failure.Undelivered {
 		return &failure
 	}
@@ -39,17 +39,17 @@ func (e evidence) explain(failure endpoint.Failure) *endpoint.Failure {
 	if len(facts) > 0 {
 		failure.Message += ". Evidence: " + strings.Join(facts, "; ")
 	}
-	if spec.OnVerbs(e.Spec) && !e.everMoved() && !e.Loopback {
+	if spec.OnVerbs(&e.Spec) && !e.everMoved() && !e.Loopback {
 		failure.Message += ". `bandscope doctor HOST` tries the path with small and with full packets"
 	}
 	return &failure
 }
 
-func (e evidence) everMoved() bool {
-	return slices.ContainsFunc(flows(e.Spec), func(f flow) bool { return combine(f.counters(e.final)).Activity > 0 })
+func (e *evidence) everMoved() bool {
+	return slices.ContainsFunc(flows(&e.Spec), func(f flow) bool { return combine(f.counters(e.final)).Activity > 0 })
 }
 
-func (e evidence) causes() (causes []string) {
+func (e *evidence) causes() (causes []string) {
 	s := e.Spec
 	add := func(holds bool, format string, arguments ...any) {
 		if holds {
@@ -58,9 +58,9 @@ func (e evidence) causes() (causes []string) {
 	}
 	add(e.grew(ibdev.KindNotReady) > 0, "the receiver had no receive posted (raise --rx-depth)")
 	switch {
-	case spec.OnSockets(s):
+	case spec.OnSockets(&s):
 		add(true, "a firewall drops the test's packets (--data-port names the port to open)")
-	case spec.OnLibfabric(s):
+	case spec.OnLibfabric(&s):
 		add(!e.Loopback, "a firewall drops the provider's packets, or the domains are on different networks (--domain, --peer-domain)")
 		add(true, "the provider does not complete this kind of operation (FI_LOG_LEVEL=warn makes it say more)")
 	default:
@@ -72,7 +72,7 @@ func (e evidence) causes() (causes []string) {
 	return causes
 }
 
-func (e evidence) pathCauses() (causes []string) {
+func (e *evidence) pathCauses() (causes []string) {
 	s, p := e.Spec, e.paths[0]
 	roce, gid := p.local.port.LinkLayer == ibdev.Ethernet, p.gids.Local
 	add := func(holds bool, cause string) {
@@ -102,8 +102,8 @@ func (e evidence) pathCauses() (causes []string) {
 	return causes
 }
 
-func (e evidence) packetCounts() string {
-	from := flows(e.Spec)[0].from
+func (e *evidence) packetCounts() string {
+	from := flows(&e.Spec)[0].from
 	sent, sentKnown := e.final.packets(from, ibdev.SentPackets)
 	received, receivedKnown := e.final.packets(1-from, ibdev.ReceivedPackets)
 	if !sentKnown || !receivedKnown {
@@ -114,7 +114,7 @@ func (e evidence) packetCounts() string {
 }
 
 // grew adds up the counters of some kinds that count events.
-func (e evidence) grew(kinds ...string) (events uint64) {
+func (e *evidence) grew(kinds ...string) (events uint64) {
 	for _, counter := range e.Counters {
 		if slices.Contains(kinds, counter.Kind) && counter.Unit == "" {
 			events += counter.Change
@@ -124,7 +124,7 @@ func (e evidence) grew(kinds ...string) (events uint64) {
 }
 
 // cite names the counters that moved most, of the given kinds or of any.
-func (e evidence) cite(kinds []string) string {
+func (e *evidence) cite(kinds []string) string {
 	var cited []string
 	for _, counter := range slices.SortedStableFunc(slices.Values(e.Counters), func(a, b Counter) int { return cmp.Compare(b.Change, a.Change) }) {
 		wanted := slices.Contains(kinds, counter.Kind) || kinds == nil && counter.Kind != ibdev.KindNamed
@@ -140,8 +140,8 @@ func (e evidence) cite(kinds []string) string {
 }
 
 // caveats are the notes that a finished run's figures call for.
-func (e evidence) caveats() (notes []string) {
-	s, figures := e.Spec, e.Figures
+func (e *evidence) caveats() (notes []string) {
+	s, figures := &e.Spec, e.Figures
 	if figures.Messages > 0 && figures.Seconds == 0 {
 		notes = append(notes, "A receiver's clock starts at the first arrival and none came later, so there is no rate; send more messages.")
 	}
@@ -156,11 +156,11 @@ func (e evidence) caveats() (notes []string) {
 }
 
 // fellBehind goes by the senders' own clocks. A lost ping's wait is no part of the pace.
-func (e evidence) fellBehind() bool {
+func (e *evidence) fellBehind() bool {
 	const fewest, share = 20, 0.9
-	return slices.ContainsFunc(flows(e.Spec), func(f flow) bool {
+	return slices.ContainsFunc(flows(&e.Spec), func(f flow) bool {
 		driven := combine(f.drivers(e.final))
-		rate := rateOver(e.Spec, driven.Count, span(driven, driven.Count)).MessagesPerSecond
-		return driven.Count > fewest && driven.Lost == 0 && rate < share*spec.MessageRate(e.Spec)/float64(spec.Rails(e.Spec))
+		rate := rateOver(&e.Spec, driven.Count, span(driven, driven.Count)).MessagesPerSecond
+		return driven.Count > fewest && driven.Lost == 0 && rate < share*spec.MessageRate(&e.Spec)/float64(spec.Rails(&e.Spec))
 	})
 }

@@ -11,14 +11,14 @@ import (
 
 // A flow is the traffic that one end drives through one port.
 type flow struct {
-	spec       Spec
+	spec       *Spec
 	from, rail int
 }
 
-func flows(s Spec) (all []flow) {
+func flows(s *Spec) (all []flow) {
 	for _, from := range []int{initiator, target} {
 		for rail := range spec.Rails(s) {
-			if (endpoint.Plan{Spec: s, Initiator: from == initiator}).Sends() && (from == initiator || seesPeer(s)) {
+			if (&endpoint.Plan{Spec: *s, Initiator: from == initiator}).Sends() && (from == initiator || seesPeer(s)) {
 				all = append(all, flow{s, from, rail})
 			}
 		}
@@ -27,8 +27,8 @@ func flows(s Spec) (all []flow) {
 }
 
 // seesPeer reports whether any poller can tell what the peer drives.
-func seesPeer(s Spec) bool {
-	return !spec.Stock(s) || slices.ContainsFunc(endpoint.Plan{Spec: s, Initiator: true}.Jobs(), func(job endpoint.Job) bool { return !job.Drives() })
+func seesPeer(s *Spec) bool {
+	return !spec.Stock(s) || slices.ContainsFunc((&endpoint.Plan{Spec: *s, Initiator: true}).Jobs(), func(job endpoint.Job) bool { return !job.Drives() })
 }
 
 func (f flow) workers(report endpoint.Report, driving bool) (workers []endpoint.Worker) {
@@ -84,12 +84,12 @@ func span(totals endpoint.Totals, messages uint64) time.Duration {
 	return time.Duration(float64(totals.At-totals.Began) * float64(messages) / float64(totals.Count-totals.Untimed))
 }
 
-func rateOf(s Spec, messagesPerSecond float64) Rate {
+func rateOf(s *Spec, messagesPerSecond float64) Rate {
 	return Rate{MessagesPerSecond: messagesPerSecond, BitsPerSecond: messagesPerSecond * float64(s.Size) * 8}
 }
 
 // rateOver is zero when no time was measured.
-func rateOver(s Spec, messages uint64, took time.Duration) Rate {
+func rateOver(s *Spec, messages uint64, took time.Duration) Rate {
 	if took <= 0 {
 		return Rate{}
 	}
@@ -135,7 +135,7 @@ func (f flow) tally(r reports, settled bool) tally {
 
 // measure turns reports into figures. settled says that all that was sent has had time to arrive.
 // The flows start together, so the longest of their windows holds them all.
-func measure(s Spec, r reports, settled bool) Figures {
+func measure(s *Spec, r reports, settled bool) Figures {
 	figures := Figures{Unconfirmed: spec.Unconfirmed(s), Counters: r.counters()}
 	var took time.Duration
 	var drivers []endpoint.Worker

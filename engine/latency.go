@@ -9,7 +9,7 @@ import (
 	"github.com/bandscope/bandscope/engine/internal/spec"
 )
 
-func latencyKind(s Spec) LatencyKind {
+func latencyKind(s *Spec) LatencyKind {
 	switch {
 	case !spec.IsLatency(s):
 		return Completion

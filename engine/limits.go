@@ -11,7 +11,7 @@ import (
 
 const largestDatagram = 65507
 
-func socketsAllow(s Spec) error {
+func socketsAllow(s *Spec) error {
 	if s.Transport == spec.UDP && s.Size > largestDatagram {
 		return endpoint.Refusal("size", "--size %s is past the limit of %d bytes in a UDP datagram; give that or less",
 			spec.FormatSize(s.Size), largestDatagram)
@@ -26,13 +26,13 @@ var homes = map[string]string{
 }
 
 // perThread is the most queue pairs that share a completion queue.
-func perThread(s Spec) int {
+func perThread(s *Spec) int {
 	threads := max(1, s.Threads)
 	return (spec.Connections(s) + threads - 1) / threads
 }
 
 // allows holds a resolved Spec to the abilities and the limits of one end.
-func (s site) allows(test Spec) error {
+func (s *site) allows(test *Spec) error {
 	limits, verb := s.device.Limits, spec.Verb(test)
 	for _, ability := range []struct {
 		option, what   string
@@ -70,7 +70,7 @@ func (s site) allows(test Spec) error {
 	return s.holds(test)
 }
 
-func (s site) holds(test Spec) error {
+func (s *site) holds(test *Spec) error {
 	limits := s.device.Limits
 	receiveQueues, receiveDepth := perThread(test), limits.QueueDepth
 	if test.SRQ {

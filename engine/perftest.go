@@ -105,7 +105,7 @@ func performPerftest(ctx context.Context, r *Run, sys fs.FS, address string) err
 
 // boundedForPerftest gives an end to a test whose server takes part, since that cannot be told to stop.
 func boundedForPerftest(s Spec) Spec {
-	if s.Duration == 0 && s.Iterations == 0 && (spec.IsLatency(s) || spec.Consumes(s) || s.Bidirectional || s.Reversed) {
+	if s.Duration == 0 && s.Iterations == 0 && (spec.IsLatency(&s) || spec.Consumes(&s) || s.Bidirectional || s.Reversed) {
 		s.Duration = 10 * time.Second
 	}
 	return s
@@ -116,7 +116,7 @@ func perftestAllows(s Spec) error {
 	if err := s.Validate(); err != nil {
 		return endpoint.Refusal("", "%v", err)
 	}
-	if !spec.OnVerbs(s) {
+	if !spec.OnVerbs(&s) {
 		return endpoint.Refusal("transport", "perftest has no %s; use rc, uc or ud", s.Transport)
 	}
 	for _, option := range Options() {
@@ -125,13 +125,13 @@ func perftestAllows(s Spec) error {
 		}
 	}
 	switch {
-	case s.Iterations != 0 && spec.Value(s.Warmup) != 0 && (spec.IsLatency(s) || spec.Consumes(s)):
+	case s.Iterations != 0 && spec.Value(s.Warmup) != 0 && (spec.IsLatency(&s) || spec.Consumes(&s)):
 		return endpoint.Refusal("warmup", "a perftest peer would count the warm-up among the iterations; leave --warmup out, or give --duration")
 	case s.Reversed && spec.Value(s.RDMACM):
 		return endpoint.Refusal("reversed", "perftest's server does not listen when it is given both -R and --reversed; leave one out")
-	case spec.Value(s.RDMACM) && spec.Rails(s) > 1:
+	case spec.Value(s.RDMACM) && spec.Rails(&s) > 1:
 		return endpoint.Refusal("dual-port", "perftest has no -R on two ports; leave one out")
-	case s.Transport == spec.UD && spec.Value(s.RDMACM) && (s.Bidirectional && s.QPs > 1 || s.SRQ && (s.Bidirectional || spec.IsLatency(s))):
+	case s.Transport == spec.UD && spec.Value(s.RDMACM) && (s.Bidirectional && s.QPs > 1 || s.SRQ && (s.Bidirectional || spec.IsLatency(&s))):
 		return endpoint.Refusal("rdma-cm", "with -R on ud, perftest finds the way back for one queue pair only, with its own receives")
 	}
 	return nil

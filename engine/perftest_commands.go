@@ -17,7 +17,7 @@ import (
 // PerftestCommands are the command lines of perftest's server and client that come closest to s.
 // left names the options that they cannot express.
 func PerftestCommands(s Spec, server string) (commands [2][]string, left []string, err error) {
-	if !spec.OnVerbs(s) {
+	if !spec.OnVerbs(&s) {
 		return commands, nil, fmt.Errorf("perftest has no %s test", s.Transport)
 	}
 	if s.Transport == spec.Raw {
@@ -99,14 +99,14 @@ func perftestWords(option Option, s Spec) (words []string, known bool) {
 		return nil, true
 	case perftestFlags[name] != "":
 		return []string{perftestFlags[name], value}, true
-	case name == "size" && spec.Verb(s) != spec.Atomic:
+	case name == "size" && spec.Verb(&s) != spec.Atomic:
 		return []string{"-s", strconv.Itoa(s.Size)}, true
 	case name == "inline":
 		return []string{"-I", strconv.Itoa(*s.Inline)}, true
 	case name == "mtu":
 		return []string{"-m", strconv.Itoa(s.MTU)}, true
 	case name == "immediate":
-		return []string{"--" + spec.Verb(s) + "_with_imm"}, true
+		return []string{"--" + spec.Verb(&s) + "_with_imm"}, true
 	}
 	return nil, slices.Contains([]string{
 		"test", "size", "duration", "iterations", "warmup", "interval", "stall-timeout",

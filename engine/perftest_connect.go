@@ -36,7 +36,7 @@ func (x *perftestSession) largestSize(mtu int) int {
 	case spec.UD:
 		return mtu
 	case spec.SRD:
-		return x.end.paths[0].local.largest(s)
+		return x.end.paths[0].local.largest(&s)
 	}
 	return math.MaxInt
 }
@@ -53,8 +53,8 @@ func (x *perftestSession) connect(ctx context.Context) error {
 	if x.managed() {
 		steps = append(steps, x.barrier, x.join, x.barrier)
 	}
-	sends := spec.Verb(x.Spec) == spec.Send
-	if spec.IsLatency(x.Spec) && !sends {
+	sends := spec.Verb(&x.Spec) == spec.Send
+	if spec.IsLatency(&x.Spec) && !sends {
 		steps = append(steps, x.barrier)
 	}
 	steps = append(steps, x.round)

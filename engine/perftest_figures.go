@@ -11,7 +11,7 @@ import (
 
 func (x *perftestSession) row() PerftestRow {
 	s, row := x.end.Spec, PerftestRow{Result: x.run.result}
-	if spec.IsLatency(s) {
+	if spec.IsLatency(&s) {
 		row.RoundTrips = slices.Concat(x.end.Raw()...)
 		return row
 	}
@@ -37,7 +37,7 @@ func (x *perftestSession) row() PerftestRow {
 		port.Average, port.Rate = port.Average+average, port.Rate+rate
 	}
 	for _, turns := range x.end.Raw() {
-		row.Sent.Peak += rateOf(s, loop.Peak(turns)).BitsPerSecond / unit
+		row.Sent.Peak += rateOf(&s, loop.Peak(turns)).BitsPerSecond / unit
 	}
 	if row.Sent.Peak > 0 {
 		row.Sent.Peak = max(row.Sent.Peak, row.Sent.Average)
@@ -51,7 +51,7 @@ func (x *perftestSession) swapFigures(ctx context.Context, row *PerftestRow, las
 	var steps []func(context.Context) error
 	report := func(ctx context.Context) error { return x.swapReports(ctx, row) }
 	switch {
-	case spec.IsLatency(s):
+	case spec.IsLatency(&s):
 	case x.oneWay() && last:
 		steps = append(steps, x.barrier, report)
 	case x.oneWay():
@@ -59,10 +59,10 @@ func (x *perftestSession) swapFigures(ctx context.Context, row *PerftestRow, las
 		if x.AllSizes {
 			steps = append(steps, x.barrier)
 		}
-		if s.Bidirectional && (!spec.Consumes(s) || s.Duration == 0) {
+		if s.Bidirectional && (!spec.Consumes(&s) || s.Duration == 0) {
 			steps = append(steps, report)
 		}
-		if spec.Verb(s) == spec.Send {
+		if spec.Verb(&s) == spec.Send {
 			slices.Reverse(steps)
 		}
 	}
@@ -88,7 +88,7 @@ func (x *perftestSession) swapReports(ctx context.Context, row *PerftestRow) err
 		return err
 	}
 	row.Received = theirs
-	if !spec.Consumes(s) {
+	if !spec.Consumes(&s) {
 		for i, port := range ports {
 			row.Ports[i].Average, row.Ports[i].Rate = row.Ports[i].Average+port.Average, row.Ports[i].Rate+port.Rate
 		}
@@ -100,13 +100,13 @@ func (x *perftestSession) swapReports(ctx context.Context, row *PerftestRow) err
 
 // addReported adds the direction that only the peer could measure.
 func (r *Result) addReported(theirs PerftestReport) {
-	rate := rateOf(r.Spec, theirs.Rate*1e6)
+	rate := rateOf(&r.Spec, theirs.Rate*1e6)
 	if r.Messages > 0 {
 		r.Flows = []Flow{{Messages: r.Messages, Rate: r.Rate}, {FromPeer: true, Messages: theirs.Messages, Rate: rate}}
 	} else if rate.MessagesPerSecond > 0 {
 		r.Seconds = float64(theirs.Messages) / rate.MessagesPerSecond
 	}
 	r.Messages += theirs.Messages
-	r.Bytes, r.Rate = r.Messages*uint64(r.Spec.Size), rateOf(r.Spec, r.MessagesPerSecond+rate.MessagesPerSecond)
+	r.Bytes, r.Rate = r.Messages*uint64(r.Spec.Size), rateOf(&r.Spec, r.MessagesPerSecond+rate.MessagesPerSecond)
 	r.note("The figures of what the peer sent are its own, so the live rate left them out.")
 }

@@ -20,7 +20,7 @@ func (x *perftestSession) runSizes(ctx context.Context) error {
 	s := x.end.Spec
 	x.channel.Patience += x.peerDelay()
 	sizes := x.sizes
-	if s.Reversed && !seesPeer(s) {
+	if s.Reversed && !seesPeer(&s) {
 		sizes = sizes[len(sizes)-1:] // This end only lends its memory, and hears of nothing until the end.
 		if err := x.channel.Prompt(x.own[0]); err != nil {
 			return err
@@ -81,14 +81,14 @@ func (x *perftestSession) peerDelay() time.Duration {
 	if s.Duration != 0 || s.Iterations > longestPeakRun {
 		return s.Duration + s.StallTimeout
 	}
-	messages := float64(s.Iterations * spec.Connections(s))
+	messages := float64(s.Iterations * spec.Connections(&s))
 	return time.Duration(min(messages*messages*20, float64(time.Hour)))
 }
 
 // oneWay is a bandwidth test that only one end can see.
 func (x *perftestSession) oneWay() bool {
 	s := x.end.Spec
-	return !spec.IsLatency(s) && !spec.Consumes(s) && !s.Bidirectional
+	return !spec.IsLatency(&s) && !spec.Consumes(&s) && !s.Bidirectional
 }
 
 func (x *perftestSession) runSize(ctx context.Context, last bool) error {
@@ -96,7 +96,7 @@ func (x *perftestSession) runSize(ctx context.Context, last bool) error {
 	if err := x.end.begin(x.peerAddress(), x.rawWords()); err != nil {
 		return err
 	}
-	if endless := s.Duration == 0 && s.Iterations == 0; spec.Consumes(s) || s.Bidirectional && !endless {
+	if endless := s.Duration == 0 && s.Iterations == 0; spec.Consumes(&s) || s.Bidirectional && !endless {
 		if err := x.barrier(ctx); err != nil {
 			return err
 		}
@@ -132,11 +132,11 @@ func (x *perftestSession) measure(ctx context.Context) error {
 func (x *perftestSession) rawWords() int {
 	switch s := x.end.Spec; {
 	case !x.Raw:
-	case spec.IsLatency(s):
+	case spec.IsLatency(&s):
 		return min(s.Iterations, mostRawWords)
 	case s.Iterations <= longestPeakRun:
 		// Each turn that is kept posts or completes a message.
-		return min(2*s.Iterations*spec.Connections(s)*loop.TurnWords, mostRawWords)
+		return min(2*s.Iterations*spec.Connections(&s)*loop.TurnWords, mostRawWords)
 	}
 	return 0
 }

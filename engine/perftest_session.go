@@ -87,7 +87,7 @@ func (x *perftestSession) resolve(mtu, size int) (err error) {
 	if x.ByLID && x.end.Spec.GIDIndex != nil {
 		return endpoint.Refusal("", "%s cannot be taken for IB without -x: its packets need a GID", x.end.Spec.Device)
 	}
-	if spec.Value(x.end.Spec.Credits) && !spec.IsLatency(s) {
+	if spec.Value(x.end.Spec.Credits) && !spec.IsLatency(&s) {
 		return endpoint.Refusal("credits", "perftest's credits for send_bw on iWARP are not supported; run `bandscope serve` at the other end")
 	}
 	return nil

@@ -17,17 +17,17 @@ var errNoDevice = errors.New("has no RDMA device")
 
 // A path is a port at each end, and the GIDs that join them.
 type path struct {
-	local, peer site
+	local, peer *site
 	gids        ibdev.Choice
 }
 
 // choosePaths picks a path for each of the test's ports.
-func choosePaths(s Spec, local, peer Host, route endpoint.Route) ([]path, error) {
+func choosePaths(s *Spec, local, peer Host, route endpoint.Route) ([]path, error) {
 	second := Spec{Device: s.SecondDevice, Port: s.SecondPort, PeerDevice: s.PeerSecondDevice, PeerPort: s.PeerSecondPort, IPv6: s.IPv6}
 	var reserved path
 	if second.Device != "" || second.Port != 0 || second.PeerDevice != "" || second.PeerPort != 0 {
 		// The first port must not take what was named for the second, if it has a choice.
-		reserved, _ = choosePath(second, local, peer, route, path{})
+		reserved, _ = choosePath(&second, local, peer, route, path{})
 	}
 	first, err := choosePath(s, local, peer, route, reserved)
 	if err != nil {
@@ -36,7 +36,7 @@ func choosePaths(s Spec, local, peer Host, route endpoint.Route) ([]path, error)
 	if err != nil || spec.Rails(s) == 1 {
 		return []path{first}, err
 	}
-	other, err := choosePath(second, local, peer, route, first)
+	other, err := choosePath(&second, local, peer, route, first)
 	if err != nil {
 		return nil, fmt.Errorf("no second port: %w", err)
 	}
@@ -45,7 +45,7 @@ func choosePaths(s Spec, local, peer Host, route endpoint.Route) ([]path, error)
 
 // choosePath picks, among the ports that s allows and that are not taken, the pair likeliest to
 // reach each other.
-func choosePath(s Spec, local, peer Host, route endpoint.Route, taken path) (best path, err error) {
+func choosePath(s *Spec, local, peer Host, route endpoint.Route, taken path) (best path, err error) {
 	ours, err := freeSites(local, s.Device, s.Port, taken.local)
 	if err != nil {
 		return best, err
@@ -71,7 +71,7 @@ func choosePath(s Spec, local, peer Host, route endpoint.Route, taken path) (bes
 	return slices.MaxFunc(paths, func(a, b path) int { return cmp.Compare(a.gids.Score, b.gids.Score) }), nil
 }
 
-func chooseGIDs(s Spec, from, to site, route endpoint.Route) (ibdev.Choice, error) {
+func chooseGIDs(s *Spec, from, to *site, route endpoint.Route) (ibdev.Choice, error) {
 	if from.isIWARP() != to.isIWARP() {
 		return ibdev.Choice{}, errors.New("only one of the ports is iWARP; choose ports on the same fabric")
 	}
@@ -87,7 +87,7 @@ func chooseGIDs(s Spec, from, to site, route endpoint.Route) (ibdev.Choice, erro
 	return ibdev.ChooseGIDs(ours, theirs, s.IPv6)
 }
 
-func freeSites(host Host, name string, number int, taken site) ([]site, error) {
+func freeSites(host Host, name string, number int, taken *site) ([]*site, error) {
 	sites, err := usableSites(host, name, number)
 	sites = slices.DeleteFunc(sites, taken.is)
 	if len(sites) == 0 && err == nil {
@@ -98,11 +98,11 @@ func freeSites(host Host, name string, number int, taken site) ([]site, error) {
 
 // counterparts orders the peer's ports for a tie: rails of a cluster go by the same name on every
 // host. Within one host a port talks to itself, which needs no cable.
-func counterparts(from site, theirs []site) []site {
+func counterparts(from *site, theirs []*site) []*site {
 	if slices.ContainsFunc(theirs, from.is) {
-		return []site{from}
+		return []*site{from}
 	}
-	var same, others []site
+	var same, others []*site
 	for _, to := range theirs {
 		if to.device.Name == from.device.Name && to.port.Number == from.port.Number {
 			same = append(same, to)
@@ -114,14 +114,14 @@ func counterparts(from site, theirs []site) []site {
 }
 
 // usableSites lists a host's active ports that match, or says what is wrong with the first.
-func usableSites(host Host, name string, number int) (sites []site, err error) {
+func usableSites(host Host, name string, number int) (sites []*site, err error) {
 	devices, err := namedDevices(host, name)
 	for _, device := range devices {
 		for _, port := range device.Ports {
 			if number != 0 && port.Number != number {
 				continue
 			}
-			candidate := site{host, device, port}
+			candidate := &site{host, device, port}
 			if problem := candidate.problem(); problem != nil {
 				err = cmp.Or(err, problem)
 			} else {

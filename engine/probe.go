@@ -17,8 +17,8 @@ type probe struct {
 
 // startProbe takes the load's path and class, so that it meets the same queues. On RDMA it reads,
 // which needs no core at the other end.
-func startProbe(ctx context.Context, load Result, pair Pair) *probe {
-	s := load.Spec
+func startProbe(ctx context.Context, load *Result, pair Pair) *probe {
+	s := &load.Spec
 	if !s.Probe {
 		return nil
 	}

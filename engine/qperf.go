@@ -86,7 +86,7 @@ func (q Qperf) measure(ctx context.Context, control *qperf.Control, test qperf.T
 	if ends, err = end.ask(ctx, &Run{}, test, q.Remote, seconds(q.Local.Time)); errors.Is(err, errStopped) {
 		return ends, errors.New("interrupted")
 	}
-	if err == nil && spec.IsLatency(s) && ends[initiator].Received.Messages == 0 {
+	if err == nil && spec.IsLatency(&s) && ends[initiator].Received.Messages == 0 {
 		return ends, errors.New("no message was answered, so there is no latency")
 	}
 	return ends, err
@@ -133,7 +133,7 @@ func answerQperf(ctx context.Context, control *qperf.Control, test qperf.Test, p
 	if err != nil {
 		return err
 	}
-	if spec.Consumes(s) && !spec.IsLatency(s) && !spec.OnSockets(s) {
+	if spec.Consumes(&s) && !spec.IsLatency(&s) && !spec.OnSockets(&s) {
 		s.Iterations = int(p.NoMsgs)
 	}
 	end, err := qperfEndFor(s, p, control, true)

@@ -31,7 +31,7 @@ func (e *qperfEnd) connect(ctx context.Context) error {
 		return err
 	}
 	join := e.joinQueuePairs
-	if spec.OnSockets(e.Spec) {
+	if spec.OnSockets(&e.Spec) {
 		join = e.joinSockets
 	}
 	theirs, err := join(ctx, ours.Lanes[0])

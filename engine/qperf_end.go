@@ -41,9 +41,9 @@ func qperfEndFor(s Spec, p QperfParameters, control *qperf.Control, serving bool
 func (e *qperfEnd) ask(ctx context.Context, r *Run, test qperf.Test, server QperfParameters, limit time.Duration) (ends [2]QperfStatistics, err error) {
 	s := e.Spec
 	// A receiver that can count on every message ends by itself; a stream's, when it is closed.
-	counts := s.Iterations != 0 && !spec.IsLatency(s) && !s.Bidirectional && (s.Transport == spec.RC && s.Test == "send_bw" || spec.OnStreams(s))
+	counts := s.Iterations != 0 && !spec.IsLatency(&s) && !s.Bidirectional && (s.Transport == spec.RC && s.Test == "send_bw" || spec.OnStreams(&s))
 	server.NoMsgs = 0
-	if counts && !spec.OnSockets(s) {
+	if counts && !spec.OnSockets(&s) {
 		server.NoMsgs = uint32(s.Iterations)
 	}
 	if err := e.control.SendRequest(test, server); err != nil {
@@ -57,7 +57,7 @@ func (e *qperfEnd) ask(ctx context.Context, r *Run, test qperf.Test, server Qper
 		return ends, ending
 	}
 	stop := ending != nil || !e.timedOut && !counts
-	if stop && !spec.IsLatency(s) && s.Transport != spec.RC && !spec.OnStreams(s) {
+	if stop && !spec.IsLatency(&s) && s.Transport != spec.RC && !spec.OnStreams(&s) {
 		time.Sleep(lastDatagrams)
 	}
 	theirs, err := e.control.ReceiveResults(context.WithoutCancel(ctx), stop)
@@ -110,12 +110,12 @@ func (e *qperfEnd) run(ctx context.Context, r *Run, limit time.Duration) (QperfS
 func receivedBy(s Spec, figures Figures, ends [2]QperfStatistics) (Figures, error) {
 	sent, received := ends[initiator].Sent.Messages, min(ends[initiator].Sent.Messages, ends[target].Received.Messages)
 	figures.Unconfirmed, figures.Messages, figures.Bytes = false, received, received*uint64(s.Size)
-	if spec.Lossy(s) {
+	if spec.Lossy(&s) {
 		figures.Sent, figures.Lost = sent, new(sent-received)
 	} else {
 		figures.Seconds = ends[target].Seconds()
 	}
-	figures.Rate = rateOver(s, received, time.Duration(figures.Seconds*float64(time.Second)))
+	figures.Rate = rateOver(&s, received, time.Duration(figures.Seconds*float64(time.Second)))
 	if received == 0 {
 		return figures, &endpoint.Failure{Undelivered: true, Message: "none of the messages arrived"}
 	}

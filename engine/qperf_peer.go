@@ -44,7 +44,7 @@ func performQperf(ctx context.Context, r *Run, sys fs.FS, address string) (err e
 		return err
 	}
 	ends, err := end.ask(ctx, r, test, qperfServer(s), 0)
-	if unlessStopped(err) != nil || spec.IsLatency(s) || s.Bidirectional || s.Transport == spec.RC || ends[initiator].Sent.Messages == 0 {
+	if unlessStopped(err) != nil || spec.IsLatency(&s) || s.Bidirectional || s.Transport == spec.RC || ends[initiator].Sent.Messages == 0 {
 		return err
 	}
 	var undelivered error
@@ -71,7 +71,7 @@ func resolveForQperf(s Spec, sys fs.FS, control *qperf.Control) (*qperfEnd, erro
 	if end.rails[initiator][0].Netdev != "" {
 		s.RDMACM = cmp.Or(s.RDMACM, new(true))
 	}
-	if spec.Value(cmp.Or(s.RDMACM, end.Spec.RDMACM)) && spec.Fetches(s) {
+	if spec.Value(cmp.Or(s.RDMACM, end.Spec.RDMACM)) && spec.Fetches(&s) {
 		if s.Outstanding > 1 {
 			return end, endpoint.Refusal("outstanding", "through rdma_cm, qperf has room for --outstanding 1 only")
 		}
@@ -86,7 +86,7 @@ func qperfAllows(s Spec) error {
 		asked bool
 	}{
 		{"qps", s.QPs > 1}, {"threads", s.Threads > 1}, {"reversed", s.Reversed}, {"probe", s.Probe}, {"multicast", s.Multicast},
-		{"credits", spec.Value(s.Credits)}, {"dual-port", spec.Rails(s) > 1}, {"working-set", s.WorkingSet != 0},
+		{"credits", spec.Value(s.Credits)}, {"dual-port", spec.Rails(&s) > 1}, {"working-set", s.WorkingSet != 0},
 		{"warmup", spec.Value(s.Warmup) != 0}, {"peer-gid-index", s.PeerGIDIndex != nil}, {"pkey-index", spec.Value(s.PKeyIndex) != 0},
 		{"peer-cpus", len(spec.Numbers(s.PeerCPUs)) > 1}, {"peer-port", s.PeerPort != 0 && s.PeerDevice == ""},
 		{"rdma-cm", spec.Value(s.RDMACM) && s.Transport == spec.UD}, {"iterations", s.Iterations > math.MaxUint32},

@@ -25,30 +25,35 @@ type resolution struct {
 	Setup
 	given Spec
 	paths []path
+	// sites are the ends of the paths, the local one first.
+	sites []*site
 	rails [2][]endpoint.Rail
 }
 
 // resolve takes a valid Spec.
-func resolve(given Spec, local, peer Host, route endpoint.Route) (resolution, error) {
+func resolve(given Spec, local, peer Host, route endpoint.Route) (*resolution, error) {
 	if peer.Stock != "" {
 		return resolveAlone(given, local, peer.Name, route)
 	}
-	r := resolution{Setup: Setup{Spec: given, Local: End{Host: local.Name}, Peer: End{Host: peer.Name}}, given: given}
+	r := &resolution{Setup: Setup{Spec: given, Local: End{Host: local.Name}, Peer: End{Host: peer.Name}}, given: given}
 	if route.Unverified {
 		r.Notes = append(r.Notes, "The agent admits anyone, so its identity was not checked.")
 	}
 	r.Spec = spec.WithDefaults(given)
-	if !spec.OnVerbs(given) {
+	if !spec.OnVerbs(&given) {
 		r.Loopback = local.Boot == peer.Boot && (!route.Peer.IsValid() || route.Peer.IsLoopback() || route.Local == route.Peer)
 		r.rails = [2][]endpoint.Rail{{{}}, {{}}}
-		if spec.Provider(given) == "shm" && local.Boot != peer.Boot {
+		if spec.Provider(&given) == "shm" && local.Boot != peer.Boot {
 			return r, endpoint.Refusal("transport", "shm works within one host; leave HOST out, or use ofi:tcp")
 		}
-		return r, socketsAllow(r.Spec)
+		return r, socketsAllow(&r.Spec)
 	}
 	var err error
-	if r.paths, err = choosePaths(given, local, peer, route); err != nil {
+	if r.paths, err = choosePaths(&given, local, peer, route); err != nil {
 		return r, err
+	}
+	for _, p := range r.paths {
+		r.sites = append(r.sites, p.local, p.peer)
 	}
 	if err := r.takeTransport(); err != nil {
 		return r, err
@@ -64,13 +69,6 @@ func resolve(given Spec, local, peer Host, route endpoint.Route) (resolution, er
 		r.takeCeiling()
 	}
 	return r, nil
-}
-
-func (r *resolution) sites() (sites []site) {
-	for _, p := range r.paths {
-		sites = append(sites, p.local, p.peer)
-	}
-	return sites
 }
 
 func (r *resolution) takePaths() {
@@ -93,12 +91,12 @@ func (r *resolution) takePaths() {
 }
 
 func (r *resolution) takePath(p path) (local, peer End) {
-	global := p.local.port.LinkLayer == ibdev.Ethernet || needsRouteHeader(r.given)
+	global := p.local.port.LinkLayer == ibdev.Ethernet || needsRouteHeader(&r.given)
 	return r.takeSite(initiator, p.local, p.gids.Local, global), r.takeSite(target, p.peer, p.gids.Peer, global)
 }
 
 // takeSite adds a port to one side's rails. global means that its packets go by GID.
-func (r *resolution) takeSite(side int, at site, gid ibdev.GID, global bool) End {
+func (r *resolution) takeSite(side int, at *site, gid ibdev.GID, global bool) End {
 	rail := endpoint.Rail{Device: at.device.Name, Port: at.port.Number}
 	end := End{Host: at.host.Name, Device: rail.Device, Port: rail.Port, RateGbps: at.port.RateGbps, Fabric: at.fabric()}
 	if global || at.isEFA() {
@@ -118,12 +116,12 @@ func (r *resolution) takeSite(side int, at site, gid ibdev.GID, global bool) End
 }
 
 func (r *resolution) noteSRDWrites() {
-	if r.Spec.Transport == spec.SRD && spec.Verb(r.Spec) == spec.Write && slices.Contains(r.paths[0].local.device.Limits.SRDVerbs, spec.Write) {
+	if r.Spec.Transport == spec.SRD && spec.Verb(&r.Spec) == spec.Write && slices.Contains(r.paths[0].local.device.Limits.SRDVerbs, spec.Write) {
 		r.note("Writes on srd have been checked against no other program.")
 	}
 }
 
-func (r *resolution) noteMissingAddress(at site) {
+func (r *resolution) noteMissingAddress(at *site) {
 	if !at.isIWARP() && !slices.ContainsFunc(at.port.GIDs, func(gid ibdev.GID) bool { return !gid.Address.Unmap().IsLinkLocalUnicast() }) {
 		r.note(fmt.Sprintf("%s on %s has no IP address, so the test can use only link-local GIDs; add one with "+
 			"`ip address add ADDRESS/LENGTH dev %[1]s`.", cmp.Or(at.port.Netdev, at.device.Name), hostName(at.host)))
@@ -131,7 +129,7 @@ func (r *resolution) noteMissingAddress(at site) {
 }
 
 // needsRouteHeader reports whether s asks for what InfiniBand leaves out when it routes by LID.
-func needsRouteHeader(s Spec) bool {
+func needsRouteHeader(s *Spec) bool {
 	return s.GIDIndex != nil || s.PeerGIDIndex != nil || s.TrafficClass != nil || s.FlowLabels != "" || s.HopLimit != 0
 }
 
@@ -155,8 +153,8 @@ func (r *resolution) check() error {
 	if r.Spec.ToS != nil && !spec.Value(r.Spec.RDMACM) && r.Spec.Transport != spec.Raw {
 		return errors.New("--tos is for rdma_cm and sockets; add --rdma-cm, or give --traffic-class")
 	}
-	for i, end := range r.sites() {
-		if err := end.allows(r.Spec); err != nil {
+	for i, end := range r.sites {
+		if err := end.allows(&r.Spec); err != nil {
 			return err
 		}
 		if spec.Value(r.Spec.RDMACM) && !r.rails[i%2][i/2].Address.IsValid() {

@@ -16,7 +16,7 @@ import (
 // Run is a test in progress.
 type Run struct {
 	stop    func()
-	samples chan Sample
+	samples outbox
 	ended   chan struct{}
 	result  Result
 }
@@ -30,12 +30,12 @@ func Start(ctx context.Context, s Spec, pair Pair) *Run {
 // spawn gives perform a run to fill in, and concludes it.
 func spawn(ctx context.Context, s Spec, perform func(context.Context, *Run) error) *Run {
 	ctx, stop := context.WithCancel(ctx)
-	r := &Run{stop: stop, samples: make(chan Sample, 16), ended: make(chan struct{})}
+	r := &Run{stop: stop, ended: make(chan struct{})}
 	now := time.Now()
 	id := now.UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6])
 	r.result = Result{Schema: 1, ID: id, Started: now, Setup: Setup{Spec: s}}
 	go func() {
-		defer close(r.samples)
+		defer r.samples.close()
 		defer close(r.ended)
 		defer stop()
 		r.conclude(perform(ctx, r))
@@ -45,7 +45,7 @@ func spawn(ctx context.Context, s Spec, perform func(context.Context, *Run) erro
 
 // Samples gives the run's state at each interval, and is closed once the run has released
 // everything. Nobody has to read it: a slow reader gets fewer samples, which span more time.
-func (r *Run) Samples() <-chan Sample { return r.samples }
+func (r *Run) Samples() <-chan Sample { return r.samples.open() }
 
 // Stop asks the run to end, and returns at once.
 func (r *Run) Stop() { r.stop() }
@@ -72,7 +72,7 @@ func (r *Run) perform(ctx context.Context, pair Pair) (err error) {
 	}
 	t := &trial{
 		ends: ends, route: route, setup: &r.result.Setup, hosts: &r.result.Hosts,
-		oneProcess: pair.peer() == "" && !spec.OnLibfabric(r.result.Spec), group: cmp.Or(pair.Group, r.result.ID),
+		oneProcess: pair.peer() == "" && !spec.OnLibfabric(&r.result.Spec), group: cmp.Or(pair.Group, r.result.ID),
 	}
 	defer func() { t.close(err) }()
 	given := r.result.Spec
@@ -88,7 +88,7 @@ func (r *Run) perform(ctx context.Context, pair Pair) (err error) {
 // measureSizes stops at the first size that fails.
 func (r *Run) measureSizes(ctx context.Context, t *trial, given Spec) error {
 	s := &r.result.Spec
-	for _, size := range spec.Sizes(*s, s.Size) {
+	for _, size := range spec.Sizes(s, s.Size) {
 		at := spec.AtSize(given, size)
 		s.Size, s.Iterations, s.CQMod = at.Size, at.Iterations, at.CQMod
 		stage := endpoint.Stage{Size: s.Size, Iterations: s.Iterations, CQMod: s.CQMod}
@@ -110,8 +110,8 @@ func (r *Run) measure(ctx context.Context, t *trial, pair Pair) error {
 	if err := t.start(ctx); err != nil {
 		return stoppedOr(ctx, err)
 	}
-	probe := startProbe(ctx, r.result, pair)
-	ending := t.watch(ctx, r.samples, probe)
+	probe := startProbe(ctx, &r.result, pair)
+	ending := t.watch(ctx, &r.samples, probe)
 	probed := probe.finish()
 	found, err := t.finish(context.WithoutCancel(ctx), ending)
 	r.result.Figures = found.Figures
@@ -144,7 +144,7 @@ func (r *Run) conclude(err error) {
 		r.result.Status, r.result.Error, r.result.Undelivered = Failed, failure.Message, failure.Undelivered
 	}
 	if r.result.Error == "" && r.result.Messages > 0 {
-		r.result.Missed = missed(r.result.Spec, r.result.Figures)
+		r.result.Missed = missed(&r.result.Spec, r.result.Figures)
 	}
 }
 
@@ -154,7 +154,7 @@ func suggestTCP(err error, s Spec, pair Pair) error {
 		return err
 	}
 	test := "send_bw"
-	if spec.IsLatency(s) {
+	if spec.IsLatency(&s) {
 		test = "send_lat"
 	}
 	return fmt.Errorf("%w; `bandscope doctor` says more, and this measures TCP instead: bandscope run %s -c tcp",

@@ -10,7 +10,7 @@ import (
 
 // A sampler follows a run's flows from report to report.
 type sampler struct {
-	setup   Setup
+	setup   *Setup
 	started time.Time
 	tracks  []*track
 	paths   []path
@@ -28,17 +28,17 @@ type track struct {
 	done          bool
 }
 
-func newSampler(setup Setup, paths []path, probe *probe) *sampler {
+func newSampler(setup *Setup, paths []path, probe *probe) *sampler {
 	s := &sampler{setup: setup, paths: paths, probe: probe, started: time.Now()}
-	fresh, resting := newGauge(setup.Spec.Interval), pulse{pause: pause(setup.Spec), gap: endpoint.LookGap(setup.Spec)}
-	for _, f := range flows(setup.Spec) {
+	fresh, resting := newGauge(setup.Spec.Interval), pulse{pause: pause(&setup.Spec), gap: endpoint.LookGap(&setup.Spec)}
+	for _, f := range flows(&s.setup.Spec) {
 		s.tracks = append(s.tracks, &track{flow: f, gauge: fresh, offering: fresh, pulse: resting})
 	}
 	return s
 }
 
 // pause is the time between two completions of a paced flow.
-func pause(s Spec) time.Duration {
+func pause(s *Spec) time.Duration {
 	if !spec.Paced(s) {
 		return 0
 	}
@@ -70,15 +70,13 @@ func (s *sampler) observe(r reports) (still time.Duration) {
 }
 
 // offer sends a sample unless the reader is behind, in which case the next one covers its time.
-func (s *sampler) offer(samples chan<- Sample, r reports) {
-	if len(samples) < cap(samples) {
-		samples <- s.sample(r)
-	}
+func (s *sampler) offer(samples *outbox, r reports) {
+	samples.offer(func() Sample { return s.sample(r) })
 }
 
 func (s *sampler) sample(r reports) Sample {
-	test := s.setup.Spec
-	sample := Sample{Setup: s.setup, Phase: WarmingUp, Elapsed: time.Since(s.started), Total: measure(test, r, false)}
+	test := &s.setup.Spec
+	sample := Sample{Setup: *s.setup, Phase: WarmingUp, Elapsed: time.Since(s.started), Total: measure(test, r, false)}
 	var sum, offered float64
 	var parts []Rate
 	fresh, stalled, partial := false, false, false
@@ -126,8 +124,8 @@ const earliestLimit = 0.5
 
 // annotate adds the limit so far, the probe's figures, and the latest times.
 func (s *sampler) annotate(sample *Sample, r reports) {
-	if sample.Total.Seconds >= earliestLimit && sample.Phase != Stalled && !spec.Stock(s.setup.Spec) {
-		sample.Limit = evidence{s.setup, s.paths, r, sample.Total}.limit()
+	if sample.Total.Seconds >= earliestLimit && sample.Phase != Stalled && !spec.Stock(&s.setup.Spec) {
+		sample.Limit = (&evidence{s.setup, s.paths, r, sample.Total}).limit()
 	}
 	times := sample.Total.Latency
 	if s.probe != nil {
@@ -140,7 +138,7 @@ func (s *sampler) annotate(sample *Sample, r reports) {
 	}
 }
 
-func progress(s Spec, driven endpoint.Totals) float64 {
+func progress(s *Spec, driven endpoint.Totals) float64 {
 	switch {
 	case !driven.Measuring:
 		return 0

@@ -20,20 +20,21 @@ type site struct {
 
 func hostName(host Host) string { return cmp.Or(host.Name, "this host") }
 
-func (s site) String() string {
+func (s *site) String() string {
 	return fmt.Sprintf("%s port %d on %s", s.device.Name, s.port.Number, hostName(s.host))
 }
 
-func (s site) is(other site) bool {
-	return s.host.Boot == other.host.Boot && s.host.Name == other.host.Name &&
+// is takes nil for no site.
+func (s *site) is(other *site) bool {
+	return s != nil && s.host.Boot == other.host.Boot && s.host.Name == other.host.Name &&
 		s.device.Name == other.device.Name && s.port.Number == other.port.Number
 }
 
-func (s site) end(index *int, control netip.Addr) ibdev.End {
+func (s *site) end(index *int, control netip.Addr) ibdev.End {
 	return ibdev.End{Port: s.port, Index: index, Networks: s.host.Networks, Routes: s.host.Routes, Control: control}
 }
 
-func (s site) problem() error {
+func (s *site) problem() error {
 	switch {
 	case s.host.Captured:
 		return fmt.Errorf("%s is only in a captured tree, so no test can run on it", s.device.Name)
@@ -49,14 +50,14 @@ func (s site) problem() error {
 	return fmt.Errorf("%s is %s; check its cable and the switch's port", s, strings.ToLower(cmp.Or(s.port.State, "not active")))
 }
 
-func (s site) isIWARP() bool { return s.device.NodeType == "RNIC" }
+func (s *site) isIWARP() bool { return s.device.NodeType == "RNIC" }
 
 // isEFA holds without libefa too, when the card shows only ud.
-func (s site) isEFA() bool {
+func (s *site) isEFA() bool {
 	return slices.Contains(s.device.Limits.Transports, spec.UD) && !slices.Contains(s.device.Limits.Transports, spec.RC)
 }
 
-func (s site) fabric() string {
+func (s *site) fabric() string {
 	switch {
 	case s.isIWARP():
 		return "iWARP"
@@ -69,7 +70,7 @@ func (s site) fabric() string {
 }
 
 // largest is the limit of the test's messages.
-func (s site) largest(test Spec) int {
+func (s *site) largest(test *Spec) int {
 	if test.Transport == spec.SRD && spec.Verb(test) != spec.Send {
 		return s.device.Limits.SRDSize
 	}
@@ -77,10 +78,10 @@ func (s site) largest(test Spec) int {
 }
 
 // reads is a queue pair's read depth. Both ends use one number, which verbs holds in a byte.
-func (s site) reads() int { return min(s.device.Limits.ReadsOut, s.device.Limits.ReadsIn, 255) }
+func (s *site) reads() int { return min(s.device.Limits.ReadsOut, s.device.Limits.ReadsIn, 255) }
 
 // address is the port's IP address. On RoCE that is its GID, and elsewhere its interface's.
-func (s site) address(gid ibdev.GID, wantIPv6 bool) netip.Addr {
+func (s *site) address(gid ibdev.GID, wantIPv6 bool) netip.Addr {
 	if s.port.LinkLayer != ibdev.Ethernet || s.isIWARP() {
 		return s.interfaceAddress(wantIPv6)
 	}
@@ -92,7 +93,7 @@ func (s site) address(gid ibdev.GID, wantIPv6 bool) netip.Addr {
 }
 
 // interfaceAddress is the first of the wanted family, or else the first of the other.
-func (s site) interfaceAddress(wantIPv6 bool) (other netip.Addr) {
+func (s *site) interfaceAddress(wantIPv6 bool) (other netip.Addr) {
 	for _, network := range s.host.Networks {
 		switch address := network.Prefix.Addr(); {
 		case network.Netdev != s.port.Netdev || address.IsLinkLocalUnicast():
@@ -105,6 +106,6 @@ func (s site) interfaceAddress(wantIPv6 bool) (other netip.Addr) {
 	return other
 }
 
-func (s site) lacksIPoIB() bool {
+func (s *site) lacksIPoIB() bool {
 	return s.port.LinkLayer == ibdev.InfiniBand && !s.interfaceAddress(false).IsValid()
 }

@@ -35,12 +35,12 @@ func (p Pair) stock() (tool stockTool, address string, found bool) {
 }
 
 // resolveAlone resolves a test whose peer tells nothing of itself, as if this host talked to itself.
-func resolveAlone(given Spec, host Host, peer string, route endpoint.Route) (resolution, error) {
+func resolveAlone(given Spec, host Host, peer string, route endpoint.Route) (*resolution, error) {
 	mirrored := spec.WithStockPeer(given, true)
 	mirrored.PeerDevice, mirrored.PeerPort, mirrored.PeerGIDIndex = given.Device, given.Port, given.GIDIndex
 	mirrored.PeerSecondDevice, mirrored.PeerSecondPort = given.SecondDevice, given.SecondPort
 	if err := mirrored.Validate(); err != nil {
-		return resolution{Setup: Setup{Spec: given, Local: End{Host: host.Name}, Peer: End{Host: peer}}}, err
+		return &resolution{Setup: Setup{Spec: given, Local: End{Host: host.Name}, Peer: End{Host: peer}}}, err
 	}
 	r, err := resolve(mirrored, host, host, endpoint.Route{Local: route.Local, Peer: route.Local})
 	r.Spec.PeerDevice, r.Spec.PeerPort, r.Spec.PeerGIDIndex = given.PeerDevice, given.PeerPort, given.PeerGIDIndex

@@ -17,14 +17,14 @@ import (
 // the order below; begin and measure may repeat.
 type stockEnd struct {
 	*local.Endpoint
-	resolution
+	*resolution
 	host  Host
 	route endpoint.Route
 }
 
 // newStockEnd resolves s, whose Reversed means that the peer makes the traffic. It opens nothing yet.
 func newStockEnd(s Spec, sys fs.FS, peer string, route endpoint.Route) (*stockEnd, error) {
-	e := &stockEnd{Endpoint: local.New(sys), route: route, host: local.Describe(sys, devicesToOpen(s, s.Device))}
+	e := &stockEnd{Endpoint: local.New(sys), route: route, host: local.Describe(sys, devicesToOpen(&s, s.Device))}
 	var err error
 	e.resolution, err = resolveAlone(s, e.host, peer, route)
 	return e, err
@@ -53,10 +53,10 @@ const (
 // The workers that answer go on until the next begin or Close.
 func (e *stockEnd) measure(ctx context.Context, r *Run, peer <-chan error) error {
 	_ = e.Start(ctx)
-	ending := e.watch(ctx, r.samples, peer)
+	ending := e.watch(ctx, &r.samples, peer)
 	report, _ := e.Halt(ctx)
 	final := reports{report}
-	r.result.Setup, r.result.Hosts[initiator], r.result.Figures = e.Setup, e.host, measure(e.Spec, final, false)
+	r.result.Setup, r.result.Hosts[initiator], r.result.Figures = e.Setup, e.host, measure(&e.Spec, final, false)
 	r.result.Local.Usage = costed(report.Usage, r.result.Figures)
 	if ending != nil && !errors.Is(ending, errStopped) {
 		return endpoint.Cause(endpoint.AsFailure(ending), report.Failure)
@@ -64,8 +64,8 @@ func (e *stockEnd) measure(ctx context.Context, r *Run, peer <-chan error) error
 	return ending
 }
 
-func (e *stockEnd) watch(ctx context.Context, samples chan<- Sample, peer <-chan error) error {
-	sampler, progress := newSampler(e.Setup, e.paths, nil), stockProgress{spec: e.Spec, changed: time.Now()}
+func (e *stockEnd) watch(ctx context.Context, samples *outbox, peer <-chan error) error {
+	sampler, progress := newSampler(&e.Setup, e.paths, nil), stockProgress{spec: e.Spec, changed: time.Now()}
 	sampler.offer(samples, reports{e.Report()})
 	for ticks, checks := time.Tick(e.Spec.Interval), time.Tick(stockCheckEvery); ; {
 		select {
@@ -144,5 +144,5 @@ func (p *stockProgress) working(w endpoint.Worker) bool {
 	case s.Iterations == 0:
 		return p.movedOn.IsZero() || p.lost != nil
 	}
-	return w.Count < uint64(s.Iterations)*uint64(spec.Connections(s)) && (!spec.Lossy(s) || still < 2*stockSlack)
+	return w.Count < uint64(s.Iterations)*uint64(spec.Connections(&s)) && (!spec.Lossy(&s) || still < 2*stockSlack)
 }

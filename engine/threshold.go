@@ -7,7 +7,7 @@ import (
 )
 
 // missed words each of the thresholds of s that the figures do not meet.
-func missed(s Spec, f Figures) (sentences []string) {
+func missed(s *Spec, f Figures) (sentences []string) {
 	if f.BitsPerSecond < s.MinBandwidth {
 		sentences = append(sentences, fmt.Sprintf("%.4g Gb/s is below --min-bandwidth, %.4g Gb/s.", f.BitsPerSecond/1e9, s.MinBandwidth/1e9))
 	}

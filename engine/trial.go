@@ -7,8 +7,7 @@ import (
 	"net/netip"
 	"runtime"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
 	"github.com/bandscope/bandscope/engine/internal/local"
@@ -38,23 +37,33 @@ type trial struct {
 
 // both calls the two ends at once. The first failure interrupts the other call.
 func (t *trial) both(ctx context.Context, call func(ctx context.Context, side int) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	for side := range t.ends {
-		group.Go(func() error { return call(ctx, side) })
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	failures := make(chan error, len(t.ends))
+	attempt := func(side int) {
+		if err := call(ctx, side); err != nil {
+			failures <- err
+			cancel()
+		}
 	}
-	return group.Wait()
+	var other sync.WaitGroup
+	other.Go(func() { attempt(target) })
+	attempt(initiator)
+	other.Wait()
+	close(failures)
+	return <-failures
 }
 
 // prepare takes both ends as far as their connection.
 func (t *trial) prepare(ctx context.Context) error {
 	given := t.setup.Spec
-	hosts, err := t.describe(ctx, given)
+	hosts, err := t.describe(ctx, &given)
 	*t.hosts = hosts
 	if err != nil {
 		return err
 	}
 	t.findRoute()
-	if spec.IsLatency(given) && fillsThisMachine(hosts) {
+	if spec.IsLatency(&given) && fillsThisMachine(hosts) {
 		given.Interval = cmp.Or(given.Interval, endpoint.QuietInterval)
 	}
 	resolved, err := resolve(given, hosts[initiator], hosts[target], t.route)
@@ -106,7 +115,7 @@ func (t *trial) findRoute() {
 }
 
 func (t *trial) start(ctx context.Context) error {
-	given := t.setup.Spec
+	given := &t.setup.Spec
 	// An end that only answers starts first, so that its clock covers all of the traffic.
 	first := target
 	if given.Reversed {
@@ -121,7 +130,7 @@ func (t *trial) start(ctx context.Context) error {
 	return t.ends[1-first].Start(ctx)
 }
 
-func (t *trial) describe(ctx context.Context, s Spec) (hosts [2]Host, err error) {
+func (t *trial) describe(ctx context.Context, s *Spec) (hosts [2]Host, err error) {
 	named := [2]string{initiator: s.Device, target: s.PeerDevice}
 	err = t.both(ctx, func(ctx context.Context, side int) (err error) {
 		hosts[side], err = t.ends[side].Describe(ctx, devicesToOpen(s, named[side]))
@@ -131,14 +140,14 @@ func (t *trial) describe(ctx context.Context, s Spec) (hosts [2]Host, err error)
 }
 
 // devicesToOpen spares an end the opening of devices that the test cannot use.
-func devicesToOpen(s Spec, named string) []string {
+func devicesToOpen(s *Spec, named string) []string {
 	if named != "" && spec.Rails(s) == 1 || !spec.OnVerbs(s) {
 		return []string{named}
 	}
 	return []string{} // Not nil, which would ask for all that the doctor needs as well.
 }
 
-func (t *trial) open(ctx context.Context, r resolution, oneMachine bool) (addresses [2]endpoint.Address, err error) {
+func (t *trial) open(ctx context.Context, r *resolution, oneMachine bool) (addresses [2]endpoint.Address, err error) {
 	s := r.Spec
 	// Only an open device can say how far a default threshold has to be lowered.
 	s.Inline = r.given.Inline
@@ -147,7 +156,7 @@ func (t *trial) open(ctx context.Context, r resolution, oneMachine bool) (addres
 	}
 	taken := spec.Numbers(s.CPUs)
 	order := []int{target, initiator}
-	if (endpoint.Plan{Spec: s}).Passive() {
+	if (&endpoint.Plan{Spec: s}).Passive() {
 		slices.Reverse(order)
 	}
 	for _, side := range order {

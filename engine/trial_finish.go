@@ -30,13 +30,13 @@ func (t *trial) finish(ctx context.Context, ending error) (evidence, error) {
 	}
 	halted := final
 	step(func(side int) (endpoint.Report, error) {
-		return t.ends[side].Stop(ctx, expectation(t.setup.Spec, halted[1-side], ending))
+		return t.ends[side].Stop(ctx, expectation(&t.setup.Spec, halted[1-side], ending))
 	})
 	failure := endpoint.Cause(final.failure(), endpoint.Cause(failures[initiator], failures[target]))
 	if ending != nil && !errors.Is(ending, errStopped) {
 		failure = endpoint.Cause(endpoint.AsFailure(ending), failure)
 	}
-	s := t.setup.Spec
+	s := &t.setup.Spec
 	figures := measure(s, final, failure == nil && (ending == nil || spec.Lossy(s)))
 	t.setup.Local.Usage = costed(final[initiator].Usage, figures)
 	if !t.oneProcess {
@@ -45,7 +45,7 @@ func (t *trial) finish(ctx context.Context, ending error) (evidence, error) {
 	if failure == nil && ending == nil && figures.Messages == 0 {
 		failure = &endpoint.Failure{Undelivered: true, Message: fmt.Sprintf("none of the %d messages arrived", figures.Sent)}
 	}
-	found := evidence{*t.setup, t.paths, final, figures}
+	found := evidence{t.setup, t.paths, final, figures}
 	if failure != nil {
 		return found, found.explain(*failure)
 	}
@@ -63,7 +63,7 @@ func costed(usage Usage, figures Figures) Usage {
 }
 
 // expectation is what an end should wait for, given what the other has sent.
-func expectation(s Spec, sender endpoint.Report, ending error) (expect endpoint.Expectation) {
+func expectation(s *Spec, sender endpoint.Report, ending error) (expect endpoint.Expectation) {
 	switch {
 	case !spec.CountsAtReceiver(s):
 		return expect

@@ -20,9 +20,9 @@ func (r reports) failure() *endpoint.Failure {
 }
 
 // watch samples the run until it ends by itself, is stopped, stalls or fails.
-func (t *trial) watch(ctx context.Context, samples chan<- Sample, probe *probe) error {
-	s := t.setup.Spec
-	sampler := newSampler(*t.setup, t.paths, probe)
+func (t *trial) watch(ctx context.Context, samples *outbox, probe *probe) error {
+	s := &t.setup.Spec
+	sampler := newSampler(t.setup, t.paths, probe)
 	sampler.offer(samples, t.reports())
 	for ticks, watchdog := time.Tick(s.Interval), time.Tick(endpoint.LookGap(s)); ; {
 		due := false

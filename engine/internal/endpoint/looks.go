@@ -15,7 +15,7 @@ const shortestLook, longestLook = 100 * time.Millisecond, time.Second
 const QuietInterval = 500 * time.Millisecond
 
 // LookGap is the time between two looks at a run's totals, which serve its samples and tell a stall.
-func LookGap(s spec.Spec) time.Duration {
+func LookGap(s *spec.Spec) time.Duration {
 	gap := s.Interval
 	if gap > QuietInterval {
 		gap /= 10
@@ -25,9 +25,9 @@ func LookGap(s spec.Spec) time.Duration {
 
 // ReportGap is the time between two of this end's reports. One that only echoes, and has no port
 // counters, has nothing to tell but a failure, which does not wait for its turn.
-func (p Plan) ReportGap() time.Duration {
-	if !spec.OnVerbs(p.Spec) && slices.Equal(p.Jobs(), []Job{Echo}) {
+func (p *Plan) ReportGap() time.Duration {
+	if !spec.OnVerbs(&p.Spec) && slices.Equal(p.Jobs(), []Job{Echo}) {
 		return longestLook
 	}
-	return LookGap(p.Spec)
+	return LookGap(&p.Spec)
 }

@@ -82,7 +82,7 @@ type Knobs struct {
 }
 
 // Listens reports whether the other end makes the connections.
-func (p Plan) Listens() bool { return !p.Initiator || p.Stock.Listens }
+func (p *Plan) Listens() bool { return !p.Initiator || p.Stock.Listens }
 
 // Rail is one port of an end.
 type Rail struct {
@@ -103,8 +103,8 @@ type Share struct {
 }
 
 // Shares spreads each rail's connections evenly over its threads.
-func (p Plan) Shares() (shares []Share) {
-	connections, threads := spec.Connections(p.Spec), max(1, p.Spec.Threads)
+func (p *Plan) Shares() (shares []Share) {
+	connections, threads := spec.Connections(&p.Spec), max(1, p.Spec.Threads)
 	for i, rail := range p.Rails {
 		for thread := range threads {
 			first, end := thread*connections/threads, (thread+1)*connections/threads
@@ -115,7 +115,7 @@ func (p Plan) Shares() (shares []Share) {
 }
 
 // CPUs are those that were asked for at this end.
-func (p Plan) CPUs() []int {
+func (p *Plan) CPUs() []int {
 	if p.Initiator {
 		return spec.Numbers(p.Spec.CPUs)
 	}
@@ -123,22 +123,24 @@ func (p Plan) CPUs() []int {
 }
 
 // Sends reports whether this end makes traffic.
-func (p Plan) Sends() bool { return p.Spec.Bidirectional || p.Initiator != p.Spec.Reversed }
+func (p *Plan) Sends() bool { return p.Spec.Bidirectional || p.Initiator != p.Spec.Reversed }
 
 // Serves reports whether the other end's traffic comes to this one.
-func (p Plan) Serves() bool { return p.Spec.Bidirectional || !p.Sends() }
+func (p *Plan) Serves() bool { return p.Spec.Bidirectional || !p.Sends() }
 
 // ConnectsUnseen reports whether each end connects and closes by itself. Sockets, rdma_cm and
 // libfabric wait for the peer to connect, and see it close.
-func (p Plan) ConnectsUnseen() bool { return spec.OnVerbs(p.Spec) && !spec.Value(p.Spec.RDMACM) }
+func (p *Plan) ConnectsUnseen() bool { return spec.OnVerbs(&p.Spec) && !spec.Value(p.Spec.RDMACM) }
 
 // Passive reports whether this end only offers memory, and needs neither a core nor its peer for that.
-func (p Plan) Passive() bool { return p.ConnectsUnseen() && len(p.Jobs()) == 0 && p.Spec.SizeSet == "" }
+func (p *Plan) Passive() bool {
+	return p.ConnectsUnseen() && len(p.Jobs()) == 0 && p.Spec.SizeSet == ""
+}
 
 // Jobs lists the pollers of each of this end's lanes. On verbs, the target of a one-sided test has none.
-func (p Plan) Jobs() []Job {
+func (p *Plan) Jobs() []Job {
 	var jobs []Job
-	latency := spec.IsLatency(p.Spec)
+	latency := spec.IsLatency(&p.Spec)
 	switch {
 	case p.Sends() && latency:
 		jobs = append(jobs, Ping)
@@ -146,9 +148,9 @@ func (p Plan) Jobs() []Job {
 		jobs = append(jobs, Stream)
 	}
 	switch {
-	case p.Serves() && latency && !spec.Fetches(p.Spec):
+	case p.Serves() && latency && !spec.Fetches(&p.Spec):
 		jobs = append(jobs, Echo)
-	case p.Serves() && (spec.Consumes(p.Spec) || spec.OnLibfabric(p.Spec)):
+	case p.Serves() && (spec.Consumes(&p.Spec) || spec.OnLibfabric(&p.Spec)):
 		jobs = append(jobs, Receive)
 	}
 	return jobs

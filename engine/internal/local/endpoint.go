@@ -67,7 +67,7 @@ func (e *Endpoint) Open(ctx context.Context, plan endpoint.Plan) (endpoint.Addre
 	if err := cmp.Or(checkMemory(plan), socket.CheckOpenFiles(plan.Spec, 1), placement.Check(plan.CPUs())); err != nil {
 		return e.address, err
 	}
-	if spec.OnVerbs(plan.Spec) {
+	if spec.OnVerbs(&plan.Spec) {
 		if err := e.startMonitor(); err != nil {
 			return e.address, err
 		}
@@ -83,9 +83,9 @@ func (e *Endpoint) Open(ctx context.Context, plan endpoint.Plan) (endpoint.Addre
 // MemoryNeeded is the size of all of an end's buffers.
 func MemoryNeeded(plan endpoint.Plan) int {
 	switch {
-	case spec.OnSockets(plan.Spec):
+	case spec.OnSockets(&plan.Spec):
 		return socket.MemoryNeeded(plan)
-	case spec.OnLibfabric(plan.Spec):
+	case spec.OnLibfabric(&plan.Spec):
 		return ofi.MemoryNeeded(plan)
 	}
 	return verbs.MemoryNeeded(plan)
@@ -135,9 +135,9 @@ func (e *Endpoint) chosen(wish placement.Wish, thread int) placement.Wish {
 func (e *Endpoint) addLane(ctx context.Context, share endpoint.Share) (err error) {
 	var opened lane
 	switch {
-	case spec.OnSockets(e.plan.Spec):
+	case spec.OnSockets(&e.plan.Spec):
 		opened, err = socket.Open(e.plan, share, e.plan.Route.Local)
-	case spec.OnLibfabric(e.plan.Spec):
+	case spec.OnLibfabric(&e.plan.Spec):
 		opened, err = ofi.Open(e.plan, e.plan.Route.Local)
 	default:
 		opened, err = verbs.Open(ctx, e.plan, share)
@@ -164,7 +164,7 @@ func (e *Endpoint) Connect(ctx context.Context, peer endpoint.Address) error {
 	e.monitor.awaitFirst()
 	e.epoch = loop.Now()
 	e.peer = peer
-	if !spec.Stock(e.plan.Spec) && e.plan.Spec.SizeSet == "" {
+	if !spec.Stock(&e.plan.Spec) && e.plan.Spec.SizeSet == "" {
 		e.startWorkers(false)
 	}
 	return nil

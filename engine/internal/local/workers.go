@@ -25,9 +25,9 @@ type worker struct {
 func (e *Endpoint) bounds(share endpoint.Share) loop.Bounds {
 	s := e.plan.Spec
 	return loop.Bounds{
-		Warmup: spec.Value(s.Warmup), Duration: s.Duration, Iterations: s.Iterations, Separate: spec.CountsAtReceiver(s), Lossy: spec.Lossy(s),
-		Rate: spec.MessageRate(s) * float64(share.Count) / float64(spec.Connections(s)*len(e.plan.Rails)), Sleeps: s.Events,
-		Alone: spec.Stock(s), Pause: e.plan.Stock.Gap, Burst: e.plan.Stock.Burst,
+		Warmup: spec.Value(s.Warmup), Duration: s.Duration, Iterations: s.Iterations, Separate: spec.CountsAtReceiver(&s), Lossy: spec.Lossy(&s),
+		Rate: spec.MessageRate(&s) * float64(share.Count) / float64(spec.Connections(&s)*len(e.plan.Rails)), Sleeps: s.Events,
+		Alone: spec.Stock(&s), Pause: e.plan.Stock.Gap, Burst: e.plan.Stock.Burst,
 	}
 }
 

@@ -70,7 +70,7 @@ func Pattern(message []byte, connection, slot int) {
 // Opcode is the test's enum ibv_wr_opcode.
 func Opcode(s spec.Spec) uint32 {
 	immediate := spec.Value(s.Immediate)
-	switch verb := spec.Verb(s); {
+	switch verb := spec.Verb(&s); {
 	case verb == spec.Write && immediate:
 		return C.IBV_WR_RDMA_WRITE_WITH_IMM
 	case verb == spec.Write:
@@ -96,7 +96,7 @@ func trait(bit C.uint32_t, holds bool) C.uint32_t {
 
 func (q *Queues) sharedTraits() C.uint32_t {
 	s := q.Spec
-	return trait(C.MARKS, spec.CountsAtReceiver(s)) | trait(C.SLEEPS, s.Events) |
+	return trait(C.MARKS, spec.CountsAtReceiver(&s)) | trait(C.SLEEPS, s.Events) |
 		trait(C.CREDITS, spec.Value(s.Credits)) | trait(C.VERIFIES, s.Verify)
 }
 
@@ -133,7 +133,7 @@ func (q *Queues) PrepareSends(cq unsafe.Pointer, queues []SendQueue, cycle Cycle
 		traits: C.uint32_t(Opcode(s)) | q.sharedTraits() | trait(C.BUILDS, builds) | trait(C.INLINES, inline) |
 			trait(C.DATAGRAMS, s.Transport == spec.UD || s.Transport == spec.SRD) |
 			trait(C.EXTENDED, s.Transport == spec.XRC) | trait(C.DYNAMIC, s.Transport == spec.DC) |
-			trait(C.LISTS, list > 1) | trait(C.PACED, spec.Paced(s)) |
+			trait(C.LISTS, list > 1) | trait(C.PACED, spec.Paced(&s)) |
 			trait(C.ROAMS, list > 1 && (s.Verify || s.WorkingSet != 0)),
 	}
 }
@@ -164,7 +164,7 @@ func (q *Queues) PostReceives(cq unsafe.Pointer, queues []ReceiveQueue, cycle Cy
 		completions: q.completions(cq), pools: &pools[0], pool_count: C.uint32_t(len(pools)),
 		size: C.uint32_t(s.Size), depth: C.uint32_t(s.RxDepth), list: C.uint32_t(list), cycle: cycle.toC(),
 		header: trait(RouteHeader, s.Transport == spec.UD),
-		traits: q.sharedTraits() | trait(C.SHARES, s.SRQ) | trait(C.TOUCHES, s.Touch) | trait(C.UNORDERED, s.SRQ || spec.Lossy(s)),
+		traits: q.sharedTraits() | trait(C.SHARES, s.SRQ) | trait(C.TOUCHES, s.Touch) | trait(C.UNORDERED, s.SRQ || spec.Lossy(&s)),
 	}
 	scratch := &allocate[C.struct_meter](&q.arena, 1)[0]
 	C.inbox_fill(q.inbox, scratch)
@@ -185,10 +185,10 @@ func (q *Queues) Exchange(received []byte) (ping, echo Loop) {
 		outbox: q.outbox, inbox: q.inbox, received: start(received),
 		rally: C.struct_rally{
 			sent: q.outbox.channels.local, size: C.uint64_t(s.Size), verifies: C.bool(s.Verify),
-			tagged: C.bool(q.inbox == nil || spec.GivesUp(s)), lossy: C.bool(spec.GivesUp(s)),
+			tagged: C.bool(q.inbox == nil || spec.GivesUp(&s)), lossy: C.bool(spec.GivesUp(&s)),
 		},
 	}
-	if mark := C.uint8_t(q.Stock.Mark); mark != 0 && q.inbox == nil && !spec.Fetches(s) {
+	if mark := C.uint8_t(q.Stock.Mark); mark != 0 && q.inbox == nil && !spec.Fetches(&s) {
 		message := unsafe.Slice(exchange.rally.sent, s.Size)
 		message[0], message[s.Size-1], exchange.rally.tagged = mark, mark, false
 	}

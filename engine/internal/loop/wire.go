@@ -50,26 +50,26 @@ var (
 )
 
 func callOf(s spec.Spec, dataBytes int) C.struct_call {
-	f := spec.FunctionOf(s)
-	operation, datatype := spec.AtomicCodes(s)
+	f := spec.FunctionOf(&s)
+	operation, datatype := spec.AtomicCodes(&s)
 	return C.struct_call{
-		verb: wireVerbs[f.Verb], form: C.enum_form(f.Form), tagged: C.bool(s.Tagged), data: C.bool(spec.SendsData(s)),
+		verb: wireVerbs[f.Verb], form: C.enum_form(f.Form), tagged: C.bool(s.Tagged), data: C.bool(spec.SendsData(&s)),
 		fetches: C.bool(f.Fetches), compares: C.bool(f.Compares), flags: wireFlags[s.MessageFlag],
-		element: C.uint64_t(spec.ElementBytes(s)), data_mask: C.uint64_t(uint64(1)<<(8*dataBytes) - 1),
+		element: C.uint64_t(spec.ElementBytes(&s)), data_mask: C.uint64_t(uint64(1)<<(8*dataBytes) - 1),
 		operation: operation, datatype: datatype,
 	}
 }
 
 // ReceivesPayload reports whether a job's receives take the test's messages, and not only notes.
 func ReceivesPayload(s spec.Spec, job endpoint.Job) bool {
-	return spec.Verb(s) == spec.Send && (!job.Drives() || job == endpoint.Ping && !s.Verify)
+	return spec.Verb(&s) == spec.Send && (!job.Drives() || job == endpoint.Ping && !s.Verify)
 }
 
 // ring has a power of two of slots.
 func (w *Wire) ring(s spec.Spec, side string, depth, segments int, counter unsafe.Pointer) C.struct_ring {
 	return C.struct_ring{
 		slots: &allocate[C.struct_slot](&w.arena, depth)[0], depth: C.uint64_t(depth), segments: C.uint64_t(min(max(1, segments), C.MOST_SEGMENTS)),
-		enqueues: C.bool(spec.Enqueues(s, side)), selective: C.bool(spec.Covers(s.Selective, side)), counter: (*C.struct_fid_cntr)(counter),
+		enqueues: C.bool(spec.Enqueues(&s, side)), selective: C.bool(spec.Covers(s.Selective, side)), counter: (*C.struct_fid_cntr)(counter),
 	}
 }
 
@@ -80,12 +80,12 @@ func NewWire(s spec.Spec, job endpoint.Job, f Fabric) (*Wire, error) {
 	receives := 1 << (bits.Len(uint(ReceiveDepth(s, job))) - 1)
 	w.c = &allocate[C.struct_wire](&w.arena, 1)[0]
 	*w.c = C.struct_wire{
-		endpoint: (*C.struct_fid_ep)(f.Endpoint), queue: (*C.struct_fid_cq)(f.Queue), entry_size: entrySizes[spec.CQFormatOf(s)],
+		endpoint: (*C.struct_fid_ep)(f.Endpoint), queue: (*C.struct_fid_cq)(f.Queue), entry_size: entrySizes[spec.CQFormatOf(&s)],
 		peer: C.fi_addr_t(f.Peer), source: C.fi_addr_t(f.Source), remote: C.uint64_t(f.Remote), key: C.uint64_t(f.Key),
 		descriptor: f.Descriptor, call: callOf(s, f.DataBytes), capacity: C.uint64_t(f.ReceivePrefix + s.Size), window: C.uint64_t(max(1, s.TxDepth)),
 		sends:    w.ring(s, "tx", 1<<bits.Len(uint(max(2, s.TxDepth)-1)), f.SendSegments, f.SendCounter),
 		receives: w.ring(s, "rx", receives, f.ReceiveSegments, f.ReceiveCounter),
-		lossy:    C.bool(spec.Lossy(s)), verifies: C.bool(s.Verify), sleeps_on_queue: sleeps(s.CQWait), sleeps_on_counter: sleeps(s.CounterWait),
+		lossy:    C.bool(spec.Lossy(&s)), verifies: C.bool(s.Verify), sleeps_on_queue: sleeps(s.CQWait), sleeps_on_counter: sleeps(s.CounterWait),
 		receives_payload: C.bool(ReceivesPayload(s, job)), ordered: C.bool(f.Ordered), data_consumes: C.bool(f.DataConsumes),
 		operand: start(f.Operand), compare: start(f.Compare), result: start(f.Result), offered: start(f.Offered), scratch: start(f.Scratch),
 	}
@@ -106,7 +106,7 @@ func ReceiveDepth(s spec.Spec, job endpoint.Job) int {
 	switch {
 	case !ReceivesPayload(s, job):
 		return 128
-	case spec.Lossy(s):
+	case spec.Lossy(&s):
 		return max(1, min(s.RxDepth, datagramBytes/s.Size))
 	}
 	return s.RxDepth

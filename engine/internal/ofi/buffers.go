@@ -32,7 +32,7 @@ type shape struct {
 }
 
 func shapeOf(s spec.Spec, job endpoint.Job) shape {
-	verb, rallies := spec.Verb(s), spec.IsLatency(s) && !spec.Fetches(s) && !s.Verify
+	verb, rallies := spec.Verb(&s), spec.IsLatency(&s) && !spec.Fetches(&s) && !s.Verify
 	posts := job.Drives() || rallies
 	of := shape{
 		operand: posts && verb != spec.Read, compare: posts && verb == spec.Atomic, result: posts && (verb == spec.Atomic || verb == spec.Read),
@@ -41,7 +41,7 @@ func shapeOf(s spec.Spec, job endpoint.Job) shape {
 	if loop.ReceivesPayload(s, job) {
 		of.receiveBytes = s.Size
 	}
-	if spec.Lossy(s) {
+	if spec.Lossy(&s) {
 		of.receives = loop.ReceiveDepth(s, job)
 	}
 	return of
@@ -85,7 +85,7 @@ func (p *port) allocate() (err error) {
 	}
 	of.lay(s.Size, b.own, &b.WireMemory)
 	// An atomic's operands stay zero, which no type of element overflows on.
-	if spec.Verb(s) != spec.Atomic {
+	if spec.Verb(&s) != spec.Atomic {
 		memory.Buffer(b.Operand).Fill("")
 	}
 	if of.offered {
@@ -117,7 +117,7 @@ func (p *port) register() error {
 	// Where the key is this end's to choose, it is one that a stranger cannot guess.
 	keyBits := 8 * min(8, max(1, p.info.domain_attr.mr_key_size))
 	key := rand.Uint64()>>(64-keyBits+1) | 2
-	region, err := p.registerOne(b.offered, access[spec.Verb(p.spec)], C.uint64_t(key))
+	region, err := p.registerOne(b.offered, access[spec.Verb(&p.spec)], C.uint64_t(key))
 	if err != nil {
 		return err
 	}

@@ -87,7 +87,7 @@ func (p *port) forLoop(to C.fi_addr_t, peer endpoint.FabricAddress) loop.Fabric 
 		Peer: uint64(to), Source: uint64(source), Remote: peer.Memory, Key: peer.Key, WireMemory: p.buffers.WireMemory,
 		SendPrefix: p.prefix(p.info.tx_attr.mode), ReceivePrefix: p.prefix(p.info.rx_attr.mode),
 		SendSegments: int(p.info.tx_attr.iov_limit), ReceiveSegments: int(p.info.rx_attr.iov_limit), DataBytes: int(p.info.domain_attr.cq_data_size),
-		Ordered:      spec.Verb(p.spec) == spec.Send || p.info.tx_attr.msg_order&C.FI_ORDER_SAW != 0,
+		Ordered:      spec.Verb(&p.spec) == spec.Send || p.info.tx_attr.msg_order&C.FI_ORDER_SAW != 0,
 		DataConsumes: (p.info.mode|p.info.rx_attr.mode)&C.FI_RX_CQ_DATA != 0,
 	}
 }

@@ -54,9 +54,9 @@ func neededCapabilities(s spec.Spec) string {
 	switch {
 	case s.Tagged:
 		return "tagged,send,recv"
-	case spec.Verb(s) == spec.Send:
+	case spec.Verb(&s) == spec.Send:
 		return "msg,send,recv"
-	case spec.Verb(s) == spec.Atomic:
+	case spec.Verb(&s) == spec.Atomic:
 		return "atomic" + everyWay
 	}
 	return "rma" + everyWay
@@ -65,8 +65,8 @@ func neededCapabilities(s spec.Spec) string {
 func hintsFor(s spec.Spec, domain string) *C.struct_fi_info {
 	hints := C.copy_info(nil)
 	hints.caps, hints.mode = C.uint64_t(bitsOf(capabilities, neededCapabilities(s)+","+s.Capabilities)), C.uint64_t(bitsOf(modes, s.Mode))
-	hints.fabric_attr.prov_name, hints.ep_attr._type = C.CString(spec.Provider(s)), endpointTypes[spec.EndpointOf(s)]
-	if spec.Lossy(s) && spec.FunctionOf(s).Form != spec.Vector {
+	hints.fabric_attr.prov_name, hints.ep_attr._type = C.CString(spec.Provider(&s)), endpointTypes[spec.EndpointOf(&s)]
+	if spec.Lossy(&s) && spec.FunctionOf(&s).Form != spec.Vector {
 		hints.mode |= C.FI_MSG_PREFIX
 	}
 	wanted := hints.domain_attr
@@ -93,7 +93,7 @@ func find(s spec.Spec, domain string, at netip.Addr) (*C.struct_fi_info, error) 
 	defer C.free(unsafe.Pointer(service))
 	var found *C.struct_fi_info
 	code := C.int(-C.FI_ENODATA)
-	if at.IsValid() && spec.Provider(s) != "shm" {
+	if at.IsValid() && spec.Provider(&s) != "shm" {
 		code = C.get_info(node, service, C.FI_SOURCE, hints, &found)
 	}
 	if code != 0 {
@@ -101,7 +101,7 @@ func find(s spec.Spec, domain string, at netip.Addr) (*C.struct_fi_info, error) 
 	}
 	if code != 0 {
 		return nil, endpoint.Refusal("transport", "libfabric has no %s endpoint of %s that can %s as this test asks (fi_getinfo: %s); "+
-			"`bandscope devices --providers` lists what it has", spec.EndpointOf(s), spec.Provider(s), spec.FunctionOf(s).Name, errorText(int(code)))
+			"`bandscope devices --providers` lists what it has", spec.EndpointOf(&s), spec.Provider(&s), spec.FunctionOf(&s).Name, errorText(int(code)))
 	}
 	defer C.free_info(found)
 	return C.copy_info(found), nil

@@ -62,7 +62,7 @@ func (l *Lane) openPort(plan endpoint.Plan, job endpoint.Job, at netip.Addr) err
 		return err
 	}
 	p.address.Provider, p.address.Domain = providerOf(p.info), C.GoString(p.info.domain_attr.name)
-	p.address.Function, p.address.Size = spec.FunctionOf(p.spec).Name, p.spec.Size
+	p.address.Function, p.address.Size = spec.FunctionOf(&p.spec).Name, p.spec.Size
 	l.address.Fabric = append(l.address.Fabric, p.address)
 	return nil
 }
@@ -119,7 +119,7 @@ func (l *Lane) Explain(err error) error {
 	}
 	p := l.ports[0]
 	if failure.Refused {
-		return p.check("take a call of this "+spec.FunctionOf(p.spec).Name+" test", C.int(failure.Code))
+		return p.check("take a call of this "+spec.FunctionOf(&p.spec).Name+" test", C.int(failure.Code))
 	}
 	explained := &endpoint.Failure{Message: fmt.Sprintf("an operation failed in %s: %s", providerOf(p.info), errorText(failure.Code))}
 	if slices.Contains([]int{C.FI_ECANCELED, C.FI_ECONNRESET, C.FI_ENOTCONN, C.FI_ECONNABORTED}, failure.Code) {

@@ -64,7 +64,7 @@ func each(steps ...func() error) error {
 	return nil
 }
 
-func (p *port) connected() bool { return spec.EndpointOf(p.spec) == spec.Connected }
+func (p *port) connected() bool { return spec.EndpointOf(&p.spec) == spec.Connected }
 
 // prefix is the room that a side with the given mode takes before each datagram.
 func (p *port) prefix(mode C.uint64_t) int {
@@ -98,14 +98,14 @@ func (p *port) openQueue() error {
 	var queue *C.struct_fid_cq
 	// A write's remote data takes an entry too.
 	entries := 2 * (2*max(1, s.TxDepth) + loop.ReceiveDepth(s, p.job))
-	attributes := C.struct_fi_cq_attr{size: C.size_t(entries), format: formats[spec.CQFormatOf(s)], wait_obj: waitObjects[s.CQWait]}
+	attributes := C.struct_fi_cq_attr{size: C.size_t(entries), format: formats[spec.CQFormatOf(&s)], wait_obj: waitObjects[s.CQWait]}
 	err := keep(p, &queue, "open such a completion queue", C.fi_cq_open(p.domain, &attributes, &queue, nil))
 	p.queue = queue
 	return err
 }
 
 func (p *port) openCounters() error {
-	if !spec.Counts(p.spec) {
+	if !spec.Counts(&p.spec) {
 		return nil
 	}
 	for i := range p.counters {
@@ -140,7 +140,7 @@ func (p *port) bind(what string, object unsafe.Pointer, flags C.uint64_t) func()
 }
 
 func (p *port) selective(side string) C.uint64_t {
-	if spec.Selects(p.spec, side) {
+	if spec.Selects(&p.spec, side) {
 		return C.FI_SELECTIVE_COMPLETION
 	}
 	return 0
@@ -156,7 +156,7 @@ func (p *port) openEndpoint(info *C.struct_fi_info) error {
 	if p.connected() {
 		route = unsafe.Pointer(p.events)
 	}
-	if spec.Verb(p.spec) != spec.Send {
+	if spec.Verb(&p.spec) != spec.Send {
 		sends |= C.FI_READ | C.FI_WRITE
 	}
 	return each(

@@ -15,9 +15,9 @@ func (s *Statistics) Count(test spec.Spec, workers []endpoint.Worker) {
 		messages := worker.Count + worker.Tail
 		moved := Count{Messages: messages, Bytes: messages * uint64(test.Size)}
 		switch {
-		case spec.Verb(test) == spec.Read:
+		case spec.Verb(&test) == spec.Read:
 			s.Received, s.PeerSent = moved, moved
-		case spec.Verb(test) == spec.Atomic:
+		case spec.Verb(&test) == spec.Atomic:
 			s.Sent, s.PeerReceived = moved, moved
 		case worker.Job == endpoint.Stream:
 			s.Sent = moved

@@ -98,7 +98,7 @@ func (t Test) Spec(p Parameters, serving bool) (spec.Spec, error) {
 	if p.Affinity != 0 {
 		s.CPUs = strconv.Itoa(int(p.Affinity - 1))
 	}
-	if spec.Verb(s) == spec.Atomic {
+	if spec.Verb(&s) == spec.Atomic {
 		s.Size = 0
 	} else if s.Size == 0 {
 		return s, endpoint.Refusal("size", "msg_size must be above 0")

@@ -139,7 +139,7 @@ func FuzzMessages(f *testing.F) {
 			return
 		}
 		if test, err := request.test(); err == nil {
-			if s, err := test.Spec(request.Parameters, true); err == nil && (s.Size > largestMessage || spec.Connections(s) != 1) {
+			if s, err := test.Spec(request.Parameters, true); err == nil && (s.Size > largestMessage || spec.Connections(&s) != 1) {
 				t.Errorf("a client gets %+v", s)
 			}
 		}

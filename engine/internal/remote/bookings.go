@@ -52,7 +52,7 @@ func (c claim) check() error {
 
 // book takes the agent for a test, or says who has it.
 func (b *bookings) book(ctx context.Context, user string, plan endpoint.Plan) (release func(), err error) {
-	wanted := claim{1, spec.Connections(plan.Spec) * len(plan.Rails), local.MemoryNeeded(plan)}
+	wanted := claim{1, spec.Connections(&plan.Spec) * len(plan.Rails), local.MemoryNeeded(plan)}
 	for grace := time.After(busyGrace); ; {
 		freed, err := b.try(user, plan.Group, wanted)
 		if freed == nil {

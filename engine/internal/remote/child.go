@@ -29,7 +29,7 @@ const (
 // OwnEnd is this host's end of a test. A call that hangs or crashes in a libfabric provider cannot be
 // interrupted, so such an end lives in a child process.
 func OwnEnd(s spec.Spec, sys fs.FS) (endpoint.Endpoint, error) {
-	if !spec.OnLibfabric(s) {
+	if !spec.OnLibfabric(&s) {
 		return local.New(sys), nil
 	}
 	client, err := borrowChild()

@@ -48,13 +48,13 @@ type Client struct {
 	latest endpoint.Report
 }
 
-func (c *Client) take(f frame) {
+func (c *Client) take(f *frame) {
 	if f.Report != nil {
 		c.keep(*f.Report)
 	}
 	if f.ID != 0 {
 		select {
-		case c.replies <- &f:
+		case c.replies <- f:
 		default: // More replies than calls.
 		}
 	}
@@ -77,7 +77,7 @@ func (c *Client) signal() {
 	}
 }
 
-func (c *Client) call(ctx context.Context, request frame) (frame, error) {
+func (c *Client) call(ctx context.Context, request *frame) (*frame, error) {
 	c.calls++
 	request.ID, request.Run = c.calls, c.run
 	c.session.link.send(request)
@@ -88,17 +88,17 @@ func (c *Client) call(ctx context.Context, request frame) (frame, error) {
 				continue // It answers a call that was given up.
 			}
 			if reply.Failure != nil {
-				return *reply, c.session.attribute(reply.Failure)
+				return reply, c.session.attribute(reply.Failure)
 			}
-			return *reply, nil
+			return reply, nil
 		case <-c.session.terminated:
-			return frame{}, c.session.failure()
+			return &frame{}, c.session.failure()
 		case <-ctx.Done():
-			return frame{}, ctx.Err()
+			return &frame{}, ctx.Err()
 		case <-deadline:
 			c.session.link.abandon(stuckError(request.Call))
 			<-c.session.terminated
-			return frame{}, c.session.failure()
+			return &frame{}, c.session.failure()
 		}
 	}
 }
@@ -110,13 +110,13 @@ func (e stuckError) Error() string { return fmt.Sprintf("it is stuck in %q", str
 
 // Providers lists what the host's libfabric offers.
 func (c *Client) Providers(ctx context.Context) ([]facts.Provider, error) {
-	reply, err := c.call(ctx, frame{Call: callProviders})
+	reply, err := c.call(ctx, &frame{Call: callProviders})
 	return reply.Providers, err
 }
 
 // AskPath asks the subnet administrator from the agent's host.
 func (c *Client) AskPath(ctx context.Context, device string, port, lid int) (subnet.Path, error) {
-	reply, err := c.call(ctx, frame{Call: callPath, Devices: []string{device}, Port: port, LID: lid})
+	reply, err := c.call(ctx, &frame{Call: callPath, Devices: []string{device}, Port: port, LID: lid})
 	return reply.Path, err
 }
 
@@ -128,7 +128,7 @@ func (c *Client) Describe(ctx context.Context, devices []string) (facts.Host, er
 	key := fmt.Sprint(c.Group, devices == nil, devices)
 	known := c.session.described.Load()
 	if known == nil || known.key != key || c.Group == "" {
-		reply, err := c.call(ctx, frame{Call: callDescribe, Devices: devices})
+		reply, err := c.call(ctx, &frame{Call: callDescribe, Devices: devices})
 		if err != nil {
 			return facts.Host{}, err
 		}
@@ -146,7 +146,7 @@ func (c *Client) Reached() netip.Addr { return c.reached }
 
 // Watch reads the counters of every port, and those named besides.
 func (c *Client) Watch(ctx context.Context, names []string) ([]endpoint.Activity, error) {
-	reply, err := c.call(ctx, frame{Call: callWatch, Counters: names})
+	reply, err := c.call(ctx, &frame{Call: callWatch, Counters: names})
 	return reply.Ports, err
 }
 
@@ -160,7 +160,7 @@ func (c *Client) Open(ctx context.Context, plan endpoint.Plan) (endpoint.Address
 		c.patience = max(leastChildPatience, plan.Spec.StallTimeout)
 	}
 	c.shortcuts = shortcutsFor(plan)
-	request := frame{Call: callOpen, Plan: text, Who: who()}
+	request := &frame{Call: callOpen, Plan: text, Who: who()}
 	// The agent's own view of a direct connection holds even behind address translation.
 	if plan.Route.Local != c.route.Peer || plan.Route.Peer != c.route.Local {
 		request.Own, request.Other = plan.Route.Local, plan.Route.Peer
@@ -187,13 +187,13 @@ func (c *Client) Connect(ctx context.Context, peer endpoint.Address) error {
 	if c.connectsLate || c.connected {
 		return nil
 	}
-	_, err := c.call(ctx, frame{Call: callConnect, Address: peer, AndStart: c.startsEarly})
+	_, err := c.call(ctx, &frame{Call: callConnect, Address: peer, AndStart: c.startsEarly})
 	return err
 }
 
 // Next implements endpoint.Endpoint.
 func (c *Client) Next(ctx context.Context, stage endpoint.Stage) error {
-	_, err := c.call(ctx, frame{Call: callNext, Stage: stage})
+	_, err := c.call(ctx, &frame{Call: callNext, Stage: stage})
 	return err
 }
 
@@ -203,9 +203,9 @@ func (c *Client) Start(ctx context.Context) error {
 	if c.startsEarly {
 		return nil
 	}
-	request := frame{Call: callStart}
+	request := &frame{Call: callStart}
 	if c.connectsLate {
-		request = frame{Call: callConnect, Address: c.peer, AndStart: true}
+		request = &frame{Call: callConnect, Address: c.peer, AndStart: true}
 	}
 	_, err := c.call(ctx, request)
 	return err
@@ -241,14 +241,14 @@ func (c *Client) hurryChild() {
 func (c *Client) Halt(ctx context.Context) (endpoint.Report, error) {
 	c.hurryChild()
 	c.halted = true
-	_, err := c.call(ctx, frame{Call: callHalt})
+	_, err := c.call(ctx, &frame{Call: callHalt})
 	return c.Report(), err
 }
 
 // Stop implements endpoint.Endpoint.
 func (c *Client) Stop(ctx context.Context, expect endpoint.Expectation) (endpoint.Report, error) {
 	c.hurryChild()
-	reply, err := c.call(ctx, frame{Call: callStop, Expect: expect, AndClose: c.closesEarly && !c.halted})
+	reply, err := c.call(ctx, &frame{Call: callStop, Expect: expect, AndClose: c.closesEarly && !c.halted})
 	c.closed = reply.AndClose
 	return c.Report(), err
 }
@@ -259,7 +259,7 @@ func (c *Client) Close(cause string) {
 	if c.calls == 0 || c.closed {
 		return
 	}
-	request := frame{Call: callClose}
+	request := &frame{Call: callClose}
 	if cause != "" {
 		request.Failure, c.failed = &endpoint.Failure{Message: cause}, c.started
 	}

@@ -73,20 +73,20 @@ type frame struct {
 }
 
 // isLast reports whether a request ends its run.
-func (f frame) isLast() bool { return f.Call == callClose || f.Call == callStop && f.AndClose }
+func (f *frame) isLast() bool { return f.Call == callClose || f.Call == callStop && f.AndClose }
 
-func decodeFrame(line []byte) (frame, error) {
-	var f frame
-	if err := json.Unmarshal(line, &f); err != nil {
-		return frame{}, fmt.Errorf("it sent a message that makes no sense (%s)", plain(err.Error()))
+func decodeFrame(line []byte) (*frame, error) {
+	f := &frame{}
+	if err := json.Unmarshal(line, f); err != nil {
+		return nil, fmt.Errorf("it sent a message that makes no sense (%s)", plain(err.Error()))
 	}
 	if f.Version != protocolVersion {
-		return frame{}, fmt.Errorf("it speaks protocol %d and this end speaks %d; upgrade the older bandscope",
+		return nil, fmt.Errorf("it speaks protocol %d and this end speaks %d; upgrade the older bandscope",
 			f.Version, protocolVersion)
 	}
 	// Only an escape or a byte outside printable ASCII can hold a control character.
 	if slices.ContainsFunc(line, func(b byte) bool { return b > '~' || b == '\\' }) {
-		makePlain(reflect.ValueOf(&f))
+		makePlain(reflect.ValueOf(f))
 	}
 	return f, nil
 }
@@ -98,7 +98,7 @@ func decodePlan(text []byte) (plan endpoint.Plan, err error) {
 	if err := decoder.Decode(&plan); err != nil {
 		return plan, fmt.Errorf("the agent does not understand the test (%w); upgrade bandscope there", err)
 	}
-	if rails := spec.Rails(plan.Spec); len(plan.Rails) != rails {
+	if rails := spec.Rails(&plan.Spec); len(plan.Rails) != rails {
 		return plan, fmt.Errorf("the test needs %d ports, and the client names %d", rails, len(plan.Rails))
 	}
 	return plan, plan.Spec.Validate()

@@ -47,19 +47,19 @@ var follows = map[string][]string{
 
 func (a *agent) host(ctx context.Context, link *link) *hostedRun {
 	run := &hostedRun{
-		agent: a, link: link, client: AddressOf(link.connection.RemoteAddr()), requests: make(chan *frame, 8),
-		own: AddressOf(link.connection.LocalAddr()), end: local.New(local.Sysfs()), watcher: local.NewWatcher(local.Sysfs()),
+		agent: a, link: link, own: link.own, client: link.other, requests: make(chan *frame, 8),
+		end: local.New(local.Sysfs()), watcher: local.NewWatcher(local.Sysfs()),
 	}
 	run.calls, run.giveUp = context.WithCancel(ctx)
 	return run
 }
 
-func (r *hostedRun) take(request frame) bool {
+func (r *hostedRun) take(request *frame) bool {
 	if request.Call == callClose {
 		r.giveUp()
 	}
 	select {
-	case r.requests <- &request:
+	case r.requests <- request:
 		return true
 	default:
 		return false
@@ -70,10 +70,10 @@ func (r *hostedRun) serve(ctx context.Context) {
 	for {
 		select {
 		case request := <-r.requests:
-			reply, err := r.answer(*request)
+			reply, err := r.answer(request)
 			reply.ID, reply.Run, reply.Failure = request.ID, request.Run, endpoint.AsFailure(err)
 			if request.isLast() {
-				r.close(causeOf(*request, reply))
+				r.close(causeOf(request, reply))
 				reply.AndClose = request.AndClose
 			}
 			r.link.send(reply)
@@ -92,13 +92,14 @@ func (r *hostedRun) serve(ctx context.Context) {
 }
 
 // causeOf is why a run failed, as far as its last call tells.
-func causeOf(request, reply frame) string {
+func causeOf(request, reply *frame) string {
 	return spec.Value(cmp.Or(request.Failure, reply.Failure, spec.Value(reply.Report).Failure)).Message
 }
 
-func (r *hostedRun) report() { r.link.send(frame{Run: r.id, Report: new(r.end.Report())}) }
+func (r *hostedRun) report() { r.link.send(&frame{Run: r.id, Report: new(r.end.Report())}) }
 
-func (r *hostedRun) answer(request frame) (reply frame, err error) {
+func (r *hostedRun) answer(request *frame) (reply *frame, err error) {
+	reply = &frame{}
 	switch request.Call {
 	case callDescribe:
 		reply.Host, err = r.end.Describe(r.calls, request.Devices)
@@ -120,20 +121,20 @@ func (r *hostedRun) answer(request frame) (reply frame, err error) {
 		return reply, fmt.Errorf("the agent cannot %q after %q; if the versions differ, upgrade bandscope there",
 			request.Call, r.reached)
 	}
-	reply, err = r.advance(request)
+	err = r.advance(request, reply)
 	if err == nil && request.AndConnect && request.Call == callOpen {
 		request.Call, request.AndStart, reply.AndConnect = callConnect, true, true
-		_, err = r.advance(request)
+		err = r.advance(request, reply)
 	}
 	if err == nil && request.AndStart {
 		request.Call = callStart
-		_, err = r.advance(request)
+		err = r.advance(request, reply)
 	}
 	r.reached, r.broken = request.Call, err != nil
 	return reply, err
 }
 
-func (r *hostedRun) advance(request frame) (reply frame, err error) {
+func (r *hostedRun) advance(request, reply *frame) (err error) {
 	var report endpoint.Report
 	switch request.Call {
 	case callOpen:
@@ -153,10 +154,10 @@ func (r *hostedRun) advance(request frame) (reply frame, err error) {
 		report, err = r.end.Stop(r.calls, request.Expect)
 		reply.Report, r.ticks = &report, nil
 	}
-	return reply, err
+	return err
 }
 
-func (r *hostedRun) open(request frame) (endpoint.Address, error) {
+func (r *hostedRun) open(request *frame) (endpoint.Address, error) {
 	plan, err := decodePlan(request.Plan)
 	if err != nil {
 		return endpoint.Address{}, err

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -25,6 +26,8 @@ const (
 // A link carries frames both ways, and finds out when the other end has gone.
 type link struct {
 	connection net.Conn
+	// own and other are its two addresses, if it is on an IP network.
+	own, other netip.Addr
 	lines      *bufio.Scanner
 	writing    sync.Mutex
 	closed     chan struct{}
@@ -38,7 +41,7 @@ type link struct {
 }
 
 func newLink(connection net.Conn) *link {
-	l := &link{connection: connection, closed: make(chan struct{})}
+	l := &link{connection: connection, own: AddressOf(connection.LocalAddr()), other: AddressOf(connection.RemoteAddr()), closed: make(chan struct{})}
 	l.lines = bufio.NewScanner(l)
 	l.lines.Buffer(nil, largestFrame)
 	l.close = sync.OnceFunc(func() {
@@ -71,7 +74,7 @@ func (l *link) isOpen() bool {
 
 func (l *link) beat() {
 	if l.isOpen() {
-		l.send(frame{})
+		l.send(&frame{})
 	}
 }
 
@@ -90,31 +93,31 @@ func (l *link) overdue() bool {
 }
 
 // send reports no error: a connection that cannot be written to is found dead by receive.
-func (l *link) send(f frame) {
+func (l *link) send(f *frame) {
 	f.Version = protocolVersion
 	l.writing.Lock()
 	defer l.writing.Unlock()
 	l.heartbeat.Reset(heartbeatAfter)
 	_ = l.connection.SetWriteDeadline(time.Now().Add(longestCall))
-	if err := json.NewEncoder(l.connection).Encode(&f); errors.Is(err, os.ErrDeadlineExceeded) {
+	if err := json.NewEncoder(l.connection).Encode(f); errors.Is(err, os.ErrDeadlineExceeded) {
 		l.close()
 	}
 }
 
 // receive returns the next frame, or a clause that says what became of the other end.
-func (l *link) receive() (frame, error) {
+func (l *link) receive() (*frame, error) {
 	whole := l.lines.Scan() && l.lines.Err() == nil
 	switch err := l.lines.Err(); {
 	case whole:
 		return decodeFrame(l.lines.Bytes())
 	case l.reason.Load() != nil:
-		return frame{}, *l.reason.Load()
+		return nil, *l.reason.Load()
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		return frame{}, fmt.Errorf("it has been silent for %s, so its host, its process or the network has stopped", longestSilence)
+		return nil, fmt.Errorf("it has been silent for %s, so its host, its process or the network has stopped", longestSilence)
 	case errors.Is(err, bufio.ErrTooLong):
-		return frame{}, fmt.Errorf("it sent a message past the limit of %d MiB", largestFrame>>20)
+		return nil, fmt.Errorf("it sent a message past the limit of %d MiB", largestFrame>>20)
 	}
-	return frame{}, errors.New("it closed the connection, so its process has ended")
+	return nil, errors.New("it closed the connection, so its process has ended")
 }
 
 // refuse answers the first request with a reason, and hangs up once the other end has had it.
@@ -127,7 +130,7 @@ func (l *link) refuse(reason string) {
 			return
 		}
 		if request.Call != "" {
-			l.send(frame{ID: request.ID, Run: request.Run, Failure: &endpoint.Failure{Message: reason}})
+			l.send(&frame{ID: request.ID, Run: request.Run, Failure: &endpoint.Failure{Message: reason}})
 		}
 	}
 }

@@ -21,7 +21,7 @@ func shortcutsFor(plan endpoint.Plan) shortcuts {
 	unseen := plan.ConnectsUnseen()
 	return shortcuts{
 		startsEarly:  !plan.Sends(),
-		connectsLate: unseen && !plan.Serves() && !spec.Consumes(s) && !s.Verify,
-		closesEarly:  unseen && !spec.CountsAtReceiver(s),
+		connectsLate: unseen && !plan.Serves() && !spec.Consumes(&s) && !s.Verify,
+		closesEarly:  unseen && !spec.CountsAtReceiver(&s),
 	}
 }

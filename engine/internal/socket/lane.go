@@ -36,7 +36,7 @@ type Lane struct {
 func bufferSizes(plan endpoint.Plan, connections int) (sent, received int) {
 	s := plan.Spec
 	switch {
-	case spec.IsLatency(s):
+	case spec.IsLatency(&s):
 		return s.Size, s.Size
 	case plan.Sends() && s.Verify:
 		sent = s.Size * connections
@@ -81,9 +81,9 @@ func Open(plan endpoint.Plan, share endpoint.Share, at netip.Addr) (*Lane, error
 	return l, nil
 }
 
-func (l *Lane) datagrams() bool { return !spec.OnStreams(l.plan.Spec) }
+func (l *Lane) datagrams() bool { return !spec.OnStreams(&l.plan.Spec) }
 
-func (l *Lane) stock() bool { return spec.Stock(l.plan.Spec) }
+func (l *Lane) stock() bool { return spec.Stock(&l.plan.Spec) }
 
 // place is where the end's number-th listening socket goes.
 func (l *Lane) place(at netip.Addr, number int) netip.AddrPort {
@@ -157,7 +157,7 @@ func (l *Lane) Loop(job endpoint.Job) loop.Loop {
 	sent, _ := bufferSizes(l.plan, l.share.Count)
 	return l.loops.Loop(job, loop.Connections{
 		Descriptors: l.descriptors, First: l.share.First, Size: s.Size, Datagrams: l.datagrams(), Verify: s.Verify,
-		Lossy: spec.GivesUp(s), Touch: s.Touch, Stock: l.stock(), AnswersCaller: l.stock() && spec.Lossy(s),
+		Lossy: spec.GivesUp(&s), Touch: s.Touch, Stock: l.stock(), AnswersCaller: l.stock() && spec.Lossy(&s),
 		Sent: l.sent[:sent], Received: l.received,
 	})
 }

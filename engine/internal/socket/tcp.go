@@ -148,7 +148,7 @@ func (l *Lane) admit(ctx context.Context, connection caller, admitted chan<- cal
 
 func (l *Lane) adopt(connection *net.TCPConn) error {
 	// A stream may gather small messages into full packets; a ping must leave at once.
-	atOnce := *cmp.Or(l.plan.Spec.NoDelay, new(spec.IsLatency(l.plan.Spec)))
+	atOnce := *cmp.Or(l.plan.Spec.NoDelay, new(spec.IsLatency(&l.plan.Spec)))
 	if err := l.keep(connection); err != nil {
 		return err
 	}

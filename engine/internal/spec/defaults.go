@@ -23,24 +23,24 @@ const (
 // must be known.
 func WithDefaults(s Spec) Spec {
 	s.Transport = cmp.Or(s.Transport, RC)
-	if OnLibfabric(s) {
+	if OnLibfabric(&s) {
 		s = libfabricDefaults(s)
 	}
-	s.Size = cmp.Or(s.Size, defaultSize(s))
-	s.SRQ = s.SRQ || Split(s)
+	s.Size = cmp.Or(s.Size, defaultSize(&s))
+	s.SRQ = s.SRQ || Split(&s)
 	if s.Transport == SRD && s.Verify {
 		s.TxDepth = cmp.Or(s.TxDepth, 1)
 	}
 	s.Threads = cmp.Or(s.Threads, 1)
 	s.QPs = cmp.Or(s.QPs, s.Threads)
 	s.PostList = cmp.Or(s.PostList, 1)
-	s.TxDepth = cmp.Or(s.TxDepth, max(affordable(s, 128), s.PostList, s.CQMod))
-	s.CQMod = cmp.Or(s.CQMod, defaultCQMod(s))
-	s.RxDepth = cmp.Or(s.RxDepth, max(affordable(s, defaultRxDepth(s)), s.PostList+s.RecvPostList))
-	if !OnLibfabric(s) {
+	s.TxDepth = cmp.Or(s.TxDepth, max(affordable(&s, 128), s.PostList, s.CQMod))
+	s.CQMod = cmp.Or(s.CQMod, defaultCQMod(&s))
+	s.RxDepth = cmp.Or(s.RxDepth, max(affordable(&s, defaultRxDepth(&s)), s.PostList+s.RecvPostList))
+	if !OnLibfabric(&s) {
 		s.AtomicOp = cmp.Or(s.AtomicOp, FetchAdd)
 	}
-	if needsImmediate(s) {
+	if needsImmediate(&s) {
 		s.Immediate = new(true)
 	}
 	if s.Multicast {
@@ -48,11 +48,11 @@ func WithDefaults(s Spec) Spec {
 	}
 	s.Interval = cmp.Or(s.Interval, 100*time.Millisecond)
 	s.StallTimeout = cmp.Or(s.StallTimeout, 10*time.Second)
-	s.Warmup = cmp.Or(s.Warmup, new(defaultWarmup(s)))
+	s.Warmup = cmp.Or(s.Warmup, new(defaultWarmup(&s)))
 	return s.Applicable()
 }
 
-func affordable(s Spec, depth int) int {
+func affordable(s *Spec, depth int) int {
 	if !s.Verify {
 		return depth
 	}
@@ -60,14 +60,14 @@ func affordable(s Spec, depth int) int {
 }
 
 // defaultRxDepth is deep where a missing receive loses the message, so that the loss is the fabric's.
-func defaultRxDepth(s Spec) int {
+func defaultRxDepth(s *Spec) int {
 	if Lossy(s) && !IsLatency(s) {
 		return 4096
 	}
 	return 512
 }
 
-func defaultSize(s Spec) int {
+func defaultSize(s *Spec) int {
 	switch {
 	case Verb(s) == Atomic:
 		return atomicBytes
@@ -89,7 +89,7 @@ func defaultSize(s Spec) int {
 	return 64 << 10
 }
 
-func defaultCQMod(s Spec) int {
+func defaultCQMod(s *Spec) int {
 	switch {
 	case s.Transport == SRD:
 		return 1
@@ -101,7 +101,7 @@ func defaultCQMod(s Spec) int {
 	return min(100, s.TxDepth)
 }
 
-func defaultWarmup(s Spec) time.Duration {
+func defaultWarmup(s *Spec) time.Duration {
 	if s.Iterations != 0 || s.SizeSet != "" || s.Transport == Raw && s.Size == shortestFrame && !IsLatency(s) {
 		return 0
 	}
@@ -109,7 +109,7 @@ func defaultWarmup(s Spec) time.Duration {
 }
 
 // DefaultInline is the inline threshold to use where the devices allow it.
-func DefaultInline(s Spec) int {
+func DefaultInline(s *Spec) int {
 	switch {
 	case s.Transport == SRD && Verb(s) != Send:
 		return 0

@@ -61,13 +61,13 @@ var (
 const libfabricPrefix = "ofi:"
 
 // OnLibfabric reports whether a libfabric provider carries the test.
-func OnLibfabric(s Spec) bool { return strings.HasPrefix(s.Transport, libfabricPrefix) }
+func OnLibfabric(s *Spec) bool { return strings.HasPrefix(s.Transport, libfabricPrefix) }
 
 // Provider is libfabric's name for the test's transport.
-func Provider(s Spec) string { return strings.TrimPrefix(s.Transport, libfabricPrefix) }
+func Provider(s *Spec) string { return strings.TrimPrefix(s.Transport, libfabricPrefix) }
 
 // FunctionOf is the call that a libfabric test makes.
-func FunctionOf(s Spec) Function {
+func FunctionOf(s *Spec) Function {
 	compares := comparing(OperationOf(s))
 	at := slices.IndexFunc(functions, func(f Function) bool {
 		return f.Name == s.Function || s.Function == "" && f.Verb == Verb(s) && (f.Verb != Atomic || f.Compares == compares)
@@ -80,7 +80,7 @@ func comparing(operation string) bool {
 }
 
 // OperationOf is a libfabric atomic's operation.
-func OperationOf(s Spec) string {
+func OperationOf(s *Spec) string {
 	if s.AtomicOp == CompareSwap || strings.HasPrefix(s.Function, "compare") {
 		return cmp.Or(s.Operation, "cswap")
 	}
@@ -88,15 +88,15 @@ func OperationOf(s Spec) string {
 }
 
 // DatatypeOf is a libfabric atomic's type of element.
-func DatatypeOf(s Spec) string { return cmp.Or(s.Datatype, "uint64") }
+func DatatypeOf(s *Spec) string { return cmp.Or(s.Datatype, "uint64") }
 
 // AtomicCodes are libfabric's numbers for an atomic's operation and for its type of element.
-func AtomicCodes(s Spec) (operation, datatype uint32) {
+func AtomicCodes(s *Spec) (operation, datatype uint32) {
 	return uint32(slices.Index(operations, OperationOf(s))), uint32(slices.Index(datatypes, DatatypeOf(s)))
 }
 
 // ElementBytes is the unit of a message's size.
-func ElementBytes(s Spec) int {
+func ElementBytes(s *Spec) int {
 	if Verb(s) != Atomic {
 		return 1
 	}
@@ -104,7 +104,7 @@ func ElementBytes(s Spec) int {
 }
 
 // EndpointOf is the kind of endpoint, by default the provider's own or the one that has the test's operation.
-func EndpointOf(s Spec) string {
+func EndpointOf(s *Spec) string {
 	switch provider := Provider(s); {
 	case s.Endpoint != "":
 		return s.Endpoint
@@ -117,10 +117,10 @@ func EndpointOf(s Spec) string {
 }
 
 // SendsData reports whether each message carries remote CQ data.
-func SendsData(s Spec) bool { return FunctionOf(s).Data || s.MessageFlag == "remote_cq_data" }
+func SendsData(s *Spec) bool { return FunctionOf(s).Data || s.MessageFlag == "remote_cq_data" }
 
 // CQFormatOf is the least format that shows all that the test sends.
-func CQFormatOf(s Spec) string {
+func CQFormatOf(s *Spec) string {
 	switch {
 	case s.CQFormat != "":
 		return s.CQFormat
@@ -135,16 +135,18 @@ func CQFormatOf(s Spec) string {
 }
 
 // Counts reports whether counters tell of completions.
-func Counts(s Spec) bool { return s.Completion == "counter" || s.Completion == "both" }
+func Counts(s *Spec) bool { return s.Completion == "counter" || s.Completion == "both" }
 
 // Selects reports whether one side, "tx" or "rx", gets queue entries only where it asks for them.
-func Selects(s Spec, side string) bool { return s.Completion == "counter" || Covers(s.Selective, side) }
+func Selects(s *Spec, side string) bool {
+	return s.Completion == "counter" || Covers(s.Selective, side)
+}
 
 // Covers reports whether an option's value of tx, rx or both names a side.
 func Covers(value, side string) bool { return value == side || value == "both" }
 
 // Enqueues reports whether the test's call, or for "rx" its receive, puts an entry in the completion queue.
-func Enqueues(s Spec, side string) bool {
+func Enqueues(s *Spec, side string) bool {
 	switch f := FunctionOf(s); {
 	case side == "tx" && f.Form == Inject:
 		return false
@@ -159,7 +161,7 @@ func Enqueues(s Spec, side string) bool {
 const largestInSet = 6 << 20
 
 // Sizes lists the sizes of the test's set that are no larger than a limit, or else the limit alone.
-func Sizes(s Spec, limit int) (sizes []int) {
+func Sizes(s *Spec, limit int) (sizes []int) {
 	all := []int{16, 32, 64}
 	for size := 128; size < largestInSet; size *= 2 {
 		all = append(all, size, size*3/2)
@@ -192,23 +194,23 @@ func AtSize(given Spec, size int) Spec {
 
 // libfabricDefaults come before the others.
 func libfabricDefaults(s Spec) Spec {
-	s.Endpoint, s.Operation, s.Datatype = EndpointOf(s), OperationOf(s), DatatypeOf(s)
+	s.Endpoint, s.Operation, s.Datatype = EndpointOf(&s), OperationOf(&s), DatatypeOf(&s)
 	// A plain send of a latency test is left open, for each end to inject it if it fits.
 	if s.Test != "send_lat" {
-		s.Function = FunctionOf(s).Name
+		s.Function = FunctionOf(&s).Name
 	}
 	switch {
 	case s.SizeSet != "":
-		s.Size = cmp.Or(s.Size, slices.Max(Sizes(s, largestInSet)))
-	case Verb(s) == Atomic:
-		s.Size = cmp.Or(s.Size, ElementBytes(s))
-	case FunctionOf(s).Form == Inject && !IsLatency(s):
+		s.Size = cmp.Or(s.Size, slices.Max(Sizes(&s, largestInSet)))
+	case Verb(&s) == Atomic:
+		s.Size = cmp.Or(s.Size, ElementBytes(&s))
+	case FunctionOf(&s).Form == Inject && !IsLatency(&s):
 		s.Size = cmp.Or(s.Size, 64)
 	}
-	s.Size = cmp.Or(s.Size, defaultSize(s))
+	s.Size = cmp.Or(s.Size, defaultSize(&s))
 	s.TxDepth, s.RxDepth = cmp.Or(s.TxDepth, max(128, s.CQMod)), cmp.Or(s.RxDepth, 128)
 	// The peer answers each batch, so a batch is large enough for that to cost little.
-	if !Paced(s) {
+	if !Paced(&s) {
 		s.CQMod = cmp.Or(s.CQMod, max(1, min(s.TxDepth/4, (1<<20)/s.Size)))
 	}
 	return s

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 )
 
 // Option is the one declaration of a field of Spec, from which flags, forms and documents are made.
@@ -21,7 +22,7 @@ type Option struct {
 }
 
 // A need returns the reason why an option has no meaning for a Spec, or "".
-type need func(Spec) string
+type need func(*Spec) string
 
 // Options lists every option, in the order in which they are shown.
 func Options() []Option { return slices.Clone(options) }
@@ -52,7 +53,9 @@ func (o Option) IsSwitch() bool { return o.field.accepts == switchValues }
 func (o Option) IsList() bool { return strings.HasPrefix(o.field.accepts, listValues) }
 
 // Inapplicable says why the option has no meaning for s, or returns "".
-func (o Option) Inapplicable(s Spec) string {
+func (o Option) Inapplicable(s Spec) string { return o.unmet(&s) }
+
+func (o Option) unmet(s *Spec) string {
 	for _, need := range o.needs {
 		if reason := need(s); reason != "" {
 			return reason
@@ -61,16 +64,12 @@ func (o Option) Inapplicable(s Spec) string {
 	return ""
 }
 
-// check holds values that were set in Go, or sent by a peer, to the same limits as typed ones.
-func (o Option) check(s, scratch *Spec) error {
-	text := o.field.get(s)
-	if err := o.field.set(scratch, text); err != nil {
+// check says why s cannot have the value that it gives the option.
+func (o Option) check(s *Spec) error {
+	if err := o.field.vet(s); err != nil {
 		return fmt.Errorf("--%s: %w", o.Name, err)
 	}
-	if clean := o.field.get(scratch); clean != text {
-		return fmt.Errorf("--%s: write %q as %q", o.Name, text, clean)
-	}
-	if reason := o.Inapplicable(*s); reason != "" {
+	if reason := o.unmet(s); reason != "" {
 		return fmt.Errorf("--%s does not apply: %s", o.Name, reason)
 	}
 	return nil
@@ -84,10 +83,32 @@ type kind[T any] struct {
 	steps   []string
 }
 
+// vetter holds values that were set in Go, or sent by a peer, to the same limits as typed ones.
+// It remembers the last good one, which a mesh or a sweep gives again for every run.
+func vetter[T comparable](of kind[T]) func(T) error {
+	var good atomic.Value
+	return func(value T) error {
+		if good.Load() == any(value) {
+			return nil
+		}
+		text := of.format(value)
+		typed, err := of.parse(text)
+		if err != nil {
+			return err
+		}
+		if clean := of.format(typed); clean != text {
+			return fmt.Errorf("write %q as %q", text, clean)
+		}
+		good.Store(value)
+		return nil
+	}
+}
+
 // A field ties a kind to its place in a Spec.
 type field struct {
 	get     func(*Spec) string
 	set     func(*Spec, string) error
+	vet     func(*Spec) error
 	clear   func(*Spec)
 	given   func(*Spec) bool
 	accepts string
@@ -97,6 +118,7 @@ type field struct {
 // plain declares a field whose zero means "not given".
 func plain[T comparable](of kind[T], place func(*Spec) *T) field {
 	var zero T
+	vet := vetter(of)
 	return field{
 		get: func(s *Spec) string {
 			if *place(s) == zero {
@@ -111,6 +133,7 @@ func plain[T comparable](of kind[T], place func(*Spec) *T) field {
 			}
 			return err
 		},
+		vet:     func(s *Spec) error { return vet(*place(s)) },
 		given:   func(s *Spec) bool { return *place(s) != zero },
 		clear:   func(s *Spec) { *place(s) = zero },
 		accepts: of.accepts,
@@ -122,8 +145,8 @@ func plain[T comparable](of kind[T], place func(*Spec) *T) field {
 func flag(place func(*Spec) *bool) field { return plain(onOff(), place) }
 
 // optional declares a field for which zero is a value like any other.
-func optional[T any](of kind[T], place func(*Spec) **T) field {
-	return plain(kind[*T]{
+func optional[T comparable](of kind[T], place func(*Spec) **T) field {
+	declared := plain(kind[*T]{
 		parse: func(text string) (*T, error) {
 			value, err := of.parse(text)
 			return &value, err
@@ -132,4 +155,8 @@ func optional[T any](of kind[T], place func(*Spec) **T) field {
 		accepts: of.accepts,
 		steps:   of.steps,
 	}, place)
+	// A caller may write through a pointer that was good, so it is the value that is remembered.
+	vet := vetter(of)
+	declared.vet = func(s *Spec) error { return vet(**place(s)) }
+	return declared
 }

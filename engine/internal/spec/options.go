@@ -125,7 +125,7 @@ var trafficOptions = []Option{{
 }, {
 	Name: "atomic-op", Short: "A", Help: "the atomic operation", Default: FetchAdd,
 	field: plain(choice(FetchAdd, CompareSwap), func(s *Spec) *string { return &s.AtomicOp }),
-	needs: []need{atomic},
+	needs: []need{atomicTest},
 }, {
 	Name: "multicast", Short: "g", Help: "send to a group that the receiver joins: through rdma_cm, or without IPoIB through the subnet administrator",
 	field: flag(func(s *Spec) *bool { return &s.Multicast }),

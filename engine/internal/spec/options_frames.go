@@ -38,15 +38,15 @@ func ipAddress() kind[string] {
 	return kind[string]{parse, asIs, accepts, nil}
 }
 
-func frames(s Spec) string { return unless(s.Transport == Raw, "it is for the raw transport") }
+func frames(s *Spec) string { return unless(s.Transport == Raw, "it is for the raw transport") }
 
-func packets(s Spec) string {
+func packets(s *Spec) string {
 	return unless(s.Ethertype == 0, "a frame with --ethertype has no IP header")
 }
 
-func tagged(s Spec) string { return unless(s.VLAN != nil, "it needs --vlan") }
+func tagged(s *Spec) string { return unless(s.VLAN != nil, "it needs --vlan") }
 
-func routed(s Spec) string { return unless(s.Transport != Raw, "a raw frame has no RDMA header") }
+func routed(s *Spec) string { return unless(s.Transport != Raw, "a raw frame has no RDMA header") }
 
 var frameOptions = []Option{{
 	Name: "mac", Help: "this end's MAC address", Default: "its interface's",
@@ -83,7 +83,7 @@ var frameOptions = []Option{{
 	field: flag(func(s *Spec) *bool { return &s.Promiscuous }), needs: []need{frames},
 }}
 
-func framesFit(s Spec) error {
+func framesFit(s *Spec) error {
 	switch {
 	case s.Transport != Raw:
 	case Verb(s) != Send || Value(s.Immediate):
@@ -103,7 +103,7 @@ func framesFit(s Spec) error {
 }
 
 // SmallestFrame holds the test's headers. gid is the address that is used when none is given.
-func SmallestFrame(s Spec, gid netip.Addr) int {
+func SmallestFrame(s *Spec, gid netip.Addr) int {
 	const ethernet, vlanTag, trailer = 14, 4, 1
 	const ipv4, ipv6, udp, tcp = 20, 40, 8, 20
 	if given, err := netip.ParseAddr(s.IP); err == nil {

@@ -46,15 +46,15 @@ func functionNames() (names []string) {
 	return names
 }
 
-func libfabric(s Spec) string { return unless(OnLibfabric(s), "it is for the ofi: transports") }
+func libfabric(s *Spec) string { return unless(OnLibfabric(s), "it is for the ofi: transports") }
 
-func messages(s Spec) string { return unless(Verb(s) == Send, "only sends have tags") }
+func messages(s *Spec) string { return unless(Verb(s) == Send, "only sends have tags") }
 
-func connectionless(s Spec) string {
+func connectionless(s *Spec) string {
 	return unless(EndpointOf(s) != Connected, "a msg endpoint has no address vector")
 }
 
-func counted(s Spec) string { return unless(Counts(s), "it needs --completion counter or both") }
+func counted(s *Spec) string { return unless(Counts(s), "it needs --completion counter or both") }
 
 // libfabricOption declares an option that only libfabric has.
 func libfabricOption(name, help, usual string, of kind[string], place func(*Spec) *string, needs ...need) Option {
@@ -68,9 +68,9 @@ var libfabricOptions = []Option{
 		choice(functionNames()...), func(s *Spec) *string { return &s.Function }),
 	{Name: "tagged", Help: "send with tags", field: flag(func(s *Spec) *bool { return &s.Tagged }), needs: []need{libfabric, messages}},
 	libfabricOption("operation", "the atomic operation, of all that libfabric has", "sum, or cswap when comparing",
-		choice(operations...), func(s *Spec) *string { return &s.Operation }, atomic),
+		choice(operations...), func(s *Spec) *string { return &s.Operation }, atomicTest),
 	libfabricOption("datatype", "the type of an atomic's elements", "uint64",
-		choice(datatypes...), func(s *Spec) *string { return &s.Datatype }, atomic),
+		choice(datatypes...), func(s *Spec) *string { return &s.Datatype }, atomicTest),
 	libfabricOption("size-set", "run fi_ubertest's sizes, up to the provider's limit, on one connection", "",
 		choice("quick", "full"), func(s *Spec) *string { return &s.SizeSet }),
 	libfabricOption("endpoint", "the kind of endpoint", "rdm; msg on verbs; dgram on udp",
@@ -108,7 +108,7 @@ var libfabricOptions = []Option{
 		flagSet("msg tagged rma send recv read write remote_read remote_write directed_recv"), func(s *Spec) *string { return &s.Capabilities }),
 }
 
-func libfabricFits(s Spec) error {
+func libfabricFits(s *Spec) error {
 	if !OnLibfabric(s) {
 		return nil
 	}

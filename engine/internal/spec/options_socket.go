@@ -29,7 +29,7 @@ func transport() kind[string] {
 	return of
 }
 
-func streams(s Spec) string { return unless(OnStreams(s), s.Transport+" holds no message back") }
+func streams(s *Spec) string { return unless(OnStreams(s), s.Transport, " holds no message back") }
 
 var socketOptions = []Option{{
 	Name: "socket-buffer", Help: "each socket's send and receive buffer, within net.core.wmem_max and rmem_max",

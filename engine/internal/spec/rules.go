@@ -4,73 +4,74 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 )
 
-func unless(met bool, reason string) string {
+func unless(met bool, reason ...string) string {
 	if met {
 		return ""
 	}
-	return reason
+	return strings.Join(reason, "")
 }
 
-func rdma(s Spec) string { return cmp.Or(queued(s), native(s)) }
+func rdma(s *Spec) string { return cmp.Or(queued(s), native(s)) }
 
-func queued(s Spec) string { return unless(!OnSockets(s), s.Transport+" uses no RDMA device") }
+func queued(s *Spec) string { return unless(!OnSockets(s), s.Transport, " uses no RDMA device") }
 
-func native(s Spec) string { return unless(!OnLibfabric(s), "libfabric's provider decides that") }
+func native(s *Spec) string { return unless(!OnLibfabric(s), "libfabric's provider decides that") }
 
-func sockets(s Spec) string { return unless(OnSockets(s), "only the socket transports have that") }
+func sockets(s *Spec) string { return unless(OnSockets(s), "only the socket transports have that") }
 
-func bandwidth(s Spec) string {
+func bandwidth(s *Spec) string {
 	return unless(!IsLatency(s), "a latency test has one message in flight")
 }
 
-func receives(s Spec) string { return unless(Consumes(s), s.Test+" posts no receives") }
+func receives(s *Spec) string { return unless(Consumes(s), s.Test, " posts no receives") }
 
-func carriesData(s Spec) string {
-	return unless(!Fetches(s), Verb(s)+" requests carry no payload")
+func carriesData(s *Spec) string {
+	return unless(!Fetches(s), Verb(s), " requests carry no payload")
 }
 
-func fetching(s Spec) string { return unless(Fetches(s), "it limits reads and atomics only") }
+func fetching(s *Spec) string { return unless(Fetches(s), "it limits reads and atomics only") }
 
-func mayReorder(s Spec) string {
+func mayReorder(s *Spec) string {
 	return unless(s.Test != "write_lat", "write_lat watches the last byte, so writes must land in order")
 }
 
-func pings(s Spec) string {
+func pings(s *Spec) string {
 	return unless(IsLatency(s), "a bandwidth test's times are mostly queueing")
 }
 
-func atomic(s Spec) string { return unless(Verb(s) == Atomic, s.Test+" is no atomic test") }
+func atomicTest(s *Spec) string { return unless(Verb(s) == Atomic, s.Test, " is no atomic test") }
 
-func reliable(s Spec) string { return unless(!Lossy(s), s.Transport+" has no acknowledgements") }
+func reliable(s *Spec) string { return unless(!Lossy(s), s.Transport, " has no acknowledgements") }
 
-func unconnected(s Spec) string { return unless(s.Transport == UD, "only ud has multicast") }
+func unconnected(s *Spec) string { return unless(s.Transport == UD, "only ud has multicast") }
 
-func sharable(s Spec) string {
-	return unless(s.Transport != UC && s.Transport != SRD && s.Transport != Raw, "verbs has no shared receive queue on "+s.Transport)
+func sharable(s *Spec) string {
+	return unless(s.Transport != UC && s.Transport != SRD && s.Transport != Raw, "verbs has no shared receive queue on ", s.Transport)
 }
 
-func manageable(s Spec) string {
-	return unless(s.Transport != UC && s.Transport != SRD && s.Transport != Raw && !Split(s), "rdma_cm does not connect "+s.Transport)
+func manageable(s *Spec) string {
+	return unless(s.Transport != UC && s.Transport != SRD && s.Transport != Raw && !Split(s), "rdma_cm does not connect ", s.Transport)
 }
 
-func retrying(s Spec) string { return unless(s.Transport != SRD, "on srd the card decides that") }
+func retrying(s *Spec) string { return unless(s.Transport != SRD, "on srd the card decides that") }
 
-func paired(s Spec) string { return unless(s.Transport != SRD && !Split(s), "it is for rc") }
+func paired(s *Spec) string { return unless(s.Transport != SRD && !Split(s), "it is for rc") }
 
-func ownPath(s Spec) string {
+func ownPath(s *Spec) string {
 	return unless(!*cmp.Or(s.RDMACM, &s.Multicast), "rdma_cm chooses the path; steer it with --tos")
 }
 
 // rules are the limits between options. Each passes over options that were not given.
-var rules = []func(Spec) error{
+var rules = []func(*Spec) error{
 	verbSuitsTransport, oneEnding, atomicSize, queuesFit, listsFit,
 	threadsHaveWork, oneDirection, receivesFit, receiverSeesWrites, verifiable, managedPath, judgeable, classifiable,
 	suitsVendor, framesFit, libfabricFits,
 }
 
-func verbSuitsTransport(s Spec) error {
+func verbSuitsTransport(s *Spec) error {
 	switch {
 	case (OnSockets(s) || s.Transport == UD) && Verb(s) != Send:
 		return fmt.Errorf("%s has no %s operation: run send_bw or send_lat on it", s.Transport, Verb(s))
@@ -80,21 +81,21 @@ func verbSuitsTransport(s Spec) error {
 	return nil
 }
 
-func oneEnding(s Spec) error {
+func oneEnding(s *Spec) error {
 	if s.Iterations != 0 && s.Duration != 0 {
 		return errors.New("--iterations and --duration both say when to end: give one")
 	}
 	return nil
 }
 
-func atomicSize(s Spec) error {
+func atomicSize(s *Spec) error {
 	if Verb(s) == Atomic && !OnLibfabric(s) && s.Size != 0 && s.Size != atomicBytes {
 		return fmt.Errorf("an atomic is always 8 bytes, not %s", FormatSize(s.Size))
 	}
 	return nil
 }
 
-func queuesFit(s Spec) error {
+func queuesFit(s *Spec) error {
 	switch {
 	case s.TxDepth == 0:
 		return nil
@@ -107,7 +108,7 @@ func queuesFit(s Spec) error {
 	return nil
 }
 
-func listsFit(s Spec) error {
+func listsFit(s *Spec) error {
 	if s.PostList > 1 && s.CQMod != 0 && s.PostList%s.CQMod != 0 {
 		return fmt.Errorf("--cq-mod %d must divide --post-list %d, so that each list ends in a completion",
 			s.CQMod, s.PostList)
@@ -115,21 +116,21 @@ func listsFit(s Spec) error {
 	return nil
 }
 
-func threadsHaveWork(s Spec) error {
+func threadsHaveWork(s *Spec) error {
 	if s.QPs != 0 && s.Threads > s.QPs {
 		return fmt.Errorf("--threads %d needs at least as many queue pairs, and --qps is %d", s.Threads, s.QPs)
 	}
 	return nil
 }
 
-func oneDirection(s Spec) error {
+func oneDirection(s *Spec) error {
 	if s.Bidirectional && s.Reversed {
 		return errors.New("--bidirectional and --reversed both say who sends: give one")
 	}
 	return nil
 }
 
-func receivesFit(s Spec) error {
+func receivesFit(s *Spec) error {
 	switch {
 	case Value(s.Credits) && s.SRQ:
 		return errors.New("--credits counts each queue pair's own receives, so it cannot go with --srq")
@@ -143,14 +144,14 @@ func receivesFit(s Spec) error {
 	return nil
 }
 
-func receiverSeesWrites(s Spec) error {
+func receiverSeesWrites(s *Spec) error {
 	if needsImmediate(s) && s.Immediate != nil && !*s.Immediate {
 		return fmt.Errorf("with --verify or --events, or on srd, %s needs --immediate, since a plain write completes nothing at the receiver", s.Test)
 	}
 	return nil
 }
 
-func verifiable(s Spec) error {
+func verifiable(s *Spec) error {
 	switch {
 	case !s.Verify:
 		return nil
@@ -164,28 +165,28 @@ func verifiable(s Spec) error {
 	return nil
 }
 
-func managedPath(s Spec) error {
+func managedPath(s *Spec) error {
 	if s.Multicast && (s.QPs > 1 || s.Threads > 1) {
 		return errors.New("--multicast uses one queue pair")
 	}
 	return nil
 }
 
-func judgeable(s Spec) error {
+func judgeable(s *Spec) error {
 	if Unconfirmed(s) && (s.MinBandwidth != 0 || s.MinRate != 0) {
 		return errors.New("a plain uc write would meet a threshold though nothing arrived; add --immediate, so that the receiver counts")
 	}
 	return nil
 }
 
-func classifiable(s Spec) error {
+func classifiable(s *Spec) error {
 	if s.Transport == RDS && s.ToS != nil {
 		return errors.New("--tos does not reach the connection that rds shares among its sockets")
 	}
 	return nil
 }
 
-func suitsVendor(s Spec) error {
+func suitsVendor(s *Spec) error {
 	srd := s.Transport == SRD
 	switch {
 	case (srd || s.Transport == DC) && s.PostAPI == Classic:

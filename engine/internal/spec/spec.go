@@ -140,17 +140,16 @@ func (s Spec) Validate() error {
 	if s.Test == "" {
 		return fmt.Errorf("name a test: %s", strings.Join(tests, ", "))
 	}
-	var scratch Spec
 	for i := range options {
 		if !options[i].field.given(&s) {
 			continue
 		}
-		if err := options[i].check(&s, &scratch); err != nil {
+		if err := options[i].check(&s); err != nil {
 			return err
 		}
 	}
 	for _, rule := range rules {
-		if err := rule(s); err != nil {
+		if err := rule(&s); err != nil {
 			return err
 		}
 	}
@@ -160,7 +159,7 @@ func (s Spec) Validate() error {
 // Applicable returns s without the options that have no meaning for its test and transport.
 func (s Spec) Applicable() Spec {
 	for i := range options {
-		if option := &options[i]; option.field.given(&s) && option.Inapplicable(s) != "" {
+		if option := &options[i]; option.field.given(&s) && option.unmet(&s) != "" {
 			option.field.clear(&s)
 		}
 	}

@@ -73,6 +73,19 @@ func TestValidate(t *testing.T) {
 	}
 }
 
+func TestAGoodValueVouchesForNoOther(t *testing.T) {
+	s := Spec{Test: "write_bw", QPs: 2, Inline: new(8)}
+	if err := s.Validate(); err != nil {
+		t.Fatal(err)
+	}
+	*s.Inline = -1
+	for range 2 {
+		if err := s.Validate(); err == nil || !strings.Contains(err.Error(), "--inline") {
+			t.Errorf("a value written through its pointer: %v", err)
+		}
+	}
+}
+
 func TestEachFieldHasOneOption(t *testing.T) {
 	var s Spec
 	for _, option := range options {

@@ -37,58 +37,60 @@ const (
 	Builder = "wr"
 )
 
+// A Spec is a kilobyte, so the functions that only read one take a pointer, and none writes through it.
+
 // Verb is the operation that the test measures.
-func Verb(s Spec) string {
+func Verb(s *Spec) string {
 	verb, _, _ := strings.Cut(s.Test, "_")
 	return verb
 }
 
 // IsLatency tells a _lat test from a _bw test.
-func IsLatency(s Spec) bool { return strings.HasSuffix(s.Test, "_lat") }
+func IsLatency(s *Spec) bool { return strings.HasSuffix(s.Test, "_lat") }
 
 // Fetches reports whether the data flows back to the end that posts the request.
-func Fetches(s Spec) bool {
+func Fetches(s *Spec) bool {
 	return Verb(s) == Read || Verb(s) == Atomic && (!OnLibfabric(s) || FunctionOf(s).Fetches)
 }
 
 // OnSockets reports whether the test needs no RDMA device.
-func OnSockets(s Spec) bool { return OnStreams(s) || s.Transport == UDP || s.Transport == RDS }
+func OnSockets(s *Spec) bool { return OnStreams(s) || s.Transport == UDP || s.Transport == RDS }
 
 // OnVerbs reports whether bandscope itself opens a device for the test.
-func OnVerbs(s Spec) bool { return !OnSockets(s) && !OnLibfabric(s) }
+func OnVerbs(s *Spec) bool { return !OnSockets(s) && !OnLibfabric(s) }
 
 // OnStreams reports whether the test's sockets are connections.
-func OnStreams(s Spec) bool { return s.Transport == TCP || s.Transport == SCTP }
+func OnStreams(s *Spec) bool { return s.Transport == TCP || s.Transport == SCTP }
 
 // Split reports whether a connection has one queue pair that asks and another that answers, which
 // receives from a shared queue.
-func Split(s Spec) bool { return s.Transport == XRC || s.Transport == DC }
+func Split(s *Spec) bool { return s.Transport == XRC || s.Transport == DC }
 
 // Addressed reports whether each request names its destination.
-func Addressed(s Spec) bool { return s.Transport == UD || s.Transport == SRD || s.Transport == DC }
+func Addressed(s *Spec) bool { return s.Transport == UD || s.Transport == SRD || s.Transport == DC }
 
 // Acknowledged reports whether a queue pair's request completes only once it has arrived.
-func Acknowledged(s Spec) bool { return OnVerbs(s) && !Lossy(s) }
+func Acknowledged(s *Spec) bool { return OnVerbs(s) && !Lossy(s) }
 
 // Lossy reports whether a message may be lost without an error.
-func Lossy(s Spec) bool {
+func Lossy(s *Spec) bool {
 	return s.Transport == UC || s.Transport == UD || s.Transport == Raw || s.Transport == UDP || OnLibfabric(s) && EndpointOf(s) == Datagram
 }
 
 // Consumes reports whether each message uses up a posted receive.
-func Consumes(s Spec) bool {
+func Consumes(s *Spec) bool {
 	return Verb(s) == Send || Verb(s) == Write && (Value(s.Immediate) || needsImmediate(s))
 }
 
 // needsImmediate holds where the receiver must learn of each write.
-func needsImmediate(s Spec) bool {
+func needsImmediate(s *Spec) bool {
 	return Verb(s) == Write && !OnLibfabric(s) && (s.Verify && !IsLatency(s) || (s.Events || s.Transport == SRD) && IsLatency(s))
 }
 
 // Stock reports whether the peer is another tool. Such a peer reports nothing while it runs and
 // knows neither warm-up marks nor tags, so this end measures alone. This end is then always the
 // initiator, and Reversed means that the peer makes the traffic.
-func Stock(s Spec) bool { return s.stock }
+func Stock(s *Spec) bool { return s.stock }
 
 // WithStockPeer returns s for a peer that is another tool, or for one that is not.
 func WithStockPeer(s Spec, stock bool) Spec {
@@ -97,31 +99,31 @@ func WithStockPeer(s Spec, stock bool) Spec {
 }
 
 // CountsAtReceiver reports whether only the receiver can say that a message got through.
-func CountsAtReceiver(s Spec) bool {
+func CountsAtReceiver(s *Spec) bool {
 	return !Stock(s) && !IsLatency(s) && Consumes(s) && (OnSockets(s) || Lossy(s) || s.Verify && !OnLibfabric(s))
 }
 
 // Unconfirmed reports whether neither end can tell that a message arrived.
-func Unconfirmed(s Spec) bool {
+func Unconfirmed(s *Spec) bool {
 	return Lossy(s) && !IsLatency(s) && (!Consumes(s) || Stock(s) && !s.Reversed)
 }
 
 // GivesUp reports whether a ping that is not answered is counted as lost, which takes a tag on each.
-func GivesUp(s Spec) bool { return Lossy(s) && !Stock(s) }
+func GivesUp(s *Spec) bool { return Lossy(s) && !Stock(s) }
 
 // Paced reports whether messages leave on a schedule.
-func Paced(s Spec) bool { return s.Rate != Rate{} }
+func Paced(s *Spec) bool { return s.Rate != Rate{} }
 
 // MessageRate is a paced test's messages a second in each direction, and otherwise zero.
-func MessageRate(s Spec) float64 {
+func MessageRate(s *Spec) float64 {
 	return s.Rate.MessagesPerSecond + s.Rate.BitsPerSecond/8/float64(s.Size)
 }
 
 // Connections counts the queue pairs or sockets on each port, also where --qps does not apply.
-func Connections(s Spec) int { return max(1, s.QPs) }
+func Connections(s *Spec) int { return max(1, s.QPs) }
 
 // Rails counts the pairs of ports that a test uses.
-func Rails(s Spec) int {
+func Rails(s *Spec) int {
 	if s.DualPort || s.SecondDevice != "" || s.SecondPort != 0 || s.PeerSecondDevice != "" || s.PeerSecondPort != 0 {
 		return 2
 	}

@@ -50,7 +50,7 @@ func remoteAccess(plan endpoint.Plan) C.uint {
 	if !answers(plan) {
 		return 0
 	}
-	switch spec.Verb(plan.Spec) {
+	switch spec.Verb(&plan.Spec) {
 	case spec.Write:
 		return C.IBV_ACCESS_REMOTE_WRITE
 	case spec.Read:
@@ -75,7 +75,7 @@ func (l *Lane) allocateOwn() error {
 		return nil
 	}
 	var access C.uint
-	if spec.Fetches(l.plan.Spec) {
+	if spec.Fetches(&l.plan.Spec) {
 		access = l.fetchAccess()
 	}
 	return l.allocateMessages(&l.own, layoutFor(l.plan.Spec, false), access)
@@ -87,7 +87,7 @@ func (l *Lane) allocateOffered() error {
 		return nil
 	}
 	s, access := l.plan.Spec, remoteAccess(l.plan)
-	if spec.Verb(s) != spec.Read {
+	if spec.Verb(&s) != spec.Read {
 		access |= C.IBV_ACCESS_LOCAL_WRITE
 	}
 	shape := layoutFor(s, true)
@@ -95,7 +95,7 @@ func (l *Lane) allocateOffered() error {
 	if err := l.allocateMessages(&l.offered, shape, access); err != nil {
 		return err
 	}
-	if s.Verify && spec.Verb(s) == spec.Read {
+	if s.Verify && spec.Verb(&s) == spec.Read {
 		l.writePatterns()
 	}
 	return nil

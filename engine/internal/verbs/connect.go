@@ -90,7 +90,7 @@ func (l *Lane) advance(queuePair *C.struct_ibv_qp, as role, attributes C.struct_
 
 // aim gives a queue pair the destination that its requests name. EFA answers only hosts that it has one for.
 func (l *Lane) aim(index int, path C.struct_ibv_ah_attr, number uint32, peer endpoint.LaneAddress) error {
-	if s := l.plan.Spec; !spec.Addressed(s) || !posts(l.plan) && s.Transport != spec.SRD {
+	if s := l.plan.Spec; !spec.Addressed(&s) || !posts(l.plan) && s.Transport != spec.SRD {
 		return nil
 	}
 	handle, err := C.ibv_create_ah(l.domain, &path)

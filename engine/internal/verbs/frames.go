@@ -62,7 +62,7 @@ func (l *Lane) writeFrames(to endpoint.Station) error {
 		return nil
 	}
 	s, from := l.plan.Spec, l.address.Station
-	if spec.Stock(s) {
+	if spec.Stock(&s) {
 		to = l.station(false)
 	}
 	for i := range l.share.Count {

@@ -19,7 +19,7 @@ import (
 // request through rdma_cm tells none.
 func (l *Lane) introduces() bool {
 	s := l.plan.Spec
-	return spec.Stock(s) && s.Transport == spec.UD && spec.Value(s.RDMACM) && (spec.IsLatency(s) || s.Bidirectional)
+	return spec.Stock(&s) && s.Transport == spec.UD && spec.Value(s.RDMACM) && (spec.IsLatency(&s) || s.Bidirectional)
 }
 
 func (l *Lane) expectIntroduction() error {

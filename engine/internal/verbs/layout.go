@@ -43,16 +43,16 @@ func slots(s spec.Spec, stride int) int {
 	least := 1
 	switch {
 	case !s.Verify, s.Test == "write_lat":
-	case spec.IsLatency(s) && spec.Fetches(s):
+	case spec.IsLatency(&s) && spec.Fetches(&s):
 		least = fetchedSlots
 	default:
 		// A write can land before it finds that no receive is posted, which takes one more slot.
 		least = max(s.TxDepth, s.RxDepth+1)
 	}
-	if spec.IsLatency(s) {
+	if spec.IsLatency(&s) {
 		return least
 	}
-	share := roundUp(s.WorkingSet/spec.Connections(s)/spec.Rails(s), stride)
+	share := roundUp(s.WorkingSet/spec.Connections(&s)/spec.Rails(&s), stride)
 	return max(least, page/stride, share/stride)
 }
 

@@ -29,7 +29,7 @@ func (l *Lane) listen() error {
 		return callError("listen through rdma_cm", err)
 	}
 	l.address.Manager = netip.AddrPortFrom(l.share.Address.WithZone(""), uint16(C.bound_port(id)))
-	if !spec.Stock(l.plan.Spec) {
+	if !spec.Stock(&l.plan.Spec) {
 		l.address.Secret = rand.Text()
 	}
 	return nil
@@ -91,7 +91,7 @@ func (l *Lane) call(ctx context.Context, index int, peer endpoint.LaneAddress) (
 		if err == nil {
 			return answer, nil
 		}
-		if !spec.Stock(l.plan.Spec) || ctx.Err() != nil || time.Since(began) > patience {
+		if !spec.Stock(&l.plan.Spec) || ctx.Err() != nil || time.Since(began) > patience {
 			return answer, fmt.Errorf("rdma_cm cannot connect from %s to %s (%w); try `ping -I %[1]s %[2]s`, and on RoCE check that "+
 				"UDP port 4791 is open", l.share.Address, to.Addr(), err)
 		}

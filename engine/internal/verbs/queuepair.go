@@ -17,7 +17,7 @@ import (
 // entry of the queue larger.
 func (l *Lane) inlineBytes() int {
 	// Against another tool, smaller messages may follow on the same queue pair.
-	if s := l.plan.Spec; posts(l.plan) && (s.Size <= l.address.Inline || spec.Stock(s)) {
+	if s := l.plan.Spec; posts(l.plan) && (s.Size <= l.address.Inline || spec.Stock(&s)) {
 		return min(s.Size, l.address.Inline)
 	}
 	return 0
@@ -30,7 +30,7 @@ func (l *Lane) createQueuePair(sendDepth, inline int) (*C.struct_ibv_qp, error) 
 		comp_mask: C.IBV_QP_INIT_ATTR_PD, pd: l.threaded,
 	}
 	switch {
-	case spec.Split(l.plan.Spec): // Its target does the receiving.
+	case spec.Split(&l.plan.Spec): // Its target does the receiving.
 	case l.shared != nil:
 		attributes.srq = l.shared
 	default:
@@ -82,7 +82,7 @@ func (l *Lane) settlePostAPI() error {
 }
 
 func (l *Lane) settleInline() error {
-	given, wanted := l.plan.Spec.Inline, spec.DefaultInline(l.plan.Spec)
+	given, wanted := l.plan.Spec.Inline, spec.DefaultInline(&l.plan.Spec)
 	if given != nil {
 		wanted = *given
 	}

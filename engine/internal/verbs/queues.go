@@ -16,7 +16,7 @@ import (
 
 // posts reports whether an end puts requests on its send queues.
 func posts(plan endpoint.Plan) bool {
-	return plan.Sends() || spec.IsLatency(plan.Spec) && !spec.Fetches(plan.Spec)
+	return plan.Sends() || spec.IsLatency(&plan.Spec) && !spec.Fetches(&plan.Spec)
 }
 
 // answers reports whether the other end's requests reach this end's memory.
@@ -25,7 +25,7 @@ func answers(plan endpoint.Plan) bool {
 	return posts(plan)
 }
 
-func (l *Lane) receives() bool { return answers(l.plan) && spec.Consumes(l.plan.Spec) }
+func (l *Lane) receives() bool { return answers(l.plan) && spec.Consumes(&l.plan.Spec) }
 
 func (l *Lane) sendDepth() int {
 	switch s := l.plan.Spec; {

@@ -15,13 +15,13 @@ import (
 const dynamicKey = 0xffeeddcc
 
 // hasBothKinds holds where perftest has both kinds of queue pair at both ends, needed or not.
-func (l *Lane) hasBothKinds() bool { return spec.Stock(l.plan.Spec) && spec.IsLatency(l.plan.Spec) }
+func (l *Lane) hasBothKinds() bool { return spec.Stock(&l.plan.Spec) && spec.IsLatency(&l.plan.Spec) }
 
 // hasOwn reports whether the lane has queue pairs other than targets.
-func (l *Lane) hasOwn() bool { return !spec.Split(l.plan.Spec) || posts(l.plan) || l.hasBothKinds() }
+func (l *Lane) hasOwn() bool { return !spec.Split(&l.plan.Spec) || posts(l.plan) || l.hasBothKinds() }
 
 func (l *Lane) hasTargets() bool {
-	return spec.Split(l.plan.Spec) && (answers(l.plan) || l.hasBothKinds())
+	return spec.Split(&l.plan.Spec) && (answers(l.plan) || l.hasBothKinds())
 }
 
 // createExtendedQueue makes an XRC domain of this lane's own, and the shared queue that even a write names.
