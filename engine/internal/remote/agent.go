@@ -32,6 +32,7 @@ type agent struct {
 	// isChild lets libfabric into this process, and trusts lets a client name a third host as the other end.
 	isChild, trusts bool
 	bookings        bookings
+	plans           plans
 	connections     atomic.Int32
 	lobby           lobby
 	// refusals keeps strangers from filling the log.

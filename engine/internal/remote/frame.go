@@ -2,16 +2,17 @@
 package remote
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"net/netip"
 	"reflect"
 	"slices"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
 	"github.com/bandscope/bandscope/engine/internal/facts"
-	"github.com/bandscope/bandscope/engine/internal/spec"
 	"github.com/bandscope/bandscope/engine/internal/subnet"
 )
 
@@ -75,9 +76,12 @@ type frame struct {
 // isLast reports whether a request ends its run.
 func (f *frame) isLast() bool { return f.Call == callClose || f.Call == callStop && f.AndClose }
 
+// asFirstVersion reads what encoding/json reads, in half the time: it leaves out the pass that only checks the syntax.
+var asFirstVersion = jsonv2.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
+
 func decodeFrame(line []byte) (*frame, error) {
 	f := &frame{}
-	if err := json.Unmarshal(line, f); err != nil {
+	if err := jsonv2.Unmarshal(line, f, asFirstVersion); err != nil {
 		return nil, fmt.Errorf("it sent a message that makes no sense (%s)", plain(err.Error()))
 	}
 	if f.Version != protocolVersion {
@@ -89,17 +93,4 @@ func decodeFrame(line []byte) (*frame, error) {
 		makePlain(reflect.ValueOf(f))
 	}
 	return f, nil
-}
-
-// decodePlan refuses an option that this version lacks, where ignoring it would run another test.
-func decodePlan(text []byte) (plan endpoint.Plan, err error) {
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&plan); err != nil {
-		return plan, fmt.Errorf("the agent does not understand the test (%w); upgrade bandscope there", err)
-	}
-	if rails := spec.Rails(&plan.Spec); len(plan.Rails) != rails {
-		return plan, fmt.Errorf("the test needs %d ports, and the client names %d", rails, len(plan.Rails))
-	}
-	return plan, plan.Spec.Validate()
 }

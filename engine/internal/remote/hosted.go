@@ -158,11 +158,10 @@ func (r *hostedRun) advance(request, reply *frame) (err error) {
 }
 
 func (r *hostedRun) open(request *frame) (endpoint.Address, error) {
-	plan, err := decodePlan(request.Plan)
+	plan, err := r.agent.plans.read(request.Plan)
 	if err != nil {
 		return endpoint.Address{}, err
 	}
-	plan.Spec = spec.WithDefaults(plan.Spec)
 	title := fmt.Sprintf("%s on %s for %.80s (%s)", plan.Spec.Test, plan.Spec.Transport, request.Who, r.client)
 	if !r.agent.trusts && plan.Spec.Transport == spec.Raw {
 		return endpoint.Address{}, errors.New("an agent with --no-auth sends no raw frames, which can carry any address; give it a token")

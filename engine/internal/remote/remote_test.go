@@ -1,10 +1,14 @@
 package remote
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
+	"reflect"
 	"strings"
 	"testing"
+
+	jsonv2 "github.com/go-json-experiment/json"
 )
 
 func TestParseHost(t *testing.T) {
@@ -50,6 +54,33 @@ func FuzzDecodeFrame(f *testing.F) {
 			t.Errorf("control characters got through: %q", text)
 		}
 	})
+}
+
+// Earlier releases read frames with encoding/json, so whatever that takes must still mean the same.
+func FuzzFramesReadAsBefore(f *testing.F) {
+	f.Add(`{"V":1,"id":1,"id":2,"who":"\ud800` + "\xff" + `","novelty":[{}],"plan":{"spec": {}},"host":null,"own":"::1"}`)
+	f.Add(`{"v":1,"address":{"lanes":[{"station":{"mac":[1,2]},"libfabric":[{"name":"AQ=="}]}]},"expect":{"patience_ns":5}}`)
+	f.Add(`{"v":1,"report":{"workers":[{"job":"ping","at_ns":7,"times":{"mean":1e3}}],"counts":[[1,2,3]],"counters":[null]}}`)
+	f.Fuzz(func(t *testing.T, line string) {
+		var before, now frame
+		beforeErr, err := json.Unmarshal([]byte(line), &before), jsonv2.Unmarshal([]byte(line), &now, asFirstVersion)
+		if (err == nil) != (beforeErr == nil) || err == nil && !reflect.DeepEqual(before, now) {
+			t.Errorf("read as %+v (%v), and before as %+v (%v)", now, err, before, beforeErr)
+		}
+	})
+}
+
+func TestEachPlanIsReadAsItself(t *testing.T) {
+	var known plans
+	for _, c := range []struct {
+		qps       int
+		initiator bool
+	}{{1, true}, {1, false}, {1, true}, {2, true}, {-2, true}, {-2, true}, {2, true}, {1, false}, {2, false}} {
+		plan, err := known.read(fmt.Appendf(nil, `{"spec":{"test":"write_bw","qps":%d},"initiator":%t,"rails":[{}]}`, c.qps, c.initiator))
+		if (err == nil) != (c.qps > 0) || err == nil && (plan.Spec.QPs != c.qps || plan.Initiator != c.initiator || plan.Spec.TxDepth != 128) {
+			t.Errorf("%+v is read as %+v (%v)", c, plan, err)
+		}
+	}
 }
 
 func TestNewerPeersAreNamed(t *testing.T) {
