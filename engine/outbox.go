@@ -9,13 +9,13 @@ const mostSamples = 16
 // of a short run's memory, so it is made only when somebody asks for it.
 type outbox struct {
 	mutex   sync.Mutex
-	early   []Sample
+	early   []*Sample
 	channel chan Sample
 	closed  bool
 }
 
 // offer takes a sample unless the reader is behind.
-func (o *outbox) offer(take func() Sample) {
+func (o *outbox) offer(take func() *Sample) {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
 	switch {
@@ -23,7 +23,7 @@ func (o *outbox) offer(take func() Sample) {
 	case o.channel == nil:
 		o.early = append(o.early, take())
 	default:
-		o.channel <- take()
+		o.channel <- *take()
 	}
 }
 
@@ -35,7 +35,7 @@ func (o *outbox) open() <-chan Sample {
 	}
 	o.channel = make(chan Sample, mostSamples)
 	for _, sample := range o.early {
-		o.channel <- sample
+		o.channel <- *sample
 	}
 	o.early = nil
 	if o.closed {

@@ -15,9 +15,9 @@ func TestAReaderGetsTheSameSamplesHoweverLateItAsks(t *testing.T) {
 			if step == asksAt {
 				box.open()
 			}
-			box.offer(func() Sample {
+			box.offer(func() *Sample {
 				want = append(want, time.Duration(step))
-				return Sample{Elapsed: time.Duration(step)}
+				return &Sample{Elapsed: time.Duration(step)}
 			})
 		}
 		if asksAt == offered {

@@ -45,8 +45,8 @@ func (p *probe) follow() error {
 		case sample, open := <-p.run.Samples():
 			if open {
 				p.latest = sample.Total
-			} else if result := p.run.Wait(); result.Error != "" {
-				return &endpoint.Failure{Kind: endpoint.Consequence, Message: "the probe failed: " + result.Error}
+			} else if failure := p.run.result.Error; failure != "" {
+				return &endpoint.Failure{Kind: endpoint.Consequence, Message: "the probe failed: " + failure}
 			} else {
 				return nil
 			}
@@ -57,20 +57,24 @@ func (p *probe) follow() error {
 	return nil
 }
 
-func (p *probe) finish() Result {
-	if p == nil {
-		return Result{}
+func (p *probe) finish() {
+	if p != nil {
+		p.run.Stop()
+		<-p.run.ended
 	}
-	p.run.Stop()
-	return p.run.Wait()
 }
 
-func (r *Result) takeProbe(probed Result) {
+// takeProbe adds what a finished probe found.
+func (r *Result) takeProbe(p *probe) {
+	if p == nil {
+		return
+	}
+	probed := &p.run.result
 	r.Probe, r.ProbeKind = probed.Latency, probed.LatencyKind
 	for _, sentence := range probed.Notes {
 		r.note(sentence)
 	}
-	if r.Spec.Probe && r.Probe == nil && r.Messages > 0 {
+	if r.Probe == nil && r.Messages > 0 {
 		r.note(fmt.Sprintf("The run ended before its probe had timed a message; give it more than %.3g s.", r.Seconds))
 	}
 }

@@ -112,10 +112,10 @@ func (r *Run) measure(ctx context.Context, t *trial, pair Pair) error {
 	}
 	probe := startProbe(ctx, &r.result, pair)
 	ending := t.watch(ctx, &r.samples, probe)
-	probed := probe.finish()
+	probe.finish()
 	found, err := t.finish(context.WithoutCancel(ctx), ending)
 	r.result.Figures = found.Figures
-	r.result.takeProbe(probed)
+	r.result.takeProbe(probe)
 	if err == nil || errors.Is(err, errStopped) {
 		r.result.Limit = found.limit()
 	}

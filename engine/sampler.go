@@ -71,12 +71,12 @@ func (s *sampler) observe(r reports) (still time.Duration) {
 
 // offer sends a sample unless the reader is behind, in which case the next one covers its time.
 func (s *sampler) offer(samples *outbox, r reports) {
-	samples.offer(func() Sample { return s.sample(r) })
+	samples.offer(func() *Sample { return s.sample(r) })
 }
 
-func (s *sampler) sample(r reports) Sample {
+func (s *sampler) sample(r reports) *Sample {
 	test := &s.setup.Spec
-	sample := Sample{Setup: *s.setup, Phase: WarmingUp, Elapsed: time.Since(s.started), Total: measure(test, r, false)}
+	sample := &Sample{Setup: *s.setup, Phase: WarmingUp, Elapsed: time.Since(s.started), Total: measure(test, r, false)}
 	var sum, offered float64
 	var parts []Rate
 	fresh, stalled, partial := false, false, false
@@ -115,7 +115,7 @@ func (s *sampler) sample(r reports) Sample {
 	if stalled {
 		sample.Phase = Stalled
 	}
-	s.annotate(&sample, r)
+	s.annotate(sample, r)
 	return sample
 }
 

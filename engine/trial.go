@@ -148,19 +148,20 @@ func devicesToOpen(s *Spec, named string) []string {
 }
 
 func (t *trial) open(ctx context.Context, r *resolution, oneMachine bool) (addresses [2]endpoint.Address, err error) {
-	s := r.Spec
+	shared := endpoint.Plan{Spec: r.Spec, Group: t.group, Route: t.route}
 	// Only an open device can say how far a default threshold has to be lowered.
-	s.Inline = r.given.Inline
-	if err := socket.CheckOpenFiles(s, t.ownEnds()); err != nil {
+	shared.Spec.Inline = r.given.Inline
+	if err := socket.CheckOpenFiles(&r.Spec, t.ownEnds()); err != nil {
 		return addresses, err
 	}
-	taken := spec.Numbers(s.CPUs)
+	taken := spec.Numbers(r.Spec.CPUs)
 	order := []int{target, initiator}
-	if (&endpoint.Plan{Spec: s}).Passive() {
+	if shared.Passive() {
 		slices.Reverse(order)
 	}
 	for _, side := range order {
-		plan := endpoint.Plan{Spec: s, Initiator: side == initiator, Rails: r.rails[side], Group: t.group, Route: t.route}
+		plan := shared
+		plan.Initiator, plan.Rails = side == initiator, r.rails[side]
 		if side == target {
 			plan.Route = t.route.Reversed()
 		}

@@ -19,10 +19,10 @@ const meshColumns = (80 - mesh.LabelWidth) / 2
 // Mesh runs a mesh, and prints its heat map and what is at fault.
 func Mesh(ctx context.Context, job Job, config mesh.Config) Outcome {
 	if job.JSON {
-		config.Each = func(from, to string, result engine.Result) {
+		config.Each = func(from, to string, result *engine.Result) {
 			// A closed output shows at the summary.
 			_ = report.JSON(os.Stdout, struct {
-				engine.Result
+				*engine.Result
 				From string `json:"from"`
 				To   string `json:"to"`
 			}{result, from, to})

@@ -34,7 +34,7 @@ type Config struct {
 	// Threshold is the map's, or zero for the usual one.
 	Threshold float64
 	// Each, if set, is given every run's result, one at a time.
-	Each func(from, to string, result engine.Result)
+	Each func(from, to string, result *engine.Result)
 }
 
 // Validate says why the mesh cannot run.
@@ -272,21 +272,22 @@ func (r *Run) measure(ctx context.Context, rail *Rail, l Link, alone bool) {
 	s.Interval = cmp.Or(s.Interval, time.Minute)
 	pair.From, pair.Peer = r.Hosts[l.From], r.Hosts[l.To]
 	result := r.test(ctx, s, pair)
-	if result.Status == engine.Stopped {
-		return
+	if result.Status != engine.Stopped {
+		r.change(func(m *Map) { r.record(m, rail, l, alone, &result) })
 	}
-	r.change(func(m *Map) {
-		cell := outcome{figure: float32(plan.Figure(result)), alone: alone, missed: len(result.Missed) > 0, inner: oneHost(result.Hosts)}
-		if result.Error != "" || cell.figure == 0 {
-			cell = outcome{cause: m.cause(cmp.Or(result.Error, "the run was too short to give a figure")), alone: alone}
-		} else {
-			rail.Rates[l.From], rail.Rates[l.To] = float32(result.Local.RateGbps), float32(result.Peer.RateGbps)
-		}
-		m.set(rail, l, cell)
-		if r.Each != nil {
-			r.Each(pair.From, pair.Peer, result)
-		}
-	})
+}
+
+func (r *Run) record(m *Map, rail *Rail, l Link, alone bool, result *engine.Result) {
+	cell := outcome{figure: float32(plan.Figure(*result)), alone: alone, missed: len(result.Missed) > 0, inner: oneHost(result.Hosts)}
+	if result.Error != "" || cell.figure == 0 {
+		cell = outcome{cause: m.cause(cmp.Or(result.Error, "the run was too short to give a figure")), alone: alone}
+	} else {
+		rail.Rates[l.From], rail.Rates[l.To] = float32(result.Local.RateGbps), float32(result.Peer.RateGbps)
+	}
+	m.set(rail, l, cell)
+	if r.Each != nil {
+		r.Each(r.Hosts[l.From], r.Hosts[l.To], result)
+	}
 }
 
 // A host that has just failed a test has this long to show that it is alive.

@@ -20,13 +20,13 @@ import (
 
 const (
 	meshAgents = 200
-	// The first steps also describe the hosts, so they are left out.
-	firstSteps = 4
-	meshRuns   = 6000
-	standIns   = "github.com/bandscope/bandscope/engine/internal/standins"
+	// The first rounds also describe the hosts, so they are left out.
+	firstRounds = 2
+	meshRuns    = 12000
+	standIns    = "github.com/bandscope/bandscope/engine/internal/standins"
 )
 
-// A meshCost has the coordinator's times for one step, in which every agent takes part in one run.
+// A meshCost has the coordinator's times for one round, in which every agent sends to its partner, and then receives.
 type meshCost struct {
 	wall, processor time.Duration
 	peakBytes       int64
@@ -46,14 +46,14 @@ func coordinate(ctx context.Context, t *tools, hosts []string) (meshCost, error)
 		return meshCost{}, err
 	}
 	runs := &runCount{lines: bufio.NewReader(io.NewSectionReader(output, 0, math.MaxInt64))}
-	perStep := len(hosts) / 2
-	first, err := runs.await(ctx, firstSteps*perStep)
+	perRound := len(hosts)
+	first, err := runs.await(ctx, firstRounds*perRound)
 	began, taken := time.Now(), processorTime(mesh.Process.Pid)
 	last, lastErr := runs.await(ctx, first+meshRuns)
-	overSteps := func(total time.Duration) time.Duration {
-		return total / time.Duration(max(1, last-first)) * time.Duration(perStep)
+	overRounds := func(total time.Duration) time.Duration {
+		return total / time.Duration(max(1, last-first)) * time.Duration(perRound)
 	}
-	cost := meshCost{wall: overSteps(time.Since(began)), processor: overSteps(processorTime(mesh.Process.Pid) - taken)}
+	cost := meshCost{wall: overRounds(time.Since(began)), processor: overRounds(processorTime(mesh.Process.Pid) - taken)}
 	_ = mesh.Process.Kill()
 	_ = mesh.Wait()
 	cost.peakBytes = mesh.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10

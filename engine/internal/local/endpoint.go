@@ -64,7 +64,7 @@ func (e *Endpoint) Describe(_ context.Context, devices []string) (facts.Host, er
 // Open implements endpoint.Endpoint.
 func (e *Endpoint) Open(ctx context.Context, plan endpoint.Plan) (endpoint.Address, error) {
 	e.plan, e.address.Boot = plan, BootID()
-	if err := cmp.Or(checkMemory(plan), socket.CheckOpenFiles(plan.Spec, 1), placement.Check(plan.CPUs())); err != nil {
+	if err := cmp.Or(checkMemory(plan), socket.CheckOpenFiles(&plan.Spec, 1), placement.Check(plan.CPUs())); err != nil {
 		return e.address, err
 	}
 	if spec.OnVerbs(&plan.Spec) {

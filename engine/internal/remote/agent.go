@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"sync"
 	"sync/atomic"
@@ -112,6 +113,9 @@ func (a *agent) converse(ctx context.Context, link *link) {
 			continue
 		}
 		run := runs[request.Run]
+		if run == nil {
+			maps.DeleteFunc(runs, func(_ string, run *hostedRun) bool { return run.over.Load() })
+		}
 		if run == nil && len(runs) < runsPerConnection {
 			run = a.host(ctx, link)
 			runs[request.Run] = run

@@ -22,6 +22,9 @@ const (
 // bookings give an agent to one group of tests at a time, so that none disturbs another's figures
 // unasked. Only a group's client knows its name.
 type bookings struct {
+	// closing is shared by the runs that their clients take for ended, which the next test waits for.
+	closing sync.RWMutex
+
 	mutex       sync.Mutex
 	group, user string
 	since       time.Time
@@ -73,6 +76,8 @@ func (b *bookings) book(ctx context.Context, user string, plan endpoint.Plan) (r
 
 // try returns something to wait for if another group has the agent.
 func (b *bookings) try(user, group string, wanted claim) (<-chan struct{}, error) {
+	b.closing.Lock()
+	defer b.closing.Unlock()
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	if b.held.tests > 0 && (group != b.group || group == "") {

@@ -46,13 +46,15 @@ type Client struct {
 
 	mutex  sync.Mutex
 	latest endpoint.Report
+	// over means that the end has stopped alone, and answers no more calls.
+	over bool
 }
 
 func (c *Client) take(f *frame) {
 	if f.Report != nil {
-		c.keep(*f.Report)
+		c.keep(*f.Report, f.AndStop)
 	}
-	if f.ID != 0 {
+	if f.ID != 0 || f.AndStop {
 		select {
 		case c.replies <- f:
 		default: // More replies than calls.
@@ -60,14 +62,20 @@ func (c *Client) take(f *frame) {
 	}
 }
 
-func (c *Client) keep(report endpoint.Report) {
+func (c *Client) keep(report endpoint.Report, last bool) {
 	report.Failure = c.session.attribute(report.Failure)
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	c.latest = report
+	c.latest, c.over = report, c.over || last
 	if report.Failure != nil || slices.ContainsFunc(report.Workers, func(w endpoint.Worker) bool { return w.Finished }) {
 		c.signal()
 	}
+}
+
+func (c *Client) isOver() bool {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.over
 }
 
 func (c *Client) signal() {
@@ -81,7 +89,7 @@ func (c *Client) call(ctx context.Context, request *frame) (*frame, error) {
 	c.calls++
 	request.ID, request.Run = c.calls, c.run
 	c.session.link.send(request)
-	for deadline := time.After(c.patience + request.Expect.Patience); ; {
+	for deadline := time.After(c.patience + request.Expect.Patience); !c.isOver(); {
 		select {
 		case reply := <-c.replies:
 			if reply.ID != request.ID {
@@ -101,6 +109,7 @@ func (c *Client) call(ctx context.Context, request *frame) (*frame, error) {
 			return &frame{}, c.session.failure()
 		}
 	}
+	return &frame{}, nil
 }
 
 // A stuckError names a call that an agent has not answered, though it is alive.
@@ -159,7 +168,7 @@ func (c *Client) Open(ctx context.Context, plan endpoint.Plan) (endpoint.Address
 	if c.session.isChild() {
 		c.patience = max(leastChildPatience, plan.Spec.StallTimeout)
 	}
-	c.shortcuts = shortcutsFor(plan)
+	c.shortcuts = shortcutsFor(plan, c.Group != "")
 	request := &frame{Call: callOpen, Plan: text, Who: who()}
 	// The agent's own view of a direct connection holds even behind address translation.
 	if plan.Route.Local != c.route.Peer || plan.Route.Peer != c.route.Local {
@@ -205,7 +214,7 @@ func (c *Client) Start(ctx context.Context) error {
 	}
 	request := &frame{Call: callStart}
 	if c.connectsLate {
-		request = &frame{Call: callConnect, Address: c.peer, AndStart: true}
+		request = &frame{Call: callConnect, Address: c.peer, AndStart: true, AndStop: c.stopsAlone}
 	}
 	_, err := c.call(ctx, request)
 	return err
@@ -247,6 +256,11 @@ func (c *Client) Halt(ctx context.Context) (endpoint.Report, error) {
 
 // Stop implements endpoint.Endpoint.
 func (c *Client) Stop(ctx context.Context, expect endpoint.Expectation) (endpoint.Report, error) {
+	if c.isOver() {
+		// A halt that crossed the last report may have begun a new run at the agent, which Close must end.
+		c.closed = !c.halted
+		return c.Report(), nil
+	}
 	c.hurryChild()
 	reply, err := c.call(ctx, &frame{Call: callStop, Expect: expect, AndClose: c.closesEarly && !c.halted})
 	c.closed = reply.AndClose

@@ -61,6 +61,9 @@ type frame struct {
 	AndStart   bool `json:"and_start,omitzero"`
 	AndConnect bool `json:"and_connect,omitzero"`
 	AndClose   bool `json:"and_close,omitzero"`
+	// AndStop, beside AndStart, lets the end stop and close once its traffic has ended. It comes back
+	// on the last report, which then answers any call that it crosses.
+	AndStop bool `json:"and_stop,omitzero"`
 	// Own and Other are the addresses of the two ends, for an agent whose connection tells none.
 	Own   netip.Addr `json:"own,omitzero"`
 	Other netip.Addr `json:"other,omitzero"`
@@ -71,6 +74,17 @@ type frame struct {
 	Address   endpoint.Address    `json:"address,omitzero"`
 	Report    *endpoint.Report    `json:"report,omitzero"`
 	Failure   *endpoint.Failure   `json:"failure,omitzero"`
+}
+
+// steps lists a request's call and those that it joins to it, up to start.
+func (f *frame) steps() []string {
+	switch {
+	case f.Call == callOpen && f.AndConnect:
+		return []string{callOpen, callConnect, callStart}
+	case f.AndStart:
+		return []string{callConnect, callStart}
+	}
+	return []string{f.Call}
 }
 
 // isLast reports whether a request ends its run.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
@@ -31,12 +32,15 @@ type hostedRun struct {
 	giveUp func()
 
 	// reached is the last of the calls in order, and broken says that it failed.
-	reached   string
-	broken    bool
-	id, title string
-	release   func()
-	reportGap time.Duration
-	ticks     <-chan time.Time
+	reached string
+	broken  bool
+	// stopsAlone holds until the next call, and over is set once the run has done so.
+	stopsAlone bool
+	over       atomic.Bool
+	id, title  string
+	release    func()
+	reportGap  time.Duration
+	ticks      <-chan time.Time
 }
 
 // follows has the calls after which each may come.
@@ -67,7 +71,7 @@ func (r *hostedRun) take(request *frame) bool {
 }
 
 func (r *hostedRun) serve(ctx context.Context) {
-	for {
+	for !r.over.Load() {
 		select {
 		case request := <-r.requests:
 			reply, err := r.answer(request)
@@ -96,7 +100,25 @@ func causeOf(request, reply *frame) string {
 	return spec.Value(cmp.Or(request.Failure, reply.Failure, spec.Value(reply.Report).Failure)).Message
 }
 
-func (r *hostedRun) report() { r.link.send(&frame{Run: r.id, Report: new(r.end.Report())}) }
+func (r *hostedRun) report() {
+	report := r.end.Report()
+	if r.stopsAlone && report.Failure == nil && !slices.ContainsFunc(report.Workers, func(w endpoint.Worker) bool { return !w.Finished }) {
+		r.stopAlone()
+		return
+	}
+	r.link.send(&frame{Run: r.id, Report: &report})
+}
+
+// stopAlone reports before it closes, so that the other end need not wait for that.
+func (r *hostedRun) stopAlone() {
+	r.agent.bookings.closing.RLock()
+	defer r.agent.bookings.closing.RUnlock()
+	report, err := r.end.Stop(r.calls, endpoint.Expectation{})
+	report.Failure = endpoint.Cause(report.Failure, endpoint.AsFailure(err))
+	r.over.Store(true)
+	r.link.send(&frame{Run: r.id, Report: &report, AndStop: true})
+	r.close(spec.Value(report.Failure).Message)
+}
 
 func (r *hostedRun) answer(request *frame) (reply *frame, err error) {
 	reply = &frame{}
@@ -121,22 +143,20 @@ func (r *hostedRun) answer(request *frame) (reply *frame, err error) {
 		return reply, fmt.Errorf("the agent cannot %q after %q; if the versions differ, upgrade bandscope there",
 			request.Call, r.reached)
 	}
-	err = r.advance(request, reply)
-	if err == nil && request.AndConnect && request.Call == callOpen {
-		request.Call, request.AndStart, reply.AndConnect = callConnect, true, true
-		err = r.advance(request, reply)
+	for _, r.reached = range request.steps() {
+		if err = r.advance(request, reply); err != nil {
+			break
+		}
+		reply.AndConnect = request.Call == callOpen && request.AndConnect
 	}
-	if err == nil && request.AndStart {
-		request.Call = callStart
-		err = r.advance(request, reply)
-	}
-	r.reached, r.broken = request.Call, err != nil
+	r.broken, r.stopsAlone = err != nil, err == nil && request.AndStart && request.AndStop
 	return reply, err
 }
 
+// advance takes the step that has been reached.
 func (r *hostedRun) advance(request, reply *frame) (err error) {
 	var report endpoint.Report
-	switch request.Call {
+	switch r.reached {
 	case callOpen:
 		reply.Address, err = r.open(request)
 	case callConnect:

@@ -11,17 +11,24 @@ type shortcuts struct {
 	startsEarly, connectsLate bool
 	// closesEarly is for an end whose peer needs nothing more of it once the traffic has ended by itself.
 	closesEarly bool
+	// stopsAlone is for one whose peer only offers memory, in a group's run. Others gain nothing from it.
+	stopsAlone bool
 }
 
-func shortcutsFor(plan endpoint.Plan) shortcuts {
+// An end that stops alone is silent while it does, and with more queue pairs that could pass for a stall.
+const mostStoppedAlone = 64
+
+func shortcutsFor(plan endpoint.Plan, grouped bool) shortcuts {
 	s := plan.Spec
 	if s.SizeSet != "" {
 		return shortcuts{}
 	}
-	unseen := plan.ConnectsUnseen()
+	unseen, other := plan.ConnectsUnseen(), plan
+	other.Initiator = !plan.Initiator
 	return shortcuts{
 		startsEarly:  !plan.Sends(),
 		connectsLate: unseen && !plan.Serves() && !spec.Consumes(&s) && !s.Verify,
 		closesEarly:  unseen && !spec.CountsAtReceiver(&s),
+		stopsAlone:   grouped && other.Passive() && spec.Connections(&s) <= mostStoppedAlone,
 	}
 }

@@ -1,11 +1,11 @@
 package remote
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"net"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
@@ -33,11 +33,23 @@ func (d *diary) Stop(context.Context, endpoint.Expectation) (endpoint.Report, er
 	return endpoint.Report{}, d.note("stop")
 }
 
-// firstRelease stands for an end that neither sends nor reads and_connect and and_close.
+// firstRelease stands for an end that neither sends nor reads and_connect, and_close and and_stop.
 type firstRelease struct{ net.Conn }
 
 func (c firstRelease) Write(line []byte) (int, error) {
-	return c.Conn.Write(bytes.ReplaceAll(line, []byte(`"and_c`), []byte(`"xxx_c`)))
+	return c.Conn.Write([]byte(strings.NewReplacer(`"and_c`, `"xxx_c`, `"and_stop`, `"xxx_stop`).Replace(string(line))))
+}
+
+// talkTo returns a session with an agent whose ends come from next, and a function that waits for the agent to hang up.
+func talkTo(t *testing.T, old bool, next func() endpoint.Endpoint) (*session, func()) {
+	near, far := net.Pipe()
+	if old {
+		near = firstRelease{near}
+	}
+	a := &agent{log: func(string) {}, endFor: func(endpoint.Plan) (endpoint.Endpoint, error) { return next(), nil }}
+	var served sync.WaitGroup
+	served.Go(func() { a.converse(t.Context(), newLink(far)) })
+	return newSession(newLink(near), "host", endpoint.Route{}, error.Error), served.Wait
 }
 
 func TestShortcutsLeaveTheStepsAsTheyAre(t *testing.T) {
@@ -49,14 +61,8 @@ func TestShortcutsLeaveTheStepsAsTheyAre(t *testing.T) {
 		{"write_bw", "rc", true, false, 3}, {"write_bw", "rc", false, false, 2}, {"write_bw", "rc", false, true, 4}, {"write_bw", "rc", true, true, 4},
 		{"send_bw", "rc", true, false, 4}, {"send_bw", "ud", true, false, 5}, {"send_bw", "tcp", true, false, 5}, {"send_bw", "tcp", false, false, 4},
 	} {
-		ctx, end, served := t.Context(), &diary{}, make(chan struct{})
-		near, far := net.Pipe()
-		if c.oldEnd {
-			near = firstRelease{near}
-		}
-		a := &agent{log: func(string) {}, endFor: func(endpoint.Plan) (endpoint.Endpoint, error) { return end, nil }}
-		go func() { defer close(served); a.converse(ctx, newLink(far)) }()
-		s := newSession(newLink(near), "host", endpoint.Route{}, error.Error)
+		ctx, end := t.Context(), &diary{}
+		s, awaitAgent := talkTo(t, c.oldEnd, func() endpoint.Endpoint { return end })
 		client := s.client("", s.end)
 		plan := endpoint.Plan{Spec: spec.Spec{Test: c.test, Transport: c.transport}, Initiator: c.initiator, Rails: []endpoint.Rail{{}}}
 		if plan.Passive() {
@@ -66,7 +72,7 @@ func TestShortcutsLeaveTheStepsAsTheyAre(t *testing.T) {
 		starting := errors.Join(client.Connect(ctx, endpoint.Address{}), client.Start(ctx))
 		_, stopping := client.Stop(ctx, endpoint.Expectation{})
 		client.Close("")
-		<-served
+		awaitAgent()
 		steps := strings.Join(end.calls, " ")
 		if err := errors.Join(opening, starting, stopping); err != nil || steps != "open connect start stop close" || client.calls != c.calls {
 			t.Errorf("%+v: %q in %d calls (%v)", c, steps, client.calls, err)

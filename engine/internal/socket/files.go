@@ -15,8 +15,8 @@ func mostOpenFiles() uint64 {
 
 // CheckOpenFiles refuses sockets that cannot all be open, which takes seconds to find out by opening them.
 // Ends counts those of the test's ends that are in this process.
-func CheckOpenFiles(s spec.Spec, ends int) error {
-	if need := ends * spec.Connections(&s); spec.OnSockets(&s) && uint64(need) > mostOpenFiles() {
+func CheckOpenFiles(s *spec.Spec, ends int) error {
+	if need := ends * spec.Connections(s); spec.OnSockets(s) && uint64(need) > mostOpenFiles() {
 		return endpoint.Refusal("qps", "the test needs %d sockets in one process, and the limit is %d open files; "+
 			"lower --qps, or raise `ulimit -n`", need, mostOpenFiles())
 	}
