@@ -23,20 +23,22 @@ func (r *resolution) takeTransport() error {
 
 // takeLimits fills in the defaults that depend on the devices, and then the others.
 func (r *resolution) takeLimits() {
-	s, sites := r.given, r.sites
+	r.Spec = r.given
+	s, sites := &r.Spec, r.sites
 	if s.MTU == 0 {
 		s.MTU = r.commonMTU()
 	}
-	s = spec.WithDefaults(r.withCardDefaults(s))
+	r.takeCardDefaults()
+	spec.FillDefaults(s)
 	s.Outstanding = cmp.Or(s.Outstanding, slices.MinFunc(sites, func(a, b *site) int { return a.reads() - b.reads() }).reads())
-	s.Inline = cmp.Or(s.Inline, new(spec.DefaultInline(&s)))
+	s.Inline = cmp.Or(s.Inline, new(spec.DefaultInline(s)))
 	if r.given.RxDepth == 0 {
 		for _, end := range sites {
 			limits := end.device.Limits
-			s.RxDepth = min(s.RxDepth, limits.QueueDepth, max(1, limits.Completions/perThread(&s)))
+			s.RxDepth = min(s.RxDepth, limits.QueueDepth, max(1, limits.Completions/perThread(s)))
 		}
 	}
-	r.Spec = s.Applicable()
+	spec.Prune(s)
 }
 
 // commonMTU is the largest that every port has, and is noted if some port has a larger.
@@ -49,9 +51,9 @@ func (r *resolution) commonMTU() int {
 	return narrowest.port.MTU
 }
 
-// withCardDefaults fills in the options whose usual default would not work on these ports.
-func (r *resolution) withCardDefaults(s Spec) Spec {
-	sites, first := r.sites, r.paths[0]
+// takeCardDefaults fills in the options whose usual default would not work on these ports.
+func (r *resolution) takeCardDefaults() {
+	s, sites, first := &r.Spec, r.sites, r.paths[0]
 	if slices.ContainsFunc(sites, (*site).isIWARP) {
 		s.RDMACM, s.Credits = cmp.Or(s.RDMACM, new(true)), cmp.Or(s.Credits, new(!s.SRQ))
 	}
@@ -62,19 +64,18 @@ func (r *resolution) withCardDefaults(s Spec) Spec {
 		s.CQMod = cmp.Or(s.CQMod, 1)
 	}
 	switch {
-	case s.Transport == spec.Raw && spec.IsLatency(&s):
-		s.Size = cmp.Or(s.Size, spec.SmallestFrame(&s, first.gids.Local.Address))
+	case s.Transport == spec.Raw && spec.IsLatency(s):
+		s.Size = cmp.Or(s.Size, spec.SmallestFrame(s, first.gids.Local.Address))
 	case s.Transport == spec.SRD:
-		s.Size = cmp.Or(s.Size, max(1, min(spec.WithDefaults(s).Size, first.local.largest(&s), first.peer.largest(&s))))
+		s.Size = cmp.Or(s.Size, max(1, min(spec.WithDefaults(*s).Size, first.local.largest(s), first.peer.largest(s))))
 	}
-	return s
 }
 
 func (r *resolution) takeOrdering() {
 	s := &r.Spec
 	given := s.RelaxedOrdering
 	s.RelaxedOrdering = cmp.Or(given, new(true))
-	*s = s.Applicable()
+	spec.Prune(s)
 	if !spec.Value(s.RelaxedOrdering) {
 		return
 	}

@@ -31,13 +31,15 @@ func seesPeer(s *Spec) bool {
 	return !spec.Stock(s) || slices.ContainsFunc((&endpoint.Plan{Spec: *s, Initiator: true}).Jobs(), func(job endpoint.Job) bool { return !job.Drives() })
 }
 
-func (f flow) workers(report endpoint.Report, driving bool) (workers []endpoint.Worker) {
-	for _, worker := range report.Workers {
-		if worker.Job.Drives() == driving && worker.Lane/max(1, f.spec.Threads) == f.rail {
-			workers = append(workers, worker)
-		}
+// workers may share the report's own list.
+func (f flow) workers(report endpoint.Report, driving bool) []endpoint.Worker {
+	other := func(w endpoint.Worker) bool {
+		return w.Job.Drives() != driving || w.Lane/max(1, f.spec.Threads) != f.rail
 	}
-	return workers
+	if !slices.ContainsFunc(report.Workers, other) {
+		return slices.Clip(report.Workers)
+	}
+	return slices.DeleteFunc(slices.Clone(report.Workers), other)
 }
 
 // drivers make the flow's traffic. Those of another tool are known only by the workers that answer them.

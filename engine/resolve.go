@@ -39,7 +39,7 @@ func resolve(given Spec, local, peer Host, route endpoint.Route) (*resolution, e
 	if route.Unverified {
 		r.Notes = append(r.Notes, "The agent admits anyone, so its identity was not checked.")
 	}
-	r.Spec = spec.WithDefaults(given)
+	spec.FillDefaults(&r.Spec)
 	if !spec.OnVerbs(&given) {
 		r.Loopback = local.Boot == peer.Boot && (!route.Peer.IsValid() || route.Peer.IsLoopback() || route.Local == route.Peer)
 		r.rails = [2][]endpoint.Rail{{{}}, {{}}}
@@ -141,13 +141,14 @@ func (setup *Setup) note(sentence string) {
 
 // check holds the resolved Spec to its own rules again, and to every device.
 func (r *resolution) check() error {
-	if managed := r.given; managed.RDMACM != r.Spec.RDMACM {
+	if r.given.RDMACM != r.Spec.RDMACM {
+		managed := r.given
 		managed.RDMACM, managed.Transport = r.Spec.RDMACM, r.Spec.Transport
 		if err := managed.Validate(); err != nil {
 			return err
 		}
 	}
-	if err := r.Spec.Validate(); err != nil {
+	if err := spec.Check(&r.Spec); err != nil {
 		return err
 	}
 	if r.Spec.ToS != nil && !spec.Value(r.Spec.RDMACM) && r.Spec.Transport != spec.Raw {

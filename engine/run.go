@@ -57,7 +57,7 @@ func (r *Run) Wait() Result {
 }
 
 func (r *Run) perform(ctx context.Context, pair Pair) (err error) {
-	if err := r.result.Spec.Validate(); err != nil {
+	if err := spec.Check(&r.result.Spec); err != nil {
 		return endpoint.Refusal("", "%v", err)
 	}
 	if tool, address, found := pair.stock(); found && pair.From != "" {

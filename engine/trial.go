@@ -47,8 +47,9 @@ func (t *trial) both(ctx context.Context, call func(ctx context.Context, side in
 		}
 	}
 	var other sync.WaitGroup
-	other.Go(func() { attempt(target) })
-	attempt(initiator)
+	other.Go(func() { attempt(initiator) })
+	// The target is the likelier to have a call to make, and this goroutine's stack has grown to fit one.
+	attempt(target)
 	other.Wait()
 	close(failures)
 	return <-failures
@@ -56,18 +57,12 @@ func (t *trial) both(ctx context.Context, call func(ctx context.Context, side in
 
 // prepare takes both ends as far as their connection.
 func (t *trial) prepare(ctx context.Context) error {
-	given := t.setup.Spec
-	hosts, err := t.describe(ctx, &given)
+	hosts, err := t.describe(ctx, &t.setup.Spec)
 	*t.hosts = hosts
 	if err != nil {
 		return err
 	}
-	t.findRoute()
-	if spec.IsLatency(&given) && fillsThisMachine(hosts) {
-		given.Interval = cmp.Or(given.Interval, endpoint.QuietInterval)
-	}
-	resolved, err := resolve(given, hosts[initiator], hosts[target], t.route)
-	*t.setup, t.paths = resolved.Setup, resolved.paths
+	resolved, err := t.resolve()
 	if err != nil {
 		return err
 	}
@@ -77,6 +72,17 @@ func (t *trial) prepare(ctx context.Context) error {
 	}
 	err = t.both(ctx, func(ctx context.Context, side int) error { return t.ends[side].Connect(ctx, addresses[1-side]) })
 	return t.orLoss(ctx, err)
+}
+
+func (t *trial) resolve() (*resolution, error) {
+	t.findRoute()
+	given := &t.setup.Spec
+	if spec.IsLatency(given) && fillsThisMachine(*t.hosts) {
+		given.Interval = cmp.Or(given.Interval, endpoint.QuietInterval)
+	}
+	resolved, err := resolve(*given, t.hosts[initiator], t.hosts[target], t.route)
+	*t.setup, t.paths = resolved.Setup, resolved.paths
+	return resolved, err
 }
 
 // orLoss puts a lost agent before a failure to connect to it, which would blame the fabric.
@@ -148,20 +154,20 @@ func devicesToOpen(s *Spec, named string) []string {
 }
 
 func (t *trial) open(ctx context.Context, r *resolution, oneMachine bool) (addresses [2]endpoint.Address, err error) {
-	shared := endpoint.Plan{Spec: r.Spec, Group: t.group, Route: t.route}
+	var plan endpoint.Plan
+	plan.Spec, plan.Group = r.Spec, t.group
 	// Only an open device can say how far a default threshold has to be lowered.
-	shared.Spec.Inline = r.given.Inline
+	plan.Spec.Inline = r.given.Inline
 	if err := socket.CheckOpenFiles(&r.Spec, t.ownEnds()); err != nil {
 		return addresses, err
 	}
 	taken := spec.Numbers(r.Spec.CPUs)
 	order := []int{target, initiator}
-	if shared.Passive() {
+	if plan.Passive() {
 		slices.Reverse(order)
 	}
 	for _, side := range order {
-		plan := shared
-		plan.Initiator, plan.Rails = side == initiator, r.rails[side]
+		plan.Initiator, plan.Rails, plan.Route = side == initiator, r.rails[side], t.route
 		if side == target {
 			plan.Route = t.route.Reversed()
 		}

@@ -34,7 +34,7 @@ type lane interface {
 type Endpoint struct {
 	sys fs.FS
 
-	plan          endpoint.Plan
+	plan          *endpoint.Plan
 	address, peer endpoint.Address
 	lanes         []lane
 	workers       []*worker
@@ -63,7 +63,7 @@ func (e *Endpoint) Describe(_ context.Context, devices []string) (facts.Host, er
 
 // Open implements endpoint.Endpoint.
 func (e *Endpoint) Open(ctx context.Context, plan endpoint.Plan) (endpoint.Address, error) {
-	e.plan, e.address.Boot = plan, BootID()
+	e.plan, e.address.Boot = &plan, BootID()
 	if err := cmp.Or(checkMemory(plan), socket.CheckOpenFiles(&plan.Spec, 1), placement.Check(plan.CPUs())); err != nil {
 		return e.address, err
 	}
@@ -136,11 +136,11 @@ func (e *Endpoint) addLane(ctx context.Context, share endpoint.Share) (err error
 	var opened lane
 	switch {
 	case spec.OnSockets(&e.plan.Spec):
-		opened, err = socket.Open(e.plan, share, e.plan.Route.Local)
+		opened, err = socket.Open(*e.plan, share, e.plan.Route.Local)
 	case spec.OnLibfabric(&e.plan.Spec):
-		opened, err = ofi.Open(e.plan, e.plan.Route.Local)
+		opened, err = ofi.Open(*e.plan, e.plan.Route.Local)
 	default:
-		opened, err = verbs.Open(ctx, e.plan, share)
+		opened, err = verbs.Open(ctx, *e.plan, share)
 	}
 	if err != nil {
 		return err

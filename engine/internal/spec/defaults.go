@@ -22,25 +22,31 @@ const (
 // WithDefaults fills in what does not depend on the hosts, with perftest's values. On ud, the MTU
 // must be known.
 func WithDefaults(s Spec) Spec {
+	FillDefaults(&s)
+	return s
+}
+
+// FillDefaults is WithDefaults in place.
+func FillDefaults(s *Spec) {
 	s.Transport = cmp.Or(s.Transport, RC)
-	if OnLibfabric(&s) {
-		s = libfabricDefaults(s)
+	if OnLibfabric(s) {
+		*s = libfabricDefaults(*s)
 	}
-	s.Size = cmp.Or(s.Size, defaultSize(&s))
-	s.SRQ = s.SRQ || Split(&s)
+	s.Size = cmp.Or(s.Size, defaultSize(s))
+	s.SRQ = s.SRQ || Split(s)
 	if s.Transport == SRD && s.Verify {
 		s.TxDepth = cmp.Or(s.TxDepth, 1)
 	}
 	s.Threads = cmp.Or(s.Threads, 1)
 	s.QPs = cmp.Or(s.QPs, s.Threads)
 	s.PostList = cmp.Or(s.PostList, 1)
-	s.TxDepth = cmp.Or(s.TxDepth, max(affordable(&s, 128), s.PostList, s.CQMod))
-	s.CQMod = cmp.Or(s.CQMod, defaultCQMod(&s))
-	s.RxDepth = cmp.Or(s.RxDepth, max(affordable(&s, defaultRxDepth(&s)), s.PostList+s.RecvPostList))
-	if !OnLibfabric(&s) {
+	s.TxDepth = cmp.Or(s.TxDepth, max(affordable(s, 128), s.PostList, s.CQMod))
+	s.CQMod = cmp.Or(s.CQMod, defaultCQMod(s))
+	s.RxDepth = cmp.Or(s.RxDepth, max(affordable(s, defaultRxDepth(s)), s.PostList+s.RecvPostList))
+	if !OnLibfabric(s) {
 		s.AtomicOp = cmp.Or(s.AtomicOp, FetchAdd)
 	}
-	if needsImmediate(&s) {
+	if needsImmediate(s) {
 		s.Immediate = new(true)
 	}
 	if s.Multicast {
@@ -48,8 +54,8 @@ func WithDefaults(s Spec) Spec {
 	}
 	s.Interval = cmp.Or(s.Interval, 100*time.Millisecond)
 	s.StallTimeout = cmp.Or(s.StallTimeout, 10*time.Second)
-	s.Warmup = cmp.Or(s.Warmup, new(defaultWarmup(&s)))
-	return s.Applicable()
+	s.Warmup = cmp.Or(s.Warmup, new(defaultWarmup(s)))
+	Prune(s)
 }
 
 func affordable(s *Spec, depth int) int {

@@ -136,20 +136,23 @@ type Rate struct {
 }
 
 // Validate says why no pair of hosts could run s.
-func (s Spec) Validate() error {
+func (s Spec) Validate() error { return Check(&s) }
+
+// Check is Validate without the copy.
+func Check(s *Spec) error {
 	if s.Test == "" {
 		return fmt.Errorf("name a test: %s", strings.Join(tests, ", "))
 	}
 	for i := range options {
-		if !options[i].field.given(&s) {
+		if !options[i].field.given(s) {
 			continue
 		}
-		if err := options[i].check(&s); err != nil {
+		if err := options[i].check(s); err != nil {
 			return err
 		}
 	}
 	for _, rule := range rules {
-		if err := rule(&s); err != nil {
+		if err := rule(s); err != nil {
 			return err
 		}
 	}
@@ -158,10 +161,15 @@ func (s Spec) Validate() error {
 
 // Applicable returns s without the options that have no meaning for its test and transport.
 func (s Spec) Applicable() Spec {
+	Prune(&s)
+	return s
+}
+
+// Prune is Applicable in place.
+func Prune(s *Spec) {
 	for i := range options {
-		if option := &options[i]; option.field.given(&s) && option.unmet(&s) != "" {
-			option.field.clear(&s)
+		if option := &options[i]; option.field.given(s) && option.unmet(s) != "" {
+			option.field.clear(s)
 		}
 	}
-	return s
 }
