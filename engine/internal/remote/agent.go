@@ -102,7 +102,7 @@ func (a *agent) converse(ctx context.Context, link *link) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer link.close()
 	defer context.AfterFunc(ctx, link.close)()
-	runs := map[string]*hostedRun{}
+	runs, spare := map[string]*hostedRun{}, make(chan *hostedRun)
 	for {
 		request, err := link.receive()
 		if err != nil {
@@ -119,7 +119,11 @@ func (a *agent) converse(ctx context.Context, link *link) {
 		if run == nil && len(runs) < runsPerConnection {
 			run = a.host(ctx, link)
 			runs[request.Run] = run
-			serving.Go(func() { run.serve(ctx) })
+			select {
+			case spare <- run:
+			default:
+				serving.Go(func() { serveInTurn(ctx, run, spare) })
+			}
 		}
 		if run == nil || !run.take(request) {
 			cancel(errors.New("the client asked for too much at once"))
@@ -127,6 +131,18 @@ func (a *agent) converse(ctx context.Context, link *link) {
 		}
 		if request.isLast() {
 			delete(runs, request.Run)
+		}
+	}
+}
+
+// serveInTurn stays for later runs, since a new goroutine would have to grow its stack for each.
+func serveInTurn(ctx context.Context, run *hostedRun, later <-chan *hostedRun) {
+	for {
+		run.serve(ctx)
+		select {
+		case run = <-later:
+		case <-ctx.Done():
+			return
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
 	"github.com/bandscope/bandscope/engine/internal/facts"
+	"github.com/bandscope/bandscope/engine/internal/spec"
 	"github.com/bandscope/bandscope/engine/internal/subnet"
 )
 
@@ -126,7 +127,7 @@ func (c *Client) Providers(ctx context.Context) ([]facts.Provider, error) {
 // AskPath asks the subnet administrator from the agent's host.
 func (c *Client) AskPath(ctx context.Context, device string, port, lid int) (subnet.Path, error) {
 	reply, err := c.call(ctx, &frame{Call: callPath, Devices: []string{device}, Port: port, LID: lid})
-	return reply.Path, err
+	return spec.Value(reply.Path), err
 }
 
 // Route tells the addresses of the control connection.
@@ -141,7 +142,7 @@ func (c *Client) Describe(ctx context.Context, devices []string) (facts.Host, er
 		if err != nil {
 			return facts.Host{}, err
 		}
-		known = &description{key, reply.Host, reply.Own}
+		known = &description{key, spec.Value(reply.Host), reply.Own}
 		if c.Group != "" && devices != nil {
 			c.session.described.Store(known)
 		}
@@ -161,14 +162,14 @@ func (c *Client) Watch(ctx context.Context, names []string) ([]endpoint.Activity
 
 // Open implements endpoint.Endpoint.
 func (c *Client) Open(ctx context.Context, plan endpoint.Plan) (endpoint.Address, error) {
-	text, err := json.Marshal(plan)
+	text, err := json.Marshal(&plan)
 	if err != nil {
 		return endpoint.Address{}, err
 	}
 	if c.session.isChild() {
 		c.patience = max(leastChildPatience, plan.Spec.StallTimeout)
 	}
-	c.shortcuts = shortcutsFor(plan, c.Group != "")
+	c.shortcuts = shortcutsFor(&plan, c.Group != "")
 	request := &frame{Call: callOpen, Plan: text, Who: who()}
 	// The agent's own view of a direct connection holds even behind address translation.
 	if plan.Route.Local != c.route.Peer || plan.Route.Peer != c.route.Local {
@@ -202,7 +203,7 @@ func (c *Client) Connect(ctx context.Context, peer endpoint.Address) error {
 
 // Next implements endpoint.Endpoint.
 func (c *Client) Next(ctx context.Context, stage endpoint.Stage) error {
-	_, err := c.call(ctx, &frame{Call: callNext, Stage: stage})
+	_, err := c.call(ctx, &frame{Call: callNext, Stage: &stage})
 	return err
 }
 

@@ -51,11 +51,11 @@ type frame struct {
 	Counters []string             `json:"counters,omitzero"`
 	Plan     json.RawMessage      `json:"plan,omitzero"`
 	Expect   endpoint.Expectation `json:"expect,omitzero"`
-	Stage    endpoint.Stage       `json:"stage,omitzero"`
+	Stage    *endpoint.Stage      `json:"stage,omitzero"`
 	// Port and LID are the ends of the Path that is asked for, on the one device.
-	Port int         `json:"port,omitzero"`
-	LID  int         `json:"lid,omitzero"`
-	Path subnet.Path `json:"path,omitzero"`
+	Port int          `json:"port,omitzero"`
+	LID  int          `json:"lid,omitzero"`
+	Path *subnet.Path `json:"path,omitzero"`
 	// These each save a call. They follow connect with start, open with both of those, and stop with
 	// close. An older agent ignores the last two, so one that has done them says so in its reply.
 	AndStart   bool `json:"and_start,omitzero"`
@@ -68,7 +68,7 @@ type frame struct {
 	Own   netip.Addr `json:"own,omitzero"`
 	Other netip.Addr `json:"other,omitzero"`
 
-	Host      facts.Host          `json:"host,omitzero"`
+	Host      *facts.Host         `json:"host,omitzero"`
 	Providers []facts.Provider    `json:"providers,omitzero"`
 	Ports     []endpoint.Activity `json:"ports,omitzero"`
 	Address   endpoint.Address    `json:"address,omitzero"`

@@ -124,15 +124,14 @@ func (r *hostedRun) answer(request *frame) (reply *frame, err error) {
 	reply = &frame{}
 	switch request.Call {
 	case callDescribe:
-		reply.Host, err = r.end.Describe(r.calls, request.Devices)
-		reply.Own = cmp.Or(r.own, loginAddress())
-		return reply, err
+		host, err := r.end.Describe(r.calls, request.Devices)
+		return &frame{Host: &host, Own: cmp.Or(r.own, loginAddress())}, err
 	case callWatch:
 		reply.Ports, err = r.watcher.Watch(r.calls, request.Counters)
 		return reply, err
 	case callPath:
-		reply.Path, err = subnet.AskPath(cmp.Or(request.Devices...), request.Port, request.LID)
-		return reply, err
+		path, err := subnet.AskPath(cmp.Or(request.Devices...), request.Port, request.LID)
+		return &frame{Path: &path}, err
 	case callProviders:
 		reply.Providers, err = r.agent.providers(r.calls)
 		return reply, err
@@ -162,7 +161,7 @@ func (r *hostedRun) advance(request, reply *frame) (err error) {
 	case callConnect:
 		err = r.end.Connect(r.calls, request.Address.From(r.client))
 	case callNext:
-		err = r.end.Next(r.calls, request.Stage)
+		err = r.end.Next(r.calls, spec.Value(request.Stage))
 		reply.Report = new(r.end.Report())
 	case callStart:
 		err = r.end.Start(r.calls)

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	jsonv2 "github.com/go-json-experiment/json"
+
+	"github.com/bandscope/bandscope/engine/internal/spec"
 )
 
 func TestParseHost(t *testing.T) {
@@ -43,8 +45,8 @@ func FuzzDecodeFrame(f *testing.F) {
 			return
 		}
 		_, _ = decodePlan(got.Plan)
-		text := got.Who + got.Host.Name
-		for _, device := range got.Host.Devices {
+		text := got.Who + spec.Value(got.Host).Name
+		for _, device := range spec.Value(got.Host).Devices {
 			text += device.Name
 		}
 		if got.Failure != nil {

@@ -18,17 +18,17 @@ type shortcuts struct {
 // An end that stops alone is silent while it does, and with more queue pairs that could pass for a stall.
 const mostStoppedAlone = 64
 
-func shortcutsFor(plan endpoint.Plan, grouped bool) shortcuts {
-	s := plan.Spec
+func shortcutsFor(plan *endpoint.Plan, grouped bool) shortcuts {
+	s := &plan.Spec
 	if s.SizeSet != "" {
 		return shortcuts{}
 	}
-	unseen, other := plan.ConnectsUnseen(), plan
+	unseen, other := plan.ConnectsUnseen(), *plan
 	other.Initiator = !plan.Initiator
 	return shortcuts{
 		startsEarly:  !plan.Sends(),
-		connectsLate: unseen && !plan.Serves() && !spec.Consumes(&s) && !s.Verify,
-		closesEarly:  unseen && !spec.CountsAtReceiver(&s),
-		stopsAlone:   grouped && other.Passive() && spec.Connections(&s) <= mostStoppedAlone,
+		connectsLate: unseen && !plan.Serves() && !spec.Consumes(s) && !s.Verify,
+		closesEarly:  unseen && !spec.CountsAtReceiver(s),
+		stopsAlone:   grouped && other.Passive() && spec.Connections(s) <= mostStoppedAlone,
 	}
 }
