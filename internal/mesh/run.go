@@ -154,7 +154,7 @@ func (r *Run) meet(ctx context.Context) {
 	})
 }
 
-// conduct is the only writer between steps, so it reads the map without the lock.
+// conduct is the only writer but for a roll call, which it waits for, so it reads the map without the lock.
 func (r *Run) conduct(ctx context.Context) {
 	m := &r.found
 	for number := range m.Rails {
@@ -248,33 +248,41 @@ func (m *Map) addTotal(total Total, links []Link) {
 
 // together runs links at the same time, but for those of a host that is gone.
 func (r *Run) together(ctx context.Context, rail *Rail, links []Link, alone bool) {
-	var tests sync.WaitGroup
-	links = slices.DeleteFunc(slices.Clone(links), r.found.lost)
-	for _, l := range links {
-		tests.Go(func() { r.measure(ctx, rail, l, alone) })
+	type ending struct {
+		Link
+		result engine.Result
 	}
-	tests.Wait()
-	var doubtful []int
+	links = slices.DeleteFunc(slices.Clone(links), r.found.lost)
+	s, ended := r.specFor(rail), make(chan *ending, len(links))
 	for _, l := range links {
-		if rail.at(l).cause > 0 {
-			doubtful = append(doubtful, l.From, l.To)
+		test, pair := &ending{Link: l}, r.Pair
+		pair.From, pair.Peer = r.Hosts[l.From], r.Hosts[l.To]
+		go func() {
+			test.result = r.test(ctx, *s, pair)
+			ended <- test
+		}()
+	}
+	var doubtful []int
+	for range links {
+		test := <-ended
+		if test.result.Status != engine.Stopped {
+			r.change(func(m *Map) { r.record(m, rail, test.Link, alone, &test.result) })
+		}
+		if rail.at(test.Link).cause > 0 {
+			doubtful = append(doubtful, test.From, test.To)
 		}
 	}
 	slices.Sort(doubtful)
 	r.callRoll(ctx, slices.Compact(doubtful))
 }
 
-func (r *Run) measure(ctx context.Context, rail *Rail, l Link, alone bool) {
-	s, pair := r.Spec, r.Pair
+func (r *Run) specFor(rail *Rail) *engine.Spec {
+	s := r.Spec
 	s.Device, s.Port = cmp.Or(rail.Device, s.Device), cmp.Or(rail.Port, s.Port)
 	s.PeerDevice, s.PeerPort, s.PeerGIDIndex, s.PeerDomain = s.Device, s.Port, s.GIDIndex, s.Domain
 	// Nobody reads the samples.
 	s.Interval = cmp.Or(s.Interval, time.Minute)
-	pair.From, pair.Peer = r.Hosts[l.From], r.Hosts[l.To]
-	result := r.test(ctx, s, pair)
-	if result.Status != engine.Stopped {
-		r.change(func(m *Map) { r.record(m, rail, l, alone, &result) })
-	}
+	return &s
 }
 
 func (r *Run) record(m *Map, rail *Rail, l Link, alone bool, result *engine.Result) {
