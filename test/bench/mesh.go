@@ -33,8 +33,8 @@ type meshCost struct {
 }
 
 // coordinate has the mesh print to a file, since a reader that woke for each line would take a share of the cores.
-func coordinate(ctx context.Context, t *tools, hosts []string) (meshCost, error) {
-	mesh := stock.Command(ctx, t.env, t.binary, append(strings.Fields("mesh write_bw -s 64 -n 100 --json --no-save"), hosts...)...)
+func coordinate(ctx context.Context, t *tools, test string, hosts []string) (meshCost, error) {
+	mesh := stock.Command(ctx, t.env, t.binary, append(strings.Fields("mesh "+test+" -s 64 -n 100 --json --no-save"), hosts...)...)
 	output, err := os.CreateTemp(t.folder, "mesh")
 	if err != nil {
 		return meshCost{}, err
@@ -99,11 +99,11 @@ func amongProcesses(ctx context.Context, t *tools) (meshCost, error) {
 		defer agent.Stop()
 		hosts = append(hosts, address)
 	}
-	return coordinate(ctx, t, hosts)
+	return coordinate(ctx, t, "write_bw", hosts)
 }
 
 // amongStandIns has agents whose tests take no time.
-func amongStandIns(count int) func(context.Context, *tools) (meshCost, error) {
+func amongStandIns(count int, test string) func(context.Context, *tools) (meshCost, error) {
 	return func(ctx context.Context, t *tools) (meshCost, error) {
 		program := filepath.Join(t.folder, "standins")
 		if _, err := stock.Run(exec.CommandContext(ctx, "go", "build", "-o", program, standIns)); err != nil {
@@ -120,7 +120,7 @@ func amongStandIns(count int) func(context.Context, *tools) (meshCost, error) {
 		for lines := bufio.NewScanner(output); len(hosts) < count && lines.Scan(); {
 			hosts = append(hosts, lines.Text())
 		}
-		return coordinate(ctx, t, hosts)
+		return coordinate(ctx, t, test, hosts)
 	}
 }
 
