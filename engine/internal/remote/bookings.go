@@ -56,7 +56,7 @@ func (c claim) check() error {
 // book takes the agent for a test, or says who has it.
 func (b *bookings) book(ctx context.Context, user string, plan endpoint.Plan) (release func(), err error) {
 	wanted := claim{1, spec.Connections(&plan.Spec) * len(plan.Rails), local.MemoryNeeded(plan)}
-	for grace := time.After(busyGrace); ; {
+	for end := time.Now().Add(busyGrace); ; {
 		freed, err := b.try(user, plan.Group, wanted)
 		if freed == nil {
 			if err != nil {
@@ -68,7 +68,7 @@ func (b *bookings) book(ctx context.Context, user string, plan endpoint.Plan) (r
 		case <-freed:
 		case <-ctx.Done():
 			return nil, ctx.Err()
-		case <-grace:
+		case <-time.After(time.Until(end)):
 			return nil, err
 		}
 	}
