@@ -67,6 +67,10 @@ func meshPlots(m *mesh.Map) (plots []plot) {
 				})
 			}
 		}
+		// Names have room across the page only at the two ends.
+		for _, column := range []int{0, view.Blocks - 1} {
+			p.Labels = append(p.Labels, label{X: int(left + (float64(column)+0.45)*step), Y: top + side + 12, Text: report.Printable(m.Hosts[column*view.Span])})
+		}
 		plots = append(plots, p)
 	}
 	return plots
