@@ -75,6 +75,19 @@ func TestAStoppedMeshIsNotCalledSound(t *testing.T) {
 	r.shows("not finished", "stopped before its end")
 }
 
+func TestAMeshThatMissedAThresholdIsNotCalledSound(t *testing.T) {
+	record := meshRecord(t, engine.Completed)
+	const evenlySlow = `{"hosts":["a","b"],"pattern":"all-pairs","threshold":0.93,"gone":["",""],"blames":[],
+		"rails":[{"cells":[[0,1,1e9,0,0,1],[1,0,1e9,0,0,1]]}]}`
+	record.Mesh = nil
+	if err := json.Unmarshal([]byte(evenlySlow), &record.Mesh); err != nil {
+		t.Fatal(err)
+	}
+	r := newRig(t, engine.Spec{}, 80, 24).meetRoCE()
+	r.history.openMesh(record, false)
+	r.shows("✗ threshold missed")
+}
+
 func TestMeshHostsAreCheckedInPlace(t *testing.T) {
 	r := newRig(t, engine.Spec{}, 80, 24).meetPlain().keys("4")
 	r.shows("no active RDMA port")
