@@ -22,15 +22,15 @@ const (
 // bookings give an agent to one group of tests at a time, so that none disturbs another's figures
 // unasked. Only a group's client knows its name.
 type bookings struct {
-	// closing is shared by the runs that their clients take for ended, which the next test waits for.
-	closing sync.RWMutex
-
 	mutex       sync.Mutex
 	group, user string
 	since       time.Time
 	held        claim
 	// freed is closed when the group's last test ends.
 	freed chan struct{}
+	// closing counts the tests that their client takes for ended, and closed is closed when none is left.
+	closing int
+	closed  chan struct{}
 }
 
 type claim struct{ tests, queuePairs, bytes int }
@@ -56,6 +56,9 @@ func (c claim) check() error {
 // book takes the agent for a test, or says who has it.
 func (b *bookings) book(ctx context.Context, user string, plan endpoint.Plan) (release func(), err error) {
 	wanted := claim{1, spec.Connections(&plan.Spec) * len(plan.Rails), local.MemoryNeeded(plan)}
+	if err := b.awaitClosing(ctx, plan.Group); err != nil {
+		return nil, err
+	}
 	for end := time.Now().Add(busyGrace); ; {
 		freed, err := b.try(user, plan.Group, wanted)
 		if freed == nil {
@@ -76,8 +79,6 @@ func (b *bookings) book(ctx context.Context, user string, plan endpoint.Plan) (r
 
 // try returns something to wait for if another group has the agent.
 func (b *bookings) try(user, group string, wanted claim) (<-chan struct{}, error) {
-	b.closing.Lock()
-	defer b.closing.Unlock()
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	if b.held.tests > 0 && (group != b.group || group == "") {
@@ -101,4 +102,35 @@ func (b *bookings) release(held claim) {
 	if b.held.tests == 0 {
 		close(b.freed)
 	}
+}
+
+// whileClosing makes the group's next test wait for finish.
+func (b *bookings) whileClosing(finish func()) {
+	b.mutex.Lock()
+	if b.closing++; b.closing == 1 {
+		b.closed = make(chan struct{})
+	}
+	b.mutex.Unlock()
+	finish()
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if b.closing--; b.closing == 0 {
+		close(b.closed)
+	}
+}
+
+// awaitClosing has the patience of a client that closes an end itself.
+func (b *bookings) awaitClosing(ctx context.Context, group string) error {
+	b.mutex.Lock()
+	waits, closed := b.closing > 0 && group == b.group, b.closed
+	b.mutex.Unlock()
+	if waits {
+		select {
+		case <-closed:
+		case <-time.After(longestSilence):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
 }

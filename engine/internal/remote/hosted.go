@@ -103,7 +103,7 @@ func causeOf(request, reply *frame) string {
 func (r *hostedRun) report() {
 	report := r.end.Report()
 	if r.stopsAlone && report.Failure == nil && !slices.ContainsFunc(report.Workers, func(w endpoint.Worker) bool { return !w.Finished }) {
-		r.stopAlone()
+		r.agent.bookings.whileClosing(r.stopAlone)
 		return
 	}
 	r.link.send(&frame{Run: r.id, Report: &report})
@@ -111,12 +111,11 @@ func (r *hostedRun) report() {
 
 // stopAlone reports before it closes, so that the other end need not wait for that.
 func (r *hostedRun) stopAlone() {
-	r.agent.bookings.closing.RLock()
-	defer r.agent.bookings.closing.RUnlock()
 	report, err := r.end.Stop(r.calls, endpoint.Expectation{})
 	report.Failure = endpoint.Cause(report.Failure, endpoint.AsFailure(err))
-	r.over.Store(true)
 	r.link.send(&frame{Run: r.id, Report: &report, AndStop: true})
+	// Any sooner, a call that crosses the report could begin a new run, and be refused ahead of it.
+	r.over.Store(true)
 	r.close(spec.Value(report.Failure).Message)
 }
 

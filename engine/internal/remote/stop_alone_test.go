@@ -140,6 +140,27 @@ func TestTheNextTestWaitsForAnEndThatIsClosing(t *testing.T) {
 	}
 }
 
+func TestAnEndThatCannotCloseHangsNobody(t *testing.T) {
+	var b bookings
+	book := func(ctx context.Context, group string) error {
+		_, err := b.book(ctx, "the "+group, endpoint.Plan{Spec: spec.WithDefaults(oneSided), Group: group, Rails: []endpoint.Rail{{}}})
+		return err
+	}
+	if err := book(t.Context(), "mesh"); err != nil {
+		t.Fatal(err)
+	}
+	b.whileClosing(func() {
+		if err := book(t.Context(), "stranger"); err == nil || !strings.Contains(err.Error(), "busy with the mesh") {
+			t.Errorf("another client is told: %v", err)
+		}
+		givenUp, giveUp := context.WithCancel(t.Context())
+		giveUp()
+		if err := book(givenUp, "mesh"); !errors.Is(err, context.Canceled) {
+			t.Errorf("a test that was given up gets: %v", err)
+		}
+	})
+}
+
 func TestRunsThatStoppedAloneDoNotFillTheConnection(t *testing.T) {
 	s, awaitAgent := talkTo(t, false, func() endpoint.Endpoint { return newSprinter() })
 	defer awaitAgent()
