@@ -78,15 +78,11 @@ func (p Pair) reach(ctx context.Context, host, id string) (*remote.Client, error
 	if tool, _, found := (Pair{Peer: host}).stock(); found {
 		return nil, fmt.Errorf("%s tells nothing of its host; run `bandscope serve` there", tool.name)
 	}
-	to, err := remote.Locate(host, p.Token, p.Launcher)
-	if err != nil {
-		return nil, err
-	}
 	var pool *remote.Pool
 	if p.Connections != nil {
 		pool = &p.Connections.pool
 	}
-	client, err := pool.Client(ctx, to, id)
+	client, err := pool.Client(ctx, remote.Way{Host: host, Token: p.Token, Launcher: p.Launcher}, id)
 	if err == nil {
 		client.Group = p.Group
 	}

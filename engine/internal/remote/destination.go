@@ -80,10 +80,6 @@ func (to Destination) bySSH(rest string) (Destination, error) {
 	return to, to.expectWord(name, form)
 }
 
-func (to Destination) key() string {
-	return to.name + "\x00" + to.token + "\x00" + strings.Join(to.command, " ")
-}
-
 func (to Destination) connect(ctx context.Context) (*session, error) {
 	if to.command != nil {
 		return launch(ctx, to)

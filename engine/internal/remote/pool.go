@@ -2,6 +2,7 @@ package remote
 
 import (
 	"context"
+	"strings"
 	"sync"
 	"time"
 )
@@ -16,12 +17,15 @@ const (
 // Pool keeps one connection to each host. Its zero value is ready for use, and a nil one keeps none.
 type Pool struct {
 	mutex    sync.Mutex
-	places   map[string]*place
+	places   map[Way]*place
 	launches chan struct{}
 	// launched is closed when the first launch is over.
 	launched chan struct{}
 	closed   bool
 }
+
+// A Way is what Locate reads.
+type Way struct{ Host, Token, Launcher string }
 
 // A place holds the session to one host. Whoever has its turn may replace that.
 type place struct {
@@ -30,10 +34,10 @@ type place struct {
 }
 
 // Client returns an Endpoint on a host, for the run with the given id.
-func (p *Pool) Client(ctx context.Context, to Destination, run string) (*Client, error) {
-	at := p.place(to)
+func (p *Pool) Client(ctx context.Context, way Way, run string) (*Client, error) {
+	at := p.place(way)
 	if at == nil {
-		s, err := to.connect(ctx)
+		s, err := p.connect(ctx, way)
 		if err != nil {
 			return nil, err
 		}
@@ -46,7 +50,7 @@ func (p *Pool) Client(ctx context.Context, to Destination, run string) (*Client,
 		return nil, ctx.Err()
 	}
 	if at.session == nil || !at.session.alive() {
-		s, err := p.connect(ctx, to)
+		s, err := p.connect(ctx, way)
 		if err != nil {
 			return nil, err
 		}
@@ -55,27 +59,31 @@ func (p *Pool) Client(ctx context.Context, to Destination, run string) (*Client,
 	return at.session.client(run, func() {}), nil
 }
 
-func (p *Pool) place(to Destination) *place {
+func (p *Pool) place(way Way) *place {
 	if p == nil {
 		return nil
 	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.places == nil {
-		p.places, p.launches = map[string]*place{}, make(chan struct{}, mostLaunches)
+		p.places, p.launches = map[Way]*place{}, make(chan struct{}, mostLaunches)
 	}
 	if p.closed {
 		return nil
 	}
-	key := to.key()
-	if p.places[key] == nil {
-		p.places[key] = &place{turn: make(chan struct{}, 1)}
+	way.Host = strings.TrimSpace(way.Host)
+	if p.places[way] == nil {
+		p.places[way] = &place{turn: make(chan struct{}, 1)}
 	}
-	return p.places[key]
+	return p.places[way]
 }
 
-func (p *Pool) connect(ctx context.Context, to Destination) (*session, error) {
-	if to.command == nil {
+func (p *Pool) connect(ctx context.Context, way Way) (*session, error) {
+	to, err := Locate(way.Host, way.Token, way.Launcher)
+	if err != nil {
+		return nil, err
+	}
+	if p == nil || to.command == nil {
 		return to.connect(ctx)
 	}
 	p.mutex.Lock()
