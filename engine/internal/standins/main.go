@@ -12,6 +12,7 @@ import (
 	"log"
 	"net"
 	"os"
+	"runtime/debug"
 	"strconv"
 	"sync"
 
@@ -25,6 +26,8 @@ func main() {
 	if err != nil {
 		log.Fatal("usage: standins COUNT")
 	}
+	// Real agents collect their garbage on hosts of their own, and no collection scans all of their stacks.
+	debug.SetGCPercent(400)
 	for range count {
 		listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 		if err != nil {
