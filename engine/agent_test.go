@@ -1,11 +1,13 @@
 package engine
 
 import (
+	"context"
 	"io"
 	"os"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 const shortTest = "send_bw transport=tcp iterations=10"
@@ -81,23 +83,27 @@ func TestOtherServerIsNamed(t *testing.T) {
 	}
 }
 
-// A mesh's runs are between two agents and in a group, which lets a one-sided test's end stop alone.
+// A mesh's runs are between two agents and unwatched, which lets a one-sided test's end stop alone.
 func TestAGroupsRunsAreWhole(t *testing.T) {
 	one, _ := serve(t, Agent{Token: "secret"})
 	other, _ := serve(t, Agent{Token: "secret"})
 	pair := Pair{From: one.Peer, Peer: other.Peer, Token: "secret", Group: "mesh", Connections: &Connections{}}
 	defer pair.Connections.Close()
 	for _, test := range []string{"write_bw", "read_lat", "write_bw reversed", "atomic_bw", "send_bw"} {
-		result := complete(t, test+" iterations=200", pair)
-		if result.Messages != 200 || result.Latency == nil {
+		result := Perform(t.Context(), specOf(t, test+" iterations=200"), pair)
+		if result.Status != Completed || result.Messages != 200 || result.Latency == nil {
 			t.Errorf("%s: %+v", test, result)
 		}
 		pair.From, pair.Peer = pair.Peer, pair.From
 	}
-	run := underWay(t, start(t, "write_bw warmup=0 interval=10ms", pair))
-	run.Stop()
-	if result := run.Wait(); result.Status != Stopped || result.Messages == 0 {
-		t.Errorf("a stopped run is %s, with %d messages: %s", result.Status, result.Messages, result.Error)
+	// The first is stopped after its first report, and the second before it.
+	for _, interval := range []string{"10ms", "1m"} {
+		ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+		result := Perform(ctx, specOf(t, "write_bw warmup=0 interval="+interval), pair)
+		cancel()
+		if result.Status != Stopped {
+			t.Errorf("a stopped run is %s: %s", result.Status, result.Error)
+		}
 	}
 	complete(t, "write_bw iterations=10", one)
 }

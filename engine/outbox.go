@@ -6,7 +6,7 @@ import "sync"
 const mostSamples = 16
 
 // An outbox holds a run's samples for its reader. The channel has room for them all, which is a third
-// of a short run's memory, so it is made only when somebody asks for it.
+// of a short run's memory, so it is made only when somebody asks for it. A nil outbox takes none.
 type outbox struct {
 	mutex   sync.Mutex
 	early   []*Sample
@@ -16,6 +16,9 @@ type outbox struct {
 
 // offer takes a sample unless the reader is behind.
 func (o *outbox) offer(take func() *Sample) {
+	if o == nil {
+		return
+	}
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
 	switch {

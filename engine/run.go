@@ -16,7 +16,7 @@ import (
 // Run is a test in progress.
 type Run struct {
 	stop    func()
-	samples outbox
+	samples *outbox
 	ended   chan struct{}
 	result  Result
 }
@@ -27,13 +27,25 @@ func Start(ctx context.Context, s Spec, pair Pair) *Run {
 	return spawn(ctx, spec.WithStockPeer(s, false), func(ctx context.Context, r *Run) error { return r.perform(ctx, pair) })
 }
 
+// Perform is Start and Wait for a caller that wants no samples, which saves work and messages.
+// A run that ctx stops within its first second may have no figures.
+func Perform(ctx context.Context, s Spec, pair Pair) Result {
+	r := newRun(spec.WithStockPeer(s, false))
+	r.conclude(r.perform(ctx, pair))
+	return r.result
+}
+
+func newRun(s Spec) *Run {
+	now := time.Now()
+	id := now.UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6])
+	return &Run{result: Result{Schema: 1, ID: id, Started: now, Setup: Setup{Spec: s}}}
+}
+
 // spawn gives perform a run to fill in, and concludes it.
 func spawn(ctx context.Context, s Spec, perform func(context.Context, *Run) error) *Run {
 	ctx, stop := context.WithCancel(ctx)
-	r := &Run{stop: stop, ended: make(chan struct{})}
-	now := time.Now()
-	id := now.UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6])
-	r.result = Result{Schema: 1, ID: id, Started: now, Setup: Setup{Spec: s}}
+	r := newRun(s)
+	r.stop, r.samples, r.ended = stop, &outbox{}, make(chan struct{})
 	go func() {
 		defer r.samples.close()
 		defer close(r.ended)
@@ -72,7 +84,7 @@ func (r *Run) perform(ctx context.Context, pair Pair) (err error) {
 	}
 	t := &trial{
 		ends: ends, route: route, setup: &r.result.Setup, hosts: &r.result.Hosts,
-		oneProcess: pair.peer() == "" && !spec.OnLibfabric(&r.result.Spec), group: cmp.Or(pair.Group, r.result.ID),
+		oneProcess: pair.peer() == "" && !spec.OnLibfabric(&r.result.Spec), group: cmp.Or(pair.Group, r.result.ID), unwatched: r.samples == nil,
 	}
 	defer func() { t.close(err) }()
 	given := r.result.Spec
@@ -111,7 +123,7 @@ func (r *Run) measure(ctx context.Context, t *trial, pair Pair) error {
 		return stoppedOr(ctx, err)
 	}
 	probe := startProbe(ctx, &r.result, pair)
-	ending := t.watch(ctx, &r.samples, probe)
+	ending := t.watch(ctx, r.samples, probe)
 	probe.finish()
 	found, err := t.finish(context.WithoutCancel(ctx), ending)
 	r.result.Figures = found.Figures

@@ -53,7 +53,7 @@ const (
 // The workers that answer go on until the next begin or Close.
 func (e *stockEnd) measure(ctx context.Context, r *Run, peer <-chan error) error {
 	_ = e.Start(ctx)
-	ending := e.watch(ctx, &r.samples, peer)
+	ending := e.watch(ctx, r.samples, peer)
 	report, _ := e.Halt(ctx)
 	final := reports{report}
 	r.result.Setup, r.result.Hosts[initiator], r.result.Figures = e.Setup, e.host, measure(&e.Spec, final, false)

@@ -33,6 +33,7 @@ type trial struct {
 	group string
 	// oneProcess holds both ends, so their processor time cannot be told apart.
 	oneProcess bool
+	unwatched  bool
 }
 
 // both calls the two ends at once. The first failure interrupts the other call.
@@ -55,6 +56,24 @@ func (t *trial) both(ctx context.Context, call func(ctx context.Context, side in
 	return <-failures
 }
 
+// bothUnless is both, but saves the goroutine where an end has no call to make, so that nothing can overlap.
+func (t *trial) bothUnless(ctx context.Context, needless func(*remote.Client) bool, call func(ctx context.Context, side int) error) error {
+	if !t.someClient(needless) {
+		return t.both(ctx, call)
+	}
+	if err := call(ctx, initiator); err != nil {
+		return err
+	}
+	return call(ctx, target)
+}
+
+func (t *trial) someClient(is func(*remote.Client) bool) bool {
+	return slices.ContainsFunc(t.ends[:], func(end endpoint.Endpoint) bool {
+		client, isRemote := end.(*remote.Client)
+		return isRemote && is(client)
+	})
+}
+
 // prepare takes both ends as far as their connection.
 func (t *trial) prepare(ctx context.Context) error {
 	hosts, err := t.describe(ctx, &t.setup.Spec)
@@ -70,7 +89,9 @@ func (t *trial) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = t.both(ctx, func(ctx context.Context, side int) error { return t.ends[side].Connect(ctx, addresses[1-side]) })
+	err = t.bothUnless(ctx, (*remote.Client).SkipsConnect, func(ctx context.Context, side int) error {
+		return t.ends[side].Connect(ctx, addresses[1-side])
+	})
 	return t.orLoss(ctx, err)
 }
 
@@ -138,7 +159,7 @@ func (t *trial) start(ctx context.Context) error {
 
 func (t *trial) describe(ctx context.Context, s *Spec) (hosts [2]Host, err error) {
 	named := [2]string{initiator: s.Device, target: s.PeerDevice}
-	err = t.both(ctx, func(ctx context.Context, side int) (err error) {
+	err = t.bothUnless(ctx, (*remote.Client).WasDescribed, func(ctx context.Context, side int) (err error) {
 		hosts[side], err = t.ends[side].Describe(ctx, devicesToOpen(s, named[side]))
 		return err
 	})
@@ -155,7 +176,7 @@ func devicesToOpen(s *Spec, named string) []string {
 
 func (t *trial) open(ctx context.Context, r *resolution, oneMachine bool) (addresses [2]endpoint.Address, err error) {
 	var plan endpoint.Plan
-	plan.Spec, plan.Group = r.Spec, t.group
+	plan.Spec, plan.Group, plan.Unwatched = r.Spec, t.group, t.unwatched
 	// Only an open device can say how far a default threshold has to be lowered.
 	plan.Spec.Inline = r.given.Inline
 	if err := socket.CheckOpenFiles(&r.Spec, t.ownEnds()); err != nil {

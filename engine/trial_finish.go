@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
+	"github.com/bandscope/bandscope/engine/internal/remote"
 	"github.com/bandscope/bandscope/engine/internal/spec"
 )
 
@@ -18,7 +19,7 @@ func (t *trial) finish(ctx context.Context, ending error) (evidence, error) {
 	var final reports
 	var failures [2]*endpoint.Failure
 	step := func(call func(side int) (endpoint.Report, error)) {
-		_ = t.both(ctx, func(_ context.Context, side int) error {
+		_ = t.bothUnless(ctx, (*remote.Client).IsOver, func(_ context.Context, side int) error {
 			report, err := call(side)
 			final[side], failures[side] = report, endpoint.Cause(failures[side], endpoint.AsFailure(err))
 			return nil
@@ -85,23 +86,24 @@ const releasePatience = 500 * time.Millisecond
 // close does not let a failure's message wait for a device that is slow to let go: Soft-RoCE takes
 // most of a minute while its packets are stuck behind a dead link.
 func (t *trial) close(err error) {
-	var cause string
-	var patience <-chan time.Time
-	if err != nil && !errors.Is(err, errStopped) {
-		cause, patience = err.Error(), time.After(releasePatience)
+	if err == nil || errors.Is(err, errStopped) {
+		t.closeEnds("")
+		return
 	}
-	closed := make(chan struct{}, len(t.ends))
-	for _, end := range t.ends {
-		go func() {
-			end.Close(cause)
-			closed <- struct{}{}
-		}()
+	closed := make(chan struct{})
+	go func() {
+		defer close(closed)
+		t.closeEnds(err.Error())
+	}()
+	select {
+	case <-closed:
+	case <-time.After(releasePatience):
 	}
-	for range t.ends {
-		select {
-		case <-closed:
-		case <-patience:
-			return
-		}
-	}
+}
+
+func (t *trial) closeEnds(cause string) {
+	_ = t.bothUnless(context.Background(), (*remote.Client).IsClosed, func(_ context.Context, side int) error {
+		t.ends[side].Close(cause)
+		return nil
+	})
 }

@@ -61,6 +61,7 @@ type Run struct {
 	Started time.Time
 	stop    func()
 	ended   chan struct{}
+	crew    crew
 	// test and answers are all that steps ask of the engine, so that they can be simulated.
 	test    func(context.Context, engine.Spec, engine.Pair) engine.Result
 	answers func(ctx context.Context, host int) error
@@ -84,7 +85,7 @@ func Start(ctx context.Context, c Config) *Run {
 	if r.found.IsLatency {
 		r.found.Threshold = cmp.Or(c.Threshold, UsualLatencyFactor)
 	}
-	r.test, r.answers = runTest, r.visit
+	r.test, r.answers = engine.Perform, r.visit
 	go func() {
 		defer close(r.ended)
 		defer r.stop()
@@ -92,10 +93,6 @@ func Start(ctx context.Context, c Config) *Run {
 		r.conduct(ctx)
 	}()
 	return r
-}
-
-func runTest(ctx context.Context, s engine.Spec, pair engine.Pair) engine.Result {
-	return engine.Start(ctx, s, pair).Wait()
 }
 
 func (r *Run) visit(ctx context.Context, host int) error {
@@ -157,6 +154,8 @@ func (r *Run) meet(ctx context.Context) {
 // conduct is the only writer but for a roll call, which it waits for, so it reads the map without the lock.
 func (r *Run) conduct(ctx context.Context) {
 	m := &r.found
+	r.crew = make(crew)
+	defer close(r.crew)
 	for number := range m.Rails {
 		r.runPattern(ctx, number)
 		r.runStranded(ctx, m.Rails[number])
@@ -257,10 +256,10 @@ func (r *Run) together(ctx context.Context, rail *Rail, links []Link, alone bool
 	for _, l := range links {
 		test, pair := &ending{Link: l}, r.Pair
 		pair.From, pair.Peer = r.Hosts[l.From], r.Hosts[l.To]
-		go func() {
+		r.crew.do(func() {
 			test.result = r.test(ctx, *s, pair)
 			ended <- test
-		}()
+		})
 	}
 	var doubtful []int
 	for range links {

@@ -36,6 +36,8 @@ type Plan struct {
 	Avoid []int `json:"avoid_cpus,omitempty"`
 	// Opened is the other end's address, for a Passive end, which may then connect as it opens.
 	Opened *Address `json:"-"`
+	// Unwatched means that nobody waits for samples.
+	Unwatched bool `json:"-"`
 	// Stock is for a run against another tool, so it never travels.
 	Stock Stock `json:"-"`
 }

@@ -2,7 +2,6 @@ package remote
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/netip"
 	"os"
@@ -73,7 +72,8 @@ func (c *Client) keep(report endpoint.Report, last bool) {
 	}
 }
 
-func (c *Client) isOver() bool {
+// IsOver reports whether the end has stopped alone.
+func (c *Client) IsOver() bool {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	return c.over
@@ -90,7 +90,7 @@ func (c *Client) call(ctx context.Context, request *frame) (*frame, error) {
 	c.calls++
 	request.ID, request.Run = c.calls, c.run
 	c.session.link.send(request)
-	for deadline := time.After(c.patience + request.Expect.Patience); !c.isOver(); {
+	for deadline := time.After(c.patience + request.Expect.Patience); !c.IsOver(); {
 		select {
 		case reply := <-c.replies:
 			if reply.ID != request.ID {
@@ -135,20 +135,25 @@ func (c *Client) Route() endpoint.Route { return c.route }
 
 // Describe implements endpoint.Endpoint.
 func (c *Client) Describe(ctx context.Context, devices []string) (facts.Host, error) {
-	key := fmt.Sprint(c.Group, devices == nil, devices)
 	known := c.session.described.Load()
-	if known == nil || known.key != key || c.Group == "" {
+	if known == nil || known.group != c.Group || devices == nil || !slices.Equal(known.devices, devices) {
 		reply, err := c.call(ctx, &frame{Call: callDescribe, Devices: devices})
 		if err != nil {
 			return facts.Host{}, err
 		}
-		known = &description{key, spec.Value(reply.Host), reply.Own}
+		known = &description{c.Group, devices, spec.Value(reply.Host), reply.Own}
 		if c.Group != "" && devices != nil {
 			c.session.described.Store(known)
 		}
 	}
 	c.reached = known.reached
 	return known.host, nil
+}
+
+// WasDescribed reports whether an earlier run of the group has described the host.
+func (c *Client) WasDescribed() bool {
+	known := c.session.described.Load()
+	return known != nil && known.group == c.Group
 }
 
 // Reached is the host's own address on the way by which it was described, if it knows that.
@@ -162,15 +167,11 @@ func (c *Client) Watch(ctx context.Context, names []string) ([]endpoint.Activity
 
 // Open implements endpoint.Endpoint.
 func (c *Client) Open(ctx context.Context, plan endpoint.Plan) (endpoint.Address, error) {
-	text, err := json.Marshal(&plan)
-	if err != nil {
-		return endpoint.Address{}, err
-	}
 	if c.session.isChild() {
 		c.patience = max(leastChildPatience, plan.Spec.StallTimeout)
 	}
-	c.shortcuts = shortcutsFor(&plan, c.Group != "")
-	request := &frame{Call: callOpen, Plan: text, Who: who()}
+	c.shortcuts = shortcutsFor(&plan)
+	request := &frame{Call: callOpen, plan: &plan, Who: who()}
 	// The agent's own view of a direct connection holds even behind address translation.
 	if plan.Route.Local != c.route.Peer || plan.Route.Peer != c.route.Local {
 		request.Own, request.Other = plan.Route.Local, plan.Route.Peer
@@ -191,10 +192,13 @@ var who = sync.OnceValue(func() string {
 	return host
 })
 
+// SkipsConnect reports whether the end connects as part of another call.
+func (c *Client) SkipsConnect() bool { return c.connectsLate || c.connected }
+
 // Connect implements endpoint.Endpoint.
 func (c *Client) Connect(ctx context.Context, peer endpoint.Address) error {
 	c.peer = peer
-	if c.connectsLate || c.connected {
+	if c.SkipsConnect() {
 		return nil
 	}
 	_, err := c.call(ctx, &frame{Call: callConnect, Address: peer, AndStart: c.startsEarly})
@@ -218,6 +222,10 @@ func (c *Client) Start(ctx context.Context) error {
 		request = &frame{Call: callConnect, Address: c.peer, AndStart: true, AndStop: c.stopsAlone}
 	}
 	_, err := c.call(ctx, request)
+	if c.stopsAlone && err != nil && ctx.Err() != nil {
+		// Its traffic is under way, and must end before the peer takes its memory away.
+		c.closeEnd("")
+	}
 	return err
 }
 
@@ -257,7 +265,7 @@ func (c *Client) Halt(ctx context.Context) (endpoint.Report, error) {
 
 // Stop implements endpoint.Endpoint.
 func (c *Client) Stop(ctx context.Context, expect endpoint.Expectation) (endpoint.Report, error) {
-	if c.isOver() {
+	if c.IsOver() {
 		// A halt that crossed the last report may have begun a new run at the agent, which Close must end.
 		c.closed = !c.halted
 		return c.Report(), nil
@@ -268,16 +276,23 @@ func (c *Client) Stop(ctx context.Context, expect endpoint.Expectation) (endpoin
 	return c.Report(), err
 }
 
+// IsClosed reports whether the agent holds nothing of the run.
+func (c *Client) IsClosed() bool { return c.calls == 0 || c.closed }
+
 // Close implements endpoint.Endpoint. It waits for the agent, so that the next run finds it free.
 func (c *Client) Close(cause string) {
 	defer c.release()
-	if c.calls == 0 || c.closed {
+	c.closeEnd(cause)
+}
+
+func (c *Client) closeEnd(cause string) {
+	if c.IsClosed() {
 		return
 	}
 	request := &frame{Call: callClose}
 	if cause != "" {
 		request.Failure, c.failed = &endpoint.Failure{Message: cause}, c.started
 	}
-	c.patience = longestSilence
+	c.patience, c.closed = longestSilence, true
 	_, _ = c.call(context.Background(), request) // Closing the connection releases the run too.
 }

@@ -4,6 +4,7 @@ package remote
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/netip"
 	"reflect"
 	"slices"
@@ -46,12 +47,14 @@ type frame struct {
 	Run     string `json:"run,omitzero"`
 
 	// Who asks, for others to be told while the agent is busy.
-	Who      string               `json:"who,omitzero"`
-	Devices  []string             `json:"devices,omitzero"`
-	Counters []string             `json:"counters,omitzero"`
-	Plan     json.RawMessage      `json:"plan,omitzero"`
-	Expect   endpoint.Expectation `json:"expect,omitzero"`
-	Stage    *endpoint.Stage      `json:"stage,omitzero"`
+	Who      string          `json:"who,omitzero"`
+	Devices  []string        `json:"devices,omitzero"`
+	Counters []string        `json:"counters,omitzero"`
+	Plan     json.RawMessage `json:"plan,omitzero"`
+	// plan is sent in the place of Plan, whose text would be checked again as it is written.
+	plan   *endpoint.Plan
+	Expect endpoint.Expectation `json:"expect,omitzero"`
+	Stage  *endpoint.Stage      `json:"stage,omitzero"`
 	// Port and LID are the ends of the Path that is asked for, on the one device.
 	Port int          `json:"port,omitzero"`
 	LID  int          `json:"lid,omitzero"`
@@ -61,8 +64,8 @@ type frame struct {
 	AndStart   bool `json:"and_start,omitzero"`
 	AndConnect bool `json:"and_connect,omitzero"`
 	AndClose   bool `json:"and_close,omitzero"`
-	// AndStop, beside AndStart, lets the end stop and close once its traffic has ended. It comes back
-	// on the last report, which then answers any call that it crosses.
+	// AndStop, beside AndStart, lets the end answer with its first report, and stop and close once its traffic
+	// has ended. It comes back on the last report, which then answers any call that it crosses.
 	AndStop bool `json:"and_stop,omitzero"`
 	// Own and Other are the addresses of the two ends, for an agent whose connection tells none.
 	Own   netip.Addr `json:"own,omitzero"`
@@ -74,6 +77,16 @@ type frame struct {
 	Address   endpoint.Address    `json:"address,omitzero"`
 	Report    *endpoint.Report    `json:"report,omitzero"`
 	Failure   *endpoint.Failure   `json:"failure,omitzero"`
+}
+
+func (f *frame) encode(to io.Writer) error {
+	if f.plan == nil {
+		return json.NewEncoder(to).Encode(f)
+	}
+	return json.NewEncoder(to).Encode(struct {
+		*frame
+		Plan *endpoint.Plan `json:"plan"`
+	}{f, f.plan})
 }
 
 // steps lists a request's call and those that it joins to it, up to start.

@@ -37,10 +37,12 @@ type hostedRun struct {
 	// stopsAlone holds until the next call, and over is set once the run has done so.
 	stopsAlone bool
 	over       atomic.Bool
-	id, title  string
-	release    func()
-	reportGap  time.Duration
-	ticks      <-chan time.Time
+	// owed is the call, if any, that the next report answers.
+	owed      int
+	id, title string
+	release   func()
+	reportGap time.Duration
+	ticks     <-chan time.Time
 }
 
 // follows has the calls after which each may come.
@@ -74,13 +76,7 @@ func (r *hostedRun) serve(ctx context.Context) {
 	for !r.over.Load() {
 		select {
 		case request := <-r.requests:
-			reply, err := r.answer(request)
-			reply.ID, reply.Run, reply.Failure = request.ID, request.Run, endpoint.AsFailure(err)
-			if request.isLast() {
-				r.close(causeOf(request, reply))
-				reply.AndClose = request.AndClose
-			}
-			r.link.send(reply)
+			r.handle(request)
 			if request.isLast() {
 				return
 			}
@@ -95,6 +91,20 @@ func (r *hostedRun) serve(ctx context.Context) {
 	}
 }
 
+func (r *hostedRun) handle(request *frame) {
+	reply, err := r.answer(request)
+	reply.ID, reply.Run, reply.Failure = request.ID, request.Run, endpoint.AsFailure(err)
+	switch {
+	case request.isLast():
+		r.close(causeOf(request, reply))
+		reply.AndClose = request.AndClose
+	case err == nil && request.Call == callConnect && r.stopsAlone:
+		r.owed = request.ID
+		return
+	}
+	r.link.send(reply)
+}
+
 // causeOf is why a run failed, as far as its last call tells.
 func causeOf(request, reply *frame) string {
 	return spec.Value(cmp.Or(request.Failure, reply.Failure, spec.Value(reply.Report).Failure)).Message
@@ -106,7 +116,8 @@ func (r *hostedRun) report() {
 		r.agent.bookings.whileClosing(r.stopAlone)
 		return
 	}
-	r.link.send(&frame{Run: r.id, Report: &report})
+	r.link.send(&frame{ID: r.owed, Run: r.id, Report: &report})
+	r.owed = 0
 }
 
 // stopAlone reports before it closes, so that the other end need not wait for that.

@@ -2,7 +2,6 @@ package remote
 
 import (
 	"bufio"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -107,7 +106,7 @@ func (l *link) send(f *frame) {
 		l.heartbeat.Reset(heartbeatAfter)
 		_ = l.connection.SetWriteDeadline(l.wrote.Add(longestCall))
 	}
-	if err := json.NewEncoder(l.connection).Encode(f); errors.Is(err, os.ErrDeadlineExceeded) {
+	if err := f.encode(l.connection); errors.Is(err, os.ErrDeadlineExceeded) {
 		l.close()
 	}
 }

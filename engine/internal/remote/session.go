@@ -32,7 +32,8 @@ type session struct {
 }
 
 type description struct {
-	key     string
+	group   string
+	devices []string
 	host    facts.Host
 	reached netip.Addr
 }

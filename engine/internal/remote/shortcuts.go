@@ -11,14 +11,15 @@ type shortcuts struct {
 	startsEarly, connectsLate bool
 	// closesEarly is for an end whose peer needs nothing more of it once the traffic has ended by itself.
 	closesEarly bool
-	// stopsAlone is for one whose peer only offers memory, in a group's run. Others gain nothing from it.
+	// stopsAlone is for one whose peer only offers memory, in a run that nobody watches: its start is
+	// answered only by its first report.
 	stopsAlone bool
 }
 
 // An end that stops alone is silent while it does, and with more queue pairs that could pass for a stall.
 const mostStoppedAlone = 64
 
-func shortcutsFor(plan *endpoint.Plan, grouped bool) shortcuts {
+func shortcutsFor(plan *endpoint.Plan) shortcuts {
 	s := &plan.Spec
 	if s.SizeSet != "" {
 		return shortcuts{}
@@ -29,6 +30,6 @@ func shortcutsFor(plan *endpoint.Plan, grouped bool) shortcuts {
 		startsEarly:  !plan.Sends(),
 		connectsLate: unseen && !plan.Serves() && !spec.Consumes(s) && !s.Verify,
 		closesEarly:  unseen && !spec.CountsAtReceiver(s),
-		stopsAlone:   grouped && other.Passive() && spec.Connections(s) <= mostStoppedAlone,
+		stopsAlone:   plan.Unwatched && !s.Probe && other.Passive() && spec.Connections(s) <= mostStoppedAlone,
 	}
 }

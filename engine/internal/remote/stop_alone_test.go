@@ -46,10 +46,9 @@ func (s *sprinter) Close(string) {
 	_ = s.note("close")
 }
 
-func startInGroup(ctx context.Context, s *session, test spec.Spec) (*Client, error) {
+func startUnwatched(ctx context.Context, s *session, test spec.Spec) (*Client, error) {
 	client := s.client("", func() {})
-	client.Group = "mesh"
-	_, err := client.Open(ctx, endpoint.Plan{Spec: test, Initiator: true, Group: "mesh", Rails: []endpoint.Rail{{}}})
+	_, err := client.Open(ctx, endpoint.Plan{Spec: test, Initiator: true, Unwatched: true, Group: "mesh", Rails: []endpoint.Rail{{}}})
 	return client, errors.Join(err, client.Connect(ctx, endpoint.Address{}), client.Start(ctx))
 }
 
@@ -72,11 +71,11 @@ func TestOnlyASmallOneSidedTestStopsAlone(t *testing.T) {
 	}{
 		{oneSided, false, 2}, {oneSided, true, 4}, {spec.Spec{Test: "read_lat"}, false, 2},
 		{spec.Spec{Test: "write_bw", QPs: mostStoppedAlone + 1}, false, 3}, {spec.Spec{Test: "write_bw", Bidirectional: true}, false, 4},
-		{spec.Spec{Test: "write_lat"}, false, 3}, {spec.Spec{Test: "send_bw"}, false, 4},
+		{spec.Spec{Test: "write_lat"}, false, 3}, {spec.Spec{Test: "send_bw"}, false, 4}, {spec.Spec{Test: "write_bw", Probe: true}, false, 3},
 	} {
 		end := newSprinter()
 		s, awaitAgent := talkTo(t, c.oldAgent, func() endpoint.Endpoint { return end })
-		client, err := startInGroup(t.Context(), s, c.test)
+		client, err := startUnwatched(t.Context(), s, c.test)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -101,7 +100,7 @@ func TestTheLastReportAnswersAHaltThatItCrosses(t *testing.T) {
 	s, awaitAgent := talkTo(t, false, func() endpoint.Endpoint { return end })
 	defer awaitAgent()
 	defer s.end()
-	client, err := startInGroup(t.Context(), s, oneSided)
+	client, err := startUnwatched(t.Context(), s, oneSided)
 	<-stopping
 	if _, halting := client.Halt(t.Context()); errors.Join(err, halting) != nil {
 		t.Fatal(err, halting)
@@ -128,7 +127,7 @@ func TestTheNextTestWaitsForAnEndThatIsClosing(t *testing.T) {
 	defer awaitAgent()
 	defer s.end()
 	for round := range 2 {
-		client, err := startInGroup(t.Context(), s, oneSided)
+		client, err := startUnwatched(t.Context(), s, oneSided)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -166,11 +165,51 @@ func TestRunsThatStoppedAloneDoNotFillTheConnection(t *testing.T) {
 	defer awaitAgent()
 	defer s.end()
 	for run := range runsPerConnection + 1 {
-		client, err := startInGroup(t.Context(), s, oneSided)
+		client, err := startUnwatched(t.Context(), s, oneSided)
 		if err != nil {
 			t.Fatalf("run %d: %v", run, err)
 		}
 		<-client.Changed()
 		expectLastReport(t, client)
+	}
+}
+
+// A plodder is an end whose traffic never ends. started is called as it begins, and may refuse.
+type plodder struct {
+	diary
+	started func() error
+}
+
+func (p *plodder) Start(context.Context) error { return errors.Join(p.note("start"), p.started()) }
+
+func (p *plodder) Report() endpoint.Report {
+	return endpoint.Report{Workers: []endpoint.Worker{{Job: endpoint.Stream}}}
+}
+
+func TestTheFirstReportAnswersAStartThatWorked(t *testing.T) {
+	for _, refusal := range []error{nil, errors.New("no way to the peer")} {
+		s, awaitAgent := talkTo(t, false, func() endpoint.Endpoint { return &plodder{started: func() error { return refusal }} })
+		client, err := startUnwatched(t.Context(), s, oneSided)
+		if refusal == nil && (err != nil || len(client.Report().Workers) != 1 || client.IsOver()) {
+			t.Errorf("the start gives %v, with the report %+v", err, client.Report())
+		}
+		if refusal != nil && (err == nil || !strings.Contains(err.Error(), refusal.Error())) {
+			t.Errorf("a start that failed gives %v", err)
+		}
+		client.Close("")
+		s.end()
+		awaitAgent()
+	}
+}
+
+func TestAStartThatIsGivenUpEndsItsTraffic(t *testing.T) {
+	ctx, giveUp := context.WithCancel(t.Context())
+	end := &plodder{started: func() error { giveUp(); return nil }}
+	s, awaitAgent := talkTo(t, false, func() endpoint.Endpoint { return end })
+	defer awaitAgent()
+	defer s.end()
+	_, err := startUnwatched(ctx, s, spec.Spec{Test: "write_bw", Interval: time.Minute})
+	if steps := strings.Join(end.calls, " "); !errors.Is(err, context.Canceled) || steps != "open connect start close" {
+		t.Errorf("the start returns after %q with %v", steps, err)
 	}
 }
