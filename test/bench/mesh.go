@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"math"
@@ -22,18 +23,22 @@ const (
 	meshAgents = 200
 	// The first rounds also describe the hosts, so they are left out.
 	firstRounds = 2
-	meshRuns    = 12000
-	standIns    = "github.com/bandscope/bandscope/engine/internal/standins"
+	// A measurement covers at most this many tests, and this much traffic.
+	meshRuns, meshTraffic = 12000, 48 * time.Second
+	// usualTraffic is that of a mesh's test by default: a second, after its warm-up.
+	usualTraffic = 1200 * time.Millisecond
+	standIns     = "github.com/bandscope/bandscope/engine/internal/standins"
 )
 
 // A meshCost has the coordinator's times for one round, in which every agent sends to its partner, and then receives.
+// wall is all of the round but its two tests' traffic.
 type meshCost struct {
 	wall, processor time.Duration
 	peakBytes       int64
 }
 
 // coordinate has the mesh print to a file, since a reader that woke for each line would take a share of the cores.
-func coordinate(ctx context.Context, t *tools, test string, hosts []string) (meshCost, error) {
+func coordinate(ctx context.Context, t *tools, test string, traffic time.Duration, hosts []string) (meshCost, error) {
 	mesh := stock.Command(ctx, t.env, t.binary, append(strings.Fields("mesh "+test+" -s 64 -n 100 --json --no-save"), hosts...)...)
 	output, err := os.CreateTemp(t.folder, "mesh")
 	if err != nil {
@@ -47,13 +52,14 @@ func coordinate(ctx context.Context, t *tools, test string, hosts []string) (mes
 	}
 	runs := &runCount{lines: bufio.NewReader(io.NewSectionReader(output, 0, math.MaxInt64))}
 	perRound := len(hosts)
-	first, err := runs.await(ctx, firstRounds*perRound)
-	began, taken := time.Now(), processorTime(mesh.Process.Pid)
-	last, lastErr := runs.await(ctx, first+meshRuns)
-	overRounds := func(total time.Duration) time.Duration {
-		return total / time.Duration(max(1, last-first)) * time.Duration(perRound)
+	rounds := min(meshRuns/perRound, int(meshTraffic/max(1, 2*traffic)))
+	began, err := runs.await(ctx, firstRounds*perRound)
+	first, taken := runs.seen, processorTime(mesh.Process.Pid)
+	ended, lastErr := runs.await(ctx, (firstRounds+rounds)*perRound)
+	cost := meshCost{
+		wall:      ended.Sub(began)/time.Duration(rounds) - 2*traffic,
+		processor: (processorTime(mesh.Process.Pid) - taken) / time.Duration(max(1, runs.seen-first)) * time.Duration(perRound),
 	}
-	cost := meshCost{wall: overRounds(time.Since(began)), processor: overRounds(processorTime(mesh.Process.Pid) - taken)}
 	_ = mesh.Process.Kill()
 	_ = mesh.Wait()
 	cost.peakBytes = mesh.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10
@@ -67,24 +73,29 @@ type runCount struct {
 	seen  int
 }
 
-// await returns the count once the file, read to its end, has reached it. Each run must have a rate,
-// since the mesh takes one without for a failure, and does other work.
-func (c *runCount) await(ctx context.Context, wanted int) (int, error) {
+// await reads the file to its end, once that lies past the wanted run, and returns when that run started.
+// Each run must have a rate, since the mesh takes one without for a failure, and does other work.
+func (c *runCount) await(ctx context.Context, wanted int) (time.Time, error) {
+	var run struct{ Started time.Time }
 	for ctx.Err() == nil {
 		text, err := c.lines.ReadString('\n')
 		c.part += text
 		switch {
 		case err != nil && c.seen >= wanted:
-			return c.seen, nil
+			return run.Started, nil
 		case err != nil:
 			time.Sleep(100 * time.Millisecond)
+			continue
 		case !strings.Contains(c.part, `"bits_per_second"`):
-			return c.seen, fmt.Errorf("a run of the mesh gave no figure: %s", c.part)
-		default:
-			c.part, c.seen = "", c.seen+1
+			return run.Started, fmt.Errorf("a run of the mesh gave no figure: %s", c.part)
+		case c.seen+1 == wanted:
+			if err := json.Unmarshal([]byte(c.part), &run); err != nil {
+				return run.Started, err
+			}
 		}
+		c.part, c.seen = "", c.seen+1
 	}
-	return c.seen, ctx.Err()
+	return run.Started, ctx.Err()
 }
 
 // amongProcesses has real agents. Here they take turns at their work, which a cluster does side by side,
@@ -99,17 +110,17 @@ func amongProcesses(ctx context.Context, t *tools) (meshCost, error) {
 		defer agent.Stop()
 		hosts = append(hosts, address)
 	}
-	return coordinate(ctx, t, "write_bw", hosts)
+	return coordinate(ctx, t, "write_bw", 0, hosts)
 }
 
-// amongStandIns has agents whose tests take no time.
-func amongStandIns(count int, test string) func(context.Context, *tools) (meshCost, error) {
+// amongStandIns has agents whose tests sleep for the time of their traffic.
+func amongStandIns(count int, test string, traffic time.Duration) func(context.Context, *tools) (meshCost, error) {
 	return func(ctx context.Context, t *tools) (meshCost, error) {
 		program := filepath.Join(t.folder, "standins")
 		if _, err := stock.Run(exec.CommandContext(ctx, "go", "build", "-o", program, standIns)); err != nil {
 			return meshCost{}, err
 		}
-		agents := stock.Command(ctx, t.env, program, strconv.Itoa(count))
+		agents := stock.Command(ctx, t.env, program, "-agents", strconv.Itoa(count), "-traffic", traffic.String())
 		input, _ := agents.StdinPipe()
 		output, _ := agents.StdoutPipe()
 		if err := agents.Start(); err != nil {
@@ -120,7 +131,7 @@ func amongStandIns(count int, test string) func(context.Context, *tools) (meshCo
 		for lines := bufio.NewScanner(output); len(hosts) < count && lines.Scan(); {
 			hosts = append(hosts, lines.Text())
 		}
-		return coordinate(ctx, t, test, hosts)
+		return coordinate(ctx, t, test, traffic, hosts)
 	}
 }
 

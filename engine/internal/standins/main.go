@@ -1,34 +1,37 @@
 // Command standins is many agents in one process, for the benchmark of a mesh's overhead. They speak
-// the real protocol, but only their first tests use a device: later ones give the same answers at
-// once, so that all the time that a round takes is coordination.
+// the real protocol, but only their first tests use a device: later ones sleep for a set time and give
+// the same answers, so that the rest of a round's time is coordination.
 //
-// It takes the number of agents, prints each one's address, and ends with its standard input.
+// It prints each agent's address, and ends with its standard input.
 package main
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"io"
 	"log"
 	"net"
 	"os"
 	"runtime/debug"
-	"strconv"
+	"slices"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
 	"github.com/bandscope/bandscope/engine/internal/local"
 	"github.com/bandscope/bandscope/engine/internal/remote"
 )
 
+var traffic = flag.Duration("traffic", 0, "how long each repeated test takes")
+
 func main() {
-	count, err := strconv.Atoi(os.Args[len(os.Args)-1])
-	if err != nil {
-		log.Fatal("usage: standins COUNT")
-	}
+	count := flag.Int("agents", 2, "how many agents to be")
+	flag.Parse()
 	// Real agents collect their garbage on hosts of their own, and no collection scans all of their stacks.
 	debug.SetGCPercent(400)
-	for range count {
+	for range *count {
 		listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 		if err != nil {
 			log.Fatal(err)
@@ -83,6 +86,7 @@ type replay struct {
 	endpoint.Endpoint
 	answers
 	drives   bool
+	flowing  atomic.Bool
 	finished chan struct{}
 }
 
@@ -93,15 +97,33 @@ func (r *replay) Open(context.Context, endpoint.Plan) (endpoint.Address, error) 
 func (r *replay) Connect(context.Context, endpoint.Address) error { return nil }
 
 func (r *replay) Start(context.Context) error {
-	if r.drives {
-		r.finished <- struct{}{}
+	switch {
+	case r.drives && *traffic > 0:
+		r.flowing.Store(true)
+		time.AfterFunc(*traffic, r.finish)
+	case r.drives:
+		r.finish()
 	}
 	return nil
 }
 
+func (r *replay) finish() {
+	r.flowing.Store(false)
+	r.finished <- struct{}{}
+}
+
 func (r *replay) Changed() <-chan struct{} { return r.finished }
 
-func (r *replay) Report() endpoint.Report { return r.report }
+func (r *replay) Report() endpoint.Report {
+	report := r.report
+	if r.flowing.Load() {
+		report.Workers = slices.Clone(report.Workers)
+		for i := range report.Workers {
+			report.Workers[i].Finished = false
+		}
+	}
+	return report
+}
 
 func (r *replay) Stop(context.Context, endpoint.Expectation) (endpoint.Report, error) {
 	return r.report, nil
