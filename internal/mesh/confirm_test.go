@@ -13,25 +13,35 @@ import (
 	"github.com/bandscope/bandscope/engine"
 )
 
-// play runs a mesh of numbered hosts. figure is told how often the link has run before, and gives 0 for a failure.
-func play(pattern Pattern, hosts int, figure func(l Link, before int) float64, gone ...int) (m *Map, runs map[Link]int) {
-	r, runs := &Run{Config: Config{Pattern: pattern}}, map[Link]int{}
+// numbered is a mesh of numbered hosts that all answer, ready to be conducted once it has a test.
+func numbered(pattern Pattern, hosts int) *Run {
+	r := &Run{Config: Config{Pattern: pattern}}
 	for host := range hosts {
 		r.Hosts = append(r.Hosts, strconv.Itoa(host))
 	}
 	r.answers = func(context.Context, int) error { return nil }
+	r.found = Map{Hosts: r.Hosts, Pattern: pattern, Threshold: UsualBandwidthShare, Gone: make([]string, hosts), Rails: []*Rail{newRail("", 0, hosts)}}
+	return r
+}
+
+func (r *Run) linkOf(pair engine.Pair) Link {
+	return Link{slices.Index(r.Hosts, pair.From), slices.Index(r.Hosts, pair.Peer)}
+}
+
+// play runs a numbered mesh. figure is told how often the link has run before, and gives 0 for a failure.
+func play(pattern Pattern, hosts int, figure func(l Link, before int) float64, gone ...int) (m *Map, runs map[Link]int) {
+	r, runs := numbered(pattern, hosts), map[Link]int{}
 	var mutex sync.Mutex
 	r.test = func(_ context.Context, _ engine.Spec, pair engine.Pair) (result engine.Result) {
 		mutex.Lock()
 		defer mutex.Unlock()
-		l := Link{slices.Index(r.Hosts, pair.From), slices.Index(r.Hosts, pair.Peer)}
+		l := r.linkOf(pair)
 		if result.BitsPerSecond = figure(l, runs[l]); result.BitsPerSecond == 0 {
 			result.Error = "stalled"
 		}
 		runs[l]++
 		return result
 	}
-	r.found = Map{Hosts: r.Hosts, Pattern: pattern, Threshold: UsualBandwidthShare, Gone: make([]string, hosts), Rails: []*Rail{newRail("", 0, hosts)}}
 	for _, host := range gone {
 		r.found.Gone[host] = "it is off"
 	}

@@ -151,7 +151,7 @@ func (r *Run) meet(ctx context.Context) {
 	})
 }
 
-// conduct is the only writer but for a roll call, which it waits for, so it reads the map without the lock.
+// conduct reads the map without the lock. The only other writer is a roll call, whose hosts it leaves alone meanwhile.
 func (r *Run) conduct(ctx context.Context) {
 	m := &r.found
 	r.crew = make(crew)
@@ -180,20 +180,24 @@ func (r *Run) conduct(ctx context.Context) {
 
 // runPattern takes the rail of that number through every step.
 func (r *Run) runPattern(ctx context.Context, number int) {
-	m, steps := &r.found, r.Pattern.steps(len(r.Hosts))
-	rail, latest := m.Rails[number], make(streaks, len(r.Hosts))
-	for step := 0; step < steps && ctx.Err() == nil; step++ {
-		r.announce("%s step %d of %d", r.Pattern, number*steps+step+1, len(m.Rails)*steps)
+	if r.Pattern == AllPairs {
+		r.runRelay(ctx, number)
+		return
+	}
+	m := &r.found
+	for step := 0; step < r.Pattern.steps(len(r.Hosts)) && ctx.Err() == nil; step++ {
+		r.announceStep(number, step)
 		links := r.Pattern.step(len(r.Hosts), step)
-		planned := len(links)
-		links = slices.DeleteFunc(links, latest.out)
-		r.change(func(*Map) { rail.Skipped += planned - len(links) })
-		r.together(ctx, rail, links, false)
-		latest.count(rail, links)
+		r.together(ctx, m.Rails[number], links, false)
 		if r.Pattern.sums() && !m.IsLatency && ctx.Err() == nil {
 			r.change(func(m *Map) { m.addTotal(Total{Rail: number, Back: step%2 == 1}, links) })
 		}
 	}
+}
+
+func (r *Run) announceStep(rail, step int) {
+	steps := r.Pattern.steps(len(r.Hosts))
+	r.announce("%s step %d of %d", r.Pattern, rail*steps+step+1, len(r.found.Rails)*steps)
 }
 
 // runStranded gives a quick round to the hosts that the pattern left without a partner, which would else pass for sound.
@@ -242,79 +246,5 @@ func (m *Map) addTotal(total Total, links []Link) {
 	if total.Tests > 0 {
 		total.Fairness = total.BitsPerSecond * total.BitsPerSecond / (float64(total.Tests) * squares)
 		m.Totals = append(m.Totals, total)
-	}
-}
-
-// together runs links at the same time, but for those of a host that is gone.
-func (r *Run) together(ctx context.Context, rail *Rail, links []Link, alone bool) {
-	type ending struct {
-		Link
-		result engine.Result
-	}
-	links = slices.DeleteFunc(slices.Clone(links), r.found.lost)
-	s, ended := r.specFor(rail), make(chan *ending, len(links))
-	for _, l := range links {
-		test, pair := &ending{Link: l}, r.Pair
-		pair.From, pair.Peer = r.Hosts[l.From], r.Hosts[l.To]
-		r.crew.do(func() {
-			test.result = r.test(ctx, *s, pair)
-			ended <- test
-		})
-	}
-	var doubtful []int
-	for range links {
-		test := <-ended
-		if test.result.Status != engine.Stopped {
-			r.change(func(m *Map) { r.record(m, rail, test.Link, alone, &test.result) })
-		}
-		if rail.at(test.Link).cause > 0 {
-			doubtful = append(doubtful, test.From, test.To)
-		}
-	}
-	slices.Sort(doubtful)
-	r.callRoll(ctx, slices.Compact(doubtful))
-}
-
-func (r *Run) specFor(rail *Rail) *engine.Spec {
-	s := r.Spec
-	s.Device, s.Port = cmp.Or(rail.Device, s.Device), cmp.Or(rail.Port, s.Port)
-	s.PeerDevice, s.PeerPort, s.PeerGIDIndex, s.PeerDomain = s.Device, s.Port, s.GIDIndex, s.Domain
-	// Nobody reads the samples.
-	s.Interval = cmp.Or(s.Interval, time.Minute)
-	return &s
-}
-
-func (r *Run) record(m *Map, rail *Rail, l Link, alone bool, result *engine.Result) {
-	cell := outcome{figure: float32(plan.Figure(*result)), alone: alone, missed: len(result.Missed) > 0, inner: oneHost(result.Hosts)}
-	if result.Error != "" || cell.figure == 0 {
-		cell = outcome{cause: m.cause(cmp.Or(result.Error, "the run was too short to give a figure")), alone: alone}
-	} else {
-		rail.Rates[l.From], rail.Rates[l.To] = float32(result.Local.RateGbps), float32(result.Peer.RateGbps)
-	}
-	m.set(rail, l, cell)
-	if r.Each != nil {
-		r.Each(r.Hosts[l.From], r.Hosts[l.To], result)
-	}
-}
-
-// A host that has just failed a test has this long to show that it is alive.
-const rollPatience = 10 * time.Second
-
-// callRoll finds which of some hosts are gone, so that no later step waits for them.
-func (r *Run) callRoll(ctx context.Context, hosts []int) {
-	var calls sync.WaitGroup
-	defer calls.Wait()
-	for _, host := range hosts {
-		calls.Go(func() {
-			patient, cancel := context.WithTimeout(ctx, rollPatience)
-			defer cancel()
-			err := r.answers(patient, host)
-			if err != nil && patient.Err() != nil {
-				err = fmt.Errorf("it did not answer within %v", rollPatience)
-			}
-			if err != nil && ctx.Err() == nil {
-				r.change(func(m *Map) { m.Gone[host] = "it was lost during the mesh, and then: " + err.Error() })
-			}
-		})
 	}
 }

@@ -15,20 +15,18 @@ func (s streaks) out(l Link) bool {
 	return max(s[l.From][sending].strikes, s[l.To][receiving].strikes) >= enoughProof
 }
 
-func (s streaks) count(rail *Rail, links []Link) {
-	for _, l := range links {
-		from, to := &s[l.From][sending], &s[l.To][receiving]
-		switch cell := rail.at(l); {
-		case cell.figure > 0:
-			*from, *to = streak{worked: true}, streak{worked: true}
-		case cell.cause > 0:
-			if to.worked {
-				from.strikes++
-			}
-			if from.worked {
-				to.strikes++
-			}
-			from.worked, to.worked = false, false
+func (s streaks) count(rail *Rail, l Link) {
+	from, to := &s[l.From][sending], &s[l.To][receiving]
+	switch cell := rail.at(l); {
+	case cell.figure > 0:
+		*from, *to = streak{worked: true}, streak{worked: true}
+	case cell.cause > 0:
+		if to.worked {
+			from.strikes++
 		}
+		if from.worked {
+			to.strikes++
+		}
+		from.worked, to.worked = false, false
 	}
 }

@@ -1,0 +1,121 @@
+package mesh
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/bandscope/bandscope/engine"
+)
+
+// A span is the simulated time of one test or roll call, from the start of the mesh.
+type span struct {
+	Link
+	began, ended time.Duration
+}
+
+func (s span) overlaps(other span) bool {
+	meet := s.From == other.From || s.From == other.To || s.To == other.From || s.To == other.To
+	return meet && s.began < other.ended && other.began < s.ended
+}
+
+// A timeline is an all-pairs mesh in simulated time.
+type timeline struct {
+	*Run
+	logging sync.Mutex
+	spans   []span
+}
+
+// newTimeline has tests that take the given times, and fail with the dead host, if there is one.
+func newTimeline(hosts, dead int, takes func(Link) time.Duration) *timeline {
+	line := &timeline{Run: numbered(AllPairs, hosts)}
+	line.Started = time.Now()
+	line.test = func(ctx context.Context, _ engine.Spec, pair engine.Pair) (result engine.Result) {
+		l := line.linkOf(pair)
+		line.spend(l, takes(l))
+		switch {
+		case ctx.Err() != nil:
+			result.Status = engine.Stopped
+		case l.From == dead || l.To == dead:
+			result.Error = "it closed the connection"
+		default:
+			result.BitsPerSecond = 100
+		}
+		return result
+	}
+	line.answers = func(_ context.Context, host int) error {
+		line.spend(Link{host, host}, 3*time.Second)
+		return map[bool]error{true: errors.New("nothing listens")}[host == dead]
+	}
+	return line
+}
+
+func (line *timeline) spend(l Link, duration time.Duration) {
+	began := time.Since(line.Started)
+	time.Sleep(duration)
+	line.logging.Lock()
+	defer line.logging.Unlock()
+	line.spans = append(line.spans, span{l, began, began + duration})
+}
+
+func TestNoHostIsInTwoTestsAtOnceAndADeadOneCostsOnlyItsCells(t *testing.T) {
+	for seed := range uint64(40) {
+		synctest.Test(t, func(t *testing.T) {
+			hosts, dead := 4+int(seed%10), int(seed%4)
+			line := newTimeline(hosts, dead, func(l Link) time.Duration {
+				return time.Duration(1+rand.New(rand.NewPCG(seed, uint64(l.From*hosts+l.To))).IntN(2000)) * time.Millisecond
+			})
+			line.conduct(t.Context())
+			runs := map[Link]int{}
+			for i, each := range line.spans {
+				runs[each.Link]++
+				if at := slices.IndexFunc(line.spans[:i], each.overlaps); at >= 0 {
+					t.Fatalf("seed %d: %v overlaps %v", seed, each, line.spans[at])
+				}
+			}
+			// The dead host's one test and the roll call of its two ends are the other three.
+			living := (hosts - 1) * (hosts - 2)
+			if len(runs) != living+3 || len(line.spans) != living+3 || fmt.Sprint(blamed(&line.found)) != fmt.Sprintf("[unreachable[%d]]", dead) {
+				t.Errorf("seed %d: %d runs of %d links among %d hosts: %q", seed, len(line.spans), len(runs), hosts, line.found.Summary())
+			}
+		})
+	}
+}
+
+func TestPairsGoOnToTheNextStepAndNoFurtherWhileOneIsSlow(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const hosts = 12
+		slow := AllPairs.step(hosts, 0)[0]
+		line := newTimeline(hosts, -1, func(l Link) time.Duration {
+			return map[bool]time.Duration{true: time.Minute, false: time.Second}[l == slow]
+		})
+		line.conduct(t.Context())
+		starts := map[time.Duration]int{}
+		for _, each := range line.spans {
+			if each.began < time.Minute {
+				starts[each.began]++
+			}
+		}
+		if got := fmt.Sprint(starts); got != "map[0s:6 1s:5]" {
+			t.Errorf("tests started at %s", got)
+		}
+	})
+}
+
+func TestAStoppedMeshWaitsForItsTestsAndStartsNoMore(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		line := newTimeline(8, -1, func(l Link) time.Duration { return time.Second + time.Duration(l.From)*time.Millisecond })
+		ctx, cancel := context.WithTimeout(t.Context(), 2500*time.Millisecond)
+		defer cancel()
+		line.conduct(ctx)
+		if !errors.Is(line.err, ErrStopped) || len(line.spans) != 3*4 {
+			t.Errorf("it ended with %v after %d tests", line.err, len(line.spans))
+		}
+	})
+}
