@@ -15,7 +15,8 @@ import (
 // An ending is a link's test once it is over.
 type ending struct {
 	Link
-	result engine.Result
+	result           engine.Result
+	alone, straggled bool
 }
 
 // together runs links at the same time, but for those of a host that is gone.
@@ -27,7 +28,9 @@ func (r *Run) together(ctx context.Context, rail *Rail, links []Link, alone bool
 	}
 	var doubtful []int
 	for range links {
-		if test := <-ended; r.keep(rail, test, alone) {
+		test := <-ended
+		test.alone = alone
+		if r.keep(rail, test) {
 			doubtful = append(doubtful, test.From, test.To)
 		}
 	}
@@ -45,9 +48,9 @@ func (r *Run) launch(ctx context.Context, s *engine.Spec, l Link, ended chan<- *
 }
 
 // keep puts a test on the map, unless it was stopped.
-func (r *Run) keep(rail *Rail, test *ending, alone bool) (failed bool) {
+func (r *Run) keep(rail *Rail, test *ending) (failed bool) {
 	if test.result.Status != engine.Stopped {
-		r.change(func(m *Map) { r.record(m, rail, test.Link, alone, &test.result) })
+		r.change(func(m *Map) { r.record(m, rail, test) })
 	}
 	return rail.at(test.Link).cause > 0
 }
@@ -61,13 +64,15 @@ func (r *Run) specFor(rail *Rail) *engine.Spec {
 	return &s
 }
 
-func (r *Run) record(m *Map, rail *Rail, l Link, alone bool, result *engine.Result) {
-	cell := outcome{figure: float32(plan.Figure(*result)), alone: alone, missed: len(result.Missed) > 0, inner: oneHost(result.Hosts)}
+func (r *Run) record(m *Map, rail *Rail, test *ending) {
+	l, result := test.Link, &test.result
+	cell := outcome{figure: float32(plan.Figure(*result)), missed: len(result.Missed) > 0, inner: oneHost(result.Hosts)}
 	if result.Error != "" || cell.figure == 0 {
-		cell = outcome{cause: m.cause(cmp.Or(result.Error, "the run was too short to give a figure")), alone: alone}
+		cell = outcome{cause: m.cause(cmp.Or(result.Error, "the run was too short to give a figure"))}
 	} else {
 		rail.Rates[l.From], rail.Rates[l.To] = float32(result.Local.RateGbps), float32(result.Peer.RateGbps)
 	}
+	cell.alone, cell.straggled = test.alone, test.straggled
 	m.set(rail, l, cell)
 	if r.Each != nil {
 		r.Each(r.Hosts[l.From], r.Hosts[l.To], result)

@@ -44,9 +44,9 @@ type Rail struct {
 	bests []best
 }
 
-// A best is the best figure among links of one rate. One that ran alone stands only while there is no
-// other, since on a shared fabric it would make an outlier of every link that ran in company. One
-// within a host gives way even to that.
+// A best is the best figure among links of one rate. One that ran alone or straggled stands only while
+// there is no other, since on a shared fabric it would make an outlier of every link that ran in company.
+// One within a host gives way even to that.
 type best struct {
 	rate, figure float32
 	alone, inner bool
@@ -59,6 +59,8 @@ type outcome struct {
 	cause uint16
 	// alone means that nothing else ran at the time.
 	alone bool
+	// straggled means that it may have run behind the others, and so with few of them.
+	straggled bool
 	// missed means that the run did not meet a threshold of the Spec.
 	missed bool
 	// inner means that the two ends were one host under two names.
@@ -91,7 +93,7 @@ func (m *Map) set(r *Rail, l Link, cell outcome) {
 	if cell.figure == 0 {
 		return
 	}
-	candidate := best{r.rate(l), cell.figure, cell.alone, cell.inner}
+	candidate := best{r.rate(l), cell.figure, cell.alone || cell.straggled, cell.inner}
 	at := slices.IndexFunc(r.bests, func(b best) bool { return b.rate == candidate.rate })
 	if at < 0 {
 		r.bests = append(r.bests, candidate)

@@ -2,11 +2,13 @@ package mesh
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -118,4 +120,57 @@ func TestAStoppedMeshWaitsForItsTestsAndStartsNoMore(t *testing.T) {
 			t.Errorf("it ended with %v after %d tests", line.err, len(line.spans))
 		}
 	})
+}
+
+// onATrunk has tests that share 100 among them, but for the silent ones, which fail after their times.
+func onATrunk(hosts int, silent map[Link]time.Duration) *Run {
+	r := numbered(AllPairs, hosts)
+	var flowing atomic.Int32
+	r.test = func(_ context.Context, _ engine.Spec, pair engine.Pair) (result engine.Result) {
+		if silence := silent[r.linkOf(pair)]; silence > 0 {
+			time.Sleep(silence)
+			return engine.Result{Error: "stalled"}
+		}
+		flowing.Add(1)
+		defer flowing.Add(-1)
+		for range 10 {
+			time.Sleep(47 * time.Millisecond)
+			result.BitsPerSecond += 10 / float64(flowing.Load())
+			time.Sleep(53 * time.Millisecond)
+		}
+		return result
+	}
+	return r
+}
+
+func TestAStragglerDoesNotRaiseTheBar(t *testing.T) {
+	const hosts = 12
+	for number := range 2 * AllPairs.steps(hosts) {
+		synctest.Test(t, func(t *testing.T) {
+			step, stalls := number/2, 1+number%2
+			second := time.Duration(stalls-1) * 9200 * time.Millisecond
+			links := AllPairs.step(hosts, step)
+			r := onATrunk(hosts, map[Link]time.Duration{links[1]: 3500 * time.Millisecond, links[4]: second})
+			r.conduct(t.Context())
+			var stored Map
+			text, _ := json.Marshal(&r.found)
+			if err := json.Unmarshal(text, &stored); err != nil {
+				t.Fatal(err)
+			}
+			// Each stall holds up at most two of the six pairs.
+			most := 100 / float64(6-2*stalls)
+			for _, m := range []*Map{&r.found, &stored} {
+				if best := m.Rails[0].bestFor(links[0]); best > most {
+					t.Errorf("with %d stalls in step %d the best is %v", stalls, step, best)
+				}
+			}
+		})
+	}
+}
+
+func TestTheLastTestOfTwoHostsCanBeTheBest(t *testing.T) {
+	m, _ := play(AllPairs, 2, func(l Link, _ int) float64 { return map[int]float64{0: 20, 1: 100}[l.From] })
+	if fmt.Sprint(blamed(m)) != "[direction[0 1]]" {
+		t.Errorf("%q", m.Summary())
+	}
 }

@@ -12,8 +12,9 @@ type storedRail struct {
 	Cells []storedCell `json:"cells"`
 }
 
-// A storedCell is from, to, figure and cause, and then 1 or 0 for alone, missed and inner. One that is shorter ends in zeros.
-type storedCell [7]float32
+// A storedCell is from, to, figure and cause, and then 1 or 0 for alone, missed, inner and straggled.
+// One that is shorter ends in zeros.
+type storedCell [8]float32
 
 func bit(set bool) float32 {
 	if set {
@@ -30,7 +31,7 @@ func (r *Rail) MarshalJSON() ([]byte, error) {
 	for l := range r.links {
 		cell := r.at(l)
 		stored.Cells = append(stored.Cells, storedCell{
-			float32(l.From), float32(l.To), cell.figure, float32(cell.cause), bit(cell.alone), bit(cell.missed), bit(cell.inner),
+			float32(l.From), float32(l.To), cell.figure, float32(cell.cause), bit(cell.alone), bit(cell.missed), bit(cell.inner), bit(cell.straggled),
 		})
 	}
 	return json.Marshal(stored)
@@ -67,7 +68,9 @@ func (m *Map) UnmarshalJSON(text []byte) error {
 			if slices.Min(c[:]) < 0 || from >= hosts || to >= hosts || cause > float32(len(m.Causes)) {
 				return errNoMap
 			}
-			m.set(rail, Link{int(from), int(to)}, outcome{figure: figure, cause: uint16(cause), alone: c[4] != 0, missed: c[5] != 0, inner: c[6] != 0})
+			m.set(rail, Link{int(from), int(to)}, outcome{
+				figure: figure, cause: uint16(cause), alone: c[4] != 0, missed: c[5] != 0, inner: c[6] != 0, straggled: c[7] != 0,
+			})
 		}
 		m.Rails = append(m.Rails, rail)
 	}
