@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -21,10 +22,7 @@ import (
 
 const (
 	meshAgents = 200
-	// The first rounds also describe the hosts, so they are left out.
-	firstRounds = 2
-	// A measurement covers at most this many tests, and this much traffic.
-	meshRuns, meshTraffic = 12000, 48 * time.Second
+	meshRounds = 20
 	// usualTraffic is that of a mesh's test by default: a second, after its warm-up.
 	usualTraffic = 1200 * time.Millisecond
 	standIns     = "github.com/bandscope/bandscope/engine/internal/standins"
@@ -37,9 +35,13 @@ type meshCost struct {
 	peakBytes       int64
 }
 
+func meshCommand(ctx context.Context, t *tools, test string, hosts []string) *exec.Cmd {
+	return stock.Command(ctx, t.env, t.binary, append(strings.Fields("mesh "+test+" -s 64 -n 100 --json --no-save"), hosts...)...)
+}
+
 // coordinate has the mesh print to a file, since a reader that woke for each line would take a share of the cores.
 func coordinate(ctx context.Context, t *tools, test string, traffic time.Duration, hosts []string) (meshCost, error) {
-	mesh := stock.Command(ctx, t.env, t.binary, append(strings.Fields("mesh "+test+" -s 64 -n 100 --json --no-save"), hosts...)...)
+	mesh := meshCommand(ctx, t, test, hosts)
 	output, err := os.CreateTemp(t.folder, "mesh")
 	if err != nil {
 		return meshCost{}, err
@@ -52,12 +54,11 @@ func coordinate(ctx context.Context, t *tools, test string, traffic time.Duratio
 	}
 	runs := &runCount{lines: bufio.NewReader(io.NewSectionReader(output, 0, math.MaxInt64))}
 	perRound := len(hosts)
-	rounds := min(meshRuns/perRound, int(meshTraffic/max(1, 2*traffic)))
-	began, err := runs.await(ctx, firstRounds*perRound)
+	began, err := runs.await(ctx, 1)
 	first, taken := runs.seen, processorTime(mesh.Process.Pid)
-	ended, lastErr := runs.await(ctx, (firstRounds+rounds)*perRound)
+	lastBegan, lastErr := runs.await(ctx, meshRounds*perRound)
 	cost := meshCost{
-		wall:      ended.Sub(began)/time.Duration(rounds) - 2*traffic,
+		wall:      lastBegan.Add(traffic).Sub(began)/meshRounds - 2*traffic,
 		processor: (processorTime(mesh.Process.Pid) - taken) / time.Duration(max(1, runs.seen-first)) * time.Duration(perRound),
 	}
 	_ = mesh.Process.Kill()
@@ -130,6 +131,10 @@ func amongStandIns(count int, test string, traffic time.Duration) func(context.C
 		var hosts []string
 		for lines := bufio.NewScanner(output); len(hosts) < count && lines.Scan(); {
 			hosts = append(hosts, lines.Text())
+		}
+		// This gives them the answers to repeat. So short a test may find one direction at fault, which is no matter.
+		if answers, _ := meshCommand(ctx, t, test, hosts[:2]).Output(); !bytes.Contains(answers, []byte(`"bits_per_second"`)) {
+			return meshCost{}, fmt.Errorf("the stand-ins' first test gave no figure: %s", answers)
 		}
 		return coordinate(ctx, t, test, traffic, hosts)
 	}
