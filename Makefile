@@ -58,9 +58,10 @@ test-stock:
 test-hardware: build
 	PATH='$(CURDIR)/bin':"$$PATH" go test -count 1 -v -tags full $(ARGS) ./test/hardware -device '$(DEVICE)' -peer '$(PEER)'
 
+# The hosts are emulated, and on a slow machine outlast go test's usual 10 minutes.
 test-lab:
 	@scripts/provide build test lab
-	go test -count 1 -v $(if $(BANDSCOPE_FULL),-tags full -timeout 30m) $(ARGS) ./test/lab
+	go test -count 1 -v $(if $(BANDSCOPE_FULL),-tags full -timeout 90m,-timeout 30m) $(ARGS) ./test/lab
 
 test-install:
 	@scripts/provide build install
