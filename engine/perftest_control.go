@@ -95,7 +95,7 @@ func (x *perftestSession) listening() {
 
 func (x *perftestSession) managedControl(ctx context.Context) (io.ReadWriteCloser, error) {
 	s := Spec{Test: "send_lat", RDMACM: new(true), Device: x.Spec.Device, Port: x.Spec.Port, IPv6: x.IPv6Control}
-	end, err := newStockEnd(s, x.sys, x.Server, x.route)
+	end, err := newStockEnd(s, describeFor(s, x.sys), x.Server, x.route)
 	if err != nil {
 		return nil, err
 	}

@@ -72,7 +72,7 @@ func (x *perftestSession) resolve(mtu, size int) (err error) {
 	if route.Local.Is6() != s.IPv6 && !spec.Value(s.RDMACM) {
 		route.Local = netip.Addr{} // The stock end picks its GID's family by the option alone.
 	}
-	x.end, err = newStockEnd(s, x.sys, cmp.Or(x.Server, "the client"), route)
+	x.end, err = newStockEnd(s, describeFor(s, x.sys), cmp.Or(x.Server, "the client"), route)
 	if err != nil && x.named && s.Outstanding != 0 && endpoint.AsFailure(err).Option == "outstanding" {
 		x.Spec.Outstanding = 0 // perftest lowers it to the device's limit.
 		return x.resolve(mtu, size)

@@ -8,6 +8,7 @@ import (
 	"net"
 	"time"
 
+	"github.com/bandscope/bandscope/engine/internal/local"
 	"github.com/bandscope/bandscope/engine/internal/qperf"
 	"github.com/bandscope/bandscope/engine/internal/spec"
 )
@@ -51,6 +52,7 @@ func (q Qperf) Run(ctx context.Context) (outcome QperfOutcome, err error) {
 	if err = cmp.Or(err, q.Local.CheckSize()); err != nil {
 		return outcome, err
 	}
+	host := q.describe(test)
 	control, err := qperf.Dial(ctx, q.Server, seconds(q.Local.Timeout), q.Wait)
 	if err != nil {
 		return outcome, err
@@ -67,18 +69,27 @@ func (q Qperf) Run(ctx context.Context) (outcome QperfOutcome, err error) {
 			err = control.Synchronize(ctx)
 		}
 	default:
-		outcome.Ends, err = q.measure(ctx, control, test)
+		outcome.Ends, err = q.measure(ctx, host, control, test)
 	}
 	return outcome, err
 }
 
-func (q Qperf) measure(ctx context.Context, control *qperf.Control, test qperf.Test) (ends [2]QperfStatistics, err error) {
+// describe comes before the connection: it can be slow, and the server waits only 5 s for a request.
+func (q Qperf) describe(test qperf.Test) stockHost {
+	if test.Name == "conf" || test.Name == "quit" {
+		return stockHost{}
+	}
+	s, _ := test.Spec(q.Local, false) // measure reports the error.
+	return describeFor(s, local.Sysfs())
+}
+
+func (q Qperf) measure(ctx context.Context, host stockHost, control *qperf.Control, test qperf.Test) (ends [2]QperfStatistics, err error) {
 	s, err := test.Spec(q.Local, false)
 	if err != nil {
 		return ends, err
 	}
 	s.Iterations = int(q.Local.NoMsgs)
-	end, err := qperfEndFor(s, q.Local, control, false)
+	end, err := qperfEndFor(s, host, q.Local, control, false)
 	if err != nil {
 		return ends, err
 	}
@@ -136,7 +147,7 @@ func answerQperf(ctx context.Context, control *qperf.Control, test qperf.Test, p
 	if spec.Consumes(&s) && !spec.IsLatency(&s) && !spec.OnSockets(&s) {
 		s.Iterations = int(p.NoMsgs)
 	}
-	end, err := qperfEndFor(s, p, control, true)
+	end, err := qperfEndFor(s, describeFor(s, local.Sysfs()), p, control, true)
 	if err != nil {
 		return err
 	}

@@ -3,11 +3,9 @@ package engine
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"time"
 
 	"github.com/bandscope/bandscope/engine/internal/endpoint"
-	"github.com/bandscope/bandscope/engine/internal/local"
 	"github.com/bandscope/bandscope/engine/internal/qperf"
 	"github.com/bandscope/bandscope/engine/internal/spec"
 )
@@ -22,15 +20,15 @@ type qperfEnd struct {
 	timedOut bool
 }
 
-func newQperfEnd(s Spec, sys fs.FS, control *qperf.Control, serving bool) (*qperfEnd, error) {
+func newQperfEnd(s Spec, host stockHost, control *qperf.Control, serving bool) (*qperfEnd, error) {
 	s.Warmup = new(time.Duration(0))
-	end, err := newStockEnd(s, sys, control.Route().Peer.String(), control.Route())
+	end, err := newStockEnd(s, host, control.Route().Peer.String(), control.Route())
 	return &qperfEnd{stockEnd: end, control: control, serving: serving}, err
 }
 
 // qperfEndFor is an end whose options came in qperf's own terms.
-func qperfEndFor(s Spec, p QperfParameters, control *qperf.Control, serving bool) (*qperfEnd, error) {
-	end, err := newQperfEnd(s, local.Sysfs(), control, serving)
+func qperfEndFor(s Spec, host stockHost, p QperfParameters, control *qperf.Control, serving bool) (*qperfEnd, error) {
+	end, err := newQperfEnd(s, host, control, serving)
 	if err == nil {
 		end.knobs, err = p.Knobs()
 	}

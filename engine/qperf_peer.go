@@ -27,12 +27,14 @@ func performQperf(ctx context.Context, r *Run, sys fs.FS, address string) (err e
 	if err := qperfAllows(given); err != nil {
 		return err
 	}
+	// This can be slow, and the server waits only 5 s for a request.
+	host := describeFor(given, sys)
 	control, err := qperf.Dial(ctx, address, qperfTimeout, 0)
 	if err != nil {
 		return err
 	}
 	defer func() { control.Close(unlessStopped(err)) }()
-	end, err := resolveForQperf(given, sys, control)
+	end, err := resolveForQperf(given, host, control)
 	if err != nil {
 		return err
 	}
@@ -60,11 +62,11 @@ func unlessStopped(err error) error {
 }
 
 // resolveForQperf fills in what qperf needs where s leaves the choice open.
-func resolveForQperf(s Spec, sys fs.FS, control *qperf.Control) (*qperfEnd, error) {
+func resolveForQperf(s Spec, host stockHost, control *qperf.Control) (*qperfEnd, error) {
 	if s.Test == "write_bw" {
 		s.Immediate = cmp.Or(s.Immediate, new(true))
 	}
-	end, err := newQperfEnd(s, sys, control, false)
+	end, err := newQperfEnd(s, host, control, false)
 	if err != nil || end.Spec.Transport != spec.RC {
 		return end, err
 	}
@@ -77,7 +79,7 @@ func resolveForQperf(s Spec, sys fs.FS, control *qperf.Control) (*qperfEnd, erro
 		}
 		s.Outstanding = 1
 	}
-	return newQperfEnd(s, sys, control, false)
+	return newQperfEnd(s, host, control, false)
 }
 
 func qperfAllows(s Spec) error {

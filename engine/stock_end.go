@@ -22,9 +22,19 @@ type stockEnd struct {
 	route endpoint.Route
 }
 
+// A stockHost is this host as a test needs to know it.
+type stockHost struct {
+	sys   fs.FS
+	facts Host
+}
+
+func describeFor(s Spec, sys fs.FS) stockHost {
+	return stockHost{sys, local.Describe(sys, devicesToOpen(&s, s.Device))}
+}
+
 // newStockEnd resolves s, whose Reversed means that the peer makes the traffic. It opens nothing yet.
-func newStockEnd(s Spec, sys fs.FS, peer string, route endpoint.Route) (*stockEnd, error) {
-	e := &stockEnd{Endpoint: local.New(sys), route: route, host: local.Describe(sys, devicesToOpen(&s, s.Device))}
+func newStockEnd(s Spec, host stockHost, peer string, route endpoint.Route) (*stockEnd, error) {
+	e := &stockEnd{Endpoint: local.New(host.sys), route: route, host: host.facts}
 	var err error
 	e.resolution, err = resolveAlone(s, e.host, peer, route)
 	return e, err
