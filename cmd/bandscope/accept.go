@@ -64,7 +64,7 @@ func (f *acceptFlags) declare(command *cobra.Command) {
 	flags.Lookup("no-save").Usage = "keep the acceptance out of the history"
 	flags.StringVar(&f.file, "config", "", "take thresholds, options and changes to the steps from a TOML `FILE`")
 	flags.BoolVar(&f.retry, "retry-failed", false, "test only the hosts that an earlier acceptance did not find sound")
-	flags.BoolVar(&f.resume, "resume", false, "go on with an acceptance that was interrupted")
+	flags.BoolVar(&f.resume, "resume", false, "continue an acceptance that was interrupted")
 	for name, help := range map[string]string{
 		"budget":        "fit the tests into this `TIME` (default 10m)",
 		"outlier-below": "a link below this `PERCENT` of the typical bandwidth is an outlier (default 93)",

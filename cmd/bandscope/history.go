@@ -57,8 +57,8 @@ func newHistoryPrune(shared *globals) *cobra.Command {
 		Use:   "prune --older-than WHEN",
 		Short: "Delete old records of every kind",
 		Long: "Deletes the runs, meshes, subnet maps and acceptances that started before WHEN. It\n" +
-			"keeps those with a label, those that it cannot read, and all of a sweep, repeat,\n" +
-			"suite or A/B if any of it stays.",
+			"keeps those with a label and those that it cannot read. It keeps a whole sweep,\n" +
+			"repeat, suite or A/B if it keeps any of its runs.",
 		Example: "  bandscope history prune --older-than 90d --dry-run",
 		Args:    arguments(0),
 		RunE: func(command *cobra.Command, _ []string) (err error) {
@@ -73,7 +73,7 @@ func newHistoryPrune(shared *globals) *cobra.Command {
 		},
 	}
 	command.Flags().StringVar(&limit, "older-than", "", "delete what started before `WHEN`: "+momentHelp)
-	command.Flags().BoolVar(&job.DryRun, "dry-run", false, "list what would go, and delete nothing")
+	command.Flags().BoolVar(&job.DryRun, "dry-run", false, "list what would be deleted, and delete nothing")
 	command.Flags().BoolVar(&job.Labelled, "labelled", false, "delete old records that have a label too")
 	return command
 }
@@ -110,7 +110,7 @@ func newCompare(shared *globals) *cobra.Command {
 			"was part of a --repeat stands for all of it. Sweeps are compared point by point,\n" +
 			"and meshes link by link. Given only the group of an A/B, or one of its runs, it\n" +
 			"compares the two sides.\n\n" +
-			"Of two acceptances it says what got worse, and what changed under it. Given\n" +
+			"Of two acceptances it says what got worse, and what changed on those hosts. Given\n" +
 			"only one, it compares that with the one before it.\n\n" + runHelp,
 		Example: "  bandscope compare before after\n  bandscope compare baseline.json last --fail-below 95%\n" +
 			"  bandscope compare last-accept",

@@ -41,7 +41,7 @@ func newDoctor(shared *globals) *cobra.Command {
 		Long: "Checks this host and changes nothing. With HOST it also checks that host and the pair, and\n" +
 			"sends one byte and then one full packet each way. The exit status is 3 if a check fails.\n\n" +
 			"-d, -i, -x and their --peer- forms choose the pair's ports, as for `bandscope run`.\n\n" +
-			"With several hosts, given as for `bandscope mesh`, it shows the odd one out among them.",
+			"With several hosts, given as for `bandscope mesh`, it shows which differ from the rest.",
 		RunE: func(command *cobra.Command, args []string) error {
 			names, err := hosts.list(args)
 			switch {
@@ -80,7 +80,7 @@ func newWatch(shared *globals) *cobra.Command {
 	options := &testFlags{}
 	command := &cobra.Command{
 		Use:   "watch [HOST]",
-		Short: "Show every port's throughput and errors, making no traffic",
+		Short: "Show every port's throughput and errors, without sending traffic",
 		Long: "Reads the counters of every port of this host, or of HOST, each second until Ctrl-C.\n" +
 			"With --json, each reading is one line.",
 		Args: arguments(1),
@@ -101,9 +101,9 @@ func newServe(shared *globals) *cobra.Command {
 	var noAuth bool
 	command := &cobra.Command{
 		Use:   "serve",
-		Short: "Be the far end of other hosts' tests",
-		Long: "Runs the agent, which stays up and is configured wholly by its clients.\n\n" +
-			"It admits those who hold its token: BANDSCOPE_TOKEN, or else the file bandscope/token\n" +
+		Short: "Run an agent that other hosts can test against",
+		Long: "Runs the agent, which stays up and takes all test options from its clients.\n\n" +
+			"It admits clients that have its token: BANDSCOPE_TOKEN, or else the file bandscope/token\n" +
 			"in the config folder, which it creates. It prints the token only to a terminal.",
 		Args: arguments(0),
 		RunE: func(command *cobra.Command, _ []string) error {

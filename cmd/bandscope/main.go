@@ -77,7 +77,7 @@ func newRoot(shared *globals, words []string) *cobra.Command {
 		Long: "Opens the console, which shows the RDMA ports, runs tests and draws them live.\n\n" +
 			"HOST is name[:port] of a host that runs `bandscope serve`, or ssh://NAME or\n" +
 			"slurm://NODE, which need nothing there. Without it, both ends run on this machine.\n" +
-			"With no terminal, the opening test runs once.\n" +
+			"Without a terminal, it runs the test once and prints the result.\n" +
 			"Test options are those of `bandscope run`, and --test names the test.",
 		Version: buildVersion(), Args: arguments(1), ValidArgsFunction: cobra.NoFileCompletions,
 		SilenceErrors: true, SilenceUsage: true, PersistentPreRun: catchSignals,

@@ -21,7 +21,7 @@ func newRun(shared *globals) *cobra.Command {
 	var asPerftest bool
 	command := &cobra.Command{
 		Use:   "run TEST [HOST]",
-		Short: "Run a test, or a sweep, without a screen",
+		Short: "Run a test or a sweep, and print its figures",
 		Long: "Runs a test and prints its figures. Ctrl-C ends it early and still prints them.\n\n" +
 			"TEST is send, write, read or atomic, and then _bw or _lat. HOST is name[:port] of\n" +
 			"a host that runs `bandscope serve`; without it, both ends run on this machine.\n" +

@@ -72,7 +72,7 @@ func newSubnet(shared *globals) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "subnet [HOST]",
 		Short: "Discover and check the InfiniBand subnet: its switches, adapters and cables",
-		Long: "Walks the subnet from this host, or from HOST, says what is amiss, and keeps the map in\n" +
+		Long: "Walks the subnet from this host, or from HOST, reports its faults, and keeps the map in\n" +
 			"the history. It only reads, and needs access to /dev/infiniband/umad*. With --file it\n" +
 			"reads what ibnetdiscover or iblinkinfo printed, and needs nothing.\n\n" +
 			"The exit status is 3 if a check fails, as one does when a switch does not answer.",

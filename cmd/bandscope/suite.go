@@ -32,7 +32,7 @@ func newSuite(shared *globals) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "suite FILE [HOST]",
 		Short: "Run a file of many tests, and judge each",
-		Long: "Runs a suite without a screen; `bandscope --suite FILE` runs it in the console.\n\n" +
+		Long: "Runs a suite and prints its results; `bandscope --suite FILE` runs it in the console.\n\n" +
 			"FILE is a TOML suite, one of fi_ubertest's .test files, or a built-in suite: quick\n" +
 			"(is this pair healthy?) or acceptance. The test options below replace the file's.\n" +
 			"The exit status is 3 if a case failed, and 1 if one that is not optional could not run.",

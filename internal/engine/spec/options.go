@@ -37,7 +37,7 @@ var testOptions = []Option{{
 	Name: "test", Help: "what to measure",
 	field: plain(choice(tests...), func(s *model.Spec) *string { return &s.Test }),
 }, {
-	Name: "transport", Short: "c", Help: "what carries the messages", Default: "rc, or srd on EFA",
+	Name: "transport", Short: "c", Help: "the RDMA transport, socket protocol or libfabric provider", Default: "rc, or srd on EFA",
 	field: plain(transport(), func(s *model.Spec) *string { return &s.Transport }),
 }, {
 	Name: "size", Short: "s", Help: "bytes in each message", Default: "64 KiB or one packet for _bw, 2 B for _lat, 8 B for atomics",
@@ -67,15 +67,15 @@ var queueOptions = []Option{{
 	needs: []need{queued, receives},
 }, {
 	Name: "cq-mod", Short: "Q", Help: "ask for one completion in this many requests",
-	Default: "100, or 1 above 8 KiB or when paced, or the post list; on libfabric, where the peer answers each batch, up to 32",
+	Default: "100; 1 above 8 KiB, with --rate or on EFA; the length of a --post-list; up to 32 on libfabric",
 	field:   plain(count(1, 1024, "1 2 4 8 16 32 64 100 128 256"), func(s *model.Spec) *int { return &s.CQMod }),
 	needs:   []need{queued, bandwidth},
 }, {
-	Name: "post-list", Short: "l", Help: "requests handed over in each post call", Default: "1",
+	Name: "post-list", Short: "l", Help: "work requests in each post call", Default: "1",
 	field: plain(count(1, 1024, listSteps), func(s *model.Spec) *int { return &s.PostList }),
 	needs: []need{rdma, bandwidth},
 }, {
-	Name: "recv-post-list", Help: "receives handed over in each post call", Default: "1",
+	Name: "recv-post-list", Help: "receives in each post call", Default: "1",
 	field: plain(count(1, 1024, listSteps), func(s *model.Spec) *int { return &s.RecvPostList }),
 	needs: []need{rdma, receives, bandwidth},
 }, {
@@ -108,11 +108,12 @@ var trafficOptions = []Option{{
 	field: flag(func(s *model.Spec) *bool { return &s.Bidirectional }),
 	needs: []need{bandwidth},
 }, {
-	Name: "reversed", Help: "the peer sends, or pings",
+	Name: "reversed", Help: "swap the roles, so that the peer sends",
 	field: flag(func(s *model.Spec) *bool { return &s.Reversed }),
 }, {
-	Name: "rate", Help: "pace each direction; latency then counts from when a message was due", Default: "flat out",
-	field: plain(pace("1 kmsg|10 kmsg|100 kmsg|10 Mbit|100 Mbit|1 Gbit|10 Gbit|100 Gbit"), func(s *model.Spec) *model.Rate { return &s.Rate }),
+	Name: "rate", Help: "send at this rate in each direction; latency then counts from a message's scheduled time",
+	Default: "as fast as possible",
+	field:   plain(pace("1 kmsg|10 kmsg|100 kmsg|10 Mbit|100 Mbit|1 Gbit|10 Gbit|100 Gbit"), func(s *model.Spec) *model.Rate { return &s.Rate }),
 }, {
 	Name: "verify", Help: "check every byte of every message, which costs speed",
 	field: flag(func(s *model.Spec) *bool { return &s.Verify }),
@@ -122,7 +123,7 @@ var trafficOptions = []Option{{
 	needs: []need{bandwidth},
 }, {
 	Name: "immediate", Help: "write or send with immediate data",
-	Default: "off, unless --verify, --events or a GPU's memory needs the receiver to be told of a message",
+	Default: "off, unless --verify, --events or GPU memory needs a completion at the receiver",
 	field:   optional(onOff(), func(s *model.Spec) **bool { return &s.Immediate }),
 	needs:   []need{rdma, carriesData},
 }, {
@@ -136,7 +137,7 @@ var trafficOptions = []Option{{
 }}
 
 var pollerOptions = []Option{{
-	Name: "threads", Help: "pollers that share each port's queue pairs", Default: "1",
+	Name: "threads", Help: "polling threads for each port, which divide its queue pairs", Default: "1",
 	field: plain(count(1, 256, "1 2 4 8 16 32"), func(s *model.Spec) *int { return &s.Threads }),
 	needs: []need{bandwidth},
 }, {
@@ -158,7 +159,7 @@ var pollerOptions = []Option{{
 }}
 
 var memoryOptions = []Option{{
-	Name: "working-set", Help: "bytes that the messages step through, such as more than the cache holds",
+	Name: "working-set", Help: "cycle the messages through a buffer of this size, to defeat the caches",
 	Default: "one message, or a page of small ones, for each queue pair",
 	field:   plain(size(1, 1<<40, "1M 4M 16M 64M 256M 1G"), func(s *model.Spec) *int { return &s.WorkingSet }),
 	needs:   []need{rdma, bandwidth},
@@ -167,7 +168,7 @@ var memoryOptions = []Option{{
 	field: flag(func(s *model.Spec) *bool { return &s.HugePages }),
 	needs: []need{hostPages},
 }, {
-	Name: "region-per-qp", Help: "register each queue pair's buffers apart",
+	Name: "region-per-qp", Help: "register a separate memory region for each queue pair",
 	field: flag(func(s *model.Spec) *bool { return &s.RegionPerQP }),
 	needs: []need{rdma, bandwidth},
 }, {
@@ -177,11 +178,11 @@ var memoryOptions = []Option{{
 }}
 
 var measurementOptions = []Option{{
-	Name: "warmup", Help: "traffic before the figures start", Default: "200ms, or none with --iterations",
+	Name: "warmup", Help: "how long to send before measuring starts", Default: "200ms, or none with --iterations",
 	field: optional(duration(0, time.Hour, "0s 200ms 500ms 1s 2s 5s"),
 		func(s *model.Spec) **time.Duration { return &s.Warmup }),
 }, {
-	Name: "interval", Help: "time between live samples", Default: "100ms; 500ms for latency within a machine of two cores",
+	Name: "interval", Help: "time between live samples", Default: "100ms; 500ms for a latency test with both ends on a two-core machine",
 	field: plain(duration(10*time.Millisecond, time.Hour, "20ms 50ms 100ms 200ms 500ms 1s 5s"),
 		func(s *model.Spec) *time.Duration { return &s.Interval }),
 }, {
@@ -190,11 +191,11 @@ var measurementOptions = []Option{{
 	field: plain(duration(100*time.Millisecond, longest, "1s 3s 10s 30s 1m 10m"),
 		func(s *model.Spec) *time.Duration { return &s.StallTimeout }),
 }, {
-	Name: "counters", Short: "W", Help: "port counters to report besides the errors, retries and congestion that moved",
+	Name: "counters", Short: "W", Help: "port counters to report, besides those of errors, retries and congestion",
 	field: plain(counterNames(), func(s *model.Spec) *string { return &s.Counters }),
 	needs: []need{rdma},
 }, {
-	Name: "route", Help: "trace the way through the InfiniBand switches, and read its ports' counters each second",
+	Name: "route", Help: "trace the route through the InfiniBand switches, and read its counters each second",
 	field: flag(func(s *model.Spec) *bool { return &s.Route }),
 	needs: []need{rdma, oneRoute},
 	Scope: HostBound,

@@ -23,7 +23,7 @@ var cardOptions = []Option{{
 	field: plain(cardList(true), func(s *model.Spec) *string { return &s.Cards }),
 	needs: []need{rdma, bandwidth},
 }, {
-	Name: "peer-cards", Help: "their partners, in the same order", Default: "the peer's card on the same subnet, or else of the same name",
+	Name: "peer-cards", Help: "the peer's cards to pair with --cards, in the same order", Default: "the peer's card on the same subnet, or else of the same name",
 	Scope: hostSetting,
 	field: plain(cardList(false), func(s *model.Spec) *string { return &s.PeerCards }),
 	needs: []need{rdma, bandwidth},

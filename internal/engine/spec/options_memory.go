@@ -19,12 +19,12 @@ const (
 )
 
 var gpuOptions = []Option{{
-	Name: "memory", Help: "where the buffers lie: in host memory, or on a GPU", Default: "host; with cuda or rocm, each card's nearest GPU",
+	Name: "memory", Help: "put the buffers in host memory or on a GPU", Default: "host; with cuda or rocm, each card's nearest GPU",
 	Scope: SuiteWide,
 	field: plain(memoryKind(), func(s *model.Spec) *string { return &s.Memory }),
 	needs: []need{placesBuffers},
 }, {
-	Name: "peer-memory", Help: "where the peer's buffers lie", Default: "the same kind as --memory",
+	Name: "peer-memory", Help: "where to put the peer's buffers", Default: "the same kind as --memory",
 	Scope: SuiteWide,
 	field: plain(memoryKind(), func(s *model.Spec) *string { return &s.PeerMemory }),
 	needs: []need{placesBuffers},

@@ -10,12 +10,12 @@ var pathOptions = []Option{{
 	field: plain(mtu(), func(s *model.Spec) *int { return &s.MTU }),
 	needs: []need{rdma},
 }, {
-	Name: "device", Short: "d", Help: "this host's RDMA device", Default: "the first that can reach the peer",
+	Name: "device", Short: "d", Help: "this host's RDMA device", Default: "the fastest that can reach the peer",
 	Scope: portSetting,
 	field: plain(deviceName(), func(s *model.Spec) *string { return &s.Device }),
 	needs: []need{rdma},
 }, {
-	Name: "port", Short: "i", Help: "port of this host's device", Default: "the first active one",
+	Name: "port", Short: "i", Help: "port of this host's device", Default: "the fastest that can reach the peer",
 	Scope: portSetting,
 	field: plain(count(1, 255, "1 2"), func(s *model.Spec) *int { return &s.Port }),
 	needs: []need{rdma},
@@ -99,11 +99,11 @@ var packetOptions = []Option{{
 	field: optional(count(0, 255, classSteps), func(s *model.Spec) **int { return &s.ToS }),
 	needs: []need{native},
 }, {
-	Name: "flow-label", Help: "flow labels, dealt in turn to the queue pairs", Default: "0, for the device to choose",
+	Name: "flow-label", Help: "flow labels, assigned to the queue pairs in rotation", Default: "0, for the device to choose",
 	field: plain(list(mostFlowLabel), func(s *model.Spec) *string { return &s.FlowLabels }),
 	needs: []need{rdma, ownPath, routed},
 }, {
-	Name: "pkey-index", Help: "slot in both ports' P_Key tables", Default: "each port's first for a partition that joins them",
+	Name: "pkey-index", Help: "slot in both ports' P_Key tables", Default: "the first partition that both ports share",
 	field: optional(count(0, 65535, "0 1 2 3"), func(s *model.Spec) **int { return &s.PKeyIndex }),
 	needs: []need{rdma, ownPath, routed},
 }, {
@@ -132,11 +132,11 @@ var socketOptions = []Option{{
 	field:   plain(size(1, 1<<30, "16K 64K 256K 1M 4M 16M"), func(s *model.Spec) *int { return &s.SocketBuffer }),
 	needs:   []need{sockets},
 }, {
-	Name: "no-delay", Help: "send small messages at once, instead of gathering them", Default: "on for _lat only",
+	Name: "no-delay", Help: "send small messages at once, without Nagle's algorithm", Default: "on for _lat only",
 	field: optional(onOff(), func(s *model.Spec) **bool { return &s.NoDelay }),
 	needs: []need{sockets, streams},
 }, {
-	Name: "touch", Help: "the receiver reads through the data",
+	Name: "touch", Help: "make the receiver's CPU read the data",
 	field: flag(func(s *model.Spec) *bool { return &s.Touch }),
 	needs: []need{native, bandwidth, receives, receivesInHost},
 }}

@@ -39,7 +39,7 @@ var thresholdOptions = []Option{{
 	needs: []need{bandwidth},
 }, {
 	Name: "max-loss", Help: "exit with status 3 if more than this share of the messages is lost",
-	Default: "0.1% for a latency test or a paced one that has another threshold, or is a suite's case",
+	Default: "0.1% for a latency or paced test that has another threshold or is in a suite",
 	Scope:   Threshold,
 	field:   optional(share("0% 0.01% 0.1% 1% 10% 100%"), func(s *model.Spec) **float64 { return &s.MaxLoss }),
 }}
