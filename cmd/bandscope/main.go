@@ -23,8 +23,9 @@ import (
 func main() {
 	words := os.Args[1:]
 	// Through a link with another tool's name, the program is that tool's command.
-	if name := filepath.Base(os.Args[0]); name == "qperf" || slices.Contains(perftest.Programs(), name) {
-		words = append([]string{name}, words...)
+	name := filepath.Base(os.Args[0])
+	if program, found := perftest.ProgramIn(name); found || name == "qperf" {
+		words = append([]string{cmp.Or(program, name)}, words...)
 	}
 	shared := &globals{prometheus: prometheusFlag{words: words}}
 	command, err := newRoot(shared, words).ExecuteC()

@@ -39,7 +39,7 @@ func FlagsOf(option string) (names []string) {
 		{name: "connection", option: "transport"}, {name: "atomic_type", option: "atomic-op"},
 		{name: "rate_limit", option: "rate"}, {name: "mcg", option: "multicast"},
 		{name: "use_cuda", option: "memory"}, {name: "use_cuda_bus_id", option: "memory"},
-		{name: "use_rocm", option: "memory"},
+		{name: "use_rocm", option: "memory"}, {name: "hop_limit", option: "hop-limit"},
 	}
 	for _, t := range slices.Concat(translations, apart) {
 		if t.option == option {
@@ -48,9 +48,6 @@ func FlagsOf(option string) (names []string) {
 	}
 	return names
 }
-
-// pacingFlag is known only so that its refusal can give advice.
-const pacingFlag = "typical_pkt_size"
 
 func (v *invocation) translate(table []translation) {
 	flags := v.flags
@@ -71,9 +68,7 @@ func (v *invocation) translate(table []translation) {
 func (v *invocation) declare() {
 	flags := v.flags
 	v.translate(translations)
-	flags.Bool(pacingFlag, false, "")
-	flags.Lookup(pacingFlag).Hidden = true
-	flags.FuncP("connection", "c", "RC, UC, UD, XRC, DC or SRD",
+	flags.FuncP("connection", "c", "the transport (RC), or on EFA SRD",
 		choice(&v.Spec.Transport, "RC", "rc", "UC", "uc", "UD", "ud", "XRC", "xrc", "DC", "dc", "SRD", "srd"))
 	flags.FuncP("atomic_type", "A", "FETCH_AND_ADD or CMP_AND_SWAP", choice(&v.Spec.AtomicOp, "FETCH_AND_ADD", "fetch_add", "CMP_AND_SWAP", "compare_swap"))
 	v.declareSession()
@@ -83,6 +78,7 @@ func (v *invocation) declare() {
 		v.declareRaw()
 	} else {
 		flags.StringVar(&v.Bind, "source_ip", "", "--bind_source_ip, as older releases spell it")
+		flags.IntVarP(&v.Spec.HopLimit, "hop_limit", "L", 0, "hop limit of the global route header, on InfiniBand")
 	}
 }
 
@@ -138,8 +134,8 @@ func (v *invocation) declareReport() {
 		choice(&v.output, "bandwidth", "bandwidth", "message_rate", "message_rate", "latency", "latency"))
 	flags.BoolVar(&v.json, "out_json", false, "write the report as JSON too")
 	flags.StringVar(&v.jsonFile, "out_json_file", "perftest_out.json", "the file for --out_json")
-	flags.Float64VarP(&v.leastBandwidth, "limit_bw", "w", 0, "fail below this bandwidth, in the report's unit")
-	flags.Float64VarP(&v.leastRate, "limit_msgrate", "y", 0, "fail below these millions of messages a second")
+	flags.FuncP("limit_bw", "w", "fail below this bandwidth, in the report's unit", v.leastBandwidth.read)
+	flags.FuncP("limit_msgrate", "y", "fail below these millions of messages a second", v.leastRate.read)
 }
 
 // acceptPrefixes lets a long flag be cut short where only one begins so, as getopt does.

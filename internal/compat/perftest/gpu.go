@@ -23,9 +23,17 @@ func (v *invocation) declareGPU() {
 	flags.BoolVar(&v.cudaDMABuf, "use_cuda_dmabuf", false, "register them as a dma-buf, and not through nvidia-peermem")
 	flags.BoolVar(&v.pcieMapping, "use_cuda_pcie_mapping", false, "map that dma-buf through the GPU's PCIe window")
 	flags.BoolVar(&v.dataDirect, "use_data_direct", false, "reach that dma-buf through the card's Data Direct function")
-	flags.Func("cuda_mem_type", "0, for device memory", choice(new(string), "0", "0"))
+	flags.Func("cuda_mem_type", "0, for device memory", readMemoryType)
 	flags.Func("use_rocm", "keep this end's buffers on the ROCm GPU with this ordinal", v.byOrdinal(spec.ROCm))
 	flags.BoolVar(&v.rocmDMABuf, "use_rocm_dmabuf", false, "register them as a dma-buf, and not as peer memory")
+}
+
+func readMemoryType(text string) error {
+	if strings.TrimSpace(text) != "0" {
+		return errors.New("that is not supported: only device memory is allocated, since the other types may lie in " +
+			"the host's memory, which a test without --use_cuda measures")
+	}
+	return nil
 }
 
 func (v *invocation) byOrdinal(kind string) func(string) error {

@@ -154,7 +154,7 @@ func hexadecimal[T uint32 | uint64](value T, width int) string {
 }
 
 func (p *printer) header() string {
-	header := " #bytes     #iterations    BW peak[MB/sec]    BW average[MB/sec]   MsgRate[Mpps]"
+	header := " #bytes     #iterations    BW peak[MiB/sec]    BW average[MiB/sec]   MsgRate[Mpps]"
 	switch {
 	case p.latency() && p.duration != 0:
 		header = " #bytes        #iterations       t_avg[usec]    tps average"
@@ -162,10 +162,12 @@ func (p *printer) header() string {
 		header = " #bytes #iterations    t_min[usec]    t_max[usec]  t_typical[usec]    t_avg[usec]    t_stdev[usec]   " +
 			"99% percentile[usec]   99.9% percentile[usec] "
 	case p.PerPort:
-		header += "   BW Port1[MB/sec]   MsgRate Port1[Mpps]   BW Port2[MB/sec]   MsgRate Port2[Mpps]"
+		header += "   BW Port1[MiB/sec]   MsgRate Port1[Mpps]   BW Port2[MiB/sec]   MsgRate Port2[Mpps]"
 	}
 	if p.Gigabits {
-		header = strings.ReplaceAll(header, "MB/sec", "Gb/sec")
+		header = strings.ReplaceAll(header, "MiB/sec", "Gb/sec")
+	} else if p.peer.WritesMB() {
+		header = strings.ReplaceAll(header, "MiB/sec", "MB/sec")
 	}
 	if p.cpu {
 		header += "    CPU_Util[%]"

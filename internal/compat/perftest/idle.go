@@ -1,6 +1,7 @@
 package perftest
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -16,7 +17,10 @@ func (v *invocation) warnIdle(flag, reason string) {
 
 // harmless are the options that scripts give to every program alike, and that perftest passes over
 // where they mean nothing.
-var harmless = []string{"tx-depth", "rx-depth", "cq-mod", "qp-timeout", "retries", "relaxed-ordering", "region-per-qp", "sl", "traffic-class", "pkey-index"}
+var harmless = []string{
+	"tx-depth", "rx-depth", "cq-mod", "recv-post-list", "qp-timeout", "retries", "relaxed-ordering", "region-per-qp",
+	"sl", "traffic-class", "pkey-index",
+}
 
 // passOver clears the flags that have no effect on this test, and says so of each.
 func (v *invocation) passOver() {
@@ -26,7 +30,7 @@ func (v *invocation) passOver() {
 	for _, t := range translations {
 		option := plan.Option(t.option)
 		reason, value := option.Inapplicable(v.Spec), option.Get(v.Spec)
-		if value != "" && reason != "" && (value == "1" || slices.Contains(harmless, t.option)) {
+		if v.flags.Changed(t.name) && value != "" && reason != "" && (value == "1" || slices.Contains(harmless, t.option)) {
 			_ = option.Set(&v.Spec, "auto")
 			v.warnIdle(t.name, reason)
 		}
@@ -44,6 +48,46 @@ func (v *invocation) passOver() {
 		if *each.on && each.idle {
 			*each.on = false
 			v.warnIdle(each.flag, each.reason)
+		}
+	}
+	v.passOverValues()
+	v.passOverFloors()
+}
+
+// drop forgets that a flag was given, if it is idle, and clears the variable that holds its value.
+func drop[T any](v *invocation, name string, value *T, idle bool, reason string) {
+	if flag := v.flags.Lookup(name); idle && flag.Changed {
+		flag.Changed, *value = false, *new(T)
+		v.warnIdle(name, reason)
+	}
+}
+
+// usualHopLimit is perftest's default, and the only value that its ib_ programs take. They never use it.
+const usualHopLimit = 64
+
+func (v *invocation) passOverValues() {
+	drop(v, "margin", &v.margin, !v.timed(), "it needs -D")
+	drop(v, "hop_limit", &v.Spec.HopLimit, !v.raw() && v.Spec.HopLimit == usualHopLimit, "64 is for raw Ethernet")
+	bySoftware := v.rateType == "" || v.rateType == "SW"
+	drop(v, "rate_limit", &v.rate, v.latency() && !v.raw() && bySoftware, "--latency_gap spaces a latency test's messages")
+	unpaced := !v.flags.Changed("rate_limit")
+	const needsRate = "it needs --rate_limit"
+	drop(v, "rate_units", &v.rateUnits, unpaced, needsRate)
+	drop(v, "rate_limit_type", &v.rateType, unpaced, needsRate)
+	drop(v, "burst_size", &v.Knobs.Burst, unpaced && !v.raw(), needsRate)
+}
+
+func (v *invocation) passOverFloors() {
+	const noFigure = "it is for bandwidth tests"
+	drop(v, "limit_bw", &v.leastBandwidth, v.latency(), noFigure)
+	drop(v, "limit_msgrate", &v.leastRate, v.latency(), noFigure)
+	// A script with such a value has only ever passed because perftest ignores -y without -w.
+	drop(v, "limit_msgrate", &v.leastRate, v.leastRate.suffix != "" && !v.flags.Changed("limit_bw"),
+		"give millions of messages a second, as a bare number")
+	for _, each := range []floor{v.leastBandwidth, v.leastRate} {
+		if each.suffix != "" {
+			v.warnings = append(v.warnings,
+				fmt.Sprintf("the limit %g%s counts as %[1]g, in the unit of the report's column", each.number, each.suffix))
 		}
 	}
 }

@@ -27,7 +27,8 @@ type invocation struct {
 	link                                string
 	output, jsonFile                    string
 	rateUnits, rateType                 string
-	rate, leastBandwidth, leastRate     float64
+	rate                                float64
+	leastBandwidth, leastRate           floor
 }
 
 func (v *invocation) verb() string { return spec.Verb(&v.Spec) }
@@ -76,17 +77,5 @@ func (v *invocation) readFlags(arguments []string) error {
 	v.flags.SetOutput(io.Discard)
 	v.declare()
 	v.acceptPrefixes()
-	err := v.flags.Parse(arguments)
-	if v.flags.Changed(pacingFlag) {
-		return errors.New("--" + pacingFlag + " is not supported; the card's packet pacing is not used; --rate_limit paces in software")
-	}
-	unknown, is := errors.AsType[*pflag.NotExistError](err)
-	if !is {
-		return err
-	}
-	name, dashes := unknown.GetSpecifiedName(), "--"
-	if len(name) == 1 {
-		dashes = "-"
-	}
-	return fmt.Errorf("%s%s is not supported; --help lists the flags that are", dashes, name)
+	return inPlainWords(v.flags.Parse(arguments))
 }

@@ -3,20 +3,13 @@ package perftest
 import (
 	"slices"
 
-	"github.com/spf13/pflag"
-
 	"github.com/bandscope/bandscope/internal/engine/spec"
 )
 
 // LookUp reports whether perftest's programs have a flag, given by its name or its letter. If `bandscope run`
 // has the same under another name, own is that flag as it would be typed.
 func LookUp(name string) (own string, found bool) {
-	v := &invocation{flags: pflag.NewFlagSet("", pflag.ContinueOnError)}
-	v.declare()
-	flag := v.flags.Lookup(name)
-	if len(name) == 1 {
-		flag = v.flags.ShorthandLookup(name)
-	}
+	flag := declared("", name)
 	if flag == nil || flag.Name == "version" {
 		return "", false
 	}

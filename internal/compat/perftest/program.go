@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/engine/peer/perftest"
@@ -25,6 +27,26 @@ func Programs() []string {
 	return append(names, slices.Sorted(maps.Keys(rawTests))...)
 }
 
+// ProgramIn finds the program that a file's name stands for, such as ib_write_bw in ib_write_bw_custom.
+func ProgramIn(name string) (program string, found bool) {
+	programs := Programs()
+	if at := slices.IndexFunc(programs, func(each string) bool { return strings.Contains(name, each) }); at >= 0 {
+		return programs[at], true
+	}
+	return "", false
+}
+
+// usages lists the flags. Scripts read the transports from the line of -c, so that has perftest's form.
+func (v *invocation) usages() string {
+	transports := map[string]string{
+		"send": "RC/XRC/UC/UD/DC/SRD", "write": "RC/XRC/UC/DC", "read": "RC/XRC/DC/SRD", "atomic": "RC/XRC/DC",
+	}[v.verb()]
+	line := regexp.MustCompile(`--connection value +`)
+	return line.ReplaceAllStringFunc(v.flags.FlagUsages(), func(padded string) string {
+		return fmt.Sprintf("%-*s", len(padded), "--connection=<"+transports+"> ")
+	})
+}
+
 // Main is one of perftest's programs, such as ib_write_bw.
 func Main(ctx context.Context, program string, arguments []string, out io.Writer) error {
 	v, err := parse(program, arguments)
@@ -39,7 +61,7 @@ func Main(ctx context.Context, program string, arguments []string, out io.Writer
 		return ErrShown
 	case v.help:
 		fmt.Fprintf(out, "Usage:\n  %s [flags]        wait for one client\n  %[1]s [flags] HOST   connect to a server\n\n"+
-			"This is bandscope. Give both ends the same flags; either may be perftest's own.\n\n%s", program, v.flags.FlagUsages())
+			"This is bandscope. Give both ends the same flags; either may be perftest's own.\n\n%s", program, v.usages())
 		return ErrShown
 	}
 	for _, warning := range v.warnings {
@@ -62,6 +84,7 @@ func (p *printer) run(ctx context.Context) error {
 		return err
 	}
 	p.Listening = p.banner
+	p.Greeted = func(peer perftest.Release) { p.peer = peer }
 	p.Connected = p.heading
 	p.Measured = p.row
 	run := run.StartAgainst(ctx, p.Spec, perftest.New(p.Options))

@@ -23,6 +23,8 @@ type printer struct {
 	failures []error
 	// cycleRate is in cycles a microsecond with -C, and otherwise zero.
 	cycleRate float64
+	// peer decides whether the heading is that of old releases, so that both ends' reports read alike.
+	peer perftest.Release
 }
 
 // text prints what --output leaves out.
@@ -72,11 +74,11 @@ func (p *printer) bandwidthRows(row perftest.Row) {
 	if sent := uint64(p.Spec.Iterations * max(1, p.Spec.QPs)); p.receives() && !p.Spec.Bidirectional && sum.Messages < sent {
 		report.Warn("only %d of the %d messages of %d bytes arrived", sum.Messages, sent, sum.Size)
 	}
-	if sum.Average < p.leastBandwidth {
-		p.failures = append(p.failures, fmt.Errorf("BW result is below bw limit: %.2f against %g at %d bytes", sum.Average, p.leastBandwidth, sum.Size))
+	if least := p.leastBandwidth.number; sum.Average < least {
+		p.failures = append(p.failures, fmt.Errorf("BW result is below bw limit: %.2f against %g at %d bytes", sum.Average, least, sum.Size))
 	}
-	if sum.Rate < p.leastRate {
-		p.failures = append(p.failures, fmt.Errorf("the message rate is below msg_rate limit: %.6f against %g at %d bytes", sum.Rate, p.leastRate, sum.Size))
+	if least := p.leastRate.number; sum.Rate < least {
+		p.failures = append(p.failures, fmt.Errorf("the message rate is below msg_rate limit: %.6f against %g at %d bytes", sum.Rate, least, sum.Size))
 	}
 }
 

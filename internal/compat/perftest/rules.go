@@ -30,7 +30,7 @@ func (v *invocation) endingRules() []requirement {
 	timed := v.timed()
 	return []requirement{
 		{given("duration") && (v.duration < 1 || v.duration > mostSeconds), "-D takes whole seconds, from 1 to a year's"},
-		{given("margin") && (!timed || v.margin < 0 || v.margin >= (v.duration+1)/2), "-f needs a -D of more than twice as many seconds"},
+		{given("margin") && (v.margin < 0 || v.margin >= (v.duration+1)/2), "-f needs a -D of more than twice as many seconds"},
 		{v.AllSizes && (timed || v.endless), "-a goes with neither -D nor --run_infinitely"},
 		{v.AllSizes && v.verb() == "atomic", "-a does not apply: an atomic is always 8 bytes"},
 		{v.endless && (latency || s.Bidirectional && v.receives()), "--run_infinitely is for bandwidth tests, and with -b for one-sided ones"},
@@ -45,10 +45,9 @@ func (v *invocation) reportRules() []requirement {
 	timed := v.timed()
 	return []requirement{
 		{(v.histogram || v.unsorted) && (!latency || timed), "-H and -U are for latency tests without -D"},
-		{latency && (given("limit_bw") || given("limit_msgrate") || given("rate_limit")), "-w, -y and --rate_limit are for bandwidth tests"},
 		{v.output != "" && (v.output == "latency") != latency, "--output=" + v.output + " is not a figure of this test"},
 		{!latency && (v.cycles || given("latency_gap")), "-C and --latency_gap are for latency tests"},
-		{given("rate_limit") && !(v.rate > 0) || !(v.leastBandwidth >= 0 && v.leastRate >= 0), "--rate_limit, -w and -y take a number above zero"},
+		{given("rate_limit") && !(v.rate > 0) || v.leastBandwidth.number < 0 || v.leastRate.number < 0, "--rate_limit, -w and -y take a number above zero"},
 	}
 }
 
@@ -56,8 +55,7 @@ func (v *invocation) trafficRules() []requirement {
 	given, s := v.flags.Changed, v.Spec
 	return []requirement{
 		{v.gap < 0 || v.gap > 1_000_000, "--latency_gap takes 0 to 1000000 microseconds"},
-		{given("burst_size") && (v.rate == 0 || v.Knobs.Burst < 1), "--burst_size needs --rate_limit, and takes 1 or more"},
-		{(given("rate_units") || given("rate_limit_type")) && !given("rate_limit"), "--rate_units and --rate_limit_type need --rate_limit"},
+		{given("burst_size") && v.Knobs.Burst < 1, "--burst_size takes 1 or more"},
 		{s.Events && v.verb() == "write" && !v.receives(), "-e does not apply: a plain write completes nothing at the receiver"},
 		{given("write_with_imm") && v.verb() != "write" || given("send_with_imm") && v.verb() != "send", "--write_with_imm is for write tests, and --send_with_imm for send tests"},
 	}

@@ -66,6 +66,20 @@ func parseGroup(text string) (netip.Addr, error) {
 	return netip.Addr{}, errors.New("a group is 16 bytes that start with 255, or that map an IPv4 multicast address")
 }
 
+// A floor is the value of -w or -y. perftest reads the number at its start, and passes over the suffix.
+type floor struct {
+	number float64
+	suffix string
+}
+
+func (f *floor) read(text string) (err error) {
+	text = strings.TrimSpace(text)
+	digits := strings.TrimRightFunc(text, func(r rune) bool { return unicode.IsLetter(r) || r == '/' })
+	f.suffix = text[len(digits):]
+	f.number, err = strconv.ParseFloat(digits, 64)
+	return err
+}
+
 // choice reads one of several spellings, each of which is followed by its value.
 func choice(into *string, pairs ...string) func(string) error {
 	return func(text string) error {

@@ -106,6 +106,9 @@ func requireNoSkips(verboseOutput string) error {
 	return nil
 }
 
+// CurrentPerftestVariable names the folder of perftest 6.29's programs, if there is one.
+const CurrentPerftestVariable = "BANDSCOPE_PERFTEST_629"
+
 const fullVariable = "BANDSCOPE_FULL"
 
 // Full reports whether to run every row of the tables that are too long for CI.
@@ -129,10 +132,12 @@ func labCommand(folder string) (*exec.Cmd, error) {
 	limit, _ := flag.Lookup("test.timeout").Value.(flag.Getter).Get().(time.Duration)
 	lab := exec.Command(filepath.Join(scripts, "rdma-lab"),
 		"-n", "2", "-t", strconv.Itoa(int(limit.Seconds())), "-e", "BANDSCOPE_TOKEN", "-e", fullVariable,
+		"-e", CurrentPerftestVariable,
 		"-p", binary, "-p", tests,
 		filepath.Join(scripts, "guest", "tests"), filepath.Base(tests))
 	lab.Args = append(lab.Args, testFlags()...)
-	lab.Env = append(os.Environ(), "BANDSCOPE_TOKEN="+rand.Text(), fullVariable+"="+os.Getenv(fullVariable))
+	lab.Env = append(os.Environ(), "BANDSCOPE_TOKEN="+rand.Text(), fullVariable+"="+os.Getenv(fullVariable),
+		CurrentPerftestVariable+"="+os.Getenv(CurrentPerftestVariable))
 	return lab, nil
 }
 

@@ -16,6 +16,11 @@ const Port = "18515"
 // SameOptions is the advice for whatever goes wrong because the protocol carries no options.
 const SameOptions = "check that both ends run the same perftest program with the same options"
 
+// longestMessage fits a receive of this end's, and none of perftest's.
+const longestMessage = 512
+
+var errSilent = errors.New(SameOptions)
+
 // Channel is a control connection. Every step on it swaps two messages of one size.
 type Channel struct {
 	// Timeout bounds the wait for each message.
@@ -23,6 +28,9 @@ type Channel struct {
 
 	link           io.ReadWriteCloser
 	client, binary bool
+	peer           Release
+	// finished means that the protocol has run to its end.
+	finished bool
 	// spoken means that the next step's message has been sent already.
 	spoken  bool
 	pending []byte
@@ -46,7 +54,7 @@ func (c *Channel) readAhead() {
 	defer close(c.chunks)
 	defer close(c.lost)
 	for {
-		chunk := make([]byte, 512)
+		chunk := make([]byte, longestMessage)
 		length, err := c.link.Read(chunk)
 		if err != nil {
 			c.cause = peerLost(err)
@@ -87,8 +95,8 @@ func (c *Channel) take(ctx context.Context, length int) ([]byte, error) {
 			}
 			c.pending = append(c.pending, chunk...)
 		case <-timeout:
-			return nil, fmt.Errorf("the peer sent %d of a message's %d bytes in %s; %s",
-				len(c.pending), length, c.Timeout.Round(time.Second), SameOptions)
+			return nil, fmt.Errorf("the peer sent %d of a message's %d bytes in %s; %w",
+				len(c.pending), length, c.Timeout.Round(time.Second), errSilent)
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
@@ -132,6 +140,7 @@ func (c *Channel) exchange(ctx context.Context, message []byte) ([]byte, error) 
 
 // AwaitExit gives the peer a moment to finish. Older releases write a last word, and fail if it is refused.
 func (c *Channel) AwaitExit() {
+	c.finished = true
 	if stream, is := c.link.(interface{ CloseWrite() error }); is {
 		_ = stream.CloseWrite()
 		select {
@@ -143,8 +152,25 @@ func (c *Channel) AwaitExit() {
 
 // Close ends the connection.
 func (c *Channel) Close() {
+	if c.binary && !c.finished && !c.peer.bandscope {
+		c.failPeersReceive()
+	}
 	close(c.closed)
 	_ = c.link.Close()
+}
+
+// failPeersReceive makes perftest exit. On rdma_cm it polls for the next message for ever, and never
+// looks whether the connection has ended. A message that is too long gives it a failed receive.
+func (c *Channel) failPeersReceive() {
+	sent := make(chan struct{})
+	go func() {
+		defer close(sent)
+		_, _ = c.link.Write(make([]byte, longestMessage)) // The peer's refusal is the purpose.
+	}()
+	select {
+	case <-sent:
+	case <-time.After(time.Second):
+	}
 }
 
 func nonsense(expected string, message []byte) error {

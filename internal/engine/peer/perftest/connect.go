@@ -8,6 +8,7 @@ import (
 
 	"github.com/bandscope/bandscope/internal/engine/endpoint"
 	"github.com/bandscope/bandscope/internal/engine/spec"
+	"github.com/bandscope/bandscope/internal/engine/transport"
 )
 
 // agreeOnSizes agrees on the MTU, and resolves the test for the largest of the sizes.
@@ -15,6 +16,9 @@ func (x *Peer) agreeOnSizes(ctx context.Context) error {
 	page, mtu, err := x.channel.Greet(ctx, x.Options, x.own.Spec.MTU)
 	if err != nil {
 		return err
+	}
+	if x.Greeted != nil {
+		x.Greeted(x.channel.peer)
 	}
 	largest := 0
 	for size := 2; x.AllSizes && size <= 8<<20 && size <= x.largestSize(mtu); size *= 2 {
@@ -57,7 +61,7 @@ func (x *Peer) Open(ctx context.Context, plan endpoint.Plan) (endpoint.Address, 
 func (x *Peer) Connect(ctx context.Context, _ endpoint.Address) error {
 	var steps []step
 	if x.managed() {
-		steps = append(steps, x.barrier, x.firstRound)
+		steps = append(steps, x.barrierAfterDialling, x.firstRound)
 	}
 	if spec.Verb(&x.Spec) == spec.Send {
 		steps = append(steps, x.barrier, x.round)
@@ -70,6 +74,28 @@ func (x *Peer) Connect(ctx context.Context, _ endpoint.Address) error {
 	err := take(ctx, steps...)
 	if err == nil && x.Connected != nil {
 		x.Connected(*x.own.Setup, x.ownKeys, x.peerKeys)
+	}
+	return err
+}
+
+// barrierAfterDialling meets silence from a server that has more queue pairs, and would wait for ever for
+// their connections. Once it has been given those, it reads the control connection again and can be ended.
+func (x *Peer) barrierAfterDialling(ctx context.Context) error {
+	err := x.barrier(ctx)
+	if !errors.Is(err, errSilent) || !x.isClient() || x.own.Spec.Transport != spec.RC {
+		return err
+	}
+	var spare transport.Cleanup
+	defer spare.Run()
+	for spoke := false; !spoke; spoke, _ = x.channel.Peek() {
+		link, refused := x.managedControl(ctx)
+		if refused != nil {
+			break
+		}
+		spare.Add(func() { _ = link.Close() })
+	}
+	if len(spare) > 0 {
+		return errOtherCount
 	}
 	return err
 }

@@ -10,17 +10,43 @@ import (
 	"strings"
 )
 
-// Version is what this end announces. It is the last kind of release that sends no block of options.
+// Version is what this end announces. To such a release, later ones send no block of options, and so do
+// not insist that both command lines are alike.
 const Version = "6.06"
+
+// The releases of perftest at which something that concerns this end changed.
+const (
+	oldestRelease = 5.70
+	// firstWithMiB writes MiB/sec, for the unit that earlier ones call MB/sec.
+	firstWithMiB = 6.22
+	// alwaysNegotiates sends its block of options whatever its peer announces.
+	alwaysNegotiates = 6.28
+	// firstWithMarker has a marker's address in the keys that it sends through rdma_cm.
+	firstWithMarker = 6.29
+)
+
+// A Release is what the peer has told of itself. It is zero where no versions are swapped.
+type Release struct {
+	version float64
+	// bandscope holds for this program, from the release on that says so.
+	bandscope bool
+}
+
+// WritesMB reports whether the peer's report names 2^20 bytes a second MB/sec, and not MiB/sec.
+func (r Release) WritesMB() bool { return r.version != 0 && r.version < firstWithMiB && !r.bandscope }
 
 const (
 	ownPage, cacheLine = 4096, 64
 	largestPage        = 1 << 18
 )
 
-// verifiesMark asks for the data to be checked, in a way that only bandscope has.
-// It follows the version's NUL, where perftest does not look.
-const verifiesMark = "verifies"
+// These marks follow the version's NUL, where perftest does not look.
+const (
+	// verifiesMark asks for the data to be checked, in a way that only bandscope has.
+	verifiesMark = "verifies"
+	// ownMark is the last byte.
+	ownMark = "b"
+)
 
 // Greet checks the peer's version, and returns the page size and the MTU that both ends adopt.
 func (c *Channel) Greet(ctx context.Context, own Options, ownMTU int) (page, mtu int, err error) {
@@ -49,6 +75,7 @@ func (c *Channel) Greet(ctx context.Context, own Options, ownMTU int) (page, mtu
 func (c *Channel) checkVersion(ctx context.Context, verifies bool) error {
 	own := make([]byte, 16)
 	copy(own, Version)
+	copy(own[len(own)-len(ownMark):], ownMark)
 	if verifies {
 		copy(own[len(Version)+1:], verifiesMark)
 	}
@@ -57,17 +84,17 @@ func (c *Channel) checkVersion(ctx context.Context, verifies bool) error {
 		return err
 	}
 	text, rest, _ := strings.Cut(string(answer), "\x00")
-	switch version, err := strconv.ParseFloat(text, 64); {
+	version, err := strconv.ParseFloat(text, 64)
+	c.peer = Release{version: version, bandscope: strings.HasSuffix(rest, ownMark)}
+	switch {
 	case err != nil || !(version > 0 && version < 100):
 		return nonsense("perftest's version", answer)
-	case version < 5.70:
+	case version < oldestRelease:
 		return fmt.Errorf("the peer runs perftest %s, which is too old; it needs 5.70 or later", text)
 	case strings.HasPrefix(rest, verifiesMark) != verifies:
 		return errors.New("--data_validation needs bandscope at both ends, and that flag at both")
-	case version == 6.28:
+	case version == alwaysNegotiates:
 		return errors.New("the peer runs perftest 6.28, which talks only to its own version and later ones; use an earlier or a later release there")
-	case version > 6.28 && c.binary:
-		return fmt.Errorf("the peer runs perftest %s, whose messages through rdma_cm have another layout; leave out -R and -z", text)
 	}
 	return nil
 }

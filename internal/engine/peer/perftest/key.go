@@ -1,4 +1,5 @@
-// Package perftest speaks the control protocol of perftest's ib_* programs, as version 6.06.
+// Package perftest speaks the control protocol of perftest's ib_* programs, as version 6.06,
+// to that release and to others.
 package perftest
 
 import (
@@ -9,6 +10,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"net/netip"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -34,6 +36,8 @@ const (
 	binaryKey = 56
 	// A colon here tells the long form from the short.
 	longMark = 52
+	// Later releases put the address of a marker here in the binary form. Only their own validation reads it.
+	markerAt, markerBytes = 32, 8
 )
 
 func (k Key) text() []byte {
@@ -98,10 +102,13 @@ func parseBinaryKey(message []byte) (Key, error) {
 }
 
 func (c *Channel) encode(key Key) []byte {
-	if c.binary {
-		return key.binary()
+	switch {
+	case !c.binary:
+		return key.text()
+	case c.peer.version >= firstWithMarker:
+		return slices.Insert(key.binary(), markerAt, make([]byte, markerBytes)...)
 	}
-	return key.text()
+	return key.binary()
 }
 
 // Prompt sends a client's next key early, so that the server's answer tells when it has finished.
@@ -126,7 +133,7 @@ func (c *Channel) Keys(ctx context.Context, own Key) (Key, error) {
 
 func (c *Channel) takeKey(ctx context.Context) ([]byte, error) {
 	if c.binary {
-		return c.take(ctx, binaryKey)
+		return c.takeBinaryKey(ctx)
 	}
 	start, err := c.take(ctx, shortKey)
 	if err != nil || start[longMark] != ':' {
@@ -134,6 +141,17 @@ func (c *Channel) takeKey(ctx context.Context) ([]byte, error) {
 	}
 	rest, err := c.take(ctx, longKey-shortKey)
 	return append(start, rest...), err
+}
+
+func (c *Channel) takeBinaryKey(ctx context.Context) ([]byte, error) {
+	if c.peer.version < firstWithMarker {
+		return c.take(ctx, binaryKey)
+	}
+	message, err := c.take(ctx, binaryKey+markerBytes)
+	if err != nil {
+		return nil, err
+	}
+	return slices.Delete(message, markerAt, markerAt+markerBytes), nil
 }
 
 // keysOf lists an end's queue pairs as perftest does: those that ask, and then any targets.

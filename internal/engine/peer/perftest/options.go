@@ -45,6 +45,7 @@ type Options struct {
 
 	// These are called from the run's goroutine, unless they are nil.
 	Listening func()
+	Greeted   func(Release)
 	Connected func(setup model.Setup, own, peer []Key)
 	Measured  func(Row)
 }

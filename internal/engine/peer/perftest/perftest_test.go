@@ -56,6 +56,57 @@ func TestKeysComeThroughInEachForm(t *testing.T) {
 	}
 }
 
+// A recorder keeps what this end says.
+type recorder struct {
+	script
+	messages [][]byte
+}
+
+func (r *recorder) Write(message []byte) (int, error) {
+	r.messages = append(r.messages, message)
+	return len(message), nil
+}
+
+func TestKeysThroughRDMACMFollowThePeersRelease(t *testing.T) {
+	old := string(sampleKey.binary())
+	for version, key := range map[string]string{"6.27": old, "6.29": old[:32] + strings.Repeat("\x00", 8) + old[32:]} {
+		link := &recorder{script: script{strings.NewReader(greeting(version) + key)}}
+		c := NewChannel(link, true, true)
+		if _, _, err := c.Greet(t.Context(), Options{}, 4096); err != nil {
+			t.Fatal(err)
+		}
+		got, err := c.Keys(t.Context(), sampleKey)
+		if sent := string(link.messages[len(link.messages)-1]); got != sampleKey || err != nil || sent != key {
+			t.Errorf("%s: read %+v, %v, and sent %x", version, got, err, sent)
+		}
+		c.Close()
+	}
+}
+
+func TestOnlyAStockPeerThatStillWaitsIsSentTooMuch(t *testing.T) {
+	for _, c := range []struct {
+		name, version           string
+		managed, finished, want bool
+	}{
+		{"cut short", "6.29", true, false, true},
+		{"refused", "6.28", true, false, true},
+		{"finished", "6.29", true, true, false},
+		{"on TCP", "6.29", false, false, false},
+		{"bandscope", "6.06" + strings.Repeat("\x00", 11) + ownMark, true, false, false},
+	} {
+		link := &recorder{script: script{strings.NewReader(greeting(c.version))}}
+		channel := NewChannel(link, true, c.managed)
+		_, _, _ = channel.Greet(t.Context(), Options{}, 4096)
+		if c.finished {
+			channel.AwaitExit()
+		}
+		channel.Close()
+		if got := len(link.messages[len(link.messages)-1]) == longestMessage; got != c.want {
+			t.Errorf("%s: got %t", c.name, got)
+		}
+	}
+}
+
 func TestBadPeersAreNamed(t *testing.T) {
 	key := string(sampleKey.text())
 	for _, c := range []struct {
@@ -66,7 +117,7 @@ func TestBadPeersAreNamed(t *testing.T) {
 		{greeting("5.60"), "5.60, which is too old", false},
 		{greeting("6.28"), "6.28, which talks only", false},
 		{greeting("6.06\x00verifies"), "--data_validation needs", false},
-		{greeting("6.29"), "leave out -R", true},
+		{greeting("6.29") + string(sampleKey.binary()), "closed the connection", true},
 		{greeting("6.29") + key[:70], "closed the connection", false},
 		{greeting("6.06")[:16] + "\x7f\x00\x00\x00", "where a page size belongs", false},
 		{greeting("6.06")[:24] + "9\x00", "where an MTU belongs", false},
