@@ -112,6 +112,15 @@ type Spec struct {
 	Memory     string `json:"memory,omitzero"`
 	PeerMemory string `json:"peer_memory,omitzero"`
 
+	// These are features of some vendors' cards.
+	OutOfOrder        *bool  `json:"out_of_order,omitzero"`
+	DCStreams         int    `json:"dc_streams,omitzero"`
+	CongestionControl string `json:"congestion_control,omitzero"`
+	Unsolicited       bool   `json:"unsolicited,omitzero"`
+	NullRegion        bool   `json:"null_region,omitzero"`
+	TPHHint           *int   `json:"tph_hint,omitzero"`
+	TPHMemory         string `json:"tph_memory,omitzero"`
+
 	WorkingSet     int  `json:"working_set,omitzero"`
 	HugePages      bool `json:"huge_pages,omitzero"`
 	RegionPerQP    bool `json:"region_per_qp,omitzero"`

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/bandscope/bandscope/internal/engine/spec"
 	"github.com/bandscope/bandscope/internal/plan"
 )
 
@@ -94,6 +95,37 @@ func TestALinksNameMayHaveMoreAroundTheProgram(t *testing.T) {
 	} {
 		if got, found := ProgramIn(name); got != want || found != (want != "") {
 			t.Errorf("%s is %q", name, got)
+		}
+	}
+}
+
+func TestVendorFlagsBecomeOptions(t *testing.T) {
+	for line, want := range map[string]string{
+		"ib_write_bw -c DC --log_dci_streams 3":                   "--dc-streams 8",
+		"ib_write_bw --use_ooo":                                   "--out-of-order",
+		"ib_write_bw --congest_type LDCP":                         "--congestion-control ldcp",
+		"ib_write_bw -c SRD --write_with_imm --unsolicited_write": "--unsolicited",
+		"ib_read_bw --use-null-mr":                                "--null-region",
+		"ib_send_bw --ph 1 --tph_mem pm --cpu_id 0":               "--tph-hint 1 --tph-memory persistent",
+	} {
+		v, err := parseLine(line)
+		if got := plan.SettingsOf(v.Spec).Command(""); err != nil || !strings.Contains(got, want) || spec.Validate(v.Spec) != nil {
+			t.Errorf("%s is %s (%v, %v), want %s", line, got, err, spec.Validate(v.Spec), want)
+		}
+	}
+}
+
+func TestVendorFlagsThatDoNotFitAreRefused(t *testing.T) {
+	for flags, want := range map[string]string{
+		"--log_dci_streams 2": "needs -c DC",
+		"-c DC --log_dci_streams 1 --log_active_dci_streams 2": "0 to the value",
+		"--use_ooo --no_enhanced_reorder":                      "give one",
+		"--ph 0 --cpu_id 0":                                    "need each other",
+		"--typical_pkt_size 100 --rate_limit 1":                "needs --rate_limit_type PP",
+		"--rate_limit 1 --rate_limit_type PP --rate_units p":   "is in bits",
+	} {
+		if _, err := parseLine("ib_write_bw " + flags); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", flags, err, want)
 		}
 	}
 }

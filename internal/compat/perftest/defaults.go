@@ -40,6 +40,7 @@ func (v *invocation) complete() {
 		s.Size = 0
 	}
 	v.completeRate()
+	v.completeVendors()
 	// perftest's counters are paths below the port's folder.
 	s.Counters = strings.Join(lists.Map(spec.Names(s.Counters), path.Base), ",")
 }

@@ -30,6 +30,9 @@ var translations = []translation{
 	{"mr_per_qp", "", "region-per-qp", "on"}, {"odp", "", "on-demand-paging", "on"}, {"use_hugepages", "", "huge-pages", "on"},
 	{"dualport", "O", "dual-port", "on"}, {"data_validation", "", "verify", "on"},
 	{"use_old_post_send", "", "post-api", "classic"}, {"disable_pcie_relaxed", "", "relaxed-ordering", "off"},
+	{"use_ooo", "", "out-of-order", "on"}, {"no_enhanced_reorder", "", "out-of-order", "off"},
+	{"congest_type", "", "congestion-control", ""}, {"unsolicited_write", "", "unsolicited", "on"},
+	{"use-null-mr", "", "null-region", "on"}, {"ph", "", "tph-hint", ""},
 }
 
 // FlagsOf lists perftest's long flags for one of bandscope's options.
@@ -41,7 +44,7 @@ func FlagsOf(option string) (names []string) {
 		{name: "use_cuda", option: "memory"}, {name: "use_cuda_bus_id", option: "memory"},
 		{name: "use_rocm", option: "memory"}, {name: "hop_limit", option: "hop-limit"},
 	}
-	for _, t := range slices.Concat(translations, apart) {
+	for _, t := range slices.Concat(translations, apart, vendorSpellings) {
 		if t.option == option {
 			names = append(names, t.name)
 		}
@@ -74,6 +77,7 @@ func (v *invocation) declare() {
 	v.declareSession()
 	v.declareReport()
 	v.declareGPU()
+	v.declareVendors()
 	if v.raw() {
 		v.declareRaw()
 	} else {
@@ -103,10 +107,11 @@ func (v *invocation) declareSession() {
 	flags.Bool("disable_numa", false, "poll on any NUMA node")
 	flags.StringVar(&v.Knobs.File, "mmap", "", "keep the buffers in this file, which overwrites that part of it")
 	flags.Int64Var(&v.Knobs.FileOffset, "mmap-offset", 0, "where in the file the buffers start")
-	flags.IntVar(&v.Knobs.Burst, "burst_size", 0, "messages that --rate_limit sends together (the tx depth)")
+	flags.IntVar(&v.Knobs.Burst, "burst_size", 0, "messages that --rate_limit sends together (the tx depth); with PP, bytes")
 	flags.Float64Var(&v.rate, "rate_limit", 0, "pace the traffic")
 	flags.Func("rate_units", "of --rate_limit: M (MiB/s), g (Gb/s) or p (messages/s)", choice(&v.rateUnits, "M", "M", "g", "g", "p", "p"))
-	flags.Func("rate_limit_type", "SW, or HW for the card's fixed rates on InfiniBand", choice(&v.rateType, "SW", "SW", "HW", "HW"))
+	flags.Func("rate_limit_type", "SW; HW for the card's fixed rates on InfiniBand; or PP for its packet pacing",
+		choice(&v.rateType, "SW", "SW", "HW", "HW", "PP", "PP"))
 	flags.IntVar(&v.Knobs.PollBatch, "cqe_poll", 0, "completions to take in each poll (64)")
 	flags.BoolVar(&v.NoVersions, "dont_xchg_versions", false, "swap no versions; only bandscope can be the peer then")
 	flags.Func("force-link", "take the port for IB or Ethernet", choice(&v.link, "IB", "IB", "Ethernet", "Ethernet"))
@@ -160,8 +165,9 @@ func respell(message string) string {
 	}
 	message = strings.ReplaceAll(message, "give --memory host", "leave the GPU's flags out")
 	return engineFlag.ReplaceAllStringFunc(message, func(flag string) string {
-		if at := slices.IndexFunc(translations, func(t translation) bool { return "--"+t.option == flag }); at >= 0 {
-			return "--" + translations[at].name
+		known := slices.Concat(translations, vendorSpellings)
+		if at := slices.IndexFunc(known, func(t translation) bool { return "--"+t.option == flag }); at >= 0 {
+			return "--" + known[at].name
 		}
 		return flag
 	})

@@ -51,6 +51,14 @@ func (p *printer) setting(format, key string, value any) {
 	p.info[key] = value
 }
 
+// laterSetting ends a line with a second setting, which old releases lack.
+func (p *printer) laterSetting(label string, on bool) {
+	if !p.peer.WritesMB() {
+		p.text("\t\t%s      : %s", label, onOff(on))
+	}
+	p.text("\n")
+}
+
 func (p *printer) heading(setup model.Setup, own, peer []perftest.Key) {
 	s := setup.Spec
 	p.info = map[string]any{"test": strings.ReplaceAll(p.title(), " ", "_")}
@@ -64,8 +72,12 @@ func (p *printer) heading(setup model.Setup, own, peer []perftest.Key) {
 	p.setting(" Connection type : %s\t\t", "Connection_type", strings.Replace(strings.ToUpper(s.Transport), "RAW", "RawEth", 1))
 	p.setting("Using SRQ      : %s\n", "Using_SRQ", onOff(s.SRQ))
 	p.setting(" PCIe relax order: %s\n", "PCIe_relax_order", onOff(spec.Value(s.RelaxedOrdering)))
-	p.setting(" ibv_wr* API     : %s\n", "ibv_wr_API", onOff(s.PostAPI == "wr"))
+	p.setting(" ibv_wr* API     : %s", "ibv_wr_API", onOff(s.PostAPI == "wr"))
+	p.laterSetting("Using Enhanced Reorder", spec.Value(s.OutOfOrder))
 	p.queues(s)
+	if p.logStreams > 0 {
+		p.text(" DCS num streams : %d\n DCS active num streams : %d\n", p.logStreams, p.logActiveStreams)
+	}
 	p.setting(" Mtu             : %d[B]\n", "Mtu", s.MTU)
 	p.setting(" Link type       : %s\n", "Link_type", link)
 	if s.GIDIndex != nil {

@@ -19,7 +19,7 @@ func (v *invocation) warnIdle(flag, reason string) {
 // where they mean nothing.
 var harmless = []string{
 	"tx-depth", "rx-depth", "cq-mod", "recv-post-list", "qp-timeout", "retries", "relaxed-ordering", "region-per-qp",
-	"sl", "traffic-class", "pkey-index",
+	"sl", "traffic-class", "pkey-index", "out-of-order",
 }
 
 // passOver clears the flags that have no effect on this test, and says so of each.
@@ -133,7 +133,7 @@ func (v *invocation) passOverForRaw() {
 var (
 	notForRaw = []string{
 		"connection", "atomic_type", "all", "write_with_imm", "send_with_imm", "data_validation", "data_validation_debug",
-		"perform_warm_up", "rate_limit_type",
+		"perform_warm_up", "log_dci_streams", "log_active_dci_streams",
 	}
 	notForBandwidth = []string{"report-histogram", "report-histogrm", "report-unsorted", "report-cycles", "latency_gap"}
 	notForLatency   = []string{

@@ -16,6 +16,7 @@ import (
 type invocation struct {
 	perftest.Options
 	gpuFlags
+	vendorFlags
 	flags *pflag.FlagSet
 
 	help, version                       bool

@@ -15,6 +15,7 @@ type requirement struct {
 func (v *invocation) check() error {
 	for _, each := range slices.Concat(
 		v.endingRules(), v.reportRules(), v.trafficRules(), v.placeRules(), v.groupRules(), v.dataRules(), v.gpuRules(),
+		v.vendorRules(),
 	) {
 		if each.broken {
 			return errors.New(each.message)

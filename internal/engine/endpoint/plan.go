@@ -79,12 +79,24 @@ type Knobs struct {
 	PollBatch int
 	// StaticRate is the Gb/s to which the card holds each queue pair.
 	StaticRate float64
+	// Pacing, if it has a rate, is the card's packet pacing of each queue pair.
+	Pacing Pacing
+	// ActiveStreams, if not zero, is how many of a DC initiator's streams are used.
+	ActiveStreams int
+	// SteeringCPU takes the place of the poller's in the steering tag.
+	SteeringCPU *int
 	// PathBits picks among the port's LIDs, and AlternatePort arms a second path.
 	PathBits, AlternatePort int
 	// AnyType receives raw frames whatever their type.
 	AnyType bool
 	// Group is the multicast GID on which this end receives its datagrams.
 	Group netip.Addr
+}
+
+// Pacing is a rate that a card keeps by spacing packets. A size of zero is left to the card.
+type Pacing struct {
+	BitsPerSecond           float64
+	BurstBytes, PacketBytes int
 }
 
 // Listens reports whether the other end makes the connections.

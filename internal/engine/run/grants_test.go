@@ -119,6 +119,13 @@ func TestWhatACardWouldNotDoIsRefused(t *testing.T) {
 		{"GRANT_DEPTH=5000", "send_bw size=8 rx-depth=8192", "rx-depth", "limit of 5000"},
 		{"MODEL=mlx5", "write_bw size=200 inline=200 tx-depth=16384", "tx-depth", "limit of 8192 for requests with 200 bytes inline"},
 
+		{"MODEL=mlx5", "write_bw out-of-order", "out-of-order", "has no placement in any order"},
+		{"MODEL=mlx5", "write_bw transport=dc dc-streams=2", "dc-streams", "has no streams"},
+		{"MODEL=generic", "write_bw congestion-control=dcqcn", "congestion-control", "has no dcqcn"},
+		{"CONGESTION=11", "write_bw congestion-control=hc3", "congestion-control", "has no hc3"},
+		{"MODEL=efa SRD_WRITE=1", "write_bw immediate unsolicited", "unsolicited", "has no writes that use no receive"},
+		{"MODEL=generic", "write_bw null-region", "null-region", "has no null memory region"},
+
 		{"MODEL=efa", "send_bw sl=3", "sl", "would ignore"},
 		{"MODEL=efa", "send_bw transport=ud sl=3", "sl", "would ignore"},
 		{"MODEL=efa", "send_bw traffic-class=96", "traffic-class", "would ignore"},
@@ -144,6 +151,17 @@ func TestWhatACardWouldNotDoIsRefused(t *testing.T) {
 			expectAllFreed(t)
 		})
 	}
+}
+
+func TestCongestionControlIsAskedOfLibhns(t *testing.T) {
+	const test = "write_bw congestion-control=ldcp iterations=10"
+	nullverbs.Set(t, "CONGESTION=2")
+	expectDelivered(t, complete(t, test, Pair{}))
+	nullverbs.Set(t, "FAIL_NAME=hnsdv_create_qp", "FAIL_CALL=1")
+	if start(t, test, Pair{}).Wait(); nullverbs.Injected() == "" {
+		t.Error("no queue pair was made through libhns")
+	}
+	expectAllFreed(t)
 }
 
 func TestADCTargetIsNotMovedToTheErrorState(t *testing.T) {

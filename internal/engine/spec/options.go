@@ -22,7 +22,8 @@ var options = slices.Concat(
 	group("Poller", pollerOptions), group("Path", pathOptions), group("Cards", cardOptions),
 	group("Second port", secondPortOptions),
 	group("Packet", packetOptions), group("Socket", socketOptions), group("Raw Ethernet", frameOptions), group("libfabric", libfabricOptions),
-	group("Memory", slices.Concat(gpuOptions, memoryOptions)), group("Measurement", measurementOptions),
+	group("Memory", slices.Concat(gpuOptions, memoryOptions)), group("Vendor", vendorOptions),
+	group("Measurement", measurementOptions),
 	group("Threshold", thresholdOptions),
 )
 

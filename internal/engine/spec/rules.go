@@ -87,6 +87,7 @@ func oneRoute(s *model.Spec) string {
 var rules = []func(*model.Spec) error{
 	verbSuitsTransport, trafficFits, receivesFit, memoryFits, observable, suitsTransport, framesFit,
 	libfabricFits, cardsFit,
+	vendorFeaturesFit,
 }
 
 func verbSuitsTransport(s *model.Spec) error {

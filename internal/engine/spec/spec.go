@@ -100,7 +100,8 @@ func affordable(s *model.Spec, depth int) int {
 
 // defaultRxDepth is deep where a missing receive loses the message, so that the loss is the fabric's.
 func defaultRxDepth(s *model.Spec) int {
-	if Lossy(s) && !IsLatency(s) {
+	// Unsolicited writes wait for no receive, so only the completion queue's depth makes room for them.
+	if (Lossy(s) || s.Unsolicited) && !IsLatency(s) {
 		return 4096
 	}
 	return 512

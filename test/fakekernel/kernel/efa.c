@@ -53,7 +53,8 @@ enum {
 	KEY_MASK = 0xffffff,
 	MOST_SENDS = 4096,
 	MOST_INLINE = 32,
-	CAN_WRITE = 1 << 5
+	CAN_WRITE = 1 << 5,
+	CAN_SKIP_RECEIVES = 1 << 6
 };
 
 static const struct code opcodes[] = {
@@ -93,7 +94,8 @@ static void describe(struct command *command, struct ib_uverbs_query_device_resp
 	     .max_rq_wr = 32768, .max_sq_sge = 2, .max_rq_sge = 3, .max_rdma_size = 1 << 30,
 	     .device_caps = EFA_QUERY_DEVICE_CAPS_RDMA_READ | EFA_QUERY_DEVICE_CAPS_RNR_RETRY |
 			    EFA_QUERY_DEVICE_CAPS_CQ_NOTIFICATIONS |
-			    EFA_QUERY_DEVICE_CAPS_CQ_WITH_SGID | CAN_WRITE);
+			    EFA_QUERY_DEVICE_CAPS_CQ_WITH_SGID | CAN_WRITE |
+			    (settings.features ? CAN_SKIP_RECEIVES : 0));
 }
 
 static void name_address(struct command *command, uint32_t number)
@@ -147,6 +149,11 @@ static int build_queue_pair(struct command *command, struct queue_pair *queue_pa
 	    queue_pair->asked.max_send_wr > MOST_SENDS)
 		return EINVAL;
 	TAKE(command->driver_in, efa_ibv_create_qp, own);
+	/* The installed header ends before the flags, of which this is the first. */
+	queue_pair->unsolicited =
+		command->driver_in.size > 16 && command->driver_in.bytes[16] & 1;
+	if (queue_pair->unsolicited)
+		report_feature("unsolicited writes");
 	struct ring_keys sends =
 		build_ring(&queue_pair->sends, own.sq_ring_size, sizeof(struct send_entry));
 	struct ring_keys receives = build_ring(&queue_pair->receives.ring, own.rq_ring_size,
@@ -236,7 +243,8 @@ static void write_completion(const struct completion_queue *queue, void *entry, 
 		OF_SEND = 1 << 1,
 		OF_RECEIVE = 2 << 1,
 		WITH_IMMEDIATE = 1 << 3,
-		OPERATION_SHIFT = 4
+		OPERATION_SHIFT = 4,
+		UNSOLICITED = 1 << 7
 	};
 	struct completion_entry made = {
 		.id = completion->id,
@@ -254,6 +262,8 @@ static void write_completion(const struct completion_queue *queue, void *entry, 
 	flags |= completion->received ? OF_RECEIVE : OF_SEND;
 	if (completion->received && has_immediate(completion->opcode))
 		flags |= WITH_IMMEDIATE;
+	if (completion->unsolicited)
+		flags |= UNSOLICITED;
 	__atomic_store_n(&((struct completion_entry *)entry)->flags, flags | !lap,
 			 __ATOMIC_RELEASE);
 }

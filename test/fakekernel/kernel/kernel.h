@@ -21,11 +21,14 @@ enum {
 	MOST_PIECES = 32,
 	PORT_MTU = 4096,
 	ROUTE_HEADER = 40,
+	/* No region has this key. With it mlx5 drops what is written. */
+	NULL_KEY = 0x70,
 };
 
 /* settings.c */
 struct settings {
 	bool ethernet, variable_entries, hollow, dmabuf, peermem;
+	bool features;
 	const char *data_direct;
 	long fail_request, fail_receive, fail_status, event_at, event;
 	long corrupt, scribble, stray_doorbell;
@@ -38,6 +41,7 @@ void lock(void);
 void unlock(void);
 _Noreturn void die(const char *reason);
 __attribute__((format(printf, 2, 3))) void violation(const char *check, const char *format, ...);
+__attribute__((format(printf, 1, 2))) void report_feature(const char *format, ...);
 uint32_t power_of_two(uint32_t least);
 
 /* object.c */
@@ -51,6 +55,7 @@ enum kind {
 	SHARED_QUEUE,
 	QUEUE_PAIR,
 	FLOW,
+	DMA_HANDLE,
 };
 
 /* An object's number is also its handle, its keys and its name on the wire. */
@@ -163,6 +168,7 @@ struct queue_pair {
 	uint32_t peer, access, unsignalled;
 	int peer_device, receiver_retries;
 	uint64_t requests;
+	bool unsolicited;
 	bool dynamic_target, scatters_to_completion;
 };
 
@@ -229,6 +235,7 @@ struct completion {
 	/* The opcode is the sender's at both ends. */
 	enum ibv_wr_opcode opcode;
 	bool received, last, filled_gpu;
+	bool unsolicited;
 	uint32_t id, length, immediate, source;
 };
 

@@ -48,6 +48,13 @@ uint64_t total_length(const struct pieces *pieces)
 
 static const char *objection(const struct object *user, const struct piece *piece, uint32_t access)
 {
+	static bool null_met[IBV_ACCESS_REMOTE_ATOMIC + 1];
+	if (piece->key == NULL_KEY && settings.features) {
+		if (!null_met[access])
+			report_feature("null key for access %u", access);
+		null_met[access] = true;
+		return NULL;
+	}
 	const struct region *region = find_object(REGION, piece->key);
 	if (!region || region->object.domain != user->domain)
 		return "the key is of no region in this domain";
@@ -112,7 +119,8 @@ static void scatter(const struct pieces *to, uint64_t offset, const uint8_t *byt
 			continue;
 		}
 		uint64_t part = LESSER(length, piece->length - offset);
-		copy_in_order(bytes_of(piece) + offset, bytes, part);
+		if (piece->key != NULL_KEY)
+			copy_in_order(bytes_of(piece) + offset, bytes, part);
 		bytes += part;
 		length -= part;
 		offset = 0;

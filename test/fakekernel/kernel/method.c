@@ -1,14 +1,42 @@
-/* The ioctls that have no written command to fall back on: those for dma-bufs and Data Direct. */
+/* The ioctls that have no written command to fall back on: those for dma-bufs, Data Direct and
+ * PCIe's processing hints. */
 #include "card.h"
 
 #include <rdma/ib_user_ioctl_cmds.h>
 #include <rdma/rdma_user_ioctl_cmds.h>
+#include <sched.h>
 
 /* The installed headers predate these of mlx5's. */
 enum {
 	DATA_DIRECT_PATH_METHOD = (1 << UVERBS_ID_NS_SHIFT) + 1,
 	DATA_DIRECT_PATH = 1 << UVERBS_ID_NS_SHIFT,
 	DATA_DIRECT_ACCESS = 1 << UVERBS_ID_NS_SHIFT,
+};
+
+/* And these of the core's. */
+enum {
+	DMA_HANDLE_OBJECT = UVERBS_OBJECT_ASYNC_EVENT + 1,
+	ALLOCATE_HANDLE_METHOD = 0,
+	REGISTER_METHOD = UVERBS_METHOD_REG_DMABUF_MR + 1,
+};
+enum {
+	HINTS_HANDLE,
+	HINTS_CPU,
+	HINTS_MEMORY,
+	HINTS_PROCESSING
+};
+enum {
+	REGION_HANDLE,
+	REGION_DOMAIN,
+	REGION_DMA_HANDLE,
+	REGION_IOVA,
+	REGION_ADDRESS,
+	REGION_LENGTH,
+	REGION_ACCESS,
+	REGION_FD,
+	REGION_FD_OFFSET,
+	REGION_LKEY,
+	REGION_RKEY
 };
 
 /* An attribute that was not given reads as zero, and takes no answer. */
@@ -55,6 +83,55 @@ static int register_dmabuf(struct context *context, struct ib_uverbs_ioctl_hdr *
 	return 0;
 }
 
+/* The kernel gives a thread only the tag of a CPU that it may run on. */
+static int allocate_dma_handle(struct context *context, struct ib_uverbs_ioctl_hdr *call)
+{
+	cpu_set_t allowed;
+	uint32_t cpu = attribute(call, HINTS_CPU)->data;
+	if (attribute(call, HINTS_CPU)->len) {
+		if (sched_getaffinity(0, sizeof(allowed), &allowed) || !CPU_ISSET(cpu, &allowed))
+			return EPERM;
+		report_feature("tag of CPU %u for memory %u", cpu,
+			       attribute(call, HINTS_MEMORY)->attr_data.enum_data.elem_id);
+	}
+	report_feature("hint %u", (uint8_t)attribute(call, HINTS_PROCESSING)->data);
+	struct object *handle = create_object(context, DMA_HANDLE, sizeof(*handle));
+	attribute(call, HINTS_HANDLE)->data = handle->number;
+	return 0;
+}
+
+static int free_dma_handle(struct ib_uverbs_ioctl_hdr *call)
+{
+	struct object *handle = find_object(DMA_HANDLE, attribute(call, HINTS_HANDLE)->data);
+	if (!handle)
+		return EINVAL;
+	destroy_object(handle);
+	return 0;
+}
+
+static int register_hinted(struct context *context, struct ib_uverbs_ioctl_hdr *call)
+{
+	struct region wanted = {.start = attribute(call, REGION_IOVA)->data,
+				.length = attribute(call, REGION_LENGTH)->data,
+				.access = attribute(call, REGION_ACCESS)->data};
+	bool dmabuf = attribute(call, REGION_FD_OFFSET)->len;
+	if (!find_object(DMA_HANDLE, attribute(call, REGION_DMA_HANDLE)->data))
+		return EINVAL;
+	int error = dmabuf ? pin_dmabuf((int)attribute(call, REGION_FD)->data,
+					attribute(call, REGION_FD_OFFSET)->data, wanted.length,
+					false, &wanted.gpu_view)
+			   : pin_address(attribute(call, REGION_ADDRESS)->data, wanted.length,
+					 &wanted.gpu_view);
+	if (error)
+		return error;
+	report_feature("hinted %s", dmabuf ? "dma-buf" : "region");
+	uint32_t number = add_region(context, attribute(call, REGION_DOMAIN)->data, wanted);
+	attribute(call, REGION_HANDLE)->data = number;
+	answer(attribute(call, REGION_LKEY), &number, sizeof(number));
+	answer(attribute(call, REGION_RKEY), &number, sizeof(number));
+	return 0;
+}
+
 static int tell_data_direct_path(struct ib_uverbs_ioctl_hdr *call)
 {
 	if (!settings.data_direct)
@@ -74,5 +151,10 @@ int run_method(struct context *context, unsigned long request, void *argument)
 	if (card == &mlx5_card && call->object_id == UVERBS_OBJECT_DEVICE &&
 	    call->method_id == DATA_DIRECT_PATH_METHOD)
 		return tell_data_direct_path(call);
+	if (settings.features && call->object_id == DMA_HANDLE_OBJECT)
+		return call->method_id == ALLOCATE_HANDLE_METHOD ? allocate_dma_handle(context, call)
+								 : free_dma_handle(call);
+	if (call->object_id == UVERBS_OBJECT_MR && call->method_id == REGISTER_METHOD)
+		return register_hinted(context, call);
 	return ENOTTY;
 }

@@ -10,6 +10,12 @@ enum {
 	READ_RECORD = 0,
 	ARM_RECORD = 1
 };
+/* The installed headers predate the first two. */
+enum {
+	CAN_REORDER = 1 << 4,
+	QP_REORDERS = 1 << 0,
+	MOST_LOG_STREAMS = 4,
+};
 /* No value that the library writes to arm a queue is this one. */
 static const uint32_t not_armed = UINT32_MAX;
 
@@ -50,13 +56,21 @@ static int open_card(struct command *command)
 	     .response_length = sizeof(struct mlx5_ib_alloc_ucontext_resp), .cqe_version = 1,
 	     .cmds_supp_uhw =
 		     MLX5_USER_CMDS_SUPP_UHW_QUERY_DEVICE | MLX5_USER_CMDS_SUPP_UHW_CREATE_AH,
-	     .log_uar_size = 12, .num_uars_per_page = 1, .num_dyn_bfregs = 1024);
+	     .log_uar_size = 12, .num_uars_per_page = 1, .num_dyn_bfregs = 1024, .dump_fill_mkey = NULL_KEY,
+	     .comp_mask = settings.features ? MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_DUMP_FILL_MKEY : 0);
 	return 0;
 }
 
 static void describe(struct command *command, struct ib_uverbs_query_device_resp *device)
 {
-	(void)command;
+	if (settings.features)
+		GIVE(command->driver_out, mlx5_ib_query_device_resp,
+		     .response_length = sizeof(struct mlx5_ib_query_device_resp),
+		     .flags = CAN_REORDER, .dci_streams_caps = {MOST_LOG_STREAMS, 0},
+		     .packet_pacing_caps = {.qp_rate_limit_min = 1000,
+					    .qp_rate_limit_max = 100000000,
+					    .supported_qpts = 1 << IBV_QPT_RAW_PACKET,
+					    .cap_flags = MLX5_IB_PP_SUPPORT_BURST});
 	device->vendor_id = 0x02c9;
 	device->vendor_part_id = 4123;
 	device->device_cap_flags = IBV_DEVICE_XRC | IBV_DEVICE_MANAGED_FLOW_STEERING;
@@ -100,6 +114,8 @@ static int adopt_queue_pair(struct command *command, struct queue_pair *queue_pa
 	if (own.sq_wqe_count > MOST_BLOCKS || (raw && !settings.ethernet))
 		return EINVAL;
 	queue_pair->cookie = own.uidx;
+	if (own.flags & MLX5_QP_FLAG_DCI_STREAM)
+		report_feature("%d streams", 1 << own.dci_streams.log_num_concurent);
 	queue_pair->scatters_to_completion = own.flags & MLX5_QP_FLAG_SCATTER_CQE;
 	queue_pair->dynamic_target = own.flags & MLX5_QP_FLAG_TYPE_DCT;
 	if (queue_pair->dynamic_target)
@@ -122,6 +138,13 @@ static int adopt_queue_pair(struct command *command, struct queue_pair *queue_pa
 
 static int modify(struct command *command, struct queue_pair *queue_pair, enum ibv_qp_state state)
 {
+	TAKE(command->in, ib_uverbs_ex_modify_qp, asked);
+	TAKE(command->driver_in, mlx5_ib_modify_qp, own);
+	if (own.comp_mask & QP_REORDERS)
+		report_feature("any order on type %d", queue_pair->type);
+	if (asked.base.attr_mask & IBV_QP_RATE_LIMIT)
+		report_feature("%u kb/s, bursts of %u, packets of %u", asked.rate_limit,
+			       own.burst_info.max_burst_sz, own.burst_info.typical_pkt_sz);
 	if (!queue_pair->dynamic_target)
 		return 0;
 	if (state != IBV_QPS_INIT && state != IBV_QPS_RTR) {
@@ -205,6 +228,11 @@ static const char *read_request(const struct queue_pair *queue_pair, struct requ
 	const struct mlx5_wqe_ctrl_seg *control = (const void *)request->entry;
 	uint32_t first = be32toh(control->opmod_idx_opcode), second = be32toh(control->qpn_ds);
 	size_t size = (size_t)(second & 0x3f) * SEGMENT, at = sizeof(*control);
+	static uint16_t last_stream;
+	if (be16toh(control->dci_stream_channel_id) > last_stream) {
+		last_stream = be16toh(control->dci_stream_channel_id);
+		report_feature("stream %u", last_stream);
+	}
 	request->id = (uint16_t)queue_pair->sends.taken;
 	request->units = (size + MLX5_SEND_WQE_BB - 1) / MLX5_SEND_WQE_BB;
 	request->signalled = control->fm_ce_se & MLX5_WQE_CTRL_CQ_UPDATE;

@@ -46,6 +46,7 @@ __attribute__((constructor)) static void configure(void)
 {
 	choose_card(getenv("FAKEKERNEL_CARD"));
 	settings.hollow = number_setting("FAKEKERNEL_HOLLOW", 0);
+	settings.features = number_setting("FAKEKERNEL_FEATURES", 0);
 	settings.dmabuf = number_setting("FAKEKERNEL_DMABUF", 1);
 	settings.peermem = number_setting("FAKEKERNEL_PEERMEM", 1);
 	settings.data_direct = getenv("FAKEKERNEL_DATA_DIRECT");

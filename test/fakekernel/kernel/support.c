@@ -34,6 +34,17 @@ void violation(const char *check, const char *format, ...)
 	fprintf(stderr, "fakekernel: violation of %s: %s\n", check, text);
 }
 
+void report_feature(const char *format, ...)
+{
+	char text[200];
+	va_list arguments;
+	va_start(arguments, format);
+	// NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): it loses va_start between files.
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	fprintf(stderr, "fakekernel: feature: %s\n", text);
+}
+
 uint32_t power_of_two(uint32_t least)
 {
 	uint32_t power = 1;

@@ -113,13 +113,19 @@ static enum ibv_wc_status fill(const struct target *target, const struct receive
 	return IBV_WC_SUCCESS;
 }
 
+static bool is_unsolicited(const struct target *target, const struct request *request)
+{
+	return target->queue_pair->unsolicited && !is_send(request->opcode);
+}
+
 /* Uses up a receive, and returns the status that the sender is told. */
 static enum ibv_wc_status deliver(const struct queue_pair *sender, const struct target *target,
 				  const struct request *request)
 {
 	static long delivered;
 	struct receive receive = {0};
-	card->read_receive(target->receives, &receive);
+	if (!is_unsolicited(target, request))
+		card->read_receive(target->receives, &receive);
 	target->receives->ring.taken += receive.units;
 	uint32_t skip = sender->type == IBV_QPT_UD ? ROUTE_HEADER : 0;
 	enum ibv_wc_status status = IBV_WC_SUCCESS;
@@ -133,6 +139,7 @@ static enum ibv_wc_status deliver(const struct queue_pair *sender, const struct 
 				      .status = status,
 				      .opcode = request->opcode,
 				      .received = true,
+				      .unsolicited = is_unsolicited(target, request),
 				      .filled_gpu = is_send(request->opcode) &&
 						    is_on_gpu(&receive.pieces),
 				      .id = receive.id,
@@ -152,7 +159,8 @@ static int attempt(struct queue_pair *sender, const struct request *request)
 		return IBV_WC_RETRY_EXC_ERR;
 	bool needs_receive = is_send(request->opcode) || has_immediate(request->opcode);
 	/* Retries are not counted, since that would make a test depend on the scheduler. */
-	if (needs_receive && !waiting(target.queue_pair, &target.receives->ring))
+	if (needs_receive && !is_unsolicited(&target, request) &&
+	    !waiting(target.queue_pair, &target.receives->ring))
 		return sender->receiver_retries ? NOT_YET : IBV_WC_RNR_RETRY_EXC_ERR;
 	enum ibv_wc_status status =
 		is_send(request->opcode) ? IBV_WC_SUCCESS : access_memory(&target, request);

@@ -79,6 +79,7 @@ struct settings {
 	int fail_errno, fail_status, event;
 	bool net_raw, ethernet, reorder, srd_read, srd_write;
 	bool peermem;
+	uint8_t congestion;
 	int dmabuf_errno;
 	const char *data_direct;
 	/* The card's place on a simulated subnet. Without a LID it is on none. */

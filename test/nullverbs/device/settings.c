@@ -174,6 +174,7 @@ __attribute__((constructor)) void nullverbs_configure(void)
 		.reorder = number_setting("NULLVERBS_REORDER", 0, 1) > 0,
 		.srd_read = number_setting("NULLVERBS_SRD_READ", 1, 1) > 0,
 		.srd_write = number_setting("NULLVERBS_SRD_WRITE", 0, 1) > 0,
+		.congestion = (uint8_t)number_setting("NULLVERBS_CONGESTION", 0, 15),
 		.rdma_size =
 			(uint32_t)number_setting("NULLVERBS_RDMA_SIZE", MAX_MESSAGE, MAX_MESSAGE),
 		.log = text_setting("NULLVERBS_LOG"),

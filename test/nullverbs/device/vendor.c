@@ -52,6 +52,17 @@ bool mlx5dv_is_supported(struct ibv_device *device)
 	return settings.model == MLX5;
 }
 
+/* The card has none of the optional features. */
+int mlx5dv_query_device(struct ibv_context *ctx_in, struct mlx5dv_context *attrs_out)
+{
+	(void)ctx_in;
+	if (settings.model != MLX5)
+		return refuse(EOPNOTSUPP, "the device is not an mlx5 card");
+	attrs_out->version = 0;
+	attrs_out->flags = attrs_out->comp_mask = 0;
+	return 0;
+}
+
 static struct ibv_qp *apply_flags(struct queue_pair *pair, const struct mlx5dv_qp_init_attr *attr)
 {
 	if (pair && attr && (attr->comp_mask & MLX5DV_QP_INIT_ATTR_MASK_QP_CREATE_FLAGS) &&

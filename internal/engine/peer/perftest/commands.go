@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/bits"
 	"net"
 	"slices"
 	"strconv"
@@ -112,6 +113,8 @@ var flags = map[string]string{
 	"post-api classic": "--use_old_post_send", "transport uc": "-c UC", "transport ud": "-c UD",
 	"transport xrc": "-c XRC", "transport dc": "-c DC", "transport srd": "-c SRD", "atomic-op compare_swap": "-A CMP_AND_SWAP",
 	"transport rc": "", "relaxed-ordering on": "", "post-api wr": "", "atomic-op fetch_add": "", "threads 1": "",
+	"out-of-order on": "", "out-of-order off": "--no_enhanced_reorder", "unsolicited on": "--unsolicited_write",
+	"null-region on": "--use-null-mr", "tph-hint": "--ph",
 }
 
 func wordsFor(option spec.Option, s model.Spec) (words []string, known bool) {
@@ -130,6 +133,10 @@ func wordsFor(option spec.Option, s model.Spec) (words []string, known bool) {
 		return []string{"-I", strconv.Itoa(*s.Inline)}, true
 	case name == "mtu":
 		return []string{"-m", strconv.Itoa(s.MTU)}, true
+	case name == "dc-streams":
+		return []string{"--log_dci_streams", strconv.Itoa(bits.Len(uint(s.DCStreams)) - 1)}, true
+	case name == "congestion-control":
+		return []string{"--congest_type", strings.ToUpper(value)}, true
 	case name == "immediate":
 		return []string{"--" + spec.Verb(&s) + "_with_imm"}, true
 	}

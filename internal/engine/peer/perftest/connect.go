@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/bandscope/bandscope/internal/engine/endpoint"
 	"github.com/bandscope/bandscope/internal/engine/spec"
 	"github.com/bandscope/bandscope/internal/engine/transport"
+	"github.com/bandscope/bandscope/internal/engine/transport/verbs"
 )
 
 // agreeOnSizes agrees on the MTU, and resolves the test for the largest of the sizes.
@@ -20,6 +22,9 @@ func (x *Peer) agreeOnSizes(ctx context.Context) error {
 	if x.Greeted != nil {
 		x.Greeted(x.channel.peer)
 	}
+	if x.peerReorders() {
+		x.Spec.OutOfOrder = new(true)
+	}
 	largest := 0
 	for size := 2; x.AllSizes && size <= 8<<20 && size <= x.largestSize(mtu); size *= 2 {
 		x.sizes, largest = append(x.sizes, size), size
@@ -29,6 +34,15 @@ func (x *Peer) agreeOnSizes(ctx context.Context) error {
 	}
 	x.own.Tool.Page = page
 	return nil
+}
+
+// peerReorders holds where perftest turns placement in any order on unasked, if its card is like this one.
+// Both ends must have that or neither, and it tells only peers that swap the block of options.
+func (x *Peer) peerReorders() bool {
+	s := x.own.Spec
+	return x.channel.peer.version >= firstWithMarker && s.OutOfOrder == nil &&
+		slices.Contains([]string{spec.RC, spec.XRC, spec.DC}, s.Transport) &&
+		!x.managed() && x.Spec.PostAPI != spec.Classic && verbs.Reorders(s.Device, s.Transport)
 }
 
 // largestSize is where -a ends on a transport that has a limit.

@@ -97,7 +97,8 @@ func allows(s model.Spec) error {
 
 // unflagged are the options that work against perftest, though Commands has no flag for them. A new
 // option is refused until it is here, in flags, or in one of the groups that concern only this end.
-var unflagged = strings.Fields(`threads cpus peer-cpus rate verify touch working-set hop-limit second-device second-port`)
+var unflagged = strings.Fields(`threads cpus peer-cpus rate verify touch working-set hop-limit second-device second-port
+	dc-streams congestion-control tph-memory`)
 
 func honours(option spec.Option, value string) bool {
 	switch option.Name {

@@ -4,6 +4,7 @@ package verbs
 import "C"
 
 import (
+	"cmp"
 	"unsafe"
 
 	"github.com/bandscope/bandscope/engine/model"
@@ -20,6 +21,8 @@ type area struct {
 	buffer memory.Buffer
 	// mrs has one for each queue pair, or one for them all.
 	mrs []*C.struct_ibv_mr
+	// null, if there is one, takes the place of them all.
+	null *C.struct_ibv_mr
 }
 
 // offset is where a queue pair's message lies in the buffer.
@@ -37,10 +40,14 @@ func (a *area) lkey(qp int) C.uint32_t {
 	if a.buffer == nil {
 		return 0
 	}
-	return a.mrs[qp%len(a.mrs)].lkey
+	return cmp.Or(a.null, a.mrs[qp%len(a.mrs)]).lkey
 }
 
 func (a *area) remote(qp int) (addr uint64, rkey uint32) {
+	// Verbs promise a null region no remote key. As perftest does, this relies on mlx5 taking the local one.
+	if a.null != nil {
+		return uint64(a.addr(qp)), uint32(a.null.lkey)
+	}
 	return uint64(a.addr(qp)), uint32(a.mrs[qp%len(a.mrs)].rkey)
 }
 
@@ -135,10 +142,29 @@ func (l *Lane) allocateMessages(a *area, shape layout, access C.uint) error {
 		access |= C.IBV_ACCESS_ON_DEMAND
 	}
 	a.layout = shape
+	if err := l.allocateNull(a); err != nil {
+		return err
+	}
 	if err := l.allocate(a, l.allocator, access); err != nil || access&C.IBV_ACCESS_LOCAL_WRITE != 0 {
 		return err
 	}
 	return memory.Fill(a.buffer, a.size()*l.share.Count, l.plan.Tool.Payload)
+}
+
+func (l *Lane) allocateNull(a *area) error {
+	if !l.plan.Spec.NullRegion {
+		return nil
+	}
+	mr, err := C.ibv_alloc_null_mr(l.pd)
+	switch {
+	case mr == nil && declined(err):
+		return l.lacks("null-region", "null memory region", "an mlx5 card")
+	case mr == nil:
+		return callError("allocate a null region", err)
+	}
+	a.null = mr
+	l.cleanup.Add(func() { C.ibv_dereg_mr(mr) })
+	return nil
 }
 
 // allocateControl gives each queue pair a page for what is not payload, which the CPU must read and write.
@@ -171,7 +197,7 @@ func (l *Lane) register(buffer memory.Buffer, offset, length int, access C.uint)
 	if onGPU, is := buffer.(*gpu.Buffer); is {
 		return l.registerOnGPU(onGPU, offset, length, access)
 	}
-	mr, err := C.reg_mr(l.pd, C.uint64_t(buffer.Addr())+C.uint64_t(offset), C.size_t(length), access)
+	mr, err := l.registerAddress(C.uint64_t(buffer.Addr())+C.uint64_t(offset), C.size_t(length), access)
 	if mr == nil {
 		return nil, l.lockingError("register the buffers", length, err)
 	}

@@ -35,6 +35,7 @@ func (Driver) Open(
 	l.cleanup.Add(l.loops.arena.Free)
 	err := transport.Steps(
 		l.openPort, l.applyPathOptions, l.findFrameAddress, l.allocatePD,
+		l.checkFeatures, l.allocateHints,
 		l.allocateLocal, l.allocateTarget, l.allocateCredits,
 		l.createCQs, l.createSRQ, l.choosePostAPI, l.chooseInline, l.createQueuePairs, l.createTargets,
 		func() error { return l.openRDMACM(ctx) }, l.joinGroup, l.expectFirstDatagram,

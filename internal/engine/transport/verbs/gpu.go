@@ -1,7 +1,7 @@
 package verbs
 
 // #include "gpu.h"
-// #include "shim.h"
+// #include "hints.h"
 import "C"
 
 import (
@@ -40,7 +40,7 @@ func (l *Lane) registrations() []string {
 	if way := cmp.Or(l.registration, l.plan.Tool.Registration); way != "" {
 		return []string{way}
 	}
-	if l.gpu.Kind == spec.CUDA && directFunction(l.context) != "" {
+	if l.gpu.Kind == spec.CUDA && l.hints == nil && directFunction(l.context) != "" {
 		return []string{gpu.DataDirect, gpu.DMABuf, gpu.Peermem}
 	}
 	return []string{gpu.DMABuf, gpu.Peermem}
@@ -70,8 +70,7 @@ func (l *Lane) registerAs(
 ) (mr *C.struct_ibv_mr, err error) {
 	address, size := C.uint64_t(buffer.Addr())+C.uint64_t(offset), C.size_t(length)
 	if way == gpu.Peermem {
-		mr, err = C.reg_mr(l.pd, address, size, access)
-		return mr, err
+		return l.registerAddress(address, size, access)
 	}
 	if way == gpu.DataDirect && directFunction(l.context) == "" {
 		return nil, syscall.EOPNOTSUPP
@@ -81,9 +80,12 @@ func (l *Lane) registerAs(
 		return nil, err
 	}
 	place := C.uint64_t(start) + C.uint64_t(offset)
-	if way == gpu.DataDirect {
+	switch {
+	case way == gpu.DataDirect:
 		mr, err = C.reg_data_direct(l.pd, place, size, address, C.int(fd), C.int(access))
-	} else {
+	case l.hints != nil:
+		mr, err = C.reg_hinted(l.pd, l.hints, address, size, C.int(access), C.int(fd), place)
+	default:
 		mr, err = C.reg_dmabuf(l.pd, place, size, address, C.int(fd), C.int(access))
 	}
 	return mr, err

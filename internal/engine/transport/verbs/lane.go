@@ -11,6 +11,7 @@ import (
 	"net/netip"
 	"slices"
 	"time"
+	"unsafe"
 
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/engine/endpoint"
@@ -30,6 +31,8 @@ type Lane struct {
 	// gpu is the allocator, if that is a GPU's, and registration the way by which the card took its memory.
 	gpu          *gpu.Allocator
 	registration string
+	// hints is the ibv_dmah of the lane's regions, if they have one.
+	hints unsafe.Pointer
 
 	context *C.struct_ibv_context
 	vendor  int
@@ -155,6 +158,9 @@ func (l *Lane) Connect(ctx context.Context, peer endpoint.LaneAddress) error {
 	}
 	if !posts(l.plan) {
 		return nil
+	}
+	if err := l.pacePackets(); err != nil {
+		return err
 	}
 	l.prepareSends(peer)
 	return cmp.Or(l.writeFrames(peer.Frames), l.joinToSend(peer), l.findLeftoverTimer())

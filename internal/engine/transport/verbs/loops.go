@@ -73,6 +73,7 @@ func (l *Lane) sendTraits() C.uint32_t {
 		trait(C.DATAGRAMS, s.Transport == spec.UD || s.Transport == spec.SRD) |
 		trait(C.XRC, s.Transport == spec.XRC) |
 		trait(C.DC, s.Transport == spec.DC) |
+		trait(C.DC_STREAMS, l.streamMask() != 0) |
 		trait(C.NUMBERED, numbersPings(&l.plan)) |
 		trait(C.PACED, spec.Paced(s)) |
 		trait(C.POST_LIST, s.PostList > 1) |
@@ -84,6 +85,7 @@ func (l *Lane) receiveTraits() C.uint32_t {
 	return l.commonTraits() |
 		trait(C.SRQ, s.SRQ) |
 		trait(C.TOUCHES, s.Touch) |
+		trait(C.UNSOLICITED, s.Unsolicited) |
 		trait(C.UNORDERED, s.SRQ || spec.Lossy(s))
 }
 
@@ -134,6 +136,7 @@ func (l *Lane) prepareSends(peer endpoint.LaneAddress) {
 			// perftest tells a target's number only after the ends have connected.
 			sq.remote_qpn, sq.qkey = C.uint32_t(theirs.Target), dcKey
 			sq.dc_qp = C.mlx5_qp_ex(l.qps[i])
+			sq.stream_mask = l.streamMask()
 		}
 	}
 	shape := layoutFor(s, false)

@@ -65,7 +65,10 @@ INLINE void build_wr(struct ibv_qp_ex *qp, struct send_state *sender, struct sen
 		ibv_wr_set_ud_addr(qp, sq->ah, sq->remote_qpn, sq->qkey);
 	if (traits & XRC)
 		ibv_wr_set_xrc_srqn(qp, sq->remote_srqn);
-	if (traits & DC)
+	if (traits & DC_STREAMS)
+		mlx5dv_wr_set_dc_addr_stream(sq->dc_qp, sq->ah, sq->remote_qpn, sq->qkey,
+					     sq->stream++ & sq->stream_mask);
+	else if (traits & DC)
 		mlx5dv_wr_set_dc_addr(sq->dc_qp, sq->ah, sq->remote_qpn, sq->qkey);
 	if (traits & INLINE_DATA)
 		ibv_wr_set_inline_data(qp, host_bytes(sq->local + offset), sender->length);

@@ -6,6 +6,7 @@ import "C"
 
 import (
 	"fmt"
+	"math/bits"
 	"math/rand/v2"
 
 	"github.com/bandscope/bandscope/internal/engine/endpoint"
@@ -161,10 +162,18 @@ func (l *Lane) qpType() qpType {
 type qpKind struct {
 	transport             string
 	target, avoidsScatter bool
+	reorders, unsolicited bool
+	// logStreams is the power of two of a DC initiator's streams, and congestion the bit of an algorithm.
+	logStreams, congestion C.uint8_t
 }
 
 func (l *Lane) qpKind(target bool) qpKind {
-	return qpKind{l.plan.Spec.Transport, target, l.avoidsScatter()}
+	s := l.plan.Spec
+	return qpKind{
+		transport: s.Transport, target: target, avoidsScatter: l.avoidsScatter(),
+		reorders: spec.Value(s.OutOfOrder), unsolicited: s.Unsolicited,
+		logStreams: C.uint8_t(bits.Len(uint(max(1, s.DCStreams))) - 1), congestion: congestionBit(s.CongestionControl),
+	}
 }
 
 // createByTransport makes a queue pair through whichever library has its transport.
@@ -174,9 +183,14 @@ func createByTransport(
 	switch dc := kind.transport == spec.DC; {
 	case kind.transport == spec.SRD:
 		attributes.sq_sig_all = 1
-		qp, err = C.efa_create(context, attributes)
-	case dc || kind.avoidsScatter:
-		own := C.struct_mlx5_choices{dc: C.bool(dc), target: C.bool(kind.target), no_scatter: C.bool(kind.avoidsScatter)}
+		qp, err = C.efa_create(context, attributes, C.bool(kind.unsolicited))
+	case kind.congestion != 0:
+		qp, err = C.hns_create(context, attributes, kind.congestion)
+	case dc || kind.avoidsScatter || kind.reorders:
+		own := C.struct_mlx5_choices{
+			dc: C.bool(dc), target: C.bool(kind.target), no_scatter: C.bool(kind.avoidsScatter),
+			reorders: C.bool(kind.reorders), log_streams: kind.logStreams,
+		}
 		qp, err = C.mlx5_create(context, attributes, own, dcKey)
 	default:
 		qp, err = C.ibv_create_qp_ex(context, attributes)

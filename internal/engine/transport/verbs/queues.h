@@ -40,6 +40,8 @@ enum trait {
 	XRC = 1 << 16,
 	DC = 1 << 17,
 	NUMBERED = 1 << 18, /* a ping's immediate data is its number */
+	DC_STREAMS = 1 << 24, /* requests take a DC initiator's streams in turn */
+	UNSOLICITED = 1 << 25, /* a message uses up no receive */
 };
 
 /* Messages step through a buffer by stride, and start again at span. */
@@ -94,6 +96,7 @@ struct send_queue {
 	struct ibv_ah *ah;
 	struct mlx5dv_qp_ex *dc_qp;
 	uint32_t remote_qpn, qkey, remote_srqn;
+	uint16_t stream, stream_mask;
 	/* These count from the run's start, where posted starts again after the warm-up. */
 	uint64_t label, stamped, checked, earlier;
 	struct credit credit;
@@ -257,6 +260,8 @@ INLINE bool repost_receive(const struct recv_state *receiver, struct meter *mete
 	struct recv_queue *rq = &receiver->queues[index];
 	struct ibv_recv_wr *bad_wr;
 
+	if (traits & UNSOLICITED)
+		return true;
 	rq->sges[rq->pending].addr = rq->local + rq->offset - receiver->grh_bytes;
 	rq->wrs[rq->pending].wr_id = make_wr_id(index, rq->offset);
 	rq->offset = cycle_next(receiver->cycle, rq->offset);

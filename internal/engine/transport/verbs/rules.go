@@ -25,6 +25,7 @@ func (Driver) Complete(p *transport.Proposal) error {
 	if p.Spec.Transport == spec.SRD && spec.Verb(&p.Spec) == spec.Write && slices.Contains(p.Ports[0].Device.Limits.SRDVerbs, spec.Write) {
 		p.AddNote("Writes on srd have been checked against no other program.")
 	}
+	noteFeatures(p)
 	if err := recheck(p); err != nil {
 		return err
 	}
@@ -34,6 +35,17 @@ func (Driver) Complete(p *transport.Proposal) error {
 		}
 	}
 	return nil
+}
+
+// noteFeatures tells when a vendor's feature changes what the figures mean.
+func noteFeatures(p *transport.Proposal) {
+	s := &p.Spec
+	if s.NullRegion {
+		p.AddNote("With --null-region the payload does not cross PCIe, so no application will see these figures.")
+	}
+	if spec.Value(s.OutOfOrder) && s.Test == "write_lat" && !spec.Consumes(s) && s.Size > s.MTU {
+		p.AddNote("With --out-of-order a write's last byte may land before the rest, so the times may be too short.")
+	}
 }
 
 // recheck holds the options to their own rules again, now that the cards have had their say.

@@ -6,7 +6,8 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <infiniband/efadv.h>
-#include <infiniband/mlx5dv.h>
+
+#include "newer.h"
 
 /* The search starts at the program, as it would for a linked function, so a preloaded device comes
  * first. */
@@ -31,12 +32,13 @@ static inline int efa_query(struct ibv_context *context, struct efadv_device_att
 }
 
 static inline struct ibv_qp *efa_create(struct ibv_context *context,
-					struct ibv_qp_init_attr_ex *attributes)
+					struct ibv_qp_init_attr_ex *attributes, bool unsolicited)
 {
-	struct efadv_qp_init_attr own = {.driver_qp_type = EFADV_QP_DRIVER_TYPE_SRD};
+	struct efa_choices own = {.type = EFADV_QP_DRIVER_TYPE_SRD,
+				  .flags = unsolicited ? EFA_CREATES_UNSOLICITED : 0};
 	__auto_type create = EFA(efadv_create_qp_ex);
 
-	return create ? create(context, attributes, &own, sizeof(own)) : NULL;
+	return create ? create(context, attributes, (void *)&own, sizeof(own)) : NULL;
 }
 
 static inline bool mlx5_drives(struct ibv_device *device)
@@ -46,8 +48,33 @@ static inline bool mlx5_drives(struct ibv_device *device)
 	return supported && supported(device);
 }
 
+/* What another vendor's card, or an older library, does not tell is zero. */
+static inline union mlx5_abilities mlx5_query(struct ibv_context *context, uint64_t wanted)
+{
+	union mlx5_abilities all = {.newer = {.earlier = {0}}};
+	__auto_type query = MLX5(mlx5dv_query_device);
+
+	all.known.comp_mask = wanted;
+	if (query && mlx5_drives(context->device))
+		query(context, &all.known);
+	return all;
+}
+
+static inline struct mlx5_reordering mlx5_reordering_limits(struct ibv_context *context)
+{
+	return mlx5_query(context, MLX5_ASKS_REORDERING).newer.reordering;
+}
+
+static inline int mlx5_most_streams(struct ibv_context *context)
+{
+	union mlx5_abilities all = mlx5_query(context, MLX5DV_CONTEXT_MASK_DCI_STREAMS);
+
+	return 1 << all.known.dci_streams_caps.max_log_num_concurent;
+}
+
 struct mlx5_choices {
-	bool dc, target, no_scatter;
+	bool dc, target, no_scatter, reorders;
+	uint8_t log_streams;
 };
 
 static inline struct ibv_qp *mlx5_create(struct ibv_context *context,
@@ -62,10 +89,16 @@ static inline struct ibv_qp *mlx5_create(struct ibv_context *context,
 		own.dc_init_attr.dc_type = chosen.target ? MLX5DV_DCTYPE_DCT : MLX5DV_DCTYPE_DCI;
 		own.dc_init_attr.dct_access_key = chosen.target ? key : 0;
 	}
-	if (chosen.no_scatter) {
-		own.comp_mask |= MLX5DV_QP_INIT_ATTR_MASK_QP_CREATE_FLAGS;
-		own.create_flags = MLX5DV_QP_CREATE_DISABLE_SCATTER_TO_CQE;
+	if (chosen.log_streams && !chosen.target) {
+		own.comp_mask |= MLX5DV_QP_INIT_ATTR_MASK_DCI_STREAMS;
+		own.dc_init_attr.dci_streams.log_num_concurent = chosen.log_streams;
 	}
+	if (chosen.no_scatter)
+		own.create_flags |= MLX5DV_QP_CREATE_DISABLE_SCATTER_TO_CQE;
+	if (chosen.reorders)
+		own.create_flags |= MLX5_CREATES_REORDERING;
+	if (own.create_flags)
+		own.comp_mask |= MLX5DV_QP_INIT_ATTR_MASK_QP_CREATE_FLAGS;
 	return create ? create(context, attributes, &own) : NULL;
 }
 
@@ -74,6 +107,29 @@ static inline struct mlx5dv_qp_ex *mlx5_qp_ex(struct ibv_qp *qp)
 	__auto_type builder = MLX5(mlx5dv_qp_ex_from_ibv_qp_ex);
 
 	return builder ? builder(ibv_qp_to_qp_ex(qp)) : NULL;
+}
+
+/* Returns a bit for each algorithm that the card has. */
+static inline uint8_t hns_congestion_controls(struct ibv_context *context)
+{
+	bool (*drives)(struct ibv_device *) = find("libhns.so.1", "hnsdv_is_supported");
+	int (*query)(struct ibv_context *, struct hns_abilities *) =
+		find("libhns.so.1", "hnsdv_query_device");
+	struct hns_abilities all = {.comp_mask = HNS_ASKS_CONGESTION};
+
+	if (!drives || !query || !drives(context->device) || query(context, &all))
+		return 0;
+	return all.congestion;
+}
+
+static inline struct ibv_qp *hns_create(struct ibv_context *context,
+					struct ibv_qp_init_attr_ex *attributes, uint8_t congestion)
+{
+	struct ibv_qp *(*create)(struct ibv_context *, struct ibv_qp_init_attr_ex *,
+				 struct hns_choices *) = find("libhns.so.1", "hnsdv_create_qp");
+	struct hns_choices own = {.comp_mask = HNS_CREATES_CONGESTION, .congestion = congestion};
+
+	return create ? create(context, attributes, &own) : NULL;
 }
 
 #endif
