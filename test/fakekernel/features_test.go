@@ -81,6 +81,7 @@ func TestPerftestsFlagsReachTheCard(t *testing.T) {
 	if expectFeatures(t, said, "8 streams|stream 1"); strings.Contains(said, "stream 2") {
 		t.Errorf("more than two streams were used:\n%s", said)
 	}
+	expectNoViolation(t, client("ib_write_bw -n 100 --no_lock"))
 	if *current != "" {
 		expectFeatures(t, client("ib_read_bw -n 100 --ph 3 --tph_mem vm --cpu_id 0"), "tag of CPU 0 for memory 0|hint 3")
 	}

@@ -15,6 +15,7 @@ const mostLogStreams = 15
 
 func (v *invocation) declareVendors() {
 	flags := v.flags
+	flags.BoolVar(&v.Knobs.LockFree, "no_lock", false, "insist on queue pairs without locks, which are used anyway where the card has them")
 	flags.IntVar(&v.logStreams, "log_dci_streams", 0, "give each DC initiator 2 to this power of streams")
 	flags.IntVar(&v.logActiveStreams, "log_active_dci_streams", 0, "use only 2 to this power of them")
 	flags.Func("tph_mem", "with --ph and --cpu_id, steer to that CPU by its tag for vm (volatile) or pm (persistent) memory",

@@ -83,6 +83,8 @@ type Knobs struct {
 	Pacing Pacing
 	// ActiveStreams, if not zero, is how many of a DC initiator's streams are used.
 	ActiveStreams int
+	// LockFree refuses a lane whose queue pairs would take locks.
+	LockFree bool
 	// SteeringCPU takes the place of the poller's in the steering tag.
 	SteeringCPU *int
 	// PathBits picks among the port's LIDs, and AlternatePort arms a second path.

@@ -16,7 +16,9 @@ import (
 // checkFeatures refuses the vendors' features that the card lacks. A library that does not know one may
 // take it and do nothing, so each is asked for first.
 func (l *Lane) checkFeatures() error {
-	return transport.Steps(l.checkReordering, l.checkStreams, l.checkCongestion, l.checkUnsolicited, l.checkPacing)
+	return transport.Steps(
+		l.checkReordering, l.checkStreams, l.checkCongestion, l.checkUnsolicited, l.checkPacing, l.checkLockFree,
+	)
 }
 
 func (l *Lane) lacks(option, feature, needs string) error {
@@ -136,4 +138,13 @@ func (l *Lane) pacePackets() error {
 		}
 	}
 	return nil
+}
+
+// checkLockFree only insists, since every lane that polls takes a thread domain where it can.
+func (l *Lane) checkLockFree() error {
+	if !l.plan.Tool.LockFree || l.parentPD != l.pd || len(l.plan.Jobs()) == 0 {
+		return nil
+	}
+	return endpoint.Refusal("", "%s has no thread domain for this test, so its queue pairs would take locks; "+
+		"leave --no_lock out", l.share.Device)
 }
