@@ -3,6 +3,7 @@
 #include "card.h"
 
 #include <rdma/ib_user_ioctl_cmds.h>
+#include <rdma/mlx5_user_ioctl_cmds.h>
 #include <rdma/rdma_user_ioctl_cmds.h>
 #include <sched.h>
 
@@ -116,7 +117,7 @@ static int register_hinted(struct context *context, struct ib_uverbs_ioctl_hdr *
 				.access = attribute(call, REGION_ACCESS)->data};
 	bool dmabuf = attribute(call, REGION_FD_OFFSET)->len;
 	if (!find_object(DMA_HANDLE, attribute(call, REGION_DMA_HANDLE)->data))
-		return EINVAL;
+		return EPROTONOSUPPORT;
 	int error = dmabuf ? pin_dmabuf((int)attribute(call, REGION_FD)->data,
 					attribute(call, REGION_FD_OFFSET)->data, wanted.length,
 					false, &wanted.gpu_view)
@@ -141,6 +142,38 @@ static int tell_data_direct_path(struct ib_uverbs_ioctl_hdr *call)
 	return 0;
 }
 
+/* The library asks the firmware itself which transports can be placed in any order. */
+static int tell_firmware_abilities(struct ib_uverbs_ioctl_hdr *call)
+{
+	enum {
+		ANY_ORDER_AT = 118,
+		EVERY_TRANSPORT = 0xf8
+	};
+	static const uint8_t general_query[] = {1, 0, 0, 0, 0, 0, 0, 1};
+	const struct ib_uverbs_attr *in = attribute(call, MLX5_IB_ATTR_DEVX_OTHER_CMD_IN);
+	if (in->len <= sizeof(general_query) ||
+	    memcmp((const void *)in->data, general_query, sizeof(general_query)) != 0)
+		return EOPNOTSUPP;
+	const uint8_t abilities[ANY_ORDER_AT + 1] = {[ANY_ORDER_AT] = EVERY_TRANSPORT};
+	answer(attribute(call, MLX5_IB_ATTR_DEVX_OTHER_CMD_OUT), abilities, sizeof(abilities));
+	return 0;
+}
+
+static int run_feature_method(struct context *context, struct ib_uverbs_ioctl_hdr *call)
+{
+	if (call->object_id == DMA_HANDLE_OBJECT && call->method_id == ALLOCATE_HANDLE_METHOD)
+		return allocate_dma_handle(context, call);
+	if (call->object_id == DMA_HANDLE_OBJECT)
+		return free_dma_handle(call);
+	if (call->object_id == UVERBS_OBJECT_MR && call->method_id == REGISTER_METHOD)
+		return register_hinted(context, call);
+	if (card == &mlx5_card && call->object_id == MLX5_IB_OBJECT_DEVX &&
+	    call->method_id == MLX5_IB_METHOD_DEVX_OTHER)
+		return tell_firmware_abilities(call);
+	/* After ENOTTY the library would try no ioctl again that has a written command. */
+	return EPROTONOSUPPORT;
+}
+
 int run_method(struct context *context, unsigned long request, void *argument)
 {
 	struct ib_uverbs_ioctl_hdr *call = argument;
@@ -151,10 +184,5 @@ int run_method(struct context *context, unsigned long request, void *argument)
 	if (card == &mlx5_card && call->object_id == UVERBS_OBJECT_DEVICE &&
 	    call->method_id == DATA_DIRECT_PATH_METHOD)
 		return tell_data_direct_path(call);
-	if (settings.features && call->object_id == DMA_HANDLE_OBJECT)
-		return call->method_id == ALLOCATE_HANDLE_METHOD ? allocate_dma_handle(context, call)
-								 : free_dma_handle(call);
-	if (call->object_id == UVERBS_OBJECT_MR && call->method_id == REGISTER_METHOD)
-		return register_hinted(context, call);
-	return ENOTTY;
+	return settings.features ? run_feature_method(context, call) : ENOTTY;
 }
