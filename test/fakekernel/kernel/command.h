@@ -35,6 +35,8 @@ int query_device(struct command *command);
 int query_port(struct command *command);
 int create_domain(struct command *command);
 int create_address(struct command *command);
+
+/* steering.c */
 int create_flow(struct command *command);
 
 /* memory.c */

@@ -76,16 +76,3 @@ int create_address(struct command *command)
 		card->create_address(command, address->number);
 	return 0;
 }
-
-/* A rule's fields are not kept: it only marks its queue pair as one that takes frames. */
-int create_flow(struct command *command)
-{
-	TAKE(command->in, ib_uverbs_create_flow, asked);
-	const struct queue_pair *queue_pair = find_object(QUEUE_PAIR, asked.qp_handle);
-	if (!queue_pair)
-		return EINVAL;
-	struct object *flow = create_object(command->context, FLOW, sizeof(*flow));
-	flow->needs[0] = queue_pair;
-	GIVE(command->out, ib_uverbs_create_flow_resp, .flow_handle = flow->number);
-	return 0;
-}

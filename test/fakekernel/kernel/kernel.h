@@ -262,6 +262,9 @@ void notify(struct completion_queue *queue);
 void start_card(void);
 void stop_queue_pair(struct queue_pair *queue_pair);
 
+/* steering.c: returns NULL for a frame that no rule takes. */
+struct queue_pair *steer_frame(const struct queue_pair *sender, const struct request *request);
+
 /* transfer.c: returns an ibv_wc_status, or NOT_YET while the target has no receive. */
 enum {
 	NOT_YET = -1

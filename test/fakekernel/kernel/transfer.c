@@ -12,18 +12,10 @@ struct target {
 	uint64_t cookie;
 };
 
-static struct queue_pair *find_listener(const struct queue_pair *sender)
-{
-	for (struct object *object = objects; object; object = object->next)
-		if (object->kind == FLOW && object->needs[0] != sender)
-			return (struct queue_pair *)object->needs[0];
-	return NULL;
-}
-
 static struct queue_pair *find_peer(const struct queue_pair *sender, const struct request *request)
 {
 	if (sender->type == IBV_QPT_RAW_PACKET)
-		return find_listener(sender);
+		return steer_frame(sender, request);
 	struct queue_pair *peer =
 		find_object(QUEUE_PAIR, request->addressed ? request->target : sender->peer);
 	if (!peer)

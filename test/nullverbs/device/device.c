@@ -135,6 +135,7 @@ static int query_extended(struct ibv_context *context,
 	all.odp_caps.per_transport_caps.rc_odp_caps = IBV_ODP_SUPPORT_SEND | IBV_ODP_SUPPORT_RECV |
 						      IBV_ODP_SUPPORT_WRITE | IBV_ODP_SUPPORT_READ |
 						      IBV_ODP_SUPPORT_ATOMIC;
+	all.packet_pacing_caps.qp_rate_limit_max = settings.claims_pacing ? UINT32_MAX : 0;
 	describe_device(context, &all.orig_attr);
 	memset(attr, 0, size);
 	memcpy(attr, &all, size < sizeof(all) ? size : sizeof(all));

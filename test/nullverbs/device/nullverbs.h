@@ -77,7 +77,7 @@ struct settings {
 	const char *pcap, *changes, *fabric, *fail_name, *lacks;
 	uint64_t fail_call, fail_request, fail_receive, event_at;
 	int fail_errno, fail_status, event;
-	bool net_raw, ethernet, reorder, srd_read, srd_write;
+	bool net_raw, claims_pacing, ethernet, reorder, srd_read, srd_write;
 	bool peermem;
 	uint8_t congestion;
 	int dmabuf_errno;

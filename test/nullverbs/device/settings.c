@@ -182,6 +182,7 @@ __attribute__((constructor)) void nullverbs_configure(void)
 		.changes = text_setting("NULLVERBS_CHANGES"),
 		.fabric = text_setting("NULLVERBS_FABRIC"),
 		.net_raw = number_setting("NULLVERBS_NET_RAW", 1, 1) > 0,
+		.claims_pacing = number_setting("NULLVERBS_CLAIMS_PACING", 0, 1) > 0,
 	};
 	configure_faults();
 	configure_gpu_memory();

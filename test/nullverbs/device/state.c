@@ -120,6 +120,8 @@ int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask)
 	struct masks masks = {0, 0};
 	const int given = attr_mask;
 	attr_mask &= ~steps[pair->transport].ignored;
+	if (pair->transport == RAW && settings.claims_pacing)
+		attr_mask &= ~IBV_QP_RATE_LIMIT;
 	if (pair->transport == DCT && to == IBV_QPS_ERR)
 		log_change(pair, to, given); /* As the kernel logs a warning. */
 	if (!find_masks(pair, to, &masks))
