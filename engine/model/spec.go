@@ -44,6 +44,8 @@ type Spec struct {
 	Ethertype     int    `json:"ethertype,omitzero"`
 	TCPHeader     bool   `json:"tcp_header,omitzero"`
 	Promiscuous   bool   `json:"promiscuous,omitzero"`
+	Flows         int    `json:"flows,omitzero"`
+	FlowBurst     int    `json:"flow_burst,omitzero"`
 
 	SocketBuffer int   `json:"socket_buffer,omitzero"`
 	NoDelay      *bool `json:"no_delay,omitzero"`

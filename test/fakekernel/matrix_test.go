@@ -63,6 +63,8 @@ var (
 	}
 	frames = []row{
 		{"send_bw -n 600 -s 1000 --mac 02:00:00:00:00:01 --peer-mac 02:00:00:00:00:02", 600},
+		{"send_bw -n 600 -q 2 --flows 5 --flow-burst 3 --vlan 7 --mac 02:00:00:00:00:01 --peer-mac 02:00:00:00:00:02", 1200},
+		{"send_lat -n 20 --flows 3 --ip 2001:db8::1 --peer-ip 2001:db8::2 --tcp-header", 20},
 		{"send_lat -n 20 --mac 02:00:00:00:00:01 --peer-mac 02:00:00:00:00:02", 20},
 	}
 )

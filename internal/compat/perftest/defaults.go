@@ -55,8 +55,11 @@ func (v *invocation) completeRate() {
 	default:
 		rate.BitsPerSecond = v.rate * 1e9
 	}
-	if v.rateType == "HW" {
+	switch v.rateType {
+	case "HW":
 		v.Knobs.StaticRate, rate.BitsPerSecond = rate.BitsPerSecond/1e9, 0
+	case "PP":
+		v.Knobs.Pacing.BitsPerSecond, rate.BitsPerSecond = rate.BitsPerSecond, 0
 	}
 }
 

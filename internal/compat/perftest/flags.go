@@ -164,6 +164,7 @@ func respell(message string) string {
 		return message
 	}
 	message = strings.ReplaceAll(message, "give --memory host", "leave the GPU's flags out")
+	message = strings.ReplaceAll(message, "--flow-burst", "--flows_burst")
 	return engineFlag.ReplaceAllStringFunc(message, func(flag string) string {
 		known := slices.Concat(translations, vendorSpellings)
 		if at := slices.IndexFunc(known, func(t translation) bool { return "--"+t.option == flag }); at >= 0 {

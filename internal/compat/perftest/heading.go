@@ -20,6 +20,9 @@ func (p *printer) banner() {
 }
 
 func (p *printer) title() string {
+	if title, own := rawTitles[p.task()]; own {
+		return title
+	}
 	name := map[string]string{"send": "Send", "write": "RDMA_Write", "read": "RDMA_Read", "atomic": "Atomic FETCH_AND_ADD"}[p.verb()]
 	switch {
 	case p.Spec.AtomicOp == "compare_swap":
@@ -112,6 +115,9 @@ func (p *printer) heading(setup model.Setup, own, peer []perftest.Key) {
 }
 
 func (p *printer) queues(s model.Spec) {
+	if p.rawQueues(s) {
+		return
+	}
 	if p.Server != "" || p.Initiates || s.Bidirectional {
 		p.setting(" TX depth        : %d\n", "TX_depth", max(1, s.TxDepth))
 	}
@@ -169,6 +175,8 @@ func hexadecimal[T uint32 | uint64](value T, width int) string {
 func (p *printer) header() string {
 	header := " #bytes     #iterations    BW peak[MiB/sec]    BW average[MiB/sec]   MsgRate[Mpps]"
 	switch {
+	case p.timesRules():
+		header = p.rulesHeader()
 	case p.latency() && p.duration != 0:
 		header = " #bytes        #iterations       t_avg[usec]    tps average"
 	case p.latency():

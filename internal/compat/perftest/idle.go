@@ -69,12 +69,12 @@ func (v *invocation) passOverValues() {
 	drop(v, "margin", &v.margin, !v.timed(), "it needs -D")
 	drop(v, "hop_limit", &v.Spec.HopLimit, !v.raw() && v.Spec.HopLimit == usualHopLimit, "64 is for raw Ethernet")
 	bySoftware := v.rateType == "" || v.rateType == "SW"
-	drop(v, "rate_limit", &v.rate, v.latency() && !v.raw() && bySoftware, "--latency_gap spaces a latency test's messages")
+	drop(v, "rate_limit", &v.rate, v.latency() && bySoftware, "--latency_gap spaces a latency test's messages")
 	unpaced := !v.flags.Changed("rate_limit")
 	const needsRate = "it needs --rate_limit"
 	drop(v, "rate_units", &v.rateUnits, unpaced, needsRate)
 	drop(v, "rate_limit_type", &v.rateType, unpaced, needsRate)
-	drop(v, "burst_size", &v.Knobs.Burst, unpaced && !v.raw(), needsRate)
+	drop(v, "burst_size", &v.Knobs.Burst, unpaced, needsRate)
 }
 
 func (v *invocation) passOverFloors() {
@@ -121,6 +121,7 @@ func (v *invocation) ignoreOnRaw() {
 }
 
 func (v *invocation) passOverForRaw() {
+	v.chooseRawTask()
 	for _, name := range slices.Sorted(maps.Keys(idleOnRaw)) {
 		if flag := v.flags.Lookup(name); flag.Changed {
 			flag.Changed = false
@@ -138,7 +139,7 @@ var (
 	notForBandwidth = []string{"report-histogram", "report-histogrm", "report-unsorted", "report-cycles", "latency_gap"}
 	notForLatency   = []string{
 		"run_infinitely", "rate_limit", "rate_units", "burst_size", "limit_bw", "limit_msgrate", "noPeak", "report-both",
-		"report-per-port", "payload_file_path",
+		"report-per-port", "payload_file_path", "rate_limit_type", "typical_pkt_size",
 	}
 )
 
@@ -157,4 +158,5 @@ func (v *invocation) hideFromRawHelp() {
 	for _, name := range hidden {
 		v.flags.Lookup(name).Hidden = true
 	}
+	v.fitHelpToTask()
 }

@@ -17,6 +17,7 @@ type invocation struct {
 	perftest.Options
 	gpuFlags
 	vendorFlags
+	rawFlags
 	flags *pflag.FlagSet
 
 	help, version                       bool
@@ -53,6 +54,7 @@ func parse(program string, arguments []string) (*invocation, error) {
 	rawTest, isRaw := rawTests[program]
 	if isRaw {
 		v.Spec.Test, v.Spec.Transport = rawTest, "raw"
+		v.Knobs.Frames.Task = rawTasks[program]
 	}
 	switch err := v.readFlags(arguments); {
 	case err != nil || v.help || v.version:

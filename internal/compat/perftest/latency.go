@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/bandscope/bandscope/engine/model"
+	"github.com/bandscope/bandscope/internal/engine/endpoint"
 	"github.com/bandscope/bandscope/internal/engine/peer/perftest"
 )
 
@@ -51,8 +52,7 @@ func summarize(sorted []float64) (s summary) {
 
 func (p *printer) countedLatency(row perftest.Row) {
 	size, count := row.Result.Spec.Size, row.Result.Messages
-	// perftest times the gaps between posts, of which there is one fewer.
-	times := make([]float64, min(len(row.RoundTrips), p.Spec.Iterations-1))
+	times := make([]float64, min(len(row.RoundTrips), p.mostTimes()))
 	for i := range times {
 		times[i] = float64(row.RoundTrips[i]) * p.scale()
 	}
@@ -72,6 +72,14 @@ func (p *printer) countedLatency(row perftest.Row) {
 		"MsgSize": size, "n_iterations": count, "t_min": s.least, "t_max": s.most, "t_typical": s.typical,
 		"t_avg": s.mean, "t_stdev": s.deviation, "percentile_99": s.p99, "percentile_99.9": s.p999,
 	})
+}
+
+func (p *printer) mostTimes() int {
+	if p.Knobs.Frames.Task == endpoint.Bursts {
+		return p.Spec.Iterations
+	}
+	// perftest times the gaps between posts, of which there is one fewer.
+	return p.Spec.Iterations - 1
 }
 
 func (p *printer) samples(times []float64) {

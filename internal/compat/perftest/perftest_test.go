@@ -28,7 +28,7 @@ func TestFlagsHavePerftestsMeaning(t *testing.T) {
 		"ib_atomic_lat -A CMP_AND_SWAP -o 4":                         "atomic_lat -n 1000 -o 4 -A compare_swap",
 		"ib_read_lat -Q 1 -l 1 --cpu_util --perform_warm_up":         "read_lat -n 1000",
 		"ib_write_bw --iter=200 -s 0x1000 --report_gbit -c UC -u 14": "write_bw -c uc -s 4KiB -n 200 -t 128",
-		"raw_ethernet_lat --server -E 02:00:00:00:00:01 -j 192.0.2.1 -J 192.0.2.2 -K 7 -D 4": "send_lat -c raw -D 2s --peer-mac 02:00:00:00:00:01 --ip 192.0.2.2 --peer-ip 192.0.2.1 --frame-port 7 --warmup 1s --stall-timeout 8784h",
+		"raw_ethernet_lat --server -E 02:00:00:00:00:01 -j 192.0.2.1 -J 192.0.2.2 -K 7 -D 4": "send_lat -c raw -D 2s --peer-mac 02:00:00:00:00:01 --ip 192.0.2.2 --peer-ip 192.0.2.1 --frame-port 7 --peer-frame-port 20000 --warmup 1s",
 		"ib_read_bw -W counters/port_xmit_data":                                              "read_bw -n 1000 -t 128 -W port_xmit_data",
 	} {
 		v, err := parseLine(line)

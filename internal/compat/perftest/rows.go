@@ -38,6 +38,9 @@ func (p *printer) row(row perftest.Row) {
 	switch {
 	case !p.latency():
 		p.bandwidthRows(row)
+		p.warnOfOtherSizes(row.Result)
+	case p.timesRules():
+		p.rulesRow(row)
 	case row.Result.Latency == nil: // The server of a read or an atomic sees nothing.
 	case p.duration != 0:
 		p.timedLatency(row.Result)

@@ -38,7 +38,7 @@ func (v *invocation) vendorRules() []requirement {
 		{s.NullRegion && (v.Knobs.Payload != "" || v.Knobs.File != ""), "--use-null-mr sends zeros, and uses no file"},
 		{packet < 0 || packet > 0xffff || packet > 0 && !byPackets, "--typical_pkt_size needs --rate_limit_type PP, and takes 0 to 65535"},
 		{byPackets && v.rateUnits == "p", "packet pacing is in bits: give --rate_units M or g"},
-		{byPackets && v.Knobs.Burst > math.MaxUint32, "with PP, --burst_size takes less than 4 GiB"},
+		{byPackets && max(v.Knobs.Burst, v.burstSize) > math.MaxUint32, "with PP, --burst_size takes less than 4 GiB"},
 	}
 }
 
@@ -53,11 +53,10 @@ func (v *invocation) completeVendors() {
 	if given("cpu_id") {
 		v.Knobs.SteeringCPU = &v.steeringCPU
 	}
-	if v.rateType != "PP" {
-		return
-	}
-	v.Knobs.Pacing.BitsPerSecond, s.Rate.BitsPerSecond = s.Rate.BitsPerSecond, 0
-	if given("burst_size") {
-		v.Knobs.Pacing.BurstBytes = v.Knobs.Burst
+	if v.rateType == "PP" {
+		v.Knobs.Pacing.BurstBytes = v.burstSize
+		if given("burst_size") {
+			v.Knobs.Pacing.BurstBytes = v.Knobs.Burst
+		}
 	}
 }

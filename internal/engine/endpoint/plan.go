@@ -91,6 +91,9 @@ type Knobs struct {
 	PathBits, AlternatePort int
 	// AnyType receives raw frames whatever their type.
 	AnyType bool
+	Frames  FrameKnobs
+	// AwaitsFirst waits without limit for a client that nothing announces. Only its traffic can stall.
+	AwaitsFirst bool
 	// Group is the multicast GID on which this end receives its datagrams.
 	Group netip.Addr
 }

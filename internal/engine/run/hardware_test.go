@@ -39,6 +39,7 @@ func TestTransportsOfCards(t *testing.T) {
 		{"LINK=ethernet", "transport=raw", "raw", []string{
 			"send_bw", "send_lat", "send_bw qps=3 vlan=7 tcp-header", "send_bw bidirectional ethertype=0x88b5",
 			"send_bw ip=2001:db8::1 peer-ip=2001:db8::2", "send_bw size=64", "send_bw promiscuous",
+			"send_bw flows=5 flow-burst=3 threads=2 qps=3", "send_lat flows=4",
 			"send_lat ip=2001:db8::1 peer-ip=2001:db8::2 vlan=7 tcp-header",
 		}},
 	} {

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -15,6 +16,15 @@ const (
 	FrameChecksum            = 4
 	usualFrame, longestFrame = 1518, 9600
 )
+
+// The first UDP or TCP ports of the two ends, unless they are given.
+const InitiatorFramePort, TargetFramePort = 20000, 40000
+
+// longestFlowCycle bounds the frames that are addressed before a run.
+const longestFlowCycle = 1 << 18
+
+// FlowCycle is the number of frames after which a queue pair has been through all of its flows.
+func FlowCycle(s *model.Spec) int { return max(1, s.Flows) * max(1, s.FlowBurst) }
 
 func macAddress() kind[string] {
 	return kindOf("a MAC address, such as 02:00:00:00:00:01", "", "", asIs, func(text string) (string, bool) {
@@ -38,6 +48,8 @@ func packets(s *model.Spec) string {
 
 func tagged(s *model.Spec) string { return unless(s.VLAN != nil, "it needs --vlan") }
 
+func severalFlows(s *model.Spec) string { return unless(s.Flows > 1, "it needs --flows above 1") }
+
 func routed(s *model.Spec) string {
 	return unless(s.Transport != Raw, "a raw frame has no RDMA header")
 }
@@ -55,11 +67,19 @@ var frameOptions = []Option{{
 	Name: "peer-ip", Help: "the peer's address in the IP header", Default: "its GID's",
 	field: plain(ipAddress(), func(s *model.Spec) *string { return &s.PeerIP }), needs: []need{frames, packets},
 }, {
-	Name: "frame-port", Help: "this end's first UDP or TCP port; each queue pair takes the next", Default: "20000",
+	Name: "frame-port", Help: "this end's first UDP or TCP port; each queue pair or flow takes the next", Default: "20000",
 	field: plain(count(1, 65535, ""), func(s *model.Spec) *int { return &s.FramePort }), needs: []need{frames, packets},
 }, {
 	Name: "peer-frame-port", Help: "the peer's first port", Default: "40000",
 	field: plain(count(1, 65535, ""), func(s *model.Spec) *int { return &s.PeerFramePort }), needs: []need{frames, packets},
+}, {
+	Name: "flows", Help: "pairs of ports that each queue pair sends on in turn, each with a flow rule", Default: "1",
+	field: plain(count(1, 65535, "1 2 4 8 16 64 256 1024"), func(s *model.Spec) *int { return &s.Flows }),
+	needs: []need{frames, packets},
+}, {
+	Name: "flow-burst", Help: "frames that one flow sends before the next has its turn", Default: "1",
+	field: plain(count(1, 65535, listSteps), func(s *model.Spec) *int { return &s.FlowBurst }),
+	needs: []need{frames, bandwidth, severalFlows},
 }, {
 	Name: "tcp-header", Help: "put a TCP header where the UDP one is",
 	field: flag(func(s *model.Spec) *bool { return &s.TCPHeader }), needs: []need{frames, packets},
@@ -86,12 +106,32 @@ func framesFit(s *model.Spec) error {
 		return fmt.Errorf("a raw frame has %d to %d bytes, with its headers and checksum", shortestFrame, longestFrame)
 	case s.Verify:
 		return errors.New("--verify would overwrite a raw frame's headers")
-	case s.Size == shortestFrame && !IsLatency(s) && Value(s.Warmup) != 0:
-		return errors.New("the warm-up's frames are a byte short, so frames of 64 bytes take no --warmup")
 	case (s.Ethertype != 0 || s.Promiscuous) && max(s.QPs, s.Threads) > 1:
 		return errors.New("ports tell the queue pairs' frames apart, so --ethertype and --promiscuous take one queue pair")
-	case max(s.FramePort, s.PeerFramePort)+max(s.QPs, s.Threads) > 65536:
-		return errors.New("the queue pairs' ports would pass 65535; give a lower first port")
+	default:
+		return flowsFit(s)
+	}
+	return nil
+}
+
+func flowsFit(s *model.Spec) error {
+	first := max(cmp.Or(s.FramePort, InitiatorFramePort), cmp.Or(s.PeerFramePort, TargetFramePort))
+	switch pings := s.Flows > 1 && IsLatency(s); {
+	case first+max(1, s.QPs, s.Threads)*max(1, s.Flows) > 65536:
+		return errors.New("the ports of the queue pairs and their flows would pass 65535; give lower first ports")
+	case FlowCycle(s) > longestFlowCycle:
+		return fmt.Errorf("--flows times --flow-burst is at most %d, since each of those frames has its own buffer",
+			longestFlowCycle)
+	case pings && (s.Events || s.PostAPI == Builder || UsesGPU(s)):
+		return errors.New("pings on several flows poll, post with ibv_post_send and use host memory")
+	}
+	return nil
+}
+
+// WarmupFits holds between bandscope's own ends. Against another tool, a warm-up's frames are not marked.
+func WarmupFits(s *model.Spec) error {
+	if s.Transport == Raw && s.Size == shortestFrame && !IsLatency(s) && Value(s.Warmup) != 0 {
+		return errors.New("the warm-up's frames are a byte short, so frames of 64 bytes take no --warmup")
 	}
 	return nil
 }

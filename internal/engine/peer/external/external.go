@@ -77,6 +77,8 @@ type Progress struct {
 	// pause is the longest time for which the traffic is meant to be still.
 	pause    time.Duration
 	activity uint64
+	// awaitsFirst means that nothing is overdue before the first traffic.
+	awaitsFirst bool
 	// first and changed are when traffic was first and last seen, and movedOn when the tool spoke or was lost.
 	first, changed, movedOn time.Time
 	lost                    error
@@ -89,7 +91,7 @@ func NewProgress(s model.Spec, knobs endpoint.Knobs) *Progress {
 		burst := float64(knobs.Burst*spec.Rails(&s)) / rate * float64(time.Second)
 		pause += time.Duration(min(burst, math.MaxInt64/4))
 	}
-	return &Progress{spec: s, pause: pause, changed: time.Now()}
+	return &Progress{spec: s, pause: pause, awaitsFirst: knobs.AwaitsFirst, changed: time.Now()}
 }
 
 // Hear takes the state of the control connection: whether the tool has gone on to its protocol's next
@@ -124,6 +126,7 @@ func (p *Progress) Ended(own endpoint.Report) (bool, error) {
 		return true, p.lost
 	case own.Failure != nil:
 		return true, own.Failure
+	case p.awaitsFirst && p.first.IsZero():
 	case p.still() > p.spec.StallTimeout:
 		return true, &endpoint.Failure{Undelivered: true, Message: fmt.Sprintf("stalled: no message completed for %s; "+
 			"the peer may have been started with other options, or a message was lost", p.spec.StallTimeout)}

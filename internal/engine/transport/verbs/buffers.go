@@ -227,6 +227,10 @@ type layout struct {
 func layoutFor(s model.Spec, target bool) layout {
 	stride := memory.RoundUp(s.Size, cacheLine)
 	l := layout{stride: stride, slots: slots(s, stride)}
+	if !target {
+		// Each slot is addressed to a flow, so the loops change flows without knowing of them.
+		l.slots = memory.RoundUp(l.slots, spec.FlowCycle(&s))
+	}
 	if target && s.Transport == spec.UD {
 		l.headroom = memory.RoundUp(grhBytes, cacheLine)
 		l.stride += l.headroom

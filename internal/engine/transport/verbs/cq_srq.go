@@ -13,6 +13,8 @@ import (
 
 func (l *Lane) sendDepth() int {
 	switch s := l.plan.Spec; {
+	case l.plan.Tool.Frames.Depth != 0:
+		return l.plan.Tool.Frames.Depth
 	case !posts(l.plan):
 		return 1
 	case spec.Value(s.Credits):

@@ -30,6 +30,7 @@ func (Driver) Traits() transport.Traits {
 func (Driver) Open(
 	ctx context.Context, plan endpoint.Plan, share endpoint.Share, allocator memory.Allocator,
 ) (transport.Lane, error) {
+	plan, share.Count = forFrameLoops(plan), cmp.Or(plan.Tool.Frames.QPs, share.Count)
 	l := &Lane{plan: plan, share: share, allocator: allocator, destinations: make([]destination, share.Count)}
 	l.gpu, _ = allocator.(*gpu.Allocator)
 	l.cleanup.Add(l.loops.arena.Free)
@@ -39,13 +40,13 @@ func (Driver) Open(
 		l.allocateLocal, l.allocateTarget, l.allocateCredits,
 		l.createCQs, l.createSRQ, l.choosePostAPI, l.chooseInline, l.createQueuePairs, l.createTargets,
 		func() error { return l.openRDMACM(ctx) }, l.joinGroup, l.expectFirstDatagram,
-		l.createStaging, l.reserveSends, l.postReceives, l.createFlows,
+		l.createStaging, l.reserveSends, l.postUsualReceives, l.createFlows,
 	)
 	if err != nil {
 		l.Close()
 		return nil, err
 	}
-	return l, nil
+	return l.withFrameLoops()
 }
 
 // No verb tells the size of an entry in a device's queue. This is the usual one, before any inline data.
@@ -54,6 +55,7 @@ const entryBytes = 64
 // Footprint implements transport.Driver. The requests are the lists that the loops post, and the entries
 // that each work request and its completion have in the device's queues.
 func (Driver) Footprint(plan endpoint.Plan) (total transport.Footprint) {
+	plan = forFrameLoops(plan)
 	s := &plan.Spec
 	for _, share := range plan.Shares() {
 		l := Lane{plan: plan, share: share}

@@ -77,7 +77,7 @@ func (l *Lane) sendTraits() C.uint32_t {
 		trait(C.NUMBERED, numbersPings(&l.plan)) |
 		trait(C.PACED, spec.Paced(s)) |
 		trait(C.POST_LIST, s.PostList > 1) |
-		trait(C.ADVANCES_ADDRESS, s.PostList > 1 && (s.Verify || s.WorkingSet != 0))
+		trait(C.ADVANCES_ADDRESS, s.PostList > 1 && (s.Verify || s.WorkingSet != 0 || s.Flows > 1))
 }
 
 func (l *Lane) receiveTraits() C.uint32_t {

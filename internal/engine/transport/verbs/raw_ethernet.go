@@ -31,15 +31,15 @@ func posted(s model.Spec) model.Spec {
 func (l *Lane) frameAddress(initiator bool) (at endpoint.FrameAddress) {
 	s := l.plan.Spec
 	mac, ip := s.PeerMAC, s.PeerIP
-	port := cmp.Or(s.PeerFramePort, 40000)
+	port := cmp.Or(s.PeerFramePort, spec.TargetFramePort)
 	if initiator {
 		mac, ip = s.MAC, s.IP
-		port = cmp.Or(s.FramePort, 20000)
+		port = cmp.Or(s.FramePort, spec.InitiatorFramePort)
 	}
 	hardware, _ := net.ParseMAC(mac) // Validate has checked those that are given.
 	copy(at.MAC[:], hardware)
 	at.IP, _ = netip.ParseAddr(ip)
-	at.Port = uint16(port + l.share.First)
+	at.Port = uint16(port + l.share.First*max(1, s.Flows))
 	return at
 }
 
@@ -67,7 +67,7 @@ func (l *Lane) findFrameAddress() error {
 
 // writeFrames addresses every message that the lane can send. Another tool tells nothing, so the options do.
 func (l *Lane) writeFrames(to endpoint.FrameAddress) error {
-	if !l.raw() {
+	if !l.raw() || l.plan.Tool.Frames.Task == endpoint.Rules {
 		return nil
 	}
 	s, from := l.plan.Spec, l.address.Frames
@@ -75,8 +75,11 @@ func (l *Lane) writeFrames(to endpoint.FrameAddress) error {
 		to = l.frameAddress(false)
 	}
 	message := make([]byte, posted(s).Size)
+	flows, burst := max(1, s.Flows), max(1, s.FlowBurst)
 	for i := range l.share.Count {
 		for slot := range l.local.slots {
+			from, to, flow := from, to, uint16(i*flows+slot/burst%flows)
+			from.Port, to.Port = from.Port+flow, to.Port+flow
 			// The checksum covers the payload that the slot already holds.
 			if _, err := l.local.buffer.ReadAt(message, l.local.offset(i, slot)); err != nil {
 				return err
@@ -88,26 +91,22 @@ func (l *Lane) writeFrames(to endpoint.FrameAddress) error {
 				return err
 			}
 		}
-		from.Port, to.Port = from.Port+1, to.Port+1
 	}
 	return nil
 }
 
 // createFlows takes the test's frames away from the kernel.
 func (l *Lane) createFlows() error {
-	if !l.raw() || !l.receives() {
+	if !l.raw() || !l.receives() || l.plan.Tool.Frames.Task == endpoint.Rules {
 		return nil
 	}
-	for i := range l.qps {
-		rules := [][]byte{l.rule(uint16(i))}
-		// The default rule gets only what no other takes, and the kernel's would take the test's frames.
-		if l.plan.Spec.Promiscuous {
-			rest := C.struct_ibv_flow_attr{
-				_type: C.IBV_FLOW_ATTR_ALL_DEFAULT, port: C.uint8_t(l.share.Port), size: C.sizeof_struct_ibv_flow_attr,
-			}
-			rules = append(rules, bytesOf(&rest))
+	if group := l.address.Frames.IP; group.IsMulticast() {
+		if _, err := l.joinOnEthernet(group); err != nil {
+			return err
 		}
-		for _, rule := range rules {
+	}
+	for i := range l.qps {
+		for _, rule := range l.rulesOf(i) {
 			flow, err := C.ibv_create_flow(l.qps[i], (*C.struct_ibv_flow_attr)(unsafe.Pointer(&rule[0])))
 			if flow == nil {
 				return l.rawError("steer frames to a queue pair", err)
@@ -118,12 +117,32 @@ func (l *Lane) createFlows() error {
 	return nil
 }
 
+func (l *Lane) rulesOf(qp int) (rules [][]byte) {
+	// Beside any other rule, a sniffer would count a frame twice.
+	if l.plan.Tool.Frames.Task == endpoint.Sniffing {
+		return [][]byte{l.catchAll(C.IBV_FLOW_ATTR_SNIFFER)}
+	}
+	flows := max(1, l.plan.Spec.Flows)
+	for flow := range flows {
+		rules = append(rules, l.rule(l.address.Frames.Port+uint16(qp*flows+flow)))
+	}
+	// The default rule gets only what no other takes, and the kernel's would take the test's frames.
+	if l.plan.Spec.Promiscuous {
+		rules = append(rules, l.catchAll(C.IBV_FLOW_ATTR_ALL_DEFAULT))
+	}
+	return rules
+}
+
+func (l *Lane) catchAll(kind uint32) []byte {
+	return bytesOf(&C.struct_ibv_flow_attr{_type: kind, port: C.uint8_t(l.share.Port), size: C.sizeof_struct_ibv_flow_attr})
+}
+
 func bytesOf[T any](value *T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(value)), unsafe.Sizeof(*value))
 }
 
 // rule is a struct ibv_flow_attr, followed by its specifications.
-func (l *Lane) rule(index uint16) []byte {
+func (l *Lane) rule(port uint16) []byte {
 	s, own := l.plan.Spec, l.address.Frames
 	head := C.struct_ibv_flow_attr{_type: C.IBV_FLOW_ATTR_NORMAL, port: C.uint8_t(l.share.Port)}
 	link := C.struct_ibv_flow_spec_eth{_type: C.IBV_FLOW_SPEC_ETH, size: C.sizeof_struct_ibv_flow_spec_eth}
@@ -139,7 +158,10 @@ func (l *Lane) rule(index uint16) []byte {
 	}
 	specifications := [][]byte{bytesOf(&link)}
 	if s.Ethertype == 0 {
-		specifications = append(specifications, addressRule(own.IP), portRule(s, own.Port+index))
+		specifications = append(specifications, addressRule(own.IP))
+	}
+	if s.Ethertype == 0 && !l.plan.Tool.Frames.AnyPort {
+		specifications = append(specifications, portRule(s, port))
 	}
 	tail := slices.Concat(specifications...)
 	head.num_of_specs = C.uint8_t(len(specifications))

@@ -60,6 +60,9 @@ func recheck(p *transport.Proposal) error {
 	if err := spec.Validate(p.Spec); err != nil {
 		return err
 	}
+	if err := spec.WarmupFits(&p.Spec); err != nil && !p.Traits.External {
+		return err
+	}
 	if p.Spec.ToS != nil && !spec.Value(p.Spec.RDMACM) && p.Spec.Transport != spec.Raw && !p.Ports[0].IsEFA() {
 		return errors.New("--tos is for rdma_cm and sockets; add --rdma-cm, or give --traffic-class")
 	}
