@@ -14,6 +14,7 @@ description: |-
 # Files are named one by one or by pattern, since an rpm must not own the system's folders.
 contents:
   - { src: bin/bandscope, dst: /usr/bin/bandscope }
+  - { src: libexec/bandscope, dst: /usr/libexec/bandscope, type: tree }
   - { src: lib/systemd/system/*, dst: /usr/lib/systemd/system/ }
   - { src: share/man/man1/*, dst: /usr/share/man/man1/ }
   - { src: share/bash-completion/completions/*, dst: /usr/share/bash-completion/completions/ }
