@@ -231,7 +231,8 @@ func TestBurstsWithALossHaveNoFigures(t *testing.T) {
 
 	w = newWire(t)
 	w.serve(line + rawServer)
-	w.start(line+rawClient+" --reply_every 10").expectError(t, "replies were due")
+	// At this pace a reply comes long before the client has asked for one.
+	w.start(line+rawClient+" --reply_every 30 --rate_limit 5 --rate_units p --burst_size 1").expectError(t, "replies were due")
 }
 
 func TestForwarderReturnsEachFrame(t *testing.T) {

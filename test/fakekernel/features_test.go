@@ -56,7 +56,9 @@ func TestAVendorsFeatureIsUsedOrRefused(t *testing.T) {
 				}
 				expectFeatures(t, stderr, f.asked)
 			}
-			if reason := h.refused(t, f.options); !strings.Contains(reason, "--"+f.option) {
+			// An old libefa has no writes at all.
+			reason := h.refused(t, f.options)
+			if !strings.Contains(reason, "--"+f.option) && (*current != "" || !strings.Contains(reason, "no write on srd")) {
 				t.Errorf("--%s is not in: %s", f.option, reason)
 			}
 		})

@@ -30,8 +30,8 @@ func (v *invocation) declareGPU() {
 
 func readMemoryType(text string) error {
 	if strings.TrimSpace(text) != "0" {
-		return errors.New("that is not supported: only device memory is allocated, since the other types may lie in " +
-			"the host's memory, which a test without --use_cuda measures")
+		return errors.New("only 0, device memory, is supported; the other types may lie in host memory, " +
+			"which a test without --use_cuda measures")
 	}
 	return nil
 }

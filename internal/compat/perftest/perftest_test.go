@@ -69,7 +69,7 @@ func TestGPUFlagsThatDoNotFitAreRefused(t *testing.T) {
 		"--use_rocm=0 --use_cuda_dmabuf": "need --use_cuda or",
 		"--use_cuda=0 --use_data_direct": "need --use_cuda_dmabuf",
 		"--use_cuda=0 --use_rocm_dmabuf": "needs --use_rocm",
-		"--use_cuda=0 --cuda_mem_type=1": `cuda_mem_type" flag: that is not supported`,
+		"--use_cuda=0 --cuda_mem_type=1": `only 0, device memory, is supported`,
 		"--use_cuda=0 --gpu_touch=once":  "--gpu_touch is not supported",
 		"--use_cuda=0":                   "give both ends --write_with_imm",
 	} {

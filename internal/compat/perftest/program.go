@@ -57,7 +57,8 @@ func Main(ctx context.Context, program string, arguments []string, out io.Writer
 		fmt.Fprintln(out, "Version:", perftest.Version)
 		return ErrShown
 	case v.help && v.raw():
-		fmt.Fprintf(out, "Usage:\n  %s --server|--client -E MAC [flags]\n\nThis is bandscope.\n\n%s", program, v.flags.FlagUsages())
+		fmt.Fprintf(out, "Usage:\n  %s %s [flags]\n\nThis is bandscope.\n\n%s",
+			program, v.rawSynopsis(), v.flags.FlagUsages())
 		return ErrShown
 	case v.help:
 		fmt.Fprintf(out, "Usage:\n  %s [flags]        wait for one client\n  %[1]s [flags] HOST   connect to a server\n\n"+

@@ -57,9 +57,20 @@ func (v *invocation) idleForTask() (names []string, reason string) {
 	return []string{"reply_every"}, "it is for raw_ethernet_burst_lat"
 }
 
+func (v *invocation) rawSynopsis() string {
+	if v.task() == endpoint.Rules {
+		return "--server|--client"
+	}
+	return "--server|--client -E MAC"
+}
+
 func (v *invocation) fitHelpToTask() {
 	idle, _ := v.idleForTask()
 	var used []string
+	if v.task() != "" {
+		idle = append(idle, strings.Fields(`use_cuda use_cuda_bus_id use_cuda_dmabuf use_cuda_pcie_mapping
+			use_data_direct cuda_mem_type use_rocm use_rocm_dmabuf`)...)
+	}
 	switch v.task() {
 	case endpoint.Bursts:
 		idle = append(idle, "duration", "margin", "events", "cpu_util")

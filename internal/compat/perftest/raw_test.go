@@ -45,6 +45,13 @@ func TestRawTasksTakeTheirFlags(t *testing.T) {
 	}
 }
 
+func TestTheCardCanPaceBursts(t *testing.T) {
+	v := parseValid(t, "raw_ethernet_burst_lat -P --rate_limit 2 --rate_limit_type PP --burst_size 9000"+toPeer)
+	if want := (endpoint.Pacing{BitsPerSecond: 2e9, BurstBytes: 9000}); v.Knobs.Pacing != want || spec.Paced(&v.Spec) {
+		t.Errorf("the card's pace is %+v, and the poller's %+v", v.Knobs.Pacing, v.Spec.Rate)
+	}
+}
+
 func TestAGroupGivesTheMACAddress(t *testing.T) {
 	client := parseValid(t, "raw_ethernet_bw -P --raw_mcast -J 239.129.2.3")
 	server := parseValid(t, "raw_ethernet_bw -Z --raw_mcast -J ff15::1:203")

@@ -12,7 +12,7 @@ import (
 )
 
 func otherAccelerator(name string) string {
-	return "buffers can lie on CUDA and ROCm GPUs, and not in the memory of " + name
+	return "buffers can be in host, CUDA or ROCm memory, but not in the memory of " + name
 }
 
 // unsupported has the flags of perftest that no program here takes, by their reason.
@@ -22,14 +22,14 @@ var unsupported = []struct{ flags, reason string }{
 	{"use_hl", otherAccelerator("Habana's accelerators")},
 	{"use_mlu use_mlu_dmabuf", otherAccelerator("Cambricon's MLUs")},
 	{"use_opencl opencl_platform_id", otherAccelerator("OpenCL devices")},
-	{"use_ib_dm_dmabuf", otherAccelerator("the card itself; --use-null-mr also keeps the payload off PCIe")},
+	{"use_ib_dm_dmabuf", otherAccelerator("the card itself") + "; to keep the payload off PCIe, give --use-null-mr"},
 	{"gpu_touch", "it runs a kernel on the GPU, and bandscope has no code for GPUs"},
 	{
 		"aes_xts encrypt_on_tx sig_before aes_block_size kek_path credentials_path data_enc_keys_number " +
 			"data_enc_key_app_path",
 		"bandscope loads no keys into a card, so it cannot measure the card's encryption",
 	},
-	{"sig_offload", "bandscope has the card add and check no T10-DIF signatures; --data_validation checks the payload"},
+	{"sig_offload", "bandscope sets up no T10-DIF signatures in a card; --data_validation checks the payload"},
 }
 
 // whyNot gives the reason why a program lacks a flag of perftest's, or "" if perftest has no such flag.
