@@ -50,7 +50,7 @@ func TestNoRefusalLeavesPerftestWaiting(t *testing.T) {
 		for _, c := range []struct{ ours, theirs, want string }{
 			{"ib_write_bw -R --data_validation", "ib_write_bw -R", "needs bandscope at both ends"},
 			{"ib_read_bw --data_validation", "ib_read_bw", "needs bandscope at both ends"},
-			{"ib_send_bw -R -I 4000", "ib_send_bw -R", "--inline_size 4000 is past"},
+			{"ib_send_bw -R -b -I 4000", "ib_send_bw -R -b", "--inline_size 4000 is past"},
 			{"ib_send_lat -z --no_lock", "ib_send_lat -z", "has no thread domain"},
 			{"ib_read_bw -z", "ib_read_bw -z -q 2", "same options"},
 			{"ib_read_bw -R", "ib_read_bw -R -q 2", "same options"},
