@@ -19,9 +19,9 @@ func TestLinksStayWithinTheManual(t *testing.T) {
 	t.Chdir("../..")
 	pages, _ := filepath.Glob("docs/*.md")
 	texts, places := map[string]string{}, map[[2]string]bool{{"LICENSE"}: true}
-	pictures, _ := filepath.Glob("docs/*.png")
-	for _, picture := range pictures {
-		places[[2]string{picture}] = true
+	files, _ := filepath.Glob("docs/*")
+	for _, file := range files {
+		places[[2]string{file}] = true
 	}
 	for _, page := range append(pages, "README.md", "CHANGELOG.md") {
 		text, err := os.ReadFile(page)
@@ -43,8 +43,9 @@ func TestLinksStayWithinTheManual(t *testing.T) {
 				t.Errorf("%s: %s leads nowhere", page, found[0])
 			}
 		}
-		if page != "README.md" && !strings.Contains(texts["README.md"], "("+page+")") {
-			t.Errorf("the README does not list %s", page)
+		fromMap, _ := filepath.Rel("docs", page)
+		if filepath.Base(page) != "README.md" && !strings.Contains(texts["docs/README.md"], "("+fromMap+")") {
+			t.Errorf("docs/README.md does not list %s", page)
 		}
 	}
 }
