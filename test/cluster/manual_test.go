@@ -1,21 +1,16 @@
 package cluster_test
 
 import (
-	"encoding/json"
-	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/bandscope/bandscope/test/internal/build"
+	"github.com/bandscope/bandscope/test/internal/enclosure"
+	"github.com/bandscope/bandscope/test/internal/terminal"
 )
-
-// A block is fenced text in the manual, with the name of its file if one stands before it.
-var block = regexp.MustCompile("(?ms)(?:^`([\\w.]+)`:\n\n)?^```(\\w*)\n(.*?)^```$")
 
 // A manual runs the examples of the README and docs/ on node1, beside an agent on node2.
 type manual struct{ cluster }
@@ -24,30 +19,63 @@ const manualHosts = 4
 
 func newManual(t *testing.T) cluster {
 	t.Helper()
-	device := build.NullDevice(t)
 	c := newCluster(t, manualHosts)
+	// Each host has a 400 Gb/s card. Its reads and writes move nothing, and so can fill the link.
+	card := []string{
+		"LD_PRELOAD=" + build.NullDevice(t), "NULLVERBS_FABRIC=" + c.folder + "/fabric",
+		"NULLVERBS_LINK_GBPS=400", "NULLVERBS_LATENCY_NS=2000", "NULLVERBS_ONLY_SENDS_CROSS=1",
+	}
 	c.nameHosts("node", manualHosts)
-	c.startSSH("", fmt.Sprintf("LD_PRELOAD=%s NULLVERBS_FABRIC=%s/fabric", device, c.folder))
+	// Logins share one connection to each host, which saves their handshakes.
+	const sharing = "ControlMaster auto\nControlPersist yes\nControlPath /run/ssh-%h"
+	c.startSSH(sharing, strings.Join(card, " "))
 	c.must(`mkdir fabric; ln -s $BANDSCOPE bin/bandscope
 		printf '#!/bin/sh\npod=$3; shift 4; exec nsenter --net=/run/netns/h${pod#pod} "$@"\n' >bin/kubectl; chmod +x bin/kubectl`)
-	c.until("ssh node4 true")
-	t.Setenv("LD_PRELOAD", device)
-	t.Setenv("NULLVERBS_FABRIC", c.folder+"/fabric")
+	c.must("ln -s %q docs", c.inRepository("docs"))
+	for host := 1; host <= manualHosts; host++ {
+		manual{c}.enterPlainly(host)
+	}
+	c.until("for host in 1 2 3 4; do ssh node$host true &>/dev/null || exit; done")
+	for _, entry := range card {
+		name, value, _ := strings.Cut(entry, "=")
+		t.Setenv(name, value)
+	}
 	return c
+}
+
+func (c cluster) inRepository(path string) string {
+	c.Helper()
+	path, err := filepath.Abs(filepath.Join("../..", path))
+	if err != nil {
+		c.Fatal(err)
+	}
+	return path
 }
 
 // shorten stands before the binary, and adds the flags that make an example end soon.
 const shorten = `#!/bin/sh
+lenient="--outlier-below 2 --outlier-above 1000"
+quickly="-D 10ms --warmup 0 -s 1K $lenient --budget 1m"
 case " $* " in
-*" --list "* | *" --perftest "* | *" quit ") ;;
+*" -s "* | *" -a "* | *" --perftest "* | *" --route "* | *" cables "*) ;;
+" run write_bw "* | " mesh write_bw "* | " --mesh "* | " topo "*"--measure "*) set -- "$@" -s 1K ;;
+esac
+case " $* " in
+*" cables "*) ;;
+" mesh "*) set -- "$@" $lenient ;;
+esac
+case " $* " in
+*" --list "* | *" --perftest "* | *" quit " | *" --retry-failed "* | *" --help ") ;;
 *" -n "* | " ib_"*) set -- "$@" -n 5 ;;
 " run "* | " mesh "* | " --mesh "* | "  " | " node"* | " ssh:"* | " qperf:"*) set -- "$@" -D 10ms --warmup 0 ;;
-" accept "*) set -- "$@" -D 10ms --warmup 0 -s 4K --outlier-below 2 --outlier-above 1000 --budget 1m ;;
+" accept "*" tcp "*) set -- "$@" $quickly ;;
+" accept "*) set -- "$@" $quickly -t 2 -r 8 --min-link-share 0% ;;
 " topo "*"--measure "*) set -- "$@" -D 10ms ;;
 " tune "*) set -- "$@" --budget 1s ;;
 " suite "*" --last "* | " suite "*" --only "*) set -- "$@" --timeout 200ms ;;
 " suite "*) set -- "$@" --last 1 ;;
 " --suite "*) set -- "$@" --suite short.toml ;;
+" subnet watch "*) set -- "$@" -D 1100ms ;;
 " watch "*) set -- "$@" --interval 50ms -D 100ms ;;
 " qperf node"*) shift; set -- qperf -n 20 "$@" ;;
 esac
@@ -65,50 +93,18 @@ func TestShortenedManual(t *testing.T) {
 	manual{c}.run()
 }
 
-// A snippet is a block of the manual, and the page that it is on.
-type snippet struct{ page, file, language, body string }
-
-func snippets(t *testing.T) (all []snippet) {
-	t.Helper()
-	pages, _ := filepath.Glob("../../docs/*.md")
-	if len(pages) == 0 {
-		t.Fatal("the manual has no pages")
-	}
-	for _, page := range slices.Concat([]string{"../../README.md"}, pages) {
-		text, err := os.ReadFile(page)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, found := range block.FindAllStringSubmatch(string(text), -1) {
-			all = append(all, snippet{filepath.Base(page), found[1], found[2], found[3]})
-		}
-	}
-	return all
-}
-
-// goFrame makes a package of a block of Go statements.
-const goFrame = `package example
-
-import ("context"; "fmt"; "log"; "time"; "github.com/bandscope/bandscope/engine")
-
-var _ = []any{fmt.Print, log.Print, time.Now, engine.Start}
-
-func _(ctx context.Context) {
-%s}
-`
-
-func TestManualsGoCompiles(t *testing.T) {
-	for _, s := range snippets(t) {
-		if s.language != "go" {
-			continue
-		}
-		path := filepath.Join(t.TempDir(), "example.go")
-		if err := os.WriteFile(path, fmt.Appendf(nil, goFrame, s.body), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		if output, err := exec.CommandContext(t.Context(), "go", "build", path).CombinedOutput(); err != nil {
-			t.Errorf("%s: %v\n%s", s.page, err, output)
-		}
+// The README promises a live chart, at two keys, on a machine that has no card.
+func TestManualsConsoleDrawsAChartWithoutACard(t *testing.T) {
+	enclosure.Enter(t)
+	console := terminal.Start(t, 80, 24, "env", "LD_PRELOAD="+build.NullDevice(t), "NULLVERBS_DEVICES=0", build.Binary(t))
+	console.WaitFor("no RDMA device")
+	console.Press("Enter")
+	console.WaitFor("Options")
+	console.Press("Enter")
+	console.WaitFor("running", `Throughput.* [0-9.]*[1-9][0-9.]* [MG]b/s`)
+	console.Press("q")
+	if status := console.WaitExit(); status != 0 {
+		t.Errorf("exit status %d:\n%s", status, console.Screen())
 	}
 }
 
@@ -118,44 +114,86 @@ func (m manual) run() {
 		case s.file != "":
 			m.must("cat >%s <<'END'\n%sEND", s.file, s.body)
 		case s.language == "sh":
-			m.step(s.page, func(c cluster) { manual{c}.runBlock(s.body) })
-		case s.language == "json":
-			if !json.Valid([]byte(s.body)) {
-				m.Errorf("%s: this is not JSON:\n%s", s.page, s.body)
-			}
-		case s.language != "text" && s.language != "go":
-			m.Errorf("%s: nothing runs this block; mark it sh, go, json or text, or name its file:\n%s", s.page, s.body)
+			m.step(s.page, func(c cluster) { manual{c}.runBlock(s) })
 		}
 	}
 }
 
-func (m manual) runBlock(body string) {
-	body = m.setStages(body)
+func (m manual) runBlock(s snippet) {
+	spellings := m.setStages(s.body)
+	body := spellings.Replace(s.body)
 	if strings.Contains(body, " node2") && !strings.Contains(body, "node2$") {
 		m.serve("bandscope serve")
 	}
-	folder := "."
-	for line := range strings.Lines(body) {
-		line = strings.TrimPrefix(strings.TrimSpace(line), "node1$ ")
-		if server, onPeer := strings.CutPrefix(line, "node2$ "); onPeer {
-			m.serve(server)
+	folder, printed, server := ".", "", ""
+	lines := strings.Split(strings.TrimSpace(body), "\n")
+	for i, line := range lines {
+		line = comment.ReplaceAllString(strings.TrimPrefix(line, "node1$ "), "")
+		if command, onPeer := strings.CutPrefix(line, "node2$ "); onPeer {
+			m.serve(command)
+			server = line
 		} else if path, moves := strings.CutPrefix(line, "cd "); moves {
 			folder = path
 		} else if target, makes := strings.CutPrefix(line, "make "); makes {
 			// test/install runs these in earnest.
-			here, _ := os.Getwd()
-			m.must("make --dry-run -C %q/../.. %s", here, target)
+			m.must("make --dry-run -C %q %s", m.inRepository("."), target)
 		} else {
-			m.runLine(folder, line)
+			printed += m.runLine(folder, line, s.output != "" && i == len(lines)-1)
 		}
+	}
+	if server != "" {
+		m.checkServer(server)
+	}
+	if missing := firstMissing(spellings.Replace(s.output), printed); missing != "" {
+		m.Errorf("the manual shows the line\n%s\nafter\n%sbut that printed:\n%s", missing, s.body, printed)
 	}
 }
 
-func (m manual) runLine(folder, line string) {
+var (
+	comment = regexp.MustCompile(`\s+# .*`)
+	// What a command writes to a file counts as printed, for its expectation.
+	writtenFile = regexp.MustCompile(`(?:> ?|-o |--output |--junit )([a-z][\w-]*\.\w+)`)
+)
+
+// runLine returns what the command printed. If the manual shows that, the command needs no expectation.
+func (m manual) runLine(folder, line string, shown bool) string {
 	const onNode1 = "nsenter --net=/run/netns/h1 ~/h1/enter bash -o pipefail /dev/fd/3"
+	started := time.Now()
 	output, status := m.shell("cd %s && %s 3<<'END'\n%s\nEND", folder, onNode1, line)
+	m.Logf("%.1f s, status %d: %s\n%s", time.Since(started).Seconds(), status, line, output)
 	if !succeeded(status, output) {
 		m.Errorf("status %d from %s:\n%s", status, line, output)
+		return output
+	}
+	written := output
+	for _, file := range writtenFile.FindAllStringSubmatch(line, -1) {
+		written += m.must("cd %s && cat %s", folder, file[1])
+	}
+	switch want := expectationOf(line); {
+	case want == nil && !shown:
+		m.Errorf("nothing checks %s; show its output, or give it a row of expectations. It printed:\n%s", line, output)
+	case want != nil && !want.MatchString(written):
+		m.Errorf("want %s from %s, which printed:\n%.4000s", want, line, written)
+	}
+	return output
+}
+
+// checkServer waits, since a server may print after its client has ended.
+func (m manual) checkServer(line string) {
+	want := expectationOf(line)
+	if want == nil {
+		m.Errorf("nothing checks %s; give it a row of expectations", line)
+		return
+	}
+	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(20 * time.Millisecond) {
+		output := m.must("cat server.log")
+		if want.MatchString(output) {
+			return
+		}
+		if time.Now().After(deadline) {
+			m.Errorf("want %s from %s, which printed:\n%s", want, line, output)
+			return
+		}
 	}
 }
 

@@ -7,10 +7,12 @@ import (
 	"strings"
 
 	"github.com/bandscope/bandscope/internal/lists"
+	"github.com/bandscope/bandscope/pcie"
 	"github.com/bandscope/bandscope/test/gpu"
 	"github.com/bandscope/bandscope/test/hostmodels"
 	"github.com/bandscope/bandscope/test/internal/build"
 	"github.com/bandscope/bandscope/test/nullhost"
+	"github.com/bandscope/bandscope/test/subnetsim"
 )
 
 // A stage is what some blocks of the manual need beyond plain hosts. It lasts until the block ends.
@@ -23,31 +25,89 @@ type stage struct {
 }
 
 var stages = []stage{
+	{neededBy: regexp.MustCompile(`suite|write_lat|--verify`), set: manual.stageMovingData},
 	{neededBy: regexp.MustCompile(`bandscope watch`), set: manual.stageCounters},
 	{
 		neededBy:  regexp.MustCompile(`--cards|--memory (cuda|rocm)|--use_(cuda|rocm)|bandscope topo`),
 		set:       manual.stageCardsAndGPUs,
 		spellings: []string{"mlx5_", "null", "1b:00.0", "0c:00.0"},
 	},
+	{neededBy: regexp.MustCompile(`topo --measure|ssh://node2 --cards all`), set: manual.stageNarrowCard},
+	{
+		neededBy: regexp.MustCompile(
+			`(?m)bandscope subnet( *$| +#| route| watch| ssh:| --label| diff \w+$)|--route|--subnet|--pattern cables|ibnetdiscover`),
+		set: manual.stageSubnet,
+	},
+	{neededBy: regexp.MustCompile(`bin/bandscope`), set: manual.stageNoCard},
+	{neededBy: regexp.MustCompile(`accept 'ssh://node\[1-3\]'`), set: manual.stageNode3Down},
 }
 
-// setStages sets those that a block needs, and returns the block as it is to be run.
-func (m manual) setStages(body string) string {
+// setStages sets those that a block needs, and returns their spellings.
+func (m manual) setStages(body string) *strings.Replacer {
+	var spellings []string
 	for _, s := range stages {
 		if s.neededBy.MatchString(body) {
 			s.set(m)
-			body = strings.NewReplacer(s.spellings...).Replace(body)
+			spellings = append(spellings, s.spellings...)
 		}
 	}
-	return body
+	return strings.NewReplacer(spellings...)
 }
 
-// enterThrough has a host's examples, servers and logins run under a command, as under env.
+// enterThrough has a host's examples, servers and logins run under a command, as under env, until the block ends.
 func (m manual) enterThrough(host int, command ...string) {
+	m.writeEnter(host, command)
+	m.Cleanup(func() { m.enterPlainly(host) })
+}
+
+// enterPlainly gives a host only its name.
+func (m manual) enterPlainly(host int) { m.writeEnter(host, named(host)) }
+
+func named(host int) []string {
+	return []string{"unshare", "--uts", "sh", "-c", `hostname "$0" && exec "$@"`, fmt.Sprint("node", host)}
+}
+
+func (m manual) writeEnter(host int, command []string) {
 	quoted := lists.Map(command, func(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" })
 	m.must("rm h%d/enter; cat >h%[1]d/enter <<'END'; chmod +x h%[1]d/enter\n#!/bin/sh\nexec %s \"$@\"\nEND",
 		host, strings.Join(quoted, " "))
-	m.Cleanup(func() { m.must("ln -sf /usr/bin/env h%d/enter", host) })
+}
+
+// stageNoCard is the machine of a reader who has only the README.
+func (m manual) stageNoCard() { m.enterThrough(1, append(named(1), "env", "NULLVERBS_DEVICES=0")...) }
+
+// stageMovingData has reads and writes carry their bytes between hosts, which is far slower than the link.
+func (m manual) stageMovingData() {
+	for host := 1; host <= manualHosts; host++ {
+		m.enterThrough(host, append(named(host), "env", "-u", "NULLVERBS_ONLY_SENDS_CROSS")...)
+	}
+}
+
+// stageNode3Down stops its sshd.
+func (m manual) stageNode3Down() {
+	m.must("ssh -O exit node3 && kill $(cat h3.pid)")
+	m.until("! ssh -o ControlMaster=no node3 true")
+	m.Cleanup(func() {
+		m.must(`LD_PRELOAD= ip netns exec h3 "$(command -v sshd)" -f "$PWD/h3/config" -E "$PWD/h3.log"`)
+		m.until("ssh node3 true &>/dev/null")
+	})
+}
+
+// stageSubnet puts the hosts on a simulated fat tree of two leaves and two spines, in which one cable has one lane.
+// They all move into the simulator's network namespace, so only ssh:// reaches them.
+func (m manual) stageSubnet() {
+	subnet := subnetsim.Start(m.T, subnetsim.Tree{Leaves: 2, Spines: 2, HostsPerLeaf: 2, Degraded: []string{"1:3:1xHDR"}})
+	for host := 1; host <= manualHosts; host++ {
+		name := fmt.Sprint("node", host)
+		command := []string{"nsenter", "--net=/proc/1/ns/net", "env", "-C", m.folder, "-u", "NULLVERBS_FABRIC"}
+		command = append(command, "NULLVERBS_LIBRARY="+build.NullDevice(m.T))
+		command = append(command, subnet.Environment(name)...)
+		if host == 1 {
+			// The simulator has ten slots for clients, and those of the last example are still taken.
+			command = append(command, "sh", "-c", `LD_PRELOAD= sim free 2>/dev/null && exec "$@"`, "sh")
+		}
+		m.enterThrough(host, append(command, m.inRepository("test/nullverbs/on-subnet"), name)...)
+	}
 }
 
 // stageCounters puts a port into sysfs, since the null device has none there.
@@ -57,16 +117,20 @@ func (m manual) stageCounters() {
 	m.Cleanup(func() { m.must("umount /sys/class") })
 }
 
-// stageCardsAndGPUs gives each host four cards, each beside a stand-in GPU. DIR is a copy of their /sys.
-func (m manual) stageCardsAndGPUs() {
-	layout := nullhost.Layout{Cards: 4, Gbps: 10}
+// stageCardsAndGPUs gives each host four cards, each beside a stand-in GPU.
+func (m manual) stageCardsAndGPUs() { m.giveCards(nullhost.Layout{Cards: 4, Gbps: 10}, 1, 2, 3, 4) }
+
+// stageNarrowCard has the PCIe link of one of node1's cards train down, and so hold the card back.
+func (m manual) stageNarrowCard() {
+	m.giveCards(nullhost.Layout{Cards: 4, Gbps: 10, Narrow: map[int]pcie.Link{2: {SpeedGTs: 2.5, Width: 2}}}, 1)
+}
+
+func (m manual) giveCards(layout nullhost.Layout, hosts ...int) {
 	tree := layout.Tree(m.T)
 	addresses := lists.Map(tree.GPUs, func(f *hostmodels.Function) string { return f.Address })
 	gpus := gpu.Environment(build.GPU(m.T), "FAKEGPU_GPUS="+strings.Join(addresses, ","))
 	environment := slices.Concat([]string{"env"}, layout.Switches(), gpus)
-	for host := 1; host <= manualHosts; host++ {
+	for _, host := range hosts {
 		m.enterThrough(host, nullhost.Wrap(tree.Root(), fmt.Sprint("node", host), environment...)...)
 	}
-	m.must("ln -s %q DIR", tree.Root())
-	m.Cleanup(func() { m.must("rm DIR") })
 }
