@@ -18,7 +18,7 @@ func tuned(t *testing.T, start model.Spec, budget time.Duration, card func(model
 	}
 	began := time.Unix(1, 0)
 	now := began
-	tuning.now = func() time.Time { return now }
+	tuning.Clock = func() time.Time { return now }
 	for s, more := tuning.Next(); more; s, more = tuning.Next() {
 		s.TxDepth, s.QPs, s.Threads = cmp.Or(s.TxDepth, 128), cmp.Or(s.QPs, 1), cmp.Or(s.Threads, 1)
 		s.PostList, s.CQMod, s.Inline = cmp.Or(s.PostList, 1), cmp.Or(s.CQMod, 1), cmp.Or(s.Inline, new(0))

@@ -16,7 +16,7 @@ const (
 )
 
 // cases are the rows of the table.
-var cases = slices.Concat(truthCases, postingCases(), costCases, cardCases, discoveryCases)
+var cases = slices.Concat(truthCases, postingCases(), costCases, tuningCases(), cardCases, discoveryCases)
 
 var truthCases = []benchCase{
 	{

@@ -27,6 +27,7 @@ struct device {
 	int handles_to[MAX_DEVICES];
 	atomic_int pairs;
 	_Alignas(ISOLATION) _Atomic uint64_t link_free_ps, transmitted;
+	_Atomic uint64_t doorbell_free_ns, fetch_free_ns;
 };
 
 struct context {

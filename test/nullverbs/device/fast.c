@@ -55,6 +55,8 @@ post_list(struct queue_pair *pair, struct ibv_send_wr *wr, struct ibv_send_wr **
 			pair->count.inlined++;
 		uint64_t due_ns =
 			timed ? send_over(pair, length, wr->opcode == IBV_WR_RDMA_READ) : 0;
+		if (timed && settings.staged)
+			due_ns = pass_stages(pair, due_ns);
 		if (is_signalled(pair, wr->send_flags)) {
 			struct completion *entry = append_entry(pair, wr->wr_id, wr->opcode);
 			entry->due_ns = due_ns;
@@ -122,6 +124,8 @@ static inline void build(struct ibv_qp_ex *qp, enum ibv_wr_opcode opcode)
 static __attribute__((noinline)) void book_link(struct queue_pair *pair, uint64_t length)
 {
 	uint64_t due_ns = send_over(pair, length, pair->latest_read == pair->count.posted);
+	if (settings.staged)
+		due_ns = pass_stages(pair, due_ns);
 	if (pair->open_entry)
 		pair->open_entry->due_ns = due_ns;
 }

@@ -86,6 +86,8 @@ struct settings {
 	uint16_t lid;
 	uint64_t guid;
 	const char *routes;
+	uint64_t doorbell_ns, fetch_ns, poller_ns;
+	bool staged;
 };
 
 /* settings.c */

@@ -41,6 +41,7 @@ struct completion_queue {
 	unsigned events_waiting, events_unacknowledged;
 	int users;
 	struct completion_queue *next_on_channel;
+	_Atomic uint64_t poller_free_ns;
 	_Alignas(ISOLATION) struct completion ring[];
 };
 

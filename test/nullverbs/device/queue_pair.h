@@ -73,7 +73,13 @@ struct queue_pair {
 	struct route_rates route;
 	/* Fast mode: count.posted as it was once the latest read had been built. */
 	uint64_t latest_read;
+	/* Fast mode: the counts as they were at the latest request that passed the stages. */
+	struct counters count_at_stages;
+	uint64_t stages_due_ns;
 };
+
+/* stages.c */
+uint64_t pass_stages(struct queue_pair *pair, uint64_t due_ns);
 
 /* number.c */
 uint32_t assign_number(struct queue_pair *pair);

@@ -143,6 +143,18 @@ static void configure_subnet(void)
 	settings.timed |= settings.routes != NULL;
 }
 
+static void configure_stages(void)
+{
+	const double longest_ns = 1e9;
+	settings.doorbell_ns = (uint64_t)number_setting("NULLVERBS_DOORBELL_NS", 0, longest_ns);
+	settings.fetch_ns = (uint64_t)number_setting("NULLVERBS_FETCH_NS", 0, longest_ns);
+	settings.poller_ns = (uint64_t)number_setting("NULLVERBS_POLLER_NS", 0, longest_ns);
+	settings.staged = settings.doorbell_ns || settings.fetch_ns || settings.poller_ns;
+	if (settings.staged && !settings.fast)
+		reject_setting("NULLVERBS_FAST");
+	settings.timed |= settings.staged;
+}
+
 /* A test calls this again to change the switches. */
 __attribute__((constructor)) void nullverbs_configure(void)
 {
@@ -192,6 +204,7 @@ __attribute__((constructor)) void nullverbs_configure(void)
 	read_rates("NULLVERBS_LINK_GBPS", take_link);
 	read_rates("NULLVERBS_UPLINKS", take_uplink);
 	configure_subnet();
+	configure_stages();
 	if (settings.model != GENERIC && settings.model != MLX5)
 		settings.ethernet = settings.model != EFA;
 	start_clock();
