@@ -26,6 +26,9 @@ type Host struct {
 	ManagerNode string `json:"rdma_cm_node,omitempty"`
 	// ClockSource is the kernel's, such as tsc.
 	ClockSource string `json:"clock_source,omitempty"`
+	// ClockSystemCall says whether reading the time was seen to take as long as a system call. It is nil for
+	// a captured tree, and from an agent of an older release.
+	ClockSystemCall *bool `json:"clock_system_call,omitempty"`
 	// IdleCards can do RDMA, but no driver has made a device of them.
 	IdleCards []pcie.Card `json:"idle_cards,omitempty"`
 	// Accelerators are the GPUs and their like.

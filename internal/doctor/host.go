@@ -52,22 +52,6 @@ func checkManagerNode(host model.Host) verdict {
 	return verdict{Unknown, "it is not known whether " + node + " opens", ""}
 }
 
-// slowClockSources have no vDSO path, so that each reading of the time is a system call.
-var slowClockSources = []string{"hpet", "acpi_pm", "pit", "jiffies", "refined-jiffies"}
-
-func checkClockSource(host model.Host) verdict {
-	switch source := host.ClockSource; {
-	case source == "":
-		return verdict{Unknown, "the clock source cannot be read", ""}
-	case slices.Contains(slowClockSources, source):
-		return verdict{Warn, "the clock source is " + source +
-			", which needs a system call for each reading and so adds to every latency sample",
-			"look in dmesg for why the kernel gave up tsc, and remove any clocksource= from its command line"}
-	default:
-		return verdict{Pass, "the clock source is " + source, ""}
-	}
-}
-
 func checkGovernors(host model.Host) verdict {
 	var governors []string
 	for _, device := range host.Devices {

@@ -54,6 +54,7 @@ func Describe(sys fs.FS, names []string, query func(names []string) []model.Devi
 	if surveying {
 		host.ManagerNode = nodeState(deviceNodes + "/rdma_cm")
 		host.Kernel = kernelRelease()
+		host.ClockSystemCall = new(placement.ClockNeedsSystemCall())
 		survey(sys, &host, placement.Allowed())
 	} else {
 		addPartitions(sys, host.Devices)

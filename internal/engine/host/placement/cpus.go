@@ -83,11 +83,6 @@ func Governors(sys fs.FS) map[int]string {
 	return governors
 }
 
-// ClockSource names what the kernel reads the time from, and is empty if that is not known.
-func ClockSource(sys fs.FS) string {
-	return kernelName.FindString(sysfs.Read(sys, "devices/system/clocksource/clocksource0/current_clocksource"))
-}
-
 var kernelName = regexp.MustCompile(`^[\w-]{1,32}$`)
 
 // PredictCPUs says where a device's pollers would run among some CPUs, or among all if those are nil.
