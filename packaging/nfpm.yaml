@@ -9,7 +9,8 @@ license: MIT
 description: |-
   RDMA benchmark console for InfiniBand and RoCE
   Runs the tests of perftest, qperf and fi_ubertest between two hosts or a
-  cluster, and draws throughput and latency live.
+  cluster, and draws throughput and latency live. It also accepts a cluster,
+  maps an InfiniBand subnet, and shows how a host's cards reach its GPUs.
 
 # Files are named one by one or by pattern, since an rpm must not own the system's folders.
 contents:
@@ -25,12 +26,13 @@ contents:
   - { src: share/doc/bandscope, dst: /usr/share/doc/bandscope, type: tree }
   - { src: share/doc/bandscope/LICENSE, dst: /usr/share/doc/bandscope/copyright, packager: deb }
 
+# lldpd is only suggested, since installing it starts a daemon that announces the host.
 overrides:
   deb:
     depends: [libc6 (>= 2.28), libibverbs1 (>= 32), librdmacm1]
-    recommends: [ibverbs-providers, pci.ids]
-    suggests: [libfabric1, libibumad3]
+    recommends: [ibverbs-providers, libibumad3, pci.ids]
+    suggests: [libfabric1, lldpd]
   rpm:
     depends: [glibc >= 2.28, libibverbs >= 32, librdmacm]
-    recommends: [hwdata]
-    suggests: [libfabric, libibumad]
+    recommends: [hwdata, libibumad]
+    suggests: [libfabric, lldpd]

@@ -41,7 +41,7 @@ Turns colour off.
 The token, and presets.
 .TP
 .I ~/.local/share/bandscope/history
-A file for each run.
+A file for each run, mesh, subnet map and acceptance.
 .TP
 .I /usr/share/doc/bandscope/docs
 The whole manual.
@@ -105,8 +105,17 @@ func (p *page) commands(parent *cobra.Command) {
 		p.item(pageName(child)+"(1)", child.Short)
 	}
 	if !parent.HasParent() {
-		p.item("bandscope ib_write_bw, bandscope qperf",
-			"perftest's programs and qperf, with their own flags, which --help lists")
+		p.standIns(parent)
+	}
+}
+
+func (p *page) standIns(root *cobra.Command) {
+	p.put(`.SH "IN PLACE OF OTHER TOOLS"`, "Each of these takes the other tool's flags, which its --help lists. "+
+		"A link to bandscope with its name does the same.")
+	for _, child := range root.Commands() {
+		if child.GroupID == externalGroup {
+			p.item(child.CommandPath(), child.Short)
+		}
 	}
 }
 
