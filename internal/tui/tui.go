@@ -7,7 +7,6 @@ package tui
 import (
 	"context"
 	"fmt"
-	"runtime/debug"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -20,10 +19,6 @@ import (
 // framesPerSecond is how often the renderer looks for a new frame, and so bounds how long a key waits.
 const framesPerSecond = 50
 
-// garbagePercent is twice Go's. The console's heap is a few megabytes, and at the usual setting collecting
-// each frame's garbage takes as long as drawing it.
-const garbagePercent = 200
-
 // Config is what the command line asked for.
 type Config = workspace.Config
 
@@ -33,7 +28,7 @@ func Run(ctx context.Context, config Config) ([]model.Result, error) {
 	if len(config.Sweep.Axes) > workspace.MostAxes {
 		return nil, fmt.Errorf("the console sweeps at most %d options; `bandscope run` takes more", workspace.MostAxes)
 	}
-	defer debug.SetGCPercent(debug.SetGCPercent(garbagePercent))
+	defer paceCollector()()
 	w := workspace.New(config, func() workspace.Backend { return workspace.Connect(ctx, config.Keeper) })
 	results, err := New(w).run(ctx)
 	if err := w.Remember(); err != nil {

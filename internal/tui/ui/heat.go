@@ -27,7 +27,7 @@ func BandsOf(buckets []model.Bucket) (bands []Band) {
 		}
 		bands[len(bands)-1].count += float32(bucket.Count)
 	}
-	return slices.Clip(bands)
+	return slices.Clone(bands) // A chart keeps them for hours, so the spare room goes.
 }
 
 // A HeatMap has time across, latency up a log scale, and counts as shade. Beside it, on the same scale, is

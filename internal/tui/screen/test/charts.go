@@ -145,7 +145,7 @@ func (c *charts) reading() string {
 	from := max(0, c.cursor.index-t.dropped) / zoom * zoom
 	under := column(t.points[from:min(from+zoom, len(t.points))]).latest()
 	last := under.last()
-	parts := []string{last.at.Format(timeOfDay) + report.Known(", run %d", last.run) + []string{"", "A", "B"}[last.side]}
+	parts := []string{last.at().Format(timeOfDay) + report.Known(", run %d", last.run) + []string{"", "A", "B"}[last.side]}
 	if low, mean, high := under.rates(); !math.IsNaN(mean) && !plan.IsLatency(c.run.Spec) {
 		rate := c.w.Unit.Rate(mean)
 		if len(under) > 1 {
@@ -172,6 +172,6 @@ func (c *charts) reading() string {
 
 // since words how far into the run a moment was.
 func (c *charts) since(at time.Time) string {
-	began := cmp.Or(c.trace.next.at, c.run.Started)
+	began := cmp.Or(c.trace.origin.began, c.run.Started)
 	return strconv.FormatFloat(at.Sub(began).Seconds(), 'f', 1, 64) + " s in"
 }

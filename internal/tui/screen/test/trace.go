@@ -23,27 +23,43 @@ const (
 	keptWorst = 64
 )
 
-// A point is one sample on the chart.
+// A point is one sample on the chart. A trace has many thousands, so they share what they can.
 type point struct {
+	*origin
+	*remarks
 	// rate is nil while no completion has told what it was.
 	rate *model.Rate
-	// at is the time of day, and clock counts the traffic of all runs. Both are at the sample's end.
-	at    time.Time
+	// clock counts the traffic of all runs, up to the sample's end.
 	clock time.Duration
-	// low and high are the extremes in bits a second, where a stored point stands for several samples.
-	low, high float64
-	flows     []model.Rate
-	times     model.Percentiles
-	bands     []ui.Band
+	flows []model.Rate
+	times model.Percentiles
+	bands []ui.Band
+}
+
+// at is the time of day at the sample's end.
+func (p *point) at() time.Time { return p.began.Add(p.clock - p.clockAtStart) }
+
+// An origin is what the points of one run have in common.
+type origin struct {
+	// run is the number in the table, and side counts the side of an A/B from 1.
+	run, side    int
+	began        time.Time
+	clockAtStart time.Duration
 	// timed says what the times are of, since unlike ones cannot share a chart.
 	timed timing
+}
+
+// remarks are what few points have.
+type remarks struct {
+	// low and high are the extremes in bits a second, where a stored point stands for several samples.
+	low, high float64
 	// moved holds how much each counter has grown since the point before, by its name. It is nil if none has.
 	moved map[string]uint64
-	// run is the number in the table, and side counts the side of an A/B from 1.
-	run, side int
 	// label marks the first point of a run.
 	label string
 }
+
+var noRemarks = &remarks{}
 
 // A timing is what a run's times are of.
 type timing struct {
@@ -75,8 +91,9 @@ type trace struct {
 // currentRun is the part of a trace that starts afresh with each run.
 type currentRun struct {
 	settings workspace.RunSettings
-	// next has what all its points share, and the label until the first has taken it.
-	next point
+	origin   origin
+	// label waits for its first point.
+	label string
 	// live means that it has not ended, and plotted that it has a point.
 	live, plotted bool
 	// counted holds each counter's change up to the last point.
@@ -89,11 +106,11 @@ type currentRun struct {
 
 func storedTrace(record history.Record) trace {
 	t := trace{currentRun: currentRun{settings: workspace.RecordSettings(record)}}
+	shared := &origin{began: record.Result.Started, timed: timingOf(record.Result.Figures)}
 	for _, span := range record.Series.Spans {
-		clock := time.Duration(span.To * float64(time.Second))
 		t.append(point{
-			rate: &model.Rate{BitsPerSecond: span.Mean}, at: record.Result.Started.Add(clock), clock: clock,
-			low: span.Low, high: span.High, times: span.Times, timed: timingOf(record.Result.Figures),
+			origin: shared, remarks: &remarks{low: span.Low, high: span.High}, times: span.Times,
+			rate: &model.Rate{BitsPerSecond: span.Mean}, clock: time.Duration(span.To * float64(time.Second)),
 		})
 	}
 	return t
@@ -102,19 +119,20 @@ func storedTrace(record history.Record) trace {
 func (t *trace) count() int { return t.dropped + len(t.points) }
 
 func (t *trace) begin(settings workspace.RunSettings, number int, label string, began time.Time) {
-	// A run that never had a point hands its label on, so that no number is missing from the chart.
-	next := point{at: began, run: number, label: report.Join(",", t.next.label, label)}
+	next := origin{run: number, began: began}
 	if len(t.points) > 0 {
-		next.clock = t.points[len(t.points)-1].clock
+		next.clockAtStart = t.points[len(t.points)-1].clock
 	}
 	if ab := abOf(settings.Experiment); ab != nil {
 		next.side = 1 + ab.sideOfRun(settings.Given)
 	}
-	t.currentRun = currentRun{settings: settings, next: next, live: true, counted: map[string]uint64{}}
+	// A run that never had a point hands its label on, so that no number is missing from the chart.
+	label = report.Join(",", t.label, label)
+	t.currentRun = currentRun{settings: settings, origin: next, label: label, live: true, counted: map[string]uint64{}}
 }
 
 // skip takes the label of a run that never began.
-func (t *trace) skip(label string) { t.next.label = report.Join(",", t.next.label, label) }
+func (t *trace) skip(label string) { t.label = report.Join(",", t.label, label) }
 
 func (t *trace) score(setup model.Setup, figures model.Figures) score {
 	s := scoreOf(figures, t.samples)
@@ -149,19 +167,30 @@ func (t *trace) add(sample model.Sample) {
 	if !t.plotted && sample.Live == nil {
 		return
 	}
-	p := t.next
-	p.at, p.clock = p.at.Add(sample.Elapsed), p.clock+sample.Elapsed
-	p.rate, p.flows, p.moved = sample.Live, sample.Flows, t.growth(sample)
+	from := t.origin
+	p := point{remarks: noRemarks, rate: sample.Live, clock: from.clockAtStart + sample.Elapsed, flows: sample.Flows}
+	if moved := t.growth(sample); moved != nil || t.label != "" {
+		p.remarks = &remarks{moved: moved, label: t.label}
+	}
 	if sample.Recent != nil {
 		p.times, p.bands = *sample.Recent, ui.BandsOf(sample.RecentBuckets)
-		p.timed = timingOf(sample.Total)
+		from.timed = timingOf(sample.Total)
 	}
+	p.origin = t.shared(from)
 	// A rate covers all the time since the last one, so it fills the gap before it.
 	for i := len(t.points) - 1; t.plotted && i >= 0 && t.points[i].rate == nil; i-- {
 		t.points[i].rate = sample.Live
 	}
 	t.append(p)
-	t.next.label, t.plotted = "", true
+	t.label, t.plotted = "", true
+}
+
+// shared is the last point's origin, if that is the same.
+func (t *trace) shared(from origin) *origin {
+	if count := len(t.points); count > 0 && *t.points[count-1].origin == from {
+		return t.points[count-1].origin
+	}
+	return new(from)
 }
 
 func (t *trace) growth(sample model.Sample) (moved map[string]uint64) {
@@ -181,7 +210,7 @@ func (t *trace) append(p point) {
 	if at, _ := slices.BinarySearchFunc(t.worst, p.times.Max, longer); p.times.Max > 0 && at < keptWorst {
 		// A frozen copy of the trace shares the old list.
 		kept := t.worst[:min(len(t.worst), keptWorst-1)]
-		t.worst = slices.Concat(kept[:at], []outlier{{p.times.Max, p.at, t.count()}}, kept[at:])
+		t.worst = slices.Concat(kept[:at], []outlier{{p.times.Max, p.at(), t.count()}}, kept[at:])
 	}
 	t.points = append(t.points, p)
 	if len(t.points) > keptPoints {
