@@ -5,14 +5,11 @@ package soak_test
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/bandscope/bandscope/test/internal/build"
-	"github.com/bandscope/bandscope/test/internal/enclosure"
 	"github.com/bandscope/bandscope/test/internal/terminal"
 )
 
@@ -47,6 +44,9 @@ type patient struct {
 	readings [3][]int
 }
 
+// fewestReadings give each fifth one.
+const fewestReadings = 5
+
 // judge compares the median of the second fifth, when everything has been used once, with that of the last.
 func (p *patient) judge(t *testing.T) {
 	for i, gauge := range gauges {
@@ -60,35 +60,58 @@ func (p *patient) judge(t *testing.T) {
 	}
 }
 
-func openPair(t *testing.T, name, address, options string) (*terminal.Raw, []*patient) {
-	agent := terminal.StartRaw(t, 80, 24, exec.Command(build.Binary(t), "serve", "--listen", address))
-	agent.WaitFor("Listening")
-	console := terminal.StartRaw(t, 160, 50, exec.Command(build.Binary(t), strings.Fields(address+" "+options)...))
-	console.WaitFor("null0")
-	console.Type("2")
-	console.WaitFor("Options")
-	console.Type("\r")
-	console.WaitFor("running")
-	return console, []*patient{{name: name + ", console", pid: console.Process.Pid}, {name: name + ", agent", pid: agent.Process.Pid}}
+// A pair is a console and the agent that it tests against.
+type pair struct {
+	name           string
+	console, agent *terminal.Raw
+	// restless starts a new run at every reading.
+	restless bool
 }
 
-// One pair has a single run over TCP. The other, on the null device, starts a new run at every reading.
+func (s stage) openPair(name, address, options string, restless bool) pair {
+	p := pair{name: name, agent: s.serve("node2", address), restless: restless}
+	interval := 100 * time.Millisecond / time.Duration(*haste)
+	p.console = terminal.StartRaw(s, 160, 50, s.bandscope("node1", fmt.Sprint(address, " ", options, " --interval ", interval)))
+	p.console.WaitFor("null0")
+	p.console.Type("2")
+	p.console.WaitFor("ready")
+	p.console.Type("\r")
+	p.console.WaitFor("running")
+	return p
+}
+
+// goOn waits for a frame that shows a run in progress, since the header's clock is drawn each second.
+func (p pair) goOn(t *testing.T) {
+	if text := p.console.Tail() + p.agent.Tail(); strings.Contains(text, "failed") {
+		t.Fatalf("%s: a run has failed:\n%s", p.name, text)
+	}
+	for i := 0; p.restless && i < *haste; i++ {
+		p.agent.Forget()
+		p.console.Type("r")
+		p.agent.WaitFor("started")
+	}
+	p.console.Forget()
+	p.console.WaitFor("running")
+}
+
 func TestEndurance(t *testing.T) {
-	device := build.NullDevice(t)
-	enclosure.Enter(t)
-	t.Setenv("LD_PRELOAD", device)
-	steady, first := openPair(t, "one run", "127.0.0.1:18601", "--test send_bw -c tcp --rate 1Gbit")
-	restless, second := openPair(t, "many runs", "127.0.0.1:18602", "--test write_bw -q 4 --rate 1Gbit -e")
-	patients, runs := slices.Concat(first, second), 0
-	for began := time.Now(); time.Since(began) < *duration; runs++ {
-		steady.Forget()
-		restless.Forget()
-		restless.Type("r")
-		restless.WaitFor("warm-up")
-		restless.WaitFor("running")
-		time.Sleep(time.Second)
-		if text := steady.Tail() + restless.Tail(); strings.Contains(text, "failed") || !strings.Contains(steady.Tail(), "running") {
-			t.Fatalf("after %v a run has ended:\n%s", time.Since(began), text)
+	const paced = " --rate 1Gbit -e"
+	s := newStage(t, 4)
+	pairs := []pair{
+		s.openPair("one run", "127.0.0.1:18601", "--test send_bw -c tcp --rate 1Gbit", false),
+		s.openPair("many runs", "127.0.0.1:18602", "--test write_bw -q 4"+paced, true),
+		s.openPair("one run on 4 cards and ROCm", "127.0.0.1:18603", "--test read_bw --cards all --memory rocm"+paced, false),
+		s.openPair("many runs on 4 cards and CUDA", "127.0.0.1:18604", "--test write_bw --cards all --memory cuda"+paced, true),
+	}
+	var patients []*patient
+	for _, p := range pairs {
+		patients = append(patients, &patient{name: p.name + ", console", pid: p.console.Process.Pid},
+			&patient{name: p.name + ", agent", pid: p.agent.Process.Pid})
+	}
+	rounds := 0
+	for began := time.Now(); time.Since(began) < *duration || rounds < fewestReadings; rounds++ {
+		for _, p := range pairs {
+			p.goOn(t)
 		}
 		for _, p := range patients {
 			for i, gauge := range gauges {
@@ -96,7 +119,7 @@ func TestEndurance(t *testing.T) {
 			}
 		}
 	}
-	t.Logf("%d runs in %v", runs, *duration)
+	t.Logf("%d new runs in each restless console, in %v", rounds**haste, *duration)
 	for _, p := range patients {
 		p.judge(t)
 	}

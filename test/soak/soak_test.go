@@ -14,6 +14,7 @@ import (
 
 var (
 	duration = flag.Duration("duration", 30*time.Minute, "how long the traffic lasts")
+	haste    = flag.Int("haste", 1, "from 1 to 10: how many times the usual samples and new runs the traffic has")
 	typing   = flag.Duration("typing", 3*time.Minute, "how long the random keys last")
 	seed     = flag.Uint64("seed", uint64(time.Now().Unix()), "the seed of the random keys")
 )
