@@ -5,6 +5,7 @@ package soak_test
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -20,21 +21,35 @@ var gauges = []struct {
 	allowance int
 }{
 	{"KiB resident", residentKiB, 6 << 10},
-	{"threads", entries("task"), 2},
-	{"descriptors", entries("fd"), 0},
+	{"threads", func(pid int) int { return len(entries(pid, "task")) }, 2},
+	{"descriptors", descriptors, 0},
 }
 
-func residentKiB(pid int) (resident int) {
+// residentKiB leaves out the pages of files, which the kernel drops and reads again as it likes.
+func residentKiB(pid int) int {
+	var resident, ofFiles int
 	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid))
-	_, _ = fmt.Sscan(string(text), new(int), &resident)
-	return resident * os.Getpagesize() >> 10
+	_, _ = fmt.Sscan(string(text), new(int), &resident, &ofFiles)
+	return (resident - ofFiles) * os.Getpagesize() >> 10
 }
 
-func entries(folder string) func(pid int) int {
-	return func(pid int) int {
-		found, _ := os.ReadDir(fmt.Sprintf("/proc/%d/%s", pid, folder))
-		return len(found)
+func entries(pid int, folder string) []string {
+	found, _ := filepath.Glob(fmt.Sprintf("/proc/%d/%s/*", pid, folder))
+	return found
+}
+
+// descriptors leaves out the claims on cores, which go to whichever process asks first.
+// A claim is a socket, and the files of two namespaces.
+func descriptors(pid int) (count int) {
+	for _, entry := range entries(pid, "fd") {
+		switch target, _ := os.Readlink(entry); {
+		case strings.HasPrefix(target, "user:"):
+			count--
+		case !strings.HasPrefix(target, "time:"):
+			count++
+		}
 	}
+	return count
 }
 
 // A patient is a process, with a series of readings for each gauge.
