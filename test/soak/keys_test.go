@@ -31,7 +31,7 @@ var phrases = []string{
 // screens are known by a text that only they show.
 var screens = map[string]string{
 	"Fabric": "[1 Fabric]", "Test": "[2 Test]", "History": "[3 History]", "Mesh": "[4 Mesh]", "Subnet": "[5 Subnet]",
-	"Accept": "[6 Accept]", "Watch": "Traffic of every port", "Sweep": "Sweep of ", "Suite": "Suite quick",
+	"Accept": "[6 Accept]", "Watch": "Traffic of every port", "Sweep": "Sweep of ", "Suite": "Suite suite.toml",
 	"Topology": "Topology of",
 }
 
