@@ -32,7 +32,7 @@ var phrases = []string{
 var screens = map[string]string{
 	"Fabric": "[1 Fabric]", "Test": "[2 Test]", "History": "[3 History]", "Mesh": "[4 Mesh]", "Subnet": "[5 Subnet]",
 	"Accept": "[6 Accept]", "Watch": "Traffic of every port", "Sweep": "Sweep of ", "Suite": "Suite suite.toml",
-	"Topology": "Topology of",
+	"Topology": "Topology of", "Subnet with a map": " switches  ", "Accept with results": "Cards · ",
 }
 
 // A census counts the strikes after which each screen was drawn.
