@@ -31,6 +31,8 @@ func TestPerftestReleasesThroughRDMACM(t *testing.T) {
 		for _, command := range []string{
 			"ib_write_bw -R -T 32 -s 4096 -n 50", "ib_read_bw -z -q 2 -s 4096 -n 50", "ib_send_bw -R -b -q 2 -s 4096 -n 50",
 			"ib_write_lat -R -s 4096 -n 50", "ib_send_lat -R -c UD -s 512 -n 50",
+			"ib_read_bw -R -s 4096 -D 2", "ib_atomic_bw -R -n 50", "ib_read_lat -R -n 50", "ib_atomic_lat -z -n 50",
+			"ib_write_bw -z -b -s 4096 -n 50", "ib_send_bw -z -c UD -s 512 -n 50", "ib_send_lat -z -n 50",
 		} {
 			t.Run(command, func(t *testing.T) {
 				_, ours := runPerftest(t, stock.prefix, "bandscope ", command)
