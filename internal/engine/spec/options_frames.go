@@ -18,7 +18,10 @@ const (
 )
 
 // The first UDP or TCP ports of the two ends, unless they are given.
-const InitiatorFramePort, TargetFramePort = 20000, 40000
+const (
+	InitiatorFramePort = 20000
+	TargetFramePort    = 40000
+)
 
 // longestFlowCycle bounds the frames that are addressed before a run.
 const longestFlowCycle = 1 << 18

@@ -150,8 +150,7 @@ static int build_queue_pair(struct command *command, struct queue_pair *queue_pa
 		return EINVAL;
 	TAKE(command->driver_in, efa_ibv_create_qp, own);
 	/* The installed header ends before the flags, of which this is the first. */
-	queue_pair->unsolicited =
-		command->driver_in.size > 16 && command->driver_in.bytes[16] & 1;
+	queue_pair->unsolicited = command->driver_in.size > 16 && command->driver_in.bytes[16] & 1;
 	if (queue_pair->unsolicited)
 		report_feature("unsolicited writes");
 	struct ring_keys sends =

@@ -56,7 +56,8 @@ static int open_card(struct command *command)
 	     .response_length = sizeof(struct mlx5_ib_alloc_ucontext_resp), .cqe_version = 1,
 	     .cmds_supp_uhw =
 		     MLX5_USER_CMDS_SUPP_UHW_QUERY_DEVICE | MLX5_USER_CMDS_SUPP_UHW_CREATE_AH,
-	     .log_uar_size = 12, .num_uars_per_page = 1, .num_dyn_bfregs = 1024, .dump_fill_mkey = NULL_KEY,
+	     .log_uar_size = 12, .num_uars_per_page = 1, .num_dyn_bfregs = 1024,
+	     .dump_fill_mkey = NULL_KEY,
 	     .comp_mask = settings.features ? MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_DUMP_FILL_MKEY : 0);
 	return 0;
 }

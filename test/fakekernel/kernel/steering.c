@@ -71,7 +71,7 @@ static struct headers read_headers(const struct pieces *frame)
 	if (seen.link.ether_type == htons(ETHERTYPE_IP)) {
 		seen.protocol = seen.ipv4.proto = at[9];
 		memcpy(&seen.ipv4, at + 12, 8);
-		at += (at[0] & 0xf) * 4;
+		at += (size_t)(at[0] & 0xf) * 4;
 	} else if (seen.link.ether_type == htons(ETHERTYPE_IPV6)) {
 		seen.protocol = seen.ipv6.next_hdr = at[6];
 		memcpy(&seen.ipv6, at + 8, 32);

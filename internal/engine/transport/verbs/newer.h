@@ -1,4 +1,4 @@
-/* Structures of a newer rdma-core than the one that bandscope is built with, under names of their own. */
+/* Structures of a newer rdma-core than the build has, under names of their own. */
 #ifndef BANDSCOPE_NEWER_H
 #define BANDSCOPE_NEWER_H
 

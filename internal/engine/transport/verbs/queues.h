@@ -39,8 +39,8 @@ enum trait {
 	/* Each request names the remote SRQ, or the DC target. */
 	XRC = 1 << 16,
 	DC = 1 << 17,
-	NUMBERED = 1 << 18, /* a ping's immediate data is its number */
-	DC_STREAMS = 1 << 24, /* requests take a DC initiator's streams in turn */
+	NUMBERED = 1 << 18,    /* a ping's immediate data is its number */
+	DC_STREAMS = 1 << 24,  /* requests take a DC initiator's streams in turn */
 	UNSOLICITED = 1 << 25, /* a message uses up no receive */
 };
 
