@@ -1,6 +1,7 @@
 package subnet
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -9,8 +10,9 @@ import (
 )
 
 const (
-	// Subnet packets have no flow control, and compete with the manager's.
-	mostOutstanding = 2
+	// Subnet packets have no flow control, and compete with the manager's. OpenSM has four outstanding by default,
+	// and ibnetdiscover two, in both cases perhaps all at one node.
+	mostOutstanding, mostAtOneNode = 4, 2
 	// A node that has missed so many requests in a row is sent no more.
 	mostMisses = 3
 	// Every cable of a silent switch costs a timeout, so after the first few they are shorter.
@@ -76,7 +78,7 @@ func (x *exchange) finish(ctx context.Context) error {
 		switch {
 		case len(x.ready) > 0:
 			shift(&x.ready)()
-		case len(x.queued) > 0 && len(x.outstanding) < mostOutstanding:
+		case len(x.queued) > 0 && x.hasRoomFor(x.queued[0]):
 			x.send(shift(&x.queued))
 		case len(x.outstanding) == 0:
 			return nil
@@ -88,6 +90,16 @@ func (x *exchange) finish(ctx context.Context) error {
 	}
 	x.drain()
 	return ctx.Err()
+}
+
+func (x *exchange) hasRoomFor(next *errand) bool {
+	atNode := 0
+	for _, sent := range x.outstanding {
+		if sent.to.lid == next.to.lid && bytes.Equal(sent.to.path, next.to.path) {
+			atNode++
+		}
+	}
+	return len(x.outstanding) < mostOutstanding && atNode < mostAtOneNode
 }
 
 func shift[T any](queue *[]T) (first T) {

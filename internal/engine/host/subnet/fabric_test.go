@@ -1,6 +1,7 @@
 package subnet
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/topology"
 )
 
@@ -18,8 +20,8 @@ import (
 type mockWire struct {
 	respond func(mad []byte) []byte
 	answers [][]byte
-	// sent counts requests, and deepest is the most answers that ever waited.
-	sent, deepest int
+	// sent counts requests. deepest is the most answers that ever waited, and deepestAtNode those of one node.
+	sent, deepest, deepestAtNode int
 }
 
 func (w *mockWire) send(mad []byte, _ int, _ patience) error {
@@ -32,6 +34,8 @@ func (w *mockWire) send(mad []byte, _ int, _ patience) error {
 	if answer := w.respond(mad); answer != nil {
 		w.answers = append(w.answers, answer)
 		w.deepest = max(w.deepest, len(w.answers))
+		isFromNode := func(other []byte) bool { return bytes.Equal(other[pathAt:], answer[pathAt:]) }
+		w.deepestAtNode = max(w.deepestAtNode, len(lists.Filter(w.answers, isFromNode)))
 	}
 	return nil
 }
@@ -76,13 +80,23 @@ func TestAWalkEndsAtItsLimits(t *testing.T) {
 				t.Fatal(err)
 			}
 			s := answer.Subnet
-			if len(s.Silent) == 0 || !strings.Contains(strings.Join(s.Notes, ""), note) || w.deepest > 2 ||
-				time.Since(began) > 90*time.Second {
-				t.Errorf("%d silent after %s, %d outstanding, with the notes %q",
-					len(s.Silent), time.Since(began), w.deepest, s.Notes)
+			if len(s.Silent) == 0 || !strings.Contains(strings.Join(s.Notes, ""), note) || time.Since(began) > 90*time.Second {
+				t.Errorf("%d silent after %s, with the notes %q", len(s.Silent), time.Since(began), s.Notes)
 			}
 		})
 	}
+}
+
+func TestAWalkHasFewRequestsOutstanding(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := endless(8, 2)
+		if _, err := survey(t.Context(), w.exchange(), Question{Subject: wholeSubnet}, nil); err != nil {
+			t.Fatal(err)
+		}
+		if w.deepest != 4 || w.deepestAtNode != 2 {
+			t.Errorf("%d were outstanding, and %d at one node; want 4 and 2", w.deepest, w.deepestAtNode)
+		}
+	})
 }
 
 func TestAWalkStopsAtTheMostPorts(t *testing.T) {
