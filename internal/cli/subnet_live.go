@@ -23,6 +23,9 @@ func (c Subnet) Route(ctx context.Context, from, to string) error {
 		if err = cmp.Or(startErr, err); err != nil {
 			return err
 		}
+		if start == end {
+			return Usagef("%q and %q are both %s, so no cable lies between them", from, to, s.Name(start))
+		}
 		trip := subnetview.RoundTrip{Subnet: s}
 		trip.There.Route, trip.There.Err = topology.TraceLive(ctx, fabric, s, start, end)
 		trip.Back.Route, trip.Back.Err = topology.TraceLive(ctx, fabric, s, end, start)

@@ -62,7 +62,7 @@ func (x Index) Records(name string) ([]Record, error) {
 	}
 	headers, err := x.Find(name)
 	if errors.Is(err, store.ErrNoMatch) && !store.IsReserved(name) {
-		err = fmt.Errorf("%w %q, and there is no such file; `bandscope history` lists the runs", store.ErrNoMatch, name)
+		err = x.explainNoMatch(name)
 	}
 	if err != nil {
 		return nil, err
@@ -72,6 +72,14 @@ func (x Index) Records(name string) ([]Record, error) {
 		return nil, fmt.Errorf("no record of %q can be read", name)
 	}
 	return records, nil
+}
+
+func (x Index) explainNoMatch(name string) error {
+	if x.Store.Subnets().Index(func(error) {}).Holds(name) {
+		return fmt.Errorf("%w %q: that is a discovery, which `bandscope subnet --record` shows and "+
+			"`bandscope subnet diff` compares", store.ErrNoMatch, name)
+	}
+	return fmt.Errorf("%w %q, and there is no such file; `bandscope history` lists the runs", store.ErrNoMatch, name)
 }
 
 // Load reads the records of headers, and leaves out those that are damaged.

@@ -55,3 +55,16 @@ func TestADiscoveryBetweenRunsHidesNoChange(t *testing.T) {
 		t.Errorf("%v\n%s", err, &table)
 	}
 }
+
+func TestADiscoveryIsNotTakenForAMissingRun(t *testing.T) {
+	from := store.Store{Folder: t.TempDir()}
+	if err := sampleDiscovery().Save(from); err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]string{"installed": "subnet diff", "070000": "subnet diff", "other": "no such file"} {
+		_, err := NewIndex(from, func(err error) { t.Error(err) }).Records(name)
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q in it", name, err, want)
+		}
+	}
+}

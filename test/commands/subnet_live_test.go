@@ -34,6 +34,7 @@ func TestSubnetCommandsOnTheSimulator(t *testing.T) {
 	}
 	run(0, "subnet route node1 node14", `leaf4:2 +→ node14 mlx5_0 +4xHDR`)
 	run(2, "subnet route node leaf1", `a part of node1 mlx5_0 \(LID 1\)`)
+	run(2, "subnet route node1 1", `are both node1 mlx5_0`)
 	run(0, "subnet watch -D 1s --json", `"ports":48,"unanswered":0`)
 	sim.Do(t, `Unlink "leaf3"[6]`, "sweep")
 	run(3, "subnet diff last --errors=false", "unplugged +leaf3:6 - spine2:3")
