@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -203,7 +204,7 @@ func judgeTrait(t trait, holders map[string][]string, total int) (findings []Fin
 		for _, host := range holders[value] {
 			findings = append(findings, Finding{
 				host, t.check, t.subject, Warn,
-				fmt.Sprintf("%s here, but %s on %d of %d hosts", value, usual, len(holders[usual]), total),
+				WordOddity(value, usual, len(holders[usual]), total),
 				"compare `bandscope devices` here and on " + holders[usual][0],
 			})
 		}
@@ -229,4 +230,21 @@ func FoldHosts(findings []Finding, hosts int) []Finding {
 		}
 	}
 	return append(shared, own...)
+}
+
+// WordOddity is the Detail of a host that differs from most. Stored acceptances hold it, so ReadOddity must go on
+// reading these words.
+func WordOddity(here, usual string, usualHosts, hosts int) string {
+	return fmt.Sprintf("%s here, but %s on %d of %d hosts", here, usual, usualHosts, hosts)
+}
+
+var oddityPattern = regexp.MustCompile(`^(.*) here, but (.*) on \d+ of \d+ hosts$`)
+
+// ReadOddity undoes WordOddity.
+func ReadOddity(detail string) (here, usual string, found bool) {
+	values := oddityPattern.FindStringSubmatch(detail)
+	if values == nil {
+		return "", "", false
+	}
+	return values[1], values[2], true
 }

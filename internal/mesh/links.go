@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/bandscope/bandscope/engine/model"
+	"github.com/bandscope/bandscope/internal/engine/endpoint"
 	"github.com/bandscope/bandscope/internal/engine/run"
 	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/store"
@@ -131,6 +132,10 @@ func (r *Run) outcomeOf(m *Map, rail *Rail, test *finishedTest) outcome {
 	}
 	if r.OnlyMedians && hasUntouchedMedian(result.Latency) {
 		run.starved = [2]bool{}
+	}
+	if endpoint.IsBusy(result.Error) {
+		atSender := endpoint.IsBusyAt(result.Error, r.Hosts[l.From])
+		return outcome{starved: [2]bool{sending: atSender, receiving: !atSender}}
 	}
 	if result.Error != "" || !run.tested() {
 		return outcome{cause: m.cause(cmp.Or(result.Error, noFigure))}

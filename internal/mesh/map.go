@@ -73,7 +73,8 @@ type outcome struct {
 	missed, unjudged bool
 	// inner means that the two ends were one host under two names.
 	inner bool
-	// starved tells, for the sender and the receiver, that its poller was kept off its core.
+	// starved tells, for the sender and the receiver, that its poller was kept off its core, or that its agent was
+	// running a test for someone else.
 	starved [2]bool
 }
 

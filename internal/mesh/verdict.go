@@ -158,10 +158,10 @@ func (m *Map) conclusions() []string {
 func (m *Map) doubts() (lines []string) {
 	_, lines = m.subnetDoubts()
 	if m.Busy != nil {
-		lines = append(lines, "Busy hosts, whose pollers were kept off their cores in run after run: "+
-			text.Printable(someOf(m.Busy))+". Stop the other work there, or raise the CPU quota.")
+		lines = append(lines, "Busy hosts, whose pollers were kept off their cores, or whose agents had other tests, "+
+			"in run after run: "+text.Printable(someOf(m.Busy))+". Stop the other work there, or raise the CPU quota.")
 	}
-	lines = append(lines, m.count(outcome.isStarved).told("Links that are not judged, since a poller was starved")...)
+	lines = append(lines, m.count(outcome.isStarved).told("Links that are not judged, since a host was busy")...)
 	if count := m.unconfirmed(); count > 0 {
 		lines = append(lines, fmt.Sprintf("Outliers that are neither confirmed nor cleared: %d.%s", count,
 			when(m.Blames != nil, " They were too many or too unsteady; a longer -D steadies the figures.")))

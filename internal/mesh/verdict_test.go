@@ -83,7 +83,12 @@ var faultCases = []verdictCase{
 var doubtCases = []verdictCase{
 	{"a busy host", AllPairs, 8, func(r *model.Result, l Link, _ int) { starve(r, l, 2) }, "1 busy host", "", "after run: 2. Stop the other work"},
 	{"a busy receiver of many", ManyToOne, 4, func(r *model.Result, l Link, _ int) { starve(r, l, 0) }, "1 busy host", "", "was starved on 0"},
-	{"all hosts busy", AllPairs, 3, func(r *model.Result, l Link, _ int) { starve(r, l, l.From) }, "3 busy hosts", "", "a poller was starved: 6"},
+	{"all hosts busy", AllPairs, 3, func(r *model.Result, l Link, _ int) { starve(r, l, l.From) }, "3 busy hosts", "", "a host was busy: 6"},
+	{"an agent with another's test", AllPairs, 8, func(r *model.Result, l Link, _ int) {
+		if l.touches(2) {
+			*r = model.Result{Status: model.Failed, Error: "on 2: the agent is busy with write_bw"}
+		}
+	}, "1 busy host", "", "after run: 2. Stop the other work"},
 	{"a threshold that cannot be judged", Ring, 3, func(r *model.Result, _ Link, _ int) {
 		r.Verdict = model.VerdictFailed
 	}, "3 links not judged", "", "could not be judged: 3"},

@@ -84,7 +84,7 @@ func (b *bookings) try(user, group string, wanted booking) (<-chan struct{}, err
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	if b.held.tests > 0 && (group != b.group || group == "") {
-		return b.freed, fmt.Errorf("the agent is busy with %s, started %s ago; wait for that to end, "+
+		return b.freed, fmt.Errorf(endpoint.Busy+" with %s, started %s ago; wait for that to end, "+
 			"or start a second agent with `bandscope serve --listen :PORT`", b.user, time.Since(b.since).Round(time.Second))
 	}
 	if err := b.held.plus(wanted, 1).check(); err != nil {

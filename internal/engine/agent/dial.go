@@ -78,9 +78,9 @@ func explainHandshake(address, token string, tokenErr, err error) error {
 	case !errors.Is(err, errOtherToken):
 		return fmt.Errorf("what listens at %s is not a bandscope agent (%s); check the port", address, text.Strip(err.Error()))
 	case tokenErr != nil:
-		return fmt.Errorf("the agent at %s needs a token, but %w", address, tokenErr)
+		return fmt.Errorf("the agent at %s %s, but %w", address, endpoint.NeedsToken, tokenErr)
 	case token == "" || token == NoToken:
-		return fmt.Errorf("the agent at %s needs a token and this end has none; %s", address, advice)
+		return fmt.Errorf("the agent at %s %s and this end has none; %s", address, endpoint.NeedsToken, advice)
 	}
-	return fmt.Errorf("wrong token for the agent at %s; %s", address, advice)
+	return fmt.Errorf("%s at %s; %s", endpoint.WrongToken, address, advice)
 }

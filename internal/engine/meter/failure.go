@@ -6,6 +6,8 @@ import "C"
 import (
 	"fmt"
 	"unsafe"
+
+	"github.com/bandscope/bandscope/internal/engine/endpoint"
 )
 
 // Failure is the first thing that went wrong in a loop. A payload that differs from its pattern is worded
@@ -20,7 +22,7 @@ func (f *Failure) Error() string {
 	if f.Kind != C.FAILED_VERIFY {
 		return fmt.Sprintf("a polling loop failed (kind %d, code %d)", f.Kind, f.Code)
 	}
-	return fmt.Sprintf("verification failed: message %d of connection %d has %#02x at offset %d, where %#02x belongs",
+	return fmt.Sprintf(endpoint.Corruption+": message %d of connection %d has %#02x at offset %d, where %#02x belongs",
 		f.Label%Label(1)+1, f.Label/Label(1)+1, f.Found, f.Offset, f.Wanted)
 }
 

@@ -59,18 +59,18 @@ func (l *Lane) Explain(err error) error {
 	case C.FAILED_COPY:
 		return e.gpu.CopyError(f.Code)
 	case C.FAILED_BOUNDS:
-		return errors.New("verification failed: bytes past the end of the message were changed")
+		return errors.New(endpoint.Corruption + ": bytes past the end of the message were changed")
 	case C.FAILED_ENTRY:
 		if f.Code == C.ENTRY_UNASKED {
-			return errors.New("verification failed: a completion came that nothing had asked for")
+			return errors.New(endpoint.Corruption + ": a completion came that nothing had asked for")
 		}
-		return fmt.Errorf("verification failed: a receive's completion has "+entryFaults[f.Code], f.Found, f.Wanted)
+		return fmt.Errorf(endpoint.Corruption+": a receive's completion has "+entryFaults[f.Code], f.Found, f.Wanted)
 	case C.FAILED_ATOMIC:
 		did := "left"
 		if f.Code == C.ATOMIC_FETCHED {
 			did = "fetched"
 		}
-		return fmt.Errorf("verification failed: atomic %d %s %d in element %d, where the model has %d",
+		return fmt.Errorf(endpoint.Corruption+": atomic %d %s %d in element %d, where the model has %d",
 			f.Label+1, did, int64(f.Found), f.Offset, int64(f.Wanted))
 	}
 	return err
