@@ -97,8 +97,17 @@ type Host struct {
 	Cards []Card `json:"cards"`
 	// Checks are the doctor's that did not pass, and those in which the host differs from the others.
 	Checks []doctor.Finding `json:"checks,omitzero"`
+	// Corrupted are the cards on which an earlier acceptance found corrupt data, whether or not they are here now.
+	Corrupted []Identity `json:"earlier_corruption,omitzero"`
 	// Verdict is empty for a host that is neither sound nor faulty.
 	Verdict model.Verdict `json:"verdict,omitzero"`
+}
+
+// An Identity tells a card from one that has taken its place.
+type Identity struct {
+	// Name is its device and port.
+	Name string `json:"name,omitzero"`
+	GUID string `json:"guid,omitzero"`
 }
 
 // A Card is one port that may carry traffic: what it is, and what it did. What is not known is zero.
@@ -156,7 +165,7 @@ type Card struct {
 // A SetbackKind says how a card fell short.
 type SetbackKind string
 
-// The kinds of setback. StarvedRun is no evidence of a fault: it leaves the card unproven.
+// The kinds of setback. StarvedRun, that of a busy host, is no evidence of a fault: it leaves the card unproven.
 const (
 	SlowRun    SetbackKind = "slow"
 	FailedRun  SetbackKind = "failed"
@@ -171,6 +180,7 @@ type Setback struct {
 	// Receiving tells the direction.
 	Receiving bool `json:"receiving,omitzero"`
 	// Partners are the Host.Name of those that it was seen with, and PartnerCard is the first one's device and port.
+	// The figure and the error are those with the first.
 	Partners    []string `json:"partners"`
 	PartnerCard string   `json:"partner_card,omitzero"`
 	// Shared means that no run told it from its first partner, as between only two hosts or where every host is slow.

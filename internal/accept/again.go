@@ -125,16 +125,19 @@ func (a *Acceptance) scope() (places []int) {
 const earlierCorruption = "earlier-corruption"
 
 // renew takes a host as it is now. A run without corrupt data does not prove that a card has been mended, so one that
-// is still there keeps a warning.
+// is still there keeps a warning, also when the host was down for a while.
 func (h *Host) renew(now Host) {
+	now.Corrupted = h.Corrupted
 	for _, card := range h.Cards {
-		name := portName(&card)
-		corrupted := slices.ContainsFunc(card.Setbacks, func(s Setback) bool { return s.Kind == CorruptRun }) ||
-			slices.ContainsFunc(h.Checks, func(f doctor.Finding) bool { return f.Check == earlierCorruption && f.Subject == name })
-		isSame := func(other Card) bool { return portName(&other) == name && other.GUID == card.GUID }
-		if corrupted && slices.ContainsFunc(now.Cards, isSame) {
+		corrupts := slices.ContainsFunc(card.Setbacks, func(s Setback) bool { return s.Kind == CorruptRun })
+		if corrupts && !slices.Contains(now.Corrupted, card.identity()) {
+			now.Corrupted = append(now.Corrupted, card.identity())
+		}
+	}
+	for _, card := range now.Cards {
+		if slices.Contains(now.Corrupted, card.identity()) {
 			now.Checks = append(now.Checks, doctor.Finding{
-				Host: h.Name, Check: earlierCorruption, Subject: name, Status: doctor.Warn,
+				Host: h.Name, Check: earlierCorruption, Subject: portName(&card), Status: doctor.Warn,
 				Detail: "data was corrupted on it in an earlier acceptance, and it is still the same card",
 				Fix:    "unless the cause was found and mended, replace the card: corruption may not come again in a short run",
 			})
@@ -142,3 +145,5 @@ func (h *Host) renew(now Host) {
 	}
 	*h = now
 }
+
+func (c *Card) identity() Identity { return Identity{portName(c), c.GUID} }

@@ -175,8 +175,15 @@ func (c Config) validateTests() error {
 				return fmt.Errorf("%s does not apply to the %s step: %s", name, step, reason)
 			}
 		}
-		if err := spec.Validate(tests.of(step, time.Second)); err != nil && !c.Plans[step].Off {
+		if c.Plans[step].Off {
+			continue
+		}
+		test := tests.of(step, time.Second)
+		if err := spec.Validate(test); err != nil {
 			return fmt.Errorf("the %s step: %w", step, err)
+		}
+		if test.Duration > c.Goals.Budget {
+			return fmt.Errorf("one test of the %s step takes %v, and the whole budget is %v", step, test.Duration, c.Goals.Budget)
 		}
 	}
 	return nil

@@ -47,6 +47,9 @@ func TestAFileIsRefusedWithItsLine(t *testing.T) {
 	for file, want := range map[string]string{
 		"\nbugdet = 5":                                 `line 2: "bugdet" is no key`,
 		"budget = \"soon\"":                            "line 1: budget: ",
+		"[latency]\nmax-latency = 5us":                 "line 2: max-latency holds for the whole acceptance",
+		"subnet.enabled = false":                       `"enabled" in a table [subnet]`,
+		"duration = 1h\nbudget = 10s":                  "takes 1h0m0s, and the whole budget is 10s",
 		"format = 2":                                   "line 1: it has format",
 		"size = [1, 2]":                                "line 1: size: ",
 		"[thresholds]":                                 "line 1: [thresholds] is no step",

@@ -18,6 +18,9 @@ const largestFile = 1 << 20
 // patterns are those that grade each link.
 var patterns = []mesh.Pattern{mesh.AllPairs, mesh.Quick, mesh.Ring, mesh.Cables}
 
+// settingKeys go above the tables.
+var settingKeys = slices.Concat([]string{"format"}, GoalNames, Options)
+
 // ReadFile takes the settings of a TOML file: what Set takes, and then a table for each step that it changes.
 func (c *Config) ReadFile(path string) error {
 	content, err := bounded.ReadFile(path, largestFile)
@@ -53,10 +56,12 @@ func (c *Config) read(content []byte) error {
 }
 
 func (c *Config) takeSetting(pair tomlfile.Pair) error {
-	keys, text := slices.Concat([]string{"format"}, GoalNames, Options), strings.Join(pair.Values, ",")
-	switch {
-	case !slices.Contains(keys, pair.Key):
-		return fmt.Errorf("%.64q is no key above the tables; the keys are %s", pair.Key, strings.Join(keys, ", "))
+	text := strings.Join(pair.Values, ",")
+	switch step, key, _ := strings.Cut(pair.Key, "."); {
+	case key != "" && slices.Contains(Steps, StepName(step)):
+		return fmt.Errorf("write %.64q as the key %.64q in a table [%s]", pair.Key, key, step)
+	case !slices.Contains(settingKeys, pair.Key):
+		return fmt.Errorf("%.64q is no key above the tables; the keys are %s", pair.Key, strings.Join(settingKeys, ", "))
 	case pair.Key == "format" && text != "1":
 		return fmt.Errorf("it has format %.64q, and this bandscope reads format 1", text)
 	case pair.Key == "format":
@@ -81,6 +86,9 @@ func (c *Config) takeTable(table tomlfile.Table) error {
 	var changes Plan
 	for _, pair := range table.Pairs {
 		if keys := keysOf(step); !slices.Contains(keys, pair.Key) {
+			if slices.Contains(settingKeys, pair.Key) {
+				return tomlfile.FaultAt(pair.Line, "%s holds for the whole acceptance, so it goes above the first table", pair.Key)
+			}
 			return tomlfile.FaultAt(pair.Line, "%.64q is no key of [%s], which takes %s", pair.Key, step, strings.Join(keys, ", "))
 		}
 		if err := changes.set(step, pair.Key, strings.Join(pair.Values, ",")); err != nil {

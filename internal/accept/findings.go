@@ -22,7 +22,7 @@ func (q *inquiry) finding(f *fault) Finding {
 	}
 	switch {
 	case f.everywhere:
-		found.Summary, found.Fix = q.widespreadSummary(f), everywhereFix
+		found.Summary, found.Fix = q.widespreadSummary(f), cmp.Or(f.sharedFix(), everywhereFix)
 		found.Card = q.someRails(f)
 	case f.scope == elsewhere:
 		found.SwitchPort = f.part
@@ -38,6 +38,19 @@ func (q *inquiry) finding(f *fault) Finding {
 		*words = text.Printable(*words)
 	}
 	return found
+}
+
+// RestsOnTraffic holds if only steps that send traffic found it.
+func (f Finding) RestsOnTraffic() bool {
+	return !slices.ContainsFunc(f.Steps, func(step StepName) bool { return !slices.Contains(trafficSteps, step) })
+}
+
+// sharedFix is one that all of a fault's clues have.
+func (f *fault) sharedFix() string {
+	if slices.ContainsFunc(f.clues, func(c clue) bool { return c.fix != f.lead().fix }) {
+		return ""
+	}
+	return f.lead().fix
 }
 
 // ownSummary has each direction that any step found.

@@ -68,8 +68,13 @@ var fixes = map[string]string{
 }
 
 const (
-	pathFix       = "trace the route between the two, as with `bandscope subnet route`, and check the cables on it"
-	groupFix      = "check the cables up from the switch that these hosts share"
+	pathFix     = "trace the route between the two, as with `bandscope subnet route`, and check the cables on it"
+	groupFix    = "check the cables up from the switch that these hosts share"
+	togetherFix = "look at what the host's cards share, as with `bandscope topo`: PCIe uplinks, sockets, the way to the " +
+		"GPUs, and cores that other work takes"
+	gpuFix = "the card works from host memory, so look at the GPUs' driver and GPUDirect, as with `bandscope topo`; " +
+		"--memory host leaves the GPUs out"
+	tokenFix      = "give this host and the agent the same token"
 	everywhereFix = "look at what all hosts share: BIOS and PCIe settings, the MTU, and the switches' uplinks and " +
 		"flow control; `bandscope tune` finds the options that a link needs"
 )

@@ -2,6 +2,7 @@ package accept
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/doctor"
@@ -82,6 +83,30 @@ func (c Conclusion) Failures() int {
 	return len(lists.Filter(c.Findings, func(f Finding) bool { return f.Status == doctor.Fail }))
 }
 
+// An Outcome is a verdict in a word for people. It tells a cluster with a fault from one that was not shown to be sound.
+type Outcome string
+
+// The outcomes. All but the first have failed.
+const (
+	Passed     Outcome = "PASSED"
+	Failed     Outcome = "FAILED"
+	Unfinished Outcome = "UNFINISHED"
+	Unsure     Outcome = "UNSURE"
+)
+
+// Outcome goes by the latest judging.
+func (a *Acceptance) Outcome() Outcome {
+	switch {
+	case a.Verdict == model.VerdictPassed:
+		return Passed
+	case a.Failures() > 0:
+		return Failed
+	case !a.Finished():
+		return Unfinished
+	}
+	return Unsure
+}
+
 func (a *Acceptance) brief(faulty int) string {
 	hosts, failures := units.Several(len(a.Hosts), "host"), a.Failures()
 	var words, doubts, warnings string
@@ -95,8 +120,11 @@ func (a *Acceptance) brief(faulty int) string {
 	default:
 		words = fmt.Sprintf("%d of %s sound", len(a.Hosts), hosts)
 	}
+	hadTraffic := func(step Step) bool { return slices.Contains(trafficSteps, step.Name) && step.State != Skipped }
 	if a.Unjudged != nil {
 		doubts = "not all judged"
+	} else if failures == 0 && !slices.ContainsFunc(a.Steps, hadTraffic) {
+		doubts = "but no traffic was sent"
 	}
 	if count := len(a.Findings) - failures; count > 0 {
 		warnings = units.Several(count, "warning")

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/bandscope/bandscope/internal/doctor"
+	"github.com/bandscope/bandscope/internal/engine/endpoint"
 	"github.com/bandscope/bandscope/internal/lists"
 )
 
@@ -27,13 +28,16 @@ func (q *inquiry) weighHosts() {
 }
 
 func (q *inquiry) recordGone(host int, step StepName, why string) {
-	summary := "the host does not answer"
-	if step != Doctor {
-		summary = "the host was lost while it was tested"
+	c := clue{step: step, kind: unreachableKind, status: doctor.Fail, at: place{host: host}, evidence: why}
+	switch {
+	case endpoint.IsTokenRefusal(why):
+		c.summary, c.fix = "the agent does not admit this host", tokenFix
+	case step == Doctor:
+		c.summary = "the host does not answer"
+	default:
+		c.summary = "the host was lost while it was tested"
 	}
-	q.record(clue{
-		step: step, kind: unreachableKind, status: doctor.Fail, at: place{host: host}, summary: summary, evidence: why,
-	})
+	q.record(c)
 }
 
 // stepOfLoss is the first step that has nothing of a host.
@@ -136,16 +140,13 @@ func (q *inquiry) placeOf(host int, subject string) place {
 	return place{host: host, device: subject}
 }
 
-var differencePattern = regexp.MustCompile(`^(.*) here, but (.*) on \d+ of \d+ hosts$`)
-
 // weighDifference fails a host that has less than most. One that has more, as a new spare part may, is only reported.
 func (q *inquiry) weighDifference(c *clue) {
 	c.step = Inventory
-	values := differencePattern.FindStringSubmatch(c.evidence)
-	if values == nil {
+	here, usual, found := doctor.ReadOddity(c.evidence)
+	if !found {
 		return
 	}
-	here, usual := values[1], values[2]
 	order := slices.Compare(numbersIn(here), numbersIn(usual))
 	less, differs := order < 0, func(what string) string {
 		return fmt.Sprintf("%s is %s, and most hosts' is %s", what, here, usual)

@@ -22,8 +22,8 @@ type doubt struct {
 }
 
 const (
-	starvedDoubt = "The %s step is not judged on %s, since pollers were kept off their cores. " +
-		"Stop the other work there, or raise the CPU quota."
+	starvedDoubt = "The %s step is not judged on %s, since pollers were kept off their cores or an agent had " +
+		"another test. Stop the other work there, or raise the CPU quota."
 	unsteadyDoubt = "The %s step left outliers of %s neither confirmed nor cleared. A longer -D steadies the figures."
 	absentDoubt   = "The %s step has no sound figure for some cards of %s."
 )
@@ -76,7 +76,7 @@ func (q *inquiry) doubtMeshes(s *survey) {
 
 // doubtCards finds the cards that Load or Verify has neither a figure nor a setback for.
 func (q *inquiry) doubtCards(step Step) {
-	if step.State != Done || step.LeftOut != nil || step.Name != Load && step.Name != Verify {
+	if step.State != Done || step.Name != Load && step.Name != Verify {
 		return
 	}
 	for i, host := range q.Hosts {

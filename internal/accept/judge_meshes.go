@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/bandscope/bandscope/internal/doctor"
+	"github.com/bandscope/bandscope/internal/engine/endpoint"
 	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/mesh"
 	"github.com/bandscope/bandscope/internal/report"
@@ -227,7 +228,7 @@ func (t *trial) rate() string {
 func percent(share float64) string { return fmt.Sprintf("%d%%", int(100*share+1e-4)) }
 
 func failureKindOf(cause string) string {
-	if strings.Contains(cause, "verification failed") {
+	if endpoint.IsCorruption(cause) {
 		return corruptionKind
 	}
 	return failureKind

@@ -1,10 +1,12 @@
 package accept
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/bandscope/bandscope/internal/doctor"
+	"github.com/bandscope/bandscope/internal/engine/spec"
 	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/report"
 )
@@ -91,8 +93,17 @@ func (q *inquiry) setbackClue(host int, card Card, setback Setback) clue {
 			c.evidence += "; the limit is " + setback.Limit.Detail
 			c.hop = hopPattern.FindString(setback.Limit.Detail)
 		}
+		if alone := card.alone(setback.Receiving); alone >= t.goal && t.goal > 0 {
+			c.evidence += "; by itself it has " + report.Figure(alone, false)
+			c.fix = togetherFix
+		}
 	default:
 		c.kind, c.evidence = failureKind, c.evidence+" failed: "+setback.Error
+		onGPU := setback.Step == Load && card.Memory != spec.HostMemory
+		meshOnHost := cmp.Or(q.step(Bandwidth).Spec.Memory, spec.HostMemory) == spec.HostMemory
+		if onGPU && meshOnHost && card.alone(setback.Receiving) > 0 {
+			c.fix = gpuFix
+		}
 	}
 	if len(setback.Partners) > 1 {
 		c.evidence += "; the same with " + Ranges(setback.Partners[1:])
@@ -101,6 +112,14 @@ func (q *inquiry) setbackClue(host int, card Card, setback Setback) clue {
 		c.ways = [2]bool{!setback.Receiving, setback.Receiving}
 	}
 	return c
+}
+
+// alone is what a card did in the bandwidth mesh, which loads one card of a host at a time.
+func (c *Card) alone(receiving bool) float64 {
+	if receiving {
+		return c.Receives
+	}
+	return c.Sends
 }
 
 func knownRate(bitsPerSecond float64) string {
@@ -119,7 +138,7 @@ func (q *inquiry) weighPairs(paired []clue) {
 	for _, c := range paired {
 		from, to := c.trial.from, c.trial.to
 		hosts := [2]int{min(from.host, to.host), max(from.host, to.host)}
-		c.summary, c.fix = pairSummary(c), pathFix
+		c.summary, c.fix = pairSummary(c), cmp.Or(c.fix, pathFix)
 		if c.kind == corruptionKind {
 			c.fix = "test each of the two with a third host, and replace the card that the fault follows"
 		}

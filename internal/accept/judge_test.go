@@ -222,6 +222,38 @@ var judgeCases = map[string]struct {
 		},
 		unproven: "gpu[01-02]", says: "kept off their cores",
 	},
+	"a card that is slow only beside the others": {
+		plant: func(c *simulation) {
+			c.SetBack(4, 0, accept.Setback{Step: accept.Load, Kind: accept.SlowRun, BitsPerSecond: 2e11})
+		},
+		findings: "fail slow gpu05 [load]", faulty: "gpu05", says: "fix look at what the host's cards share",
+	},
+	"GPU memory that fails everywhere": {
+		plant: func(c *simulation) {
+			onEveryHost(c, func(host int) {
+				c.SetBack(host, 0, accept.Setback{
+					Step: accept.Load, Kind: accept.FailedRun, Shared: true, Partners: []string{c.Hosts[host^1].Name}, Error: "no libcuda",
+				})
+			})
+		},
+		findings: "fail failure [load]", unproven: "gpu[01-08]", says: "--memory host leaves the GPUs out",
+	},
+	"another token": {
+		plant:    func(c *simulation) { c.Kill(1); c.Hosts[1].Gone = "wrong token for the agent at gpu02" },
+		findings: "fail unreachable gpu02 [doctor]", faulty: "gpu02", says: "the same token",
+	},
+	"a card that the budget left without a figure": {
+		plant:    func(c *simulation) { c.Hosts[1].Cards[1].Loaded, c.Steps[3].LeftOut = 0, []string{"No room."} },
+		unproven: "gpu02", says: "UNSURE: 8 hosts, not all judged",
+	},
+	"no traffic": {
+		plant: func(c *simulation) {
+			for i := 3; i < len(c.Steps); i++ {
+				c.Steps[i].State = accept.Skipped
+			}
+		},
+		passes: true, says: "8 of 8 hosts sound, but no traffic was sent",
+	},
 	"a starved load": {
 		plant:    func(c *simulation) { c.SetBack(3, 0, accept.Setback{Step: accept.Load, Kind: accept.StarvedRun}) },
 		unproven: "gpu04",
@@ -240,7 +272,7 @@ var judgeCases = map[string]struct {
 			c.Hold(0.5, everywhere)
 			c.Steps[3].State, c.Steps[4].State = accept.Interrupted, accept.Interrupted
 		},
-		unproven: "gpu[01-08]",
+		unproven: "gpu[01-08]", says: "UNFINISHED: ",
 	},
 	"a slow card beside errors that slow nothing": {
 		plant: func(c *simulation) {

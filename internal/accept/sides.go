@@ -150,8 +150,11 @@ func (s *side) setback() (Setback, bool) {
 			continue
 		}
 		// A slow side shows its best run, and a broken one its first.
-		shown := slices.MaxFunc(held, func(a, b try) int { return cmp.Compare(a.figure, b.figure) })
-		found := Setback{Kind: kind, Limit: shown.limit, PartnerCard: portName(held[0].partner.card), Error: held[0].err}
+		if kind == SlowRun {
+			slices.SortStableFunc(held, func(a, b try) int { return cmp.Compare(b.figure, a.figure) })
+		}
+		shown := held[0]
+		found := Setback{Kind: kind, Limit: shown.limit, PartnerCard: portName(shown.partner.card), Error: shown.err}
 		names := lists.Map(held, func(t try) string { return t.partner.host.Name })
 		found.Partners = lists.DistinctBy(names, func(name string) string { return name })
 		if kind == SlowRun {

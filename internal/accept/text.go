@@ -7,7 +7,6 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/doctor"
 	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/report"
@@ -49,11 +48,7 @@ func (p *page) whole(label, words string) {
 // Text writes the conclusion for a person.
 func (a *Acceptance) Text(w io.Writer) error {
 	var p page
-	verdict := "FAILED: "
-	if a.Verdict == model.VerdictPassed {
-		verdict = "PASSED: "
-	}
-	p.wrapped(verdict, a.Brief)
+	p.wrapped(string(a.Outcome())+": ", a.Brief)
 	p.findings("To do, worst first", 1, a.withStatus(doctor.Fail))
 	p.findings("Warnings, which do not fail the cluster", a.Failures()+1, a.withStatus(doctor.Warn))
 	p.sentences("Not judged", a.Unjudged)

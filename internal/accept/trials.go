@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/bandscope/bandscope/engine/model"
+	"github.com/bandscope/bandscope/internal/engine/endpoint"
 	"github.com/bandscope/bandscope/internal/engine/spec"
 	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/units"
@@ -194,8 +195,10 @@ func (t *trials) tryOf(pair [2]*side, result *model.Result) try {
 	card := cardIn(result, pair[outward].card)
 	found := try{figure: card.BitsPerSecond, messages: card.Messages, goal: t.goalOf(pair), limit: card.Limit, err: card.Error}
 	switch {
-	case strings.Contains(card.Error, "verification failed"):
+	case endpoint.IsCorruption(card.Error):
 		found.kind = CorruptRun
+	case endpoint.IsBusy(card.Error):
+		found.kind = StarvedRun
 	case card.Error != "":
 		found.kind = FailedRun
 	case card.Messages == 0:

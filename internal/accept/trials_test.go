@@ -12,6 +12,7 @@ import (
 
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/ibdev"
+	"github.com/bandscope/bandscope/internal/engine/endpoint"
 	"github.com/bandscope/bandscope/internal/engine/run"
 	"github.com/bandscope/bandscope/internal/engine/spec"
 )
@@ -202,5 +203,46 @@ func TestAPartnerThatLacksACardIsNotTheOnlyOne(t *testing.T) {
 	b.behave = func(string, string, string, int, *model.Card) {}
 	if got := b.setbacks(t, Verify); got != nil {
 		t.Errorf("the setbacks are %q", got)
+	}
+}
+
+func TestABusyAgentIsNoFaultyCard(t *testing.T) {
+	b := newBench(4)
+	b.behave = func(from, to, _ string, _ int, did *model.Card) {
+		if from == "h1" || to == "h1" {
+			did.Error = "on h1: " + endpoint.Busy + " with write_bw"
+		}
+	}
+	want := []string{"h1 c0 starved out", "h1 c0 starved in", "h1 c1 starved out", "h1 c1 starved in"}
+	if got := b.setbacks(t, Load); !slices.Equal(got, want) {
+		t.Errorf("%q, want %q", got, want)
+	}
+}
+
+func TestASetbacksFigureIsThatOfItsFirstPartner(t *testing.T) {
+	b, withPartner := newBench(4), map[string]float64{}
+	b.behave = func(from, to, _ string, before int, did *model.Card) {
+		if from == "h1" {
+			withPartner[to] = float64(40 + before)
+			did.BitsPerSecond = withPartner[to]
+		}
+	}
+	b.setbacks(t, Load)
+	if got := b.found.Hosts[1].Cards[0].Setbacks[0]; len(got.Partners) < 2 || got.BitsPerSecond != withPartner[got.Partners[0]] {
+		t.Errorf("the setback is %+v, and the runs had %v", got, withPartner)
+	}
+}
+
+func TestCorruptionIsRememberedWhileAHostIsDown(t *testing.T) {
+	card := Card{Device: "c0", Port: 1, GUID: "1"}
+	for guid, warnings := range map[string]int{"1": 1, "2": 0} {
+		host := Host{Cards: []Card{card}}
+		host.Cards[0].Setbacks = []Setback{{Step: Verify, Kind: CorruptRun}}
+		host.renew(Host{Gone: "it is off"})
+		for range 2 {
+			if host.renew(Host{Cards: []Card{{Device: "c0", Port: 1, GUID: guid}}}); len(host.Checks) != warnings {
+				t.Errorf("the card with GUID %s has %+v, want %d warnings", guid, host.Checks, warnings)
+			}
+		}
 	}
 }

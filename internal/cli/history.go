@@ -45,6 +45,9 @@ func History(l Listing) error {
 		from += skipped
 	}
 	switch {
+	case isEmpty && len(index.Store.Acceptances().Index(warn).Headers) > 0:
+		report.Warn("there are no runs in %s yet, and its acceptances are listed only without --csv and --json",
+			index.Store.Folder)
 	case isEmpty:
 		report.Warn("there are no runs in %s yet", index.Store.Folder)
 	case from == len(headers) && len(apart) == 0:

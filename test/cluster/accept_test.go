@@ -10,7 +10,7 @@ import (
 const shortAcceptance = "$BANDSCOPE accept -c tcp -s 2K --socket-buffer 16K -D 30ms --warmup 0 " +
 	"--outlier-below 2 --outlier-above 1000 "
 
-var busyMesh = regexp.MustCompile(`(?s)FAILED: \d+ hosts, not all judged.*Not judged:\n(  - The (bandwidth|latency) step is not judged on [^:]*quota\.\n)+\n`)
+var busyMesh = regexp.MustCompile(`(?s)UNSURE: \d+ hosts, not all judged.*Not judged:\n(  - The (bandwidth|latency) step is not judged on [^:]*quota\.\n)+\n`)
 
 // expectSound forgives only meshes whose pollers were starved, which must not pass.
 func (c cluster) expectSound(script, hosts string) {

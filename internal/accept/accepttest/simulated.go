@@ -120,7 +120,7 @@ func (c *Cluster) Check(host int, status doctor.Status, check, subject, detail, 
 
 // Differ adds a finding of the inventory's.
 func (c *Cluster) Differ(host int, check, subject, here, usual string) {
-	detail := fmt.Sprintf("%s here, but %s on %d of %d hosts", here, usual, len(c.Hosts)-1, len(c.Hosts))
+	detail := doctor.WordOddity(here, usual, len(c.Hosts)-1, len(c.Hosts))
 	c.Check(host, doctor.Warn, check, subject, detail, "compare `bandscope devices` here and on "+c.Hosts[0].Name)
 }
 

@@ -150,3 +150,11 @@ func TestTheGateHasTheRulesOfRuns(t *testing.T) {
 		}
 	}
 }
+
+func TestABusyHostClearsNoFinding(t *testing.T) {
+	a, b := cluster(1, 16, 0.004), cluster(2, 16, 0.004)
+	a.Findings = []accept.Finding{finding(doctor.Fail, "slow", "mlx5_0", "gpu02")}
+	a.Findings[0].Steps = []accept.StepName{accept.Load}
+	b.Unjudged, b.Hosts[1].Verdict = []string{"The load step is not judged on gpu02."}, ""
+	says(t, between(a, b), "B did not test for 1 finding", "Not all of B was judged", "!cleared")
+}

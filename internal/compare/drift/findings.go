@@ -104,7 +104,9 @@ func (c *Comparison) clearedFindings(better entries, names map[string]string) (c
 			return lasts
 		})
 		absent := len(faults)
-		faults = slices.DeleteFunc(faults, func(f fault) bool { return unreached[f.Host] || !c.repeated(finding.Steps) })
+		faults = slices.DeleteFunc(faults, func(f fault) bool {
+			return unreached[f.Host] || !c.repeated(finding.Steps) || finding.RestsOnTraffic() && c.leftInDoubt(f.Host)
+		})
 		if better.add(faults, finding, rank) {
 			cleared++
 		} else if absent > 0 {
@@ -115,6 +117,13 @@ func (c *Comparison) clearedFindings(better entries, names map[string]string) (c
 		c.note("B did not test for %s of A, so nothing shows a repair.", units.Several(unchecked, "finding"))
 	}
 	return cleared
+}
+
+// leftInDoubt reports whether B could not judge a host, or for no host the cluster, as when it was busy.
+func (c *Comparison) leftInDoubt(name string) bool {
+	b := c.B.whole
+	isUnproven := func(host accept.Host) bool { return host.Name == name && host.Verdict == "" }
+	return b.Unjudged != nil && (name == "" || slices.ContainsFunc(b.Hosts, isUnproven))
 }
 
 // repeated reports whether B finished each of the steps.

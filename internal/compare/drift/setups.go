@@ -54,6 +54,9 @@ func (c *Comparison) compareSetUps() {
 	}
 	done := [2][]accept.StepName{stepsDone(c.A.whole), stepsDone(c.B.whole)}
 	for i, side := range []string{"A", "B"} {
+		if []Side{c.A, c.B}[i].whole.Unjudged != nil {
+			c.note("Not all of %s was judged, so some of its figures may be those of busy hosts.", side)
+		}
 		if only := lists.Filter(done[i], func(s accept.StepName) bool { return !slices.Contains(done[1-i], s) }); only != nil {
 			c.note("Only %s finished %s.", side, joined(only))
 		}

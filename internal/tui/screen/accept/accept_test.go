@@ -167,3 +167,12 @@ func TestAnyKeysAtAnySizeStayInTheFrame(t *testing.T) {
 		}
 	}
 }
+
+func TestALossyTransportIsNotTakenFromTheTestScreen(t *testing.T) {
+	r := tuitest.New(t, model.Spec{Test: "send_bw", Transport: "udp"}, 80, 24).MeetRoCE()
+	live := scripted(r)
+	r.Keys("4", "e", "ssh://gpu[01-04]", "enter").Click("6 Accept").Keys("r").Shows("RUNNING 4 hosts")
+	if got := live.config.Spec.Transport; got != "" {
+		t.Errorf("it runs on %s", got)
+	}
+}

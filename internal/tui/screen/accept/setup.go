@@ -54,6 +54,10 @@ var siteOptions = append(spec.OptionNames(spec.SuiteWide), "transport")
 // settings has all of the next acceptance but its hosts.
 func (s *screen) settings() accept.Config {
 	site, _ := workspace.Portable(plan.SettingsOf(s.w.Settings.Applicable()).Only(siteOptions...)).Sweep()
+	if spec.Lossy(&site.Base) {
+		// It proves no link. A machine with no card has one by default, and may still accept hosts that have cards.
+		site.Base.Transport = ""
+	}
 	config := accept.NewConfig(site.Base, s.w.Keeper.Pair, nil)
 	if s.fromFile != nil {
 		config = *s.fromFile

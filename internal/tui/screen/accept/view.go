@@ -8,7 +8,6 @@ import (
 
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/accept"
-	"github.com/bandscope/bandscope/internal/doctor"
 	"github.com/bandscope/bandscope/internal/report"
 	"github.com/bandscope/bandscope/internal/text"
 	"github.com/bandscope/bandscope/internal/tui/ui"
@@ -67,12 +66,12 @@ func (s *screen) headline() string {
 			ui.ProgressBar(s.progress.Share), units.Clock(max(0, s.w.Hosts.Backend.Now().Sub(b.Started))), s.timeLeft())
 	}
 	badge := ui.WarningFill.Paint(" UNSURE ")
-	switch {
-	case b.Verdict == model.VerdictPassed:
+	switch b.Outcome() {
+	case accept.Passed:
 		badge = ui.GoodFill.Paint(" PASS ")
-	case slices.ContainsFunc(b.Findings, func(f accept.Finding) bool { return f.Status == doctor.Fail }):
+	case accept.Failed:
 		badge = ui.BadFill.Paint(" FAIL ")
-	case !s.board.Finished():
+	case accept.Unfinished:
 		badge = ui.WarningFill.Paint(" UNFINISHED ")
 	}
 	about := report.Join(" · ", b.Started.Local().Format(time.DateTime), text.Printable(b.Spec.Transport))
