@@ -57,7 +57,7 @@ func (q *inquiry) doubtMeshes(s *survey) {
 		switch {
 		case q.isAccounted(l.from) || q.isAccounted(l.to):
 		case l.Grade == mesh.Starved:
-			q.doubt(s.step.Name, starvedDoubt, l.from, l.to)
+			q.doubt(s.step.Name, starvedDoubt, q.busyEnds(s.step, l)...)
 		case fabric == nil && (!paired[l.from] || !paired[l.to]):
 			q.doubt(s.step.Name, unsteadyDoubt, l.from, l.to)
 		}
@@ -72,6 +72,20 @@ func (q *inquiry) doubtMeshes(s *survey) {
 			}
 		}
 	}
+}
+
+// busyEnds are both ends of a starved link, unless a mesh has found which was busy.
+func (q *inquiry) busyEnds(step Step, l placedLink) []place {
+	ends := l.ends()
+	busy := lists.Filter(ends[:], func(at place) bool {
+		return slices.ContainsFunc(step.Meshes, func(record *mesh.Record) bool {
+			return slices.Contains(record.Map.Busy, q.Hosts[at.host].Address)
+		})
+	})
+	if busy == nil {
+		return ends[:]
+	}
+	return busy
 }
 
 // doubtCards finds the cards that Load or Verify has neither a figure nor a setback for.

@@ -344,3 +344,17 @@ func TestLinksHaveTheLatestFigure(t *testing.T) {
 		t.Errorf("%d links, of which these missed: %+v", len(links), missed)
 	}
 }
+
+func TestABusyHostLeavesItsPartnersProven(t *testing.T) {
+	c := accepttest.New(8, 2)
+	c.Hold(accepttest.Starved, func(from, to, _ int) bool { return from == 2 || to == 2 })
+	a := c.Judged()
+	for _, step := range a.Steps {
+		for _, record := range step.Meshes {
+			record.Map.Busy = []string{a.Hosts[2].Address}
+		}
+	}
+	if a.Judge(); a.Unproven != "gpu03" || a.Outcome() != accept.Unsure {
+		t.Error(textOf(t, a))
+	}
+}
