@@ -156,6 +156,9 @@ func (q *inquiry) notTested() (sentences []string) {
 		}
 		sentences = append(sentences, step.LeftOut...)
 	}
+	if q.hasInnerLinks() {
+		sentences = append(sentences, "Some of the hosts are one machine under two names, so their links tested no cable.")
+	}
 	var unrated, spare []int
 	var spares, unread []string
 	for i, host := range q.Hosts {
@@ -185,4 +188,10 @@ func (q *inquiry) notTested() (sentences []string) {
 		sentences = append(sentences, "The doctor could not read what these checks need: "+named(unread)+".")
 	}
 	return text.PrintableAll(sentences)
+}
+
+func (q *inquiry) hasInnerLinks() bool {
+	return slices.ContainsFunc(q.Steps, func(step Step) bool {
+		return slices.ContainsFunc(step.Meshes, func(record *mesh.Record) bool { return record.Map.HasInnerLinks() })
+	})
 }

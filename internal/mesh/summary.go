@@ -98,10 +98,9 @@ func when(holds bool, text string) string {
 
 // caveats are what the heat map does not show, and nobody is blamed for.
 func (m *Map) caveats() []string {
-	inner := func(cell outcome) bool { return cell.inner }
 	lines := slices.Concat(m.Faltered.told("Links that failed and then passed alone"),
 		m.Slowed.told("Links that were slow and then fine alone, as on a shared path"),
-		m.count(inner).told("Links between two names of one host, which test no cable"))
+		m.count(outcome.isInner).told("Links between two names of one host, which test no cable"))
 	if hosts := len(m.Hosts); m.Pattern != AllPairs && !m.Pattern.shares() && m.measured() &&
 		m.count(outcome.tested).Count < len(m.Rails)*hosts*(hosts-1) && hosts > 2 {
 		lines = append(lines, fmt.Sprintf("This pattern tests only some of the %d links.", hosts*(hosts-1)))
@@ -263,3 +262,8 @@ func (m *Map) Text(blocks int) string {
 	}
 	return strings.Join(lines, "\n") + "\n"
 }
+
+func (c outcome) isInner() bool { return c.inner }
+
+// HasInnerLinks reports whether some link joins two names of one host.
+func (m *Map) HasInnerLinks() bool { return m.count(outcome.isInner).Count > 0 }

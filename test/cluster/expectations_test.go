@@ -8,7 +8,7 @@ const (
 	sweepTable  = `messages +\S+/s [^\n]*\n[^\n]*[1-9]\d* +\d+\.\d+ `
 	meshSummary = `\d+ links? measured`
 	htmlPage    = `<!(?i:doctype) html>.*Verdict.*</html>`
-	acceptance  = `^(PASSED|FAILED): .*^(Sound|Faulty|Unproven): +\w`
+	acceptance  = `^(PASSED|FAILED|UNSURE): .*^(Sound|Faulty|Unproven): +\w`
 )
 
 // expectations say what the manual's commands must print, whether or not it shows their output. The first row

@@ -88,7 +88,7 @@ func TestManualsGoCompiles(t *testing.T) {
 // The expectations still demand a line of each kind.
 var unsteadyLines = regexp.MustCompile(`(?m)` + strings.Join([]string{
 	// Verdicts on speed, with their indented continuations.
-	`^(Limit|Notes?|Verdict|Gate|PASSED:|FAILED:|Sound:|Faulty:|Unproven:|Fault:|Nothing is at|! null\d) .*\n( {2,}.*\n)*`,
+	`^(Limit|Notes?|Verdict|Gate|PASSED:|FAILED:|UNSURE:|Sound:|Faulty:|Unproven:|Fault:|Nothing is at|! null\d) .*\n( {2,}.*\n)*`,
 	`^( *\S+ +\d+ [ ·▒█]*[·▒█] *|· fine .*)\n`,      // A mesh's grid and its legend.
 	`^(Cards +card| +null\d +null\d) .*\n`,          // The table of cards.
 	`^(.* The best found was|  bandscope run) .*\n`, // The answer of tune.
