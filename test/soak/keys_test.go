@@ -28,6 +28,9 @@ var phrases = []string{
 	"4e\x15127.0.0.1:1860[1-3]\r", "4r", "5e\x15subnet.txt\r", "6e\x15127.0.0.1:1860[1-2]\r", "6r",
 }
 
+// firstPhrases are typed in turn into a new console, since a busy one refuses them.
+var firstPhrases = []string{"S\x15suite.toml\r", "2/size\re\x151K,2K\r\r", "", ""}
+
 // screens are known by a text that only they show.
 var screens = map[string]string{
 	"Fabric": "[1 Fabric]", "Test": "[2 Test]", "History": "[3 History]", "Mesh": "[4 Mesh]", "Subnet": "[5 Subnet]",
@@ -92,6 +95,7 @@ func TestRandomKeysAndSizes(t *testing.T) {
 		console := terminal.StartRaw(t, 1, 1, s.bandscope("node1", opening))
 		console.Resize(80, 24)
 		console.WaitFor("Fabric")
+		console.Type(firstPhrases[(*seed+consoles)%uint64(len(firstPhrases))])
 		for range strikes {
 			strike(console, random)
 			time.Sleep(time.Duration(random.ExpFloat64() * float64(10*time.Millisecond)))
