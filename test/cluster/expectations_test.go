@@ -68,6 +68,8 @@ var expectations = []struct{ command, printed string }{
 
 	{`bandscope history prune .*--dry-run`, `^Would delete .*^Would keep \d+ newer`},
 	{`bandscope history prune `, `^Deleted .*\d+ newer`},
+	{`bandscope history label `, `set the label of 1 run`},
+	{`bandscope history --filter`, `\Arun +time [^\n]*\n[^\n]* new-firmware\n\z`},
 	{`bandscope history`, `^run +time +verdict .*^\w{6}  \d{4}-[^\n]* passed +write_bw rc [^\n]*` + someRate},
 	{`bandscope compare .*--fail-below`, `^A .*^B .*^Verdict +\w.*^Gate +(passed|failed)`},
 	{`bandscope compare `, `^A .*^B .*^Verdict +\w`},
