@@ -16,7 +16,10 @@ const (
 )
 
 // cases are the rows of the table.
-var cases = slices.Concat(truthCases, postingCases(), costCases, tuningCases(), cardCases, discoveryCases)
+var cases = slices.Concat(
+	truthCases, mlx5.cases(), unlockedCases(), efa.cases(), bnxt.cases(), nullCases(), postingCases(),
+	costCases, tuningCases(), cardCases, discoveryCases,
+)
 
 var truthCases = []benchCase{
 	{

@@ -1,4 +1,4 @@
-// Command bench measures bandscope beside stock tools on the null device, and prints a Markdown
+// Command bench measures bandscope beside stock tools on stand-in devices, and prints a Markdown
 // table. It exits with 0 unless a tool failed. docs/performance.md gives the method.
 package main
 
@@ -50,6 +50,9 @@ func compare() error {
 		return err
 	}
 	defer tools.remove()
+	if os.Getenv(perftest629) == "" {
+		fmt.Fprintf(os.Stderr, "bench: %s is not set, so only the perftest on PATH is measured\n", perftest629)
+	}
 	return report(ctx, os.Stdout, tools, chosen, *rounds)
 }
 

@@ -31,7 +31,8 @@ func newTools(binary string) (*tools, error) {
 	}
 	// Switches left over in the caller's shell would change what the rows mean.
 	for _, entry := range os.Environ() {
-		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "NULLVERBS_") {
+		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "NULLVERBS_") ||
+			strings.HasPrefix(name, "FAKEKERNEL_") {
 			return nil, fmt.Errorf("%s is set, but each case sets up the device itself; unset it", name)
 		}
 	}

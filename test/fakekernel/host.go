@@ -73,6 +73,18 @@ func (c Card) attributes(index int) map[string]string {
 
 var violationLine = regexp.MustCompile(`fakekernel: violation of ([a-z-]+): `)
 
+var rateLine = regexp.MustCompile(`fakekernel: (\d+) messages a second`)
+
+// Rate is the messages a second that the instant card timed, from what a program wrote to standard error.
+func Rate(output string) (rate float64, found bool) {
+	match := rateLine.FindStringSubmatch(output)
+	if match == nil {
+		return 0, false
+	}
+	rate, err := strconv.ParseFloat(match[1], 64)
+	return rate, err == nil
+}
+
 // Violations names the checks that failed, from what a program wrote to standard error.
 func Violations(output string) (checks []string) {
 	for _, match := range violationLine.FindAllStringSubmatch(output, -1) {

@@ -69,6 +69,12 @@ enum {
 	KNOWS_VARIABLE_ENTRIES = 0x02
 };
 enum {
+	OF_SEND = 0,
+	OF_RC = 1,
+	OF_UD = 2,
+	TERMINAL = 14
+};
+enum {
 	RING_SEND = 0,
 	RING_RECEIVE = 1,
 	RING_SHARED = 2,
@@ -287,10 +293,6 @@ static uint32_t unread(struct completion_queue *queue)
 /* Each of these fills in an entry, and returns its summary without the phase. */
 static uint32_t report_send(struct completion_entry *out, const struct completion *completion)
 {
-	enum {
-		OF_SEND = 0,
-		TERMINAL = 14
-	};
 	const struct queue_pair *queue_pair = completion->queue_pair;
 	out->send.cookie = completion->cookie;
 	out->send.next_request = queue_pair->requests % queue_pair->sends.units;
@@ -301,8 +303,6 @@ static uint32_t report_send(struct completion_entry *out, const struct completio
 static uint32_t report_receive(struct completion_entry *out, const struct completion *completion)
 {
 	enum {
-		OF_RC = 1,
-		OF_UD = 2,
 		FROM_SHARED = 1,
 		WITH_IMMEDIATE = 2,
 		OF_WRITE = 8
@@ -331,6 +331,57 @@ static void write_completion(const struct completion_queue *queue, void *entry, 
 	__atomic_store_n(&out->summary, summary | !lap, __ATOMIC_RELEASE);
 }
 
+/* The instant card hears only the last doorbell before a poll. */
+static uint32_t last_announced(const struct queue_pair *queue_pair, const struct ring *ring,
+			       uint32_t type)
+{
+	uint64_t value = *(const uint64_t *)queue_pair->object.context->doorbell.memory;
+	if (value >> 60 != type || (value >> 32 & 0xfffff) != queue_pair->object.number)
+		return 0;
+	return (value - ring->taken) & (ring->units - 1);
+}
+
+static uint32_t finish_requests(struct queue_pair *queue_pair)
+{
+	const struct ring ring = queue_pair->sends;
+	uint32_t count = last_announced(queue_pair, &ring, RING_SEND);
+	struct cursor cursor = cursor_of(queue_pair->send_completions);
+	for (uint64_t unit = ring.taken; unit < ring.taken + count; unit++) {
+		if (!(((const struct header *)unit_at(&ring, unit))->flags & SIGNALLED))
+			continue;
+		bool lap;
+		struct completion_entry *out = next_entry(&cursor, &lap);
+		out->send.cookie = queue_pair->cookie;
+		out->send.next_request = (unit + 1) & (ring.units - 1);
+		out->summary = OF_SEND << 1 | !lap;
+	}
+	queue_pair->sends.taken += count;
+	queue_pair->send_completions->written = cursor.written;
+	return count;
+}
+
+static uint32_t finish_receives(struct queue_pair *queue_pair)
+{
+	const struct ring ring = queue_pair->receives.ring;
+	uint32_t count = last_announced(queue_pair, &ring, RING_RECEIVE);
+	if (!count)
+		return 0;
+	uint32_t length = arriving_length(queue_pair);
+	uint32_t kind = queue_pair->type == IBV_QPT_UD ? OF_UD : OF_RC;
+	struct cursor cursor = cursor_of(queue_pair->receive_completions);
+	for (uint64_t unit = ring.taken; unit < ring.taken + count; unit++) {
+		bool lap;
+		struct completion_entry *out = next_entry(&cursor, &lap);
+		out->receive.length = length;
+		out->receive.cookie = queue_pair->cookie;
+		out->receive_id = ((const struct header *)unit_at(&ring, unit))->receive_id;
+		out->summary = kind << 1 | !lap;
+	}
+	queue_pair->receives.ring.taken += count;
+	queue_pair->receive_completions->written = cursor.written;
+	return count;
+}
+
 const struct card bnxt_re_card = {
 	.largest_send = 1 << 30,
 	.library_flushes = true,
@@ -346,4 +397,6 @@ const struct card bnxt_re_card = {
 	.read_receive = read_receive,
 	.unread = unread,
 	.write_completion = write_completion,
+	.finish_requests = finish_requests,
+	.finish_receives = finish_receives,
 };

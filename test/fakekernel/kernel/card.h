@@ -33,9 +33,41 @@ struct card {
 	/* The lap is the parity of the passes through the queue, by which a new entry is known. */
 	void (*write_completion)(const struct completion_queue *queue, void *entry, bool lap,
 				 const struct completion *completion);
+
+	/* The instant card, which writes only what the library reads. Each returns how many it
+	 * took. */
+	uint32_t (*finish_requests)(struct queue_pair *queue_pair);
+	uint32_t (*finish_receives)(struct queue_pair *queue_pair);
 };
 
 extern const struct card mlx5_card, efa_card, bnxt_re_card;
+
+/* The length of the first receive, which must have been posted, stands for all. */
+uint32_t arriving_length(struct queue_pair *queue_pair);
+
+/* The instant card's rings and completion queues all have a power of two of entries. */
+static inline void *unit_at(const struct ring *ring, uint64_t unit)
+{
+	return ring->memory + (unit & (ring->units - 1)) * ring->unit_size;
+}
+
+/* A copy of what the instant card needs of a completion queue, which can stay in registers. */
+struct cursor {
+	uint8_t *memory;
+	uint64_t written;
+	uint32_t entries, entry_size;
+};
+
+static inline struct cursor cursor_of(const struct completion_queue *queue)
+{
+	return (struct cursor){queue->memory, queue->written, queue->entries, queue->entry_size};
+}
+
+static inline void *next_entry(struct cursor *cursor, bool *lap)
+{
+	*lap = cursor->written & cursor->entries;
+	return cursor->memory + (cursor->written++ & (cursor->entries - 1)) * cursor->entry_size;
+}
 
 /* One of a card's numbers for an opcode or a status, beside that of verbs. */
 struct code {

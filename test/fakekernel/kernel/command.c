@@ -36,6 +36,8 @@ static const struct handler {
 	[IB_USER_VERBS_EX_CMD_DESTROY_FLOW] = {destroy_flow, 0, 0},
 };
 
+_Atomic uint64_t commands_run;
+
 void take(struct span from, void *to, size_t size)
 {
 	memset(to, 0, size);
@@ -91,5 +93,6 @@ int run_command(struct context *context, const uint8_t *bytes, size_t size)
 		memset(out.bytes, 0, out.size);
 	split(in, core_in, &command.in, &command.driver_in);
 	split(out, core_out, &command.out, &command.driver_out);
+	commands_run++;
 	return handler->run(&command);
 }

@@ -22,6 +22,7 @@ void give(struct span to, const void *from, size_t size);
 	take(from, &(name), sizeof(name))
 #define GIVE(to, type, ...) give(to, &(struct type){__VA_ARGS__}, sizeof(struct type))
 
+extern _Atomic uint64_t commands_run;
 int run_command(struct context *context, const uint8_t *bytes, size_t size);
 /* The part of a command that its plain and its extended form have in common. */
 struct span common_part(const struct command *command);

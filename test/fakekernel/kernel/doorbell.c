@@ -8,8 +8,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-int take_spin_lock(pthread_spinlock_t *spin) REPLACES("pthread_spin_lock");
-int drop_spin_lock(pthread_spinlock_t *spin) REPLACES("pthread_spin_unlock");
+int take_spin_lock(pthread_spinlock_t *spin) STRICT_REPLACES("pthread_spin_lock");
+int drop_spin_lock(pthread_spinlock_t *spin) STRICT_REPLACES("pthread_spin_unlock");
 
 static const uint64_t silent = UINT64_MAX;
 

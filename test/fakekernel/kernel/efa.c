@@ -50,6 +50,13 @@ enum {
 	SIGNALLED = 0x10
 };
 enum {
+	OF_SEND = 1 << 1,
+	OF_RECEIVE = 2 << 1,
+	WITH_IMMEDIATE = 1 << 3,
+	OPERATION_SHIFT = 4,
+	UNSOLICITED = 1 << 7
+};
+enum {
 	KEY_MASK = 0xffffff,
 	MOST_SENDS = 4096,
 	MOST_INLINE = 32,
@@ -112,7 +119,8 @@ static void heard_completion_queue(uint32_t number, uint64_t value)
 	queue->armed |= value >> 31 & 1;
 }
 
-/* A card gives a doorbell only to a queue with a channel. Here all get one, to show overruns. */
+/* A card gives a doorbell only to a queue with a channel. The strict one gives it to all, to show
+ * overruns. */
 static void build_completion_queue(struct command *command, struct completion_queue *queue,
 				   uint32_t asked)
 {
@@ -122,8 +130,9 @@ static void build_completion_queue(struct command *command, struct completion_qu
 	queue->memory = entries.memory;
 	queue->entries = asked;
 	queue->entry_size = own.cq_entry_size;
-	GIVE(command->driver_out, efa_ibv_create_cq_resp, .comp_mask = EFA_CREATE_CQ_RESP_DB_OFF,
-	     .q_mmap_key = entries.key, .q_mmap_size = size, .cq_idx = queue->object.number,
+	GIVE(command->driver_out, efa_ibv_create_cq_resp,
+	     .comp_mask = INSTANT ? 0 : EFA_CREATE_CQ_RESP_DB_OFF, .q_mmap_key = entries.key,
+	     .q_mmap_size = size, .cq_idx = queue->object.number,
 	     .db_mmap_key = create_doorbell(heard_completion_queue, queue->object.number).key);
 }
 
@@ -238,13 +247,6 @@ static uint32_t unread(struct completion_queue *queue)
 static void write_completion(const struct completion_queue *queue, void *entry, bool lap,
 			     const struct completion *completion)
 {
-	enum {
-		OF_SEND = 1 << 1,
-		OF_RECEIVE = 2 << 1,
-		WITH_IMMEDIATE = 1 << 3,
-		OPERATION_SHIFT = 4,
-		UNSOLICITED = 1 << 7
-	};
 	struct completion_entry made = {
 		.id = completion->id,
 		.status = own_code(statuses, COUNT(statuses), completion->status),
@@ -267,6 +269,46 @@ static void write_completion(const struct completion_queue *queue, void *entry, 
 			 __ATOMIC_RELEASE);
 }
 
+static inline void finish(struct cursor *cursor, int flags, uint16_t number, uint16_t id,
+			  uint16_t length)
+{
+	bool lap;
+	struct completion_entry *out = next_entry(cursor, &lap);
+	out->id = id;
+	out->flags = flags | !lap;
+	out->queue_pair = number;
+	out->length = length;
+}
+
+static uint32_t finish_requests(struct queue_pair *queue_pair)
+{
+	const struct ring ring = queue_pair->sends;
+	uint32_t count = announced(&ring), number = queue_pair->object.number;
+	struct cursor cursor = cursor_of(queue_pair->send_completions);
+	for (uint64_t unit = ring.taken; unit < ring.taken + count; unit++) {
+		const struct send_entry *entry = unit_at(&ring, unit);
+		int flags = (entry->operation & OPERATION_MASK) << OPERATION_SHIFT | OF_SEND;
+		finish(&cursor, flags, number, entry->id, 0);
+	}
+	queue_pair->sends.taken += count;
+	queue_pair->send_completions->written = cursor.written;
+	return count;
+}
+
+static uint32_t finish_receives(struct queue_pair *queue_pair)
+{
+	const struct ring ring = queue_pair->receives.ring;
+	uint32_t count = announced(&ring), number = queue_pair->object.number;
+	struct cursor cursor = cursor_of(queue_pair->receive_completions);
+	for (uint64_t unit = ring.taken; unit < ring.taken + count; unit++) {
+		const struct receive_entry *entry = unit_at(&ring, unit);
+		finish(&cursor, OF_RECEIVE, number, entry->id, entry->length);
+	}
+	queue_pair->receives.ring.taken += count;
+	queue_pair->receive_completions->written = cursor.written;
+	return count;
+}
+
 const struct card efa_card = {
 	.largest_send = 8928,
 	.ignores_access_flags = true,
@@ -280,4 +322,6 @@ const struct card efa_card = {
 	.read_receive = read_receive,
 	.unread = unread,
 	.write_completion = write_completion,
+	.finish_requests = finish_requests,
+	.finish_receives = finish_receives,
 };

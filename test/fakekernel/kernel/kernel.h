@@ -16,6 +16,19 @@
 /* Takes a function of libc's place, without having to repeat its declaration. */
 #define REPLACES(name) __asm__(name) __attribute__((visibility("default")))
 
+/*
+ * The instant card is a build of its own. Merely passing a spin lock on would slow a program that
+ * takes locks, and spare one that takes none.
+ */
+#ifdef INSTANT
+#define STRICT_REPLACES(name)
+#define INSTANT_REPLACES(name) REPLACES(name)
+#else
+#define INSTANT 0
+#define STRICT_REPLACES(name) REPLACES(name)
+#define INSTANT_REPLACES(name)
+#endif
+
 enum {
 	MOST_OBJECTS = 16384,
 	MOST_PIECES = 32,
@@ -32,6 +45,7 @@ struct settings {
 	const char *data_direct;
 	long fail_request, fail_receive, fail_status, event_at, event;
 	long corrupt, scribble, stray_doorbell;
+	long time_requests, time_receives;
 };
 extern struct settings settings;
 extern const struct card *card;
@@ -135,6 +149,10 @@ struct completion_queue {
 	uint32_t *record;
 	struct channel *channel;
 	bool armed, broken;
+	/* The instant card's lists of who completes here, as of so many commands. */
+	struct queue_pair *senders, *receivers;
+	uint64_t listed_at;
+	int (*start_poll)(struct ibv_cq_ex *cq, struct ibv_poll_cq_attr *attributes);
 };
 
 struct receive_queue {
@@ -170,6 +188,9 @@ struct queue_pair {
 	uint64_t requests;
 	bool unsolicited;
 	bool dynamic_target, scatters_to_completion;
+	/* For the instant card. */
+	struct queue_pair *next_sender, *next_receiver;
+	uint32_t receive_length;
 };
 
 /* gpu.c: pinning returns an errno. Host memory needs none, and gets no view. */
@@ -257,6 +278,9 @@ static inline bool has_immediate(enum ibv_wr_opcode opcode)
 /* completion.c */
 void complete(struct completion_queue *queue, const struct completion *completion);
 void notify(struct completion_queue *queue);
+
+/* stopwatch.c */
+void count_timed(uint32_t messages);
 
 /* progress.c */
 void start_card(void);

@@ -318,6 +318,58 @@ static void write_completion(const struct completion_queue *queue, void *entry, 
 			 __ATOMIC_RELEASE);
 }
 
+static inline void finish(struct cursor *cursor, int kind, __be32 cookie, __be32 opcode_and_number,
+			  uint16_t id, __be32 length)
+{
+	bool lap;
+	uint8_t *entry = next_entry(cursor, &lap);
+	struct mlx5_cqe64 *out = (struct mlx5_cqe64 *)(entry + cursor->entry_size) - 1;
+	out->srqn_uidx = cookie;
+	out->byte_cnt = length;
+	out->sop_drop_qpn = opcode_and_number;
+	out->wqe_counter = htobe16(id);
+	out->op_own = kind << 4 | lap;
+}
+
+/* The first request's size and opcode stand for all that wait. */
+static uint32_t finish_requests(struct queue_pair *queue_pair)
+{
+	const struct ring ring = queue_pair->sends;
+	uint32_t units = announced(&ring), count = 0;
+	if (!units)
+		return 0;
+	const struct mlx5_wqe_ctrl_seg *control = unit_at(&ring, ring.taken);
+	uint32_t size = (be32toh(control->qpn_ds) & 0x3f) * SEGMENT;
+	uint32_t step = (size + MLX5_SEND_WQE_BB - 1) / MLX5_SEND_WQE_BB;
+	__be32 cookie = htobe32(queue_pair->cookie);
+	__be32 name = htobe32(be32toh(control->opmod_idx_opcode) << 24 | queue_pair->object.number);
+	struct cursor cursor = cursor_of(queue_pair->send_completions);
+	for (uint64_t unit = ring.taken; unit < ring.taken + units; unit += step, count++) {
+		control = unit_at(&ring, unit);
+		if (control->fm_ce_se & MLX5_WQE_CTRL_CQ_UPDATE)
+			finish(&cursor, MLX5_CQE_REQ, cookie, name, unit, 0);
+	}
+	queue_pair->sends.taken += units;
+	queue_pair->send_completions->written = cursor.written;
+	return count;
+}
+
+static uint32_t finish_receives(struct queue_pair *queue_pair)
+{
+	struct ring *ring = &queue_pair->receives.ring;
+	uint32_t count = announced(ring);
+	if (!count)
+		return 0;
+	__be32 length = htobe32(arriving_length(queue_pair)), cookie = htobe32(queue_pair->cookie);
+	__be32 name = htobe32(queue_pair->object.number);
+	struct cursor cursor = cursor_of(queue_pair->receive_completions);
+	for (uint64_t unit = ring->taken, end = unit + count; unit < end; unit++)
+		finish(&cursor, MLX5_CQE_RESP_SEND, cookie, name, unit, length);
+	ring->taken += count;
+	queue_pair->receive_completions->written = cursor.written;
+	return count;
+}
+
 const struct card mlx5_card = {
 	.largest_send = 1 << 30,
 	.open = open_card,
@@ -331,4 +383,6 @@ const struct card mlx5_card = {
 	.read_receive = read_receive,
 	.unread = unread,
 	.write_completion = write_completion,
+	.finish_requests = finish_requests,
+	.finish_receives = finish_receives,
 };

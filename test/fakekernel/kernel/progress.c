@@ -196,7 +196,7 @@ static void *run_card(void *unused)
 void start_card(void)
 {
 	static bool started;
-	if (started)
+	if (started || INSTANT)
 		return;
 	started = true;
 	/* The program's signals are for its own threads. */

@@ -58,4 +58,8 @@ __attribute__((constructor)) static void configure(void)
 	settings.corrupt = number_setting("FAKEKERNEL_CORRUPT", 0);
 	settings.scribble = number_setting("FAKEKERNEL_SCRIBBLE", -1);
 	settings.stray_doorbell = number_setting("FAKEKERNEL_STRAY_DOORBELL", 0);
+	settings.time_requests = number_setting("FAKEKERNEL_TIME_REQUESTS", 0);
+	settings.time_receives = number_setting("FAKEKERNEL_TIME_RECEIVES", 0);
+	if (INSTANT && settings.variable_entries)
+		die("the instant card has no entries of variable size");
 }
