@@ -2,8 +2,6 @@
 
 #include <sys/eventfd.h>
 
-/* Often enough for any sampler, and rarely enough to cost a fast loop nothing. */
-static const uint64_t PUBLISH_EVERY_NS = 50000;
 /* A receiver that is still behind with the warm-up would drop the first measured messages. */
 static const uint64_t CATCH_UP_NS = 10000000;
 /* A kernel's timer may end an eighth of its length and two ticks late. */

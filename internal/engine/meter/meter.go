@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"slices"
 	"time"
 	"unsafe"
@@ -99,7 +100,7 @@ func New(bounds Bounds) (*Meter, error) {
 		limit:         cmp.Or(C.uint64_t(bounds.Iterations), math.MaxUint64),
 		last_turn:     C.uint64_t(bounds.Turns) - 1, // Without a count, that is never.
 		lossy:         C.bool(bounds.Lossy), external_peer: C.bool(bounds.ExternalPeer),
-		sleeps: C.bool(bounds.Sleeps), wake_fd: C.int(wake),
+		sleeps: C.bool(bounds.Sleeps), wake_fd: C.int(wake), steady_ticks: C.bool(hasSteadyTicks()),
 		pause_ns: C.uint64_t(bounds.Pause), burst: C.uint64_t(bounds.burst()),
 		raw: raw, raw_room: C.uint64_t(bounds.Raw),
 	}
@@ -108,6 +109,13 @@ func New(bounds Bounds) (*Meter, error) {
 	}
 	C.sched_window_prepare(&m.c.sched)
 	return m, nil
+}
+
+// hasSteadyTicks holds while the kernel reads its time from the TSC, which it gives up once that varies in rate
+// or between cores.
+func hasSteadyTicks() bool {
+	source, _ := os.ReadFile("/sys/devices/system/clocksource/clocksource0/current_clocksource")
+	return string(source) == "tsc\n"
 }
 
 // allocateRaw reserves its own memory, since no plan tells how many words there will be.

@@ -19,6 +19,9 @@
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 #define NEVER UINT64_MAX
 
+/* Often enough for any sampler, and rarely enough to cost a fast loop nothing. */
+static const uint64_t PUBLISH_EVERY_NS = 50000;
+
 /* HdrHistogram's layout for two digits: 128 linear buckets to each power of two. */
 enum {
 	BUCKET_BITS = 7,
@@ -70,6 +73,7 @@ struct meter {
 	bool yields;	    /* the core is shared with the poller that this one waits for */
 	bool sleeps;	    /* waits for a pace do not spin */
 	bool lossy;
+	bool steady_ticks;  /* the kernel keeps its own time by the counter of ticks.h */
 	bool external_peer; /* the peer reports nothing, so a loop that answers it keeps its own
 			       time */
 	int wake_fd;

@@ -3,6 +3,7 @@
 #define BANDSCOPE_PINGPONG_H
 
 #include "pattern.h"
+#include "ticks.h"
 
 /* The messages of a latency test. */
 struct pingpong {
@@ -63,17 +64,22 @@ INLINE uint8_t *await_answer(const struct pingpong *pingpong, void *path, struct
 	return answer;
 }
 
+INLINE void keep_trip(struct meter *meter, uint64_t time_ns)
+{
+	meter_record(meter, time_ns);
+	meter_keep_raw(meter, time_ns);
+}
+
 /*
  * One clock reading ends a round trip and begins the next, so no time goes uncounted. A paced one
  * begins when it was due, so that a stall delays every message that waited behind it.
  */
-INLINE void ping(const struct pingpong *pingpong, void *path, struct meter *meter, send_step send,
-		 await_step await)
+INLINE void ping_by_clock(const struct pingpong *pingpong, void *path, struct meter *meter,
+			  send_step send, await_step await)
 {
 	const struct totals *own = &meter->own.totals;
 	uint64_t slowest_ns = 0, backoff = 0;
 
-	meter->drains_warmup = false;
 	meter_start(meter);
 	for (uint64_t sequence = 0, now_ns = clock_ns();
 	     own->count + own->lost < meter->limit && meter_tick(meter, now_ns); sequence++) {
@@ -104,13 +110,69 @@ INLINE void ping(const struct pingpong *pingpong, void *path, struct meter *mete
 			break;
 		slowest_ns = most(slowest_ns, now_ns - waited_from_ns);
 		backoff = 0;
-		meter_record(meter, now_ns - begun_ns);
-		meter_keep_raw(meter, now_ns - begun_ns);
+		keep_trip(meter, now_ns - begun_ns);
 		meter_count(meter, 1, now_ns, now_ns);
 		/* Opening the figures takes system calls, which are no part of a round trip. */
 		if (unlikely(!own->count))
 			now_ns = clock_ns();
 	}
+}
+
+/*
+ * The same for pings that only follow one another, with the cheaper counter between them. The clock
+ * is read once for each stretch, to place its end in time. A trip is recorded while the next ping
+ * is on its way, when the poller would only wait.
+ */
+INLINE void ping_by_ticks(const struct pingpong *pingpong, void *path, struct meter *meter,
+			  send_step send, await_step await, struct tick_scale scale)
+{
+	const struct totals *own = &meter->own.totals;
+	const struct pingpong plain = {pingpong->sent, pingpong->size, .tagged = pingpong->tagged};
+	uint64_t sequence = 0;
+	bool answered = true;
+
+	meter_start(meter);
+	uint64_t now_ns = clock_ns(), last_ns = ticks_ns(scale);
+
+	while (answered && own->count < meter->limit && meter_tick(meter, now_ns)) {
+		uint64_t first_ns = last_ns, room = meter->limit - own->count;
+		uint64_t trips = 0, trip_ns = 0;
+
+		do {
+			write_message(&plain, sequence++);
+			answered = send(path, meter);
+			if (likely(trips))
+				keep_trip(meter, trip_ns);
+			answered = answered && await(path, meter, NEVER);
+			if (unlikely(!answered))
+				break;
+			trip_ns = most(last_ns, ticks_ns(scale)) - last_ns;
+			last_ns += trip_ns;
+		} while (++trips < room && last_ns - first_ns < PUBLISH_EVERY_NS);
+		if (answered)
+			keep_trip(meter, trip_ns);
+		now_ns = answered ? clock_ns() : now_ns + (last_ns - first_ns);
+		if (trips)
+			meter_count(meter, trips, now_ns, now_ns);
+		if (unlikely(!own->count)) {
+			now_ns = clock_ns();
+			last_ns = ticks_ns(scale);
+		}
+	}
+}
+
+INLINE void ping(const struct pingpong *pingpong, void *path, struct meter *meter, send_step send,
+		 await_step await)
+{
+	bool plain =
+		!pingpong->lossy && !pingpong->verifies && !meter_paced(meter) && !meter->pause_ns;
+	struct tick_scale scale = {0};
+
+	meter->drains_warmup = false;
+	if (plain && meter->steady_ticks && measure_ticks(&scale))
+		ping_by_ticks(pingpong, path, meter, send, await, scale);
+	else
+		ping_by_clock(pingpong, path, meter, send, await);
 	sched_window_close(&meter->sched);
 }
 
@@ -119,8 +181,7 @@ INLINE bool time_answer(struct meter *meter, uint64_t *last_ns)
 {
 	uint64_t now_ns = clock_ns();
 
-	meter_record(meter, now_ns - *last_ns);
-	meter_keep_raw(meter, now_ns - *last_ns);
+	keep_trip(meter, now_ns - *last_ns);
 	meter_count(meter, 1, now_ns, now_ns);
 	*last_ns = likely(meter->own.totals.samples) ? now_ns : clock_ns();
 	return meter_tick(meter, now_ns) && meter->own.totals.count < meter->limit;
