@@ -17,12 +17,24 @@ func TestFaultsAreNamed(t *testing.T) {
 			"EVENT_AT=50 EVENT=8":           "local catastrophic error",
 			"CORRUPT=50":                    "verification failed",
 		} {
-			t.Run(switches, func(t *testing.T) {
-				result := h.with(switches).measure(t, "send_bw --verify -n 600 -s 1000")
-				if result.Status != "failed" || !regexp.MustCompile(named).MatchString(result.Error) {
-					t.Errorf("want a failure with %q; got %s: %s", named, result.Status, result.Error)
-				}
-			})
+			t.Run(switches, func(t *testing.T) { h.with(switches).fails(t, "send_bw --verify -n 600 -s 1000", named) })
 		}
 	})
+}
+
+// Without --verify, libmlx5 is polled by loops that post between two completions.
+func TestFaultsBetweenPosts(t *testing.T) {
+	onEachCard(t, func(t *testing.T, h host) {
+		const options = "send_bw -n 2000 -s 8 -Q 1 --warmup 0"
+		h.with("FAIL_REQUEST=1500 FAIL_STATUS=4").fails(t, options, "local protection error")
+		h.with("FAIL_RECEIVE=1500 FAIL_STATUS=1").fails(t, options, "local length error|remote invalid request error")
+	})
+}
+
+func (h host) fails(t *testing.T, options, named string) {
+	t.Helper()
+	result := h.measure(t, options)
+	if result.Status != "failed" || !regexp.MustCompile(named).MatchString(result.Error) {
+		t.Errorf("want a failure with %q; got %s: %s", named, result.Status, result.Error)
+	}
 }

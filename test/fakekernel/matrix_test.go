@@ -20,6 +20,8 @@ var (
 		{"send_bw --verify -n 600 -s 24 -I 32 -b", 1200},
 		{"send_bw --verify -n 100 -s 1000 -e -r 4", 100},
 		{"send_bw -n 4800 -s 64 -l 8 --recv-post-list 4", 4800},
+		// Each post follows a completion at once, in queues that leave no entry to spare.
+		{"send_bw -n 1100 -s 8 -Q 1 -t 127 -r 127 --warmup 10ms", 1100},
 		{"send_lat --verify -n 20", 20},
 		{"send_lat --verify -n 20 -s 1000 -e", 20},
 		{"read_bw --verify -n 600 -s 5000 -q 2 --region-per-qp --reversed", 1200},
@@ -43,6 +45,7 @@ var (
 		{"atomic_bw --verify -n 600", 600},
 	}
 	ofRC = []row{
+		{"send_bw -n 600 -s 8 -Q 1 -q 3 -b", 3600},
 		{"send_bw --verify -n 600 -s 64 -l 8 --immediate -b", 1200},
 		{"write_bw --verify -n 600 -s 64 -l 8 -I 64", 600},
 		{"send_bw --verify -n 400 -s 1000 --srq -q 3", 1200},

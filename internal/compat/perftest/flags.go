@@ -112,7 +112,7 @@ func (v *invocation) declareSession() {
 	flags.Func("rate_units", "of --rate_limit: M (MiB/s), g (Gb/s) or p (messages/s)", choice(&v.rateUnits, "M", "M", "g", "g", "p", "p"))
 	flags.Func("rate_limit_type", "SW; HW for the card's fixed rates on InfiniBand; or PP for its packet pacing",
 		choice(&v.rateType, "SW", "SW", "HW", "HW", "PP", "PP"))
-	flags.IntVar(&v.Knobs.PollBatch, "cqe_poll", 0, "completions to take in each poll (64)")
+	flags.IntVar(&v.Knobs.PollBatch, "cqe_poll", 0, "completions to take in each poll")
 	flags.BoolVar(&v.NoVersions, "dont_xchg_versions", false, "swap no versions; only bandscope can be the peer then")
 	flags.Func("force-link", "take the port for IB or Ethernet", choice(&v.link, "IB", "IB", "Ethernet", "Ethernet"))
 	flags.Func("payload_file_path", "a file of 32-bit words to send, as 0xaabbccdd, 0x…", v.readPayload)

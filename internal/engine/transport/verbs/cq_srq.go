@@ -1,5 +1,6 @@
 package verbs
 
+// #include "queues.h"
 // #include "shim.h"
 import "C"
 
@@ -63,6 +64,9 @@ func (l *Lane) createCQ(entries int) (*C.struct_ibv_cq, error) {
 		}
 	}
 	vector := C.int(l.plan.Tool.Vector+l.share.Lane) % max(1, l.context.num_comp_vectors)
+	if queue := l.createLocklessCQ(entries, events, vector); queue != nil {
+		return queue, nil
+	}
 	queue, err := C.ibv_create_cq(l.context, C.int(entries), nil, events, vector)
 	if queue == nil {
 		return nil, l.lockingError(fmt.Sprintf("create a completion queue of %d entries", entries),
@@ -70,6 +74,23 @@ func (l *Lane) createCQ(entries int) (*C.struct_ibv_cq, error) {
 	}
 	l.cleanup.Add(func() { C.ibv_destroy_cq(queue) })
 	return queue, nil
+}
+
+// createLocklessCQ returns nil where the device has no such queue, or where a size for each poll was asked for.
+// The ordinary call then names any failure.
+func (l *Lane) createLocklessCQ(entries int, events *C.struct_ibv_comp_channel, vector C.int) *C.struct_ibv_cq {
+	if !l.pollsWithoutLock() || l.plan.Tool.PollBatch != 0 {
+		return nil
+	}
+	queue := C.ibv_cq_ex_to_cq(C.ibv_create_cq_ex(l.context, &C.struct_ibv_cq_init_attr_ex{
+		cqe: C.uint32_t(entries + C.SPARE_COMPLETIONS), channel: events, comp_vector: C.uint32_t(vector),
+		comp_mask: C.IBV_CQ_INIT_ATTR_MASK_FLAGS, flags: C.IBV_CREATE_CQ_ATTR_SINGLE_THREADED,
+	}))
+	if queue != nil {
+		l.locklessCQs = append(l.locklessCQs, queue)
+		l.cleanup.Add(func() { C.ibv_destroy_cq(queue) })
+	}
+	return queue
 }
 
 func (l *Lane) createSRQ() (err error) {
@@ -90,7 +111,7 @@ func (l *Lane) createSRQ() (err error) {
 
 func (l *Lane) createBasicSRQ(size C.struct_ibv_srq_attr) (*C.struct_ibv_srq, error) {
 	attributes := C.struct_ibv_srq_init_attr{attr: size}
-	srq, err := C.ibv_create_srq(l.pd, &attributes)
+	srq, err := C.ibv_create_srq(l.parentPD, &attributes)
 	if srq == nil {
 		return nil, l.lockingError("create a shared receive queue", pinnedFor(int(size.max_wr)*entryBytes), err)
 	}

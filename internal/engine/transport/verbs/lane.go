@@ -42,6 +42,8 @@ type Lane struct {
 	sendCQ, recvCQ *C.struct_ibv_cq
 	srq            *C.struct_ibv_srq
 	xrcd           *C.struct_ibv_xrcd
+	// locklessCQs are those that were made for one thread, and for ibv_start_poll.
+	locklessCQs []*C.struct_ibv_cq
 	// On XRC and DC, targets answer and qps only ask.
 	qps, targets []*C.struct_ibv_qp
 	destinations []destination
@@ -117,8 +119,8 @@ func (l *Lane) allocatePD() error {
 	}
 	l.pd, l.parentPD = pd, pd
 	l.cleanup.Add(func() { C.ibv_dealloc_pd(pd) })
-	// A thread domain drops a queue pair's locks, so it is only for one that a single poller uses.
-	if !posts(l.plan) || len(l.plan.Jobs()) > 1 {
+	// A thread domain drops a queue pair's locks, so two pollers may share it only if those never kept them apart.
+	if jobs := len(l.plan.Jobs()); jobs == 0 || jobs > 1 && !l.keepsQueuesApart() {
 		return nil
 	}
 	thread := C.ibv_alloc_td(l.context, &C.struct_ibv_td_init_attr{})

@@ -1,5 +1,6 @@
 /* One message at a time over a queue pair. */
 #include "post.h"
+#include "repost.h"
 
 INLINE bool await_completion(struct cq_state *cq_state, struct meter *meter, struct ibv_wc *wc,
 			     uint64_t deadline_ns, unsigned int traits)
@@ -14,14 +15,46 @@ INLINE bool await_completion(struct cq_state *cq_state, struct meter *meter, str
 	return false;
 }
 
-INLINE bool post_and_complete(struct send_state *sender, struct meter *meter, unsigned int traits)
+/* Is await_completion for a caller that needs nothing of a completion but its wr_id. */
+INLINE bool await_wr_id(struct cq_state *cq_state, struct meter *meter, uint64_t *wr_id,
+			uint64_t deadline_ns, unsigned int traits)
 {
+	struct ibv_cq_ex *cq;
 	struct ibv_wc wc;
-	int error = post_each(sender, sender->queues, 1, traits);
 
-	if (unlikely(error))
-		return fail_post(sender, meter, error, traits);
-	return await_completion(&sender->cq_state, meter, &wc, NEVER, sender->traits);
+	if (!cq_state->lockless) {
+		if (!await_completion(cq_state, meter, &wc, deadline_ns, traits))
+			return false;
+		*wr_id = wc.wr_id;
+		return true;
+	}
+	while (!(cq = start_poll(cq_state, meter))) {
+		if (meter_failed(meter))
+			return false;
+		idle(cq_state, meter, deadline_ns, traits);
+		if (!meter_in_time(meter, deadline_ns))
+			return false;
+	}
+	bool sound = current_succeeded(meter, cq);
+
+	*wr_id = cq->wr_id;
+	ibv_end_poll(cq);
+	return sound;
+}
+
+INLINE bool post_one(void *path, struct meter *meter)
+{
+	struct send_state *sender = ((struct latency_state *)path)->sender;
+	int error = sender->post.next(sender, sender->queues);
+
+	return likely(!error) || fail_post(sender, meter, error, sender->traits);
+}
+
+INLINE bool complete_one(struct send_state *sender, struct meter *meter)
+{
+	uint64_t wr_id;
+
+	return await_wr_id(&sender->cq_state, meter, &wr_id, NEVER, sender->traits);
 }
 
 /* The ping-pong loop has written the message, always to the first slot. */
@@ -30,23 +63,22 @@ INLINE bool send_message(void *path, struct meter *meter)
 	struct send_state *sender = ((struct latency_state *)path)->sender;
 
 	sender->queues->offset = 0;
-	return post_and_complete(sender, meter, sender->traits & ~VERIFIES);
+	return post_one(path, meter) && complete_one(sender, meter);
 }
 
-INLINE bool fetch(void *path, struct meter *meter)
+/* The completion of a read or an atomic is its answer. */
+INLINE uint8_t *await_fetched(void *path, struct meter *meter, uint64_t deadline_ns)
 {
-	struct send_state *sender = ((struct latency_state *)path)->sender;
+	struct latency_state *latency = path;
+	struct send_state *sender = latency->sender;
 
-	return post_and_complete(sender, meter, sender->traits) &&
-	       (likely(!(sender->traits & VERIFIES)) ||
-		verify_fetched(sender, meter, sender->queues, 1));
-}
-
-/* A read or an atomic is its own answer. */
-INLINE uint8_t *fetched(void *path, struct meter *meter, uint64_t deadline_ns)
-{
-	(void)meter, (void)deadline_ns;
-	return ((struct latency_state *)path)->pingpong.sent;
+	(void)deadline_ns;
+	if (!complete_one(sender, meter))
+		return NULL;
+	if (unlikely(sender->traits & VERIFIES) &&
+	    !verify_fetched(sender, meter, sender->queues, 1))
+		return NULL;
+	return latency->pingpong.sent;
 }
 
 /* A plain write announces itself only by changing the last byte. */
@@ -70,12 +102,12 @@ INLINE uint8_t *await_write(void *path, struct meter *meter, uint64_t deadline_n
 INLINE uint8_t *await_receive(void *path, struct meter *meter, uint64_t deadline_ns)
 {
 	struct recv_state *receiver = ((struct latency_state *)path)->receiver;
-	struct ibv_wc wc;
+	uint64_t wr_id;
 
-	if (!await_completion(&receiver->cq_state, meter, &wc, deadline_ns, receiver->traits) ||
-	    !repost_receive(receiver, meter, 0, receiver->traits))
+	if (!await_wr_id(&receiver->cq_state, meter, &wr_id, deadline_ns, receiver->traits) ||
+	    !repost_receives(receiver, meter, 0, 1, receiver->traits))
 		return NULL;
-	return host_bytes(receiver->queues->local + wr_id_offset(wc.wr_id));
+	return host_bytes(receiver->queues->local + wr_id_offset(wr_id));
 }
 
 /* With a GPU at either end, a ping's number and pattern cannot simply be stored and loaded. */
@@ -122,7 +154,7 @@ static uint8_t *await_indirectly(void *path, struct meter *meter, uint64_t deadl
 		fail_copy(meter, staging);
 		return NULL;
 	}
-	return repost_receive(receiver, meter, 0, receiver->traits) ? message : NULL;
+	return repost_receives(receiver, meter, 0, 1, receiver->traits) ? message : NULL;
 }
 
 static void prepare(struct latency_state *latency)
@@ -133,6 +165,9 @@ static void prepare(struct latency_state *latency)
 	pingpong->sent = staged_bytes(&sender->staging, sender->queues->local);
 	if (latency->mark)
 		pingpong->sent[0] = pingpong->sent[pingpong->size - 1] = latency->mark;
+	/* The ping-pong loop writes and checks the messages that go both ways. */
+	if (!fetches(sender->traits))
+		sender->traits &= ~VERIFIES;
 	prepare_send_queues(sender, sender->size);
 	set_wr_id_and_flags(sender, sender->queues, 0, sender->traits);
 }
@@ -145,7 +180,7 @@ void verbs_ping(struct latency_state *latency, struct meter *meter)
 	else if (latency->receiver)
 		ping(&latency->pingpong, latency, meter, send_message, await_receive);
 	else if (fetches(latency->sender->traits))
-		ping(&(struct pingpong){0}, latency, meter, fetch, fetched);
+		ping(&(struct pingpong){0}, latency, meter, post_one, await_fetched);
 	else
 		ping(&latency->pingpong, latency, meter, send_message, await_write);
 }

@@ -6,6 +6,7 @@ import "C"
 
 import (
 	"cmp"
+	"slices"
 	"unsafe"
 
 	"github.com/bandscope/bandscope/engine/model"
@@ -84,6 +85,8 @@ func (l *Lane) receiveTraits() C.uint32_t {
 	s := &l.plan.Spec
 	return l.commonTraits() |
 		trait(C.SRQ, s.SRQ) |
+		trait(C.POST_LIST, s.RecvPostList > 1) |
+		trait(C.ADVANCES_ADDRESS, s.RecvPostList > 1 && (s.Verify || s.WorkingSet != 0)) |
 		trait(C.TOUCHES, s.Touch) |
 		trait(C.UNSOLICITED, s.Unsolicited) |
 		trait(C.UNORDERED, s.SRQ || spec.Lossy(s))
@@ -93,9 +96,16 @@ func cycleOf(l layout) C.struct_cycle {
 	return C.struct_cycle{stride: C.uint64_t(l.stride), span: C.uint64_t(l.stride * l.slots)}
 }
 
-func (l *Lane) newCQState(cq *C.struct_ibv_cq) C.struct_cq_state {
-	batch := cmp.Or(l.plan.Tool.PollBatch, 64)
-	return C.struct_cq_state{cq: cq, found: meter.AllocArray[C.struct_ibv_wc](&l.loops.arena, batch), batch: C.int(batch)}
+// A receiver returns its receives after each batch, and so takes fewer completions at a time than a sender.
+// It may post a whole batch within one poll, for which SPARE_COMPLETIONS must have room.
+const sendBatch, receiveBatch = 256, 64
+
+func (l *Lane) newCQState(cq *C.struct_ibv_cq, usualBatch int) C.struct_cq_state {
+	batch := cmp.Or(l.plan.Tool.PollBatch, usualBatch)
+	return C.struct_cq_state{
+		cq: cq, found: meter.AllocArray[C.struct_ibv_wc](&l.loops.arena, batch), batch: C.int(batch),
+		lockless: C.bool(slices.Contains(l.locklessCQs, cq)),
+	}
 }
 
 // reserveSends allocates all that prepareSends needs, while the lane is still on its poller's thread.
@@ -109,7 +119,7 @@ func (l *Lane) reserveSends() error {
 	loops.sendSGEs = meter.Alloc[C.struct_ibv_sge](&loops.arena, wrs)
 	loops.sender = meter.AllocArray[C.struct_send_state](&loops.arena, 1)
 	loops.latency = meter.AllocArray[C.struct_latency_state](&loops.arena, 1)
-	loops.sendCQ = l.newCQState(l.sendCQ)
+	loops.sendCQ = l.newCQState(l.sendCQ, sendBatch)
 	return loops.arena.Err
 }
 
@@ -163,7 +173,7 @@ func (l *Lane) postReceives() error {
 	wrs := meter.Alloc[C.struct_ibv_recv_wr](arena, len(queues)*list)
 	sges := meter.Alloc[C.struct_ibv_sge](arena, len(queues)*list)
 	receiver := meter.AllocArray[C.struct_recv_state](arena, 1)
-	cq := l.newCQState(l.recvCQ)
+	cq := l.newCQState(l.recvCQ, receiveBatch)
 	if arena.Err != nil {
 		return arena.Err
 	}

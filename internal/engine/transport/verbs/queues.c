@@ -1,5 +1,5 @@
 /* Work requests are built here once, so that the loops change only what must change. */
-#include "queues.h"
+#include "repost.h"
 
 #include <string.h>
 
@@ -53,6 +53,7 @@ void chain_send_wrs(const struct send_state *sender, struct send_queue *sq, uint
 void prepare_send_queues(struct send_state *sender, uint32_t length)
 {
 	sender->length = length;
+	sender->post = poster_for(sender->traits);
 	sender->flags = sender->traits & INLINE_DATA ? IBV_SEND_INLINE : 0;
 	sender->probe_countdown = sender->probe_stride = 1;
 	for (uint32_t i = 0; i < sender->queue_count; i++)
@@ -134,9 +135,9 @@ bool post_all_receives(struct recv_state *receiver, struct meter *meter)
 				.sg_list = &rq->sges[i],
 				.num_sge = 1};
 		}
-		for (uint32_t i = 0; i < receiver->depth; i++)
-			if (!repost_receive(receiver, meter, index, receiver->traits))
-				return false;
+		if (!repost_receives(receiver, meter, index, receiver->depth,
+				     receiver->traits | ADVANCES_ADDRESS))
+			return false;
 	}
 	return true;
 }
@@ -148,6 +149,12 @@ bool fail_completion(struct meter *meter, const struct ibv_wc *wc)
 						  .code = (int)wc->status,
 						  .vendor_code = wc->vendor_err};
 	return false;
+}
+
+bool fail_current_completion(struct meter *meter, struct ibv_cq_ex *cq)
+{
+	return fail_completion(meter, &(struct ibv_wc){.status = cq->status,
+						       .vendor_err = ibv_wc_read_vendor_err(cq)});
 }
 
 /*

@@ -9,7 +9,12 @@
 #include "../../meter/pingpong.h"
 
 enum {
-	PROBES = 256
+	PROBES = 256,
+	/*
+	 * The card learns of the entries that were taken only at ibv_end_poll. So a lockless queue
+	 * has this many to spare, for what is posted before then.
+	 */
+	SPARE_COMPLETIONS = 127
 };
 
 enum {
@@ -28,20 +33,20 @@ enum trait {
 	POST_LIST = 1 << 6,
 	MARKS_WARMUP = 1 << 7, /* a warm-up message is a byte short, for the receiver to tell */
 	SRQ = 1 << 8,	       /* receives come from an SRQ */
-	/* The rest are rare or slow by nature, and share one copy that tests for them. */
-	ADVANCES_ADDRESS = 1 << 9, /* the addresses of a list move on with each post */
-	PACED = 1 << 10,
-	CQ_EVENTS = 1 << 11,
-	CREDITS = 1 << 12, /* no send may leave before its receive is posted */
-	VERIFIES = 1 << 13,
-	UNORDERED = 1 << 14, /* a message's place in its queue does not tell its number */
-	TOUCHES = 1 << 15,
 	/* Each request names the remote SRQ, or the DC target. */
-	XRC = 1 << 16,
-	DC = 1 << 17,
+	XRC = 1 << 9,
+	DC = 1 << 10,
+	/* The rest are rare or slow by nature, and share one copy that tests for them. */
+	ADVANCES_ADDRESS = 1 << 11, /* the addresses of a list move on with each post */
+	PACED = 1 << 12,
+	CQ_EVENTS = 1 << 13,
+	CREDITS = 1 << 14, /* no send may leave before its receive is posted */
+	VERIFIES = 1 << 15,
+	UNORDERED = 1 << 16, /* a message's place in its queue does not tell its number */
+	TOUCHES = 1 << 17,
 	NUMBERED = 1 << 18,    /* a ping's immediate data is its number */
-	DC_STREAMS = 1 << 24,  /* requests take a DC initiator's streams in turn */
-	UNSOLICITED = 1 << 25, /* a message uses up no receive */
+	DC_STREAMS = 1 << 19,  /* requests take a DC initiator's streams in turn */
+	UNSOLICITED = 1 << 20, /* a message uses up no receive */
 };
 
 /* Messages step through a buffer by stride, and start again at span. */
@@ -54,6 +59,7 @@ struct cq_state {
 	struct ibv_wc *found; /* room for a batch */
 	int batch;
 	bool armed;
+	bool lockless; /* cq is an ibv_cq_ex too, whose own calls take no lock */
 };
 
 /* A read of one byte from the GPU, on a queue pair that is connected to itself. */
@@ -102,6 +108,24 @@ struct send_queue {
 	struct credit credit;
 };
 
+/* A sender's time from ibv_start_poll to ibv_end_poll. */
+struct session {
+	struct ibv_cq_ex *cq;
+	uint64_t spare; /* requests that may yet be posted in it */
+	int poll_error, post_error;
+};
+
+struct send_state;
+
+/* The functions of post.h by these names, compiled for one kind of request. */
+struct poster {
+	int (*next)(struct send_state *sender, struct send_queue *sq);
+	int (*each)(struct send_state *sender, struct send_queue *sq, uint64_t count);
+	int (*list)(struct send_state *sender, struct send_queue *sq, uint64_t length);
+	uint64_t (*relay)(struct send_state *sender, struct send_queue *sq, struct session *session,
+			  uint64_t room);
+};
+
 /* Send queues that share a completion queue. */
 struct send_state {
 	struct cq_state cq_state;
@@ -110,6 +134,7 @@ struct send_state {
 	uint32_t traits, flags, size, length, depth, signal_every, list, peer_depth;
 	struct cycle cycle;
 	bool one_remote_slot; /* verified atomics all go to the peer's first slot */
+	struct poster post;
 
 	uint64_t probe_countdown, probe_stride, probed_ns, probe_count;
 	uint64_t probes[PROBES]; /* when each timed request was posted; 0 when the slot is free */
@@ -149,6 +174,7 @@ struct latency_state {
 };
 
 void prepare_send_queues(struct send_state *sender, uint32_t length);
+struct poster poster_for(unsigned int traits);
 void chain_send_wrs(const struct send_state *sender, struct send_queue *sq, uint32_t length);
 void stamp_slot(struct send_state *sender, struct send_queue *sq, struct ibv_send_wr *wr,
 		uint64_t offset);
@@ -156,6 +182,7 @@ bool verify_fetched(struct send_state *sender, struct meter *meter, struct send_
 		    uint64_t messages);
 bool post_all_receives(struct recv_state *receiver, struct meter *meter);
 bool fail_completion(struct meter *meter, const struct ibv_wc *wc);
+bool fail_current_completion(struct meter *meter, struct ibv_cq_ex *cq);
 void await_cq_event(struct cq_state *cq_state, struct meter *meter, uint64_t until_ns);
 
 bool stage_out(struct staging *staging, uint64_t address, uint64_t offset, uint64_t length);
@@ -220,6 +247,11 @@ INLINE uint64_t wr_id_offset(uint64_t wr_id)
 	return wr_id >> 16;
 }
 
+INLINE bool is_alike(uint64_t wr_id, uint64_t next_wr_id, enum ibv_wc_status next_status)
+{
+	return likely(!((wr_id ^ next_wr_id) | next_status));
+}
+
 INLINE bool fetches(unsigned int traits)
 {
 	return (traits & OPCODE) >= IBV_WR_RDMA_READ;
@@ -238,6 +270,24 @@ INLINE int poll_cq(const struct cq_state *cq_state, struct meter *meter, struct 
 	return found;
 }
 
+/* Returns the queue at its first completion, or NULL if it has none or the meter has failed. */
+INLINE struct ibv_cq_ex *start_poll(const struct cq_state *cq_state, struct meter *meter)
+{
+	struct ibv_cq_ex *cq = (struct ibv_cq_ex *)cq_state->cq;
+	int error = ibv_start_poll(cq, &(struct ibv_poll_cq_attr){0});
+
+	if (unlikely(error && error != ENOENT))
+		meter_fail(meter, FAILED_POLL, error);
+	return error ? NULL : cq;
+}
+
+/* Takes the last result of ibv_next_poll, and returns false if that was a failure. */
+INLINE bool end_poll(struct ibv_cq_ex *cq, struct meter *meter, int error)
+{
+	ibv_end_poll(cq);
+	return likely(!error || error == ENOENT) || meter_fail(meter, FAILED_POLL, error);
+}
+
 /* Follows a poll that found nothing. The caller polls again, whatever the outcome. */
 INLINE void idle(struct cq_state *cq_state, struct meter *meter, uint64_t until_ns,
 		 const unsigned int traits)
@@ -253,28 +303,9 @@ INLINE bool succeeded(struct meter *meter, const struct ibv_wc *wc)
 	return likely(wc->status == IBV_WC_SUCCESS) || fail_completion(meter, wc);
 }
 
-/* Returns one receive to its queue, as soon as there is a whole list of them. */
-INLINE bool repost_receive(const struct recv_state *receiver, struct meter *meter, uint64_t index,
-			   const unsigned int traits)
+INLINE bool current_succeeded(struct meter *meter, struct ibv_cq_ex *cq)
 {
-	struct recv_queue *rq = &receiver->queues[index];
-	struct ibv_recv_wr *bad_wr;
-
-	if (traits & UNSOLICITED)
-		return true;
-	rq->sges[rq->pending].addr = rq->local + rq->offset - receiver->grh_bytes;
-	rq->wrs[rq->pending].wr_id = make_wr_id(index, rq->offset);
-	rq->offset = cycle_next(receiver->cycle, rq->offset);
-	if (++rq->pending < receiver->list)
-		return true;
-	rq->pending = 0;
-	int error = traits & SRQ ? ibv_post_srq_recv(rq->srq, rq->wrs, &bad_wr)
-				 : ibv_post_recv(rq->qp, rq->wrs, &bad_wr);
-
-	if (traits & CREDITS)
-		__atomic_store_n(rq->granted, htole64(le64toh(*rq->granted) + receiver->list),
-				 __ATOMIC_RELEASE);
-	return likely(!error) || meter_fail(meter, FAILED_POST, error);
+	return likely(cq->status == IBV_WC_SUCCESS) || fail_current_completion(meter, cq);
 }
 
 #endif

@@ -44,6 +44,14 @@ func (l *Lane) wrAPIFault() string {
 	return ""
 }
 
+// keepsQueuesApart holds where a queue pair's send and receive queues share no state and no lock, so that each
+// may have a thread of its own.
+func (l *Lane) keepsQueuesApart() bool { return l.vendor == mellanox }
+
+// pollsWithoutLock holds where ibv_start_poll drops the lock of a queue that was made for one thread, which
+// ibv_poll_cq takes all the same.
+func (l *Lane) pollsWithoutLock() bool { return l.vendor == mellanox }
+
 // ignoresInline holds for MANA, which grants any inline size and then reads every message from
 // memory. Its older drivers report no vendor.
 func (l *Lane) ignoresInline() bool {

@@ -1,5 +1,7 @@
 /* The bandwidth receiver: counts what arrives and keeps every receive queue full. */
-#include "queues.h"
+#include "repost.h"
+
+static const int BRIEF_BATCHES = 8;
 
 static bool verify_received(struct recv_state *receiver, struct meter *meter,
 			    const struct ibv_wc *wc)
@@ -25,45 +27,117 @@ static bool verify_received(struct recv_state *receiver, struct meter *meter,
 	return true;
 }
 
+/* Passes the completions that need no other handling than the first. */
+INLINE const struct ibv_wc *skip_alike(const struct ibv_wc *first, const struct ibv_wc *end,
+				       const unsigned int traits)
+{
+	const struct ibv_wc *next = first + 1;
+
+	if (traits & (VERIFIES | TOUCHES))
+		return next;
+	while (next < end && likely(!(wr_id_queue(first->wr_id ^ next->wr_id) | next->status |
+				      (first->byte_len ^ next->byte_len))))
+		next++;
+	return next;
+}
+
 /* Returns how many of the completions belong to measured messages. */
 INLINE uint64_t take_receives(struct recv_state *receiver, struct meter *meter,
 			      const struct ibv_wc *wcs, int found, const unsigned int traits)
 {
 	uint64_t messages = 0;
 
-	for (const struct ibv_wc *each = wcs; each < wcs + found; each++) {
-		if (traits & TOUCHES && each->status == IBV_WC_SUCCESS)
-			pattern_touch(host_bytes(receiver->queues[wr_id_queue(each->wr_id)].local +
-						 wr_id_offset(each->wr_id)),
-				      receiver->size);
-		if (!succeeded(meter, each) ||
-		    (traits & VERIFIES && !verify_received(receiver, meter, each)) ||
-		    !repost_receive(receiver, meter, wr_id_queue(each->wr_id), traits))
+	for (const struct ibv_wc *wc = wcs, *next; wc < wcs + found; wc = next) {
+		uint64_t index = wr_id_queue(wc->wr_id);
+
+		if (!succeeded(meter, wc))
 			break;
-		if (traits & MARKS_WARMUP && each->byte_len < receiver->grh_bytes + receiver->size)
-			meter->own.totals.activity++;
+		next = skip_alike(wc, wcs + found, traits);
+		if (traits & TOUCHES)
+			pattern_touch(
+				host_bytes(receiver->queues[index].local + wr_id_offset(wc->wr_id)),
+				receiver->size);
+		if ((traits & VERIFIES && !verify_received(receiver, meter, wc)) ||
+		    !repost_receives(receiver, meter, index, next - wc, traits))
+			break;
+		if (traits & MARKS_WARMUP && wc->byte_len < receiver->grh_bytes + receiver->size)
+			meter->own.totals.activity += next - wc;
 		else
-			messages++;
+			messages += next - wc;
 	}
 	return messages;
 }
 
-INLINE void receive(struct recv_state *receiver, struct meter *meter, const unsigned int traits)
+/* Returns the number of completions, or -1. */
+INLINE int take_batch(struct recv_state *receiver, struct meter *meter, uint64_t *messages,
+		      const unsigned int traits)
 {
 	struct ibv_wc *wcs = receiver->cq_state.found;
+	int found = poll_cq(&receiver->cq_state, meter, wcs, receiver->cq_state.batch);
+
+	if (found > 0)
+		*messages += take_receives(receiver, meter, wcs, found, traits);
+	return found;
+}
+
+/*
+ * Is take_batch for one queue that receives in order and is past its warm-up, so that a completion
+ * has nothing to tell but its status. Each receive is posted during the library's wait at the
+ * memory barrier of the next poll.
+ */
+INLINE int relay_batch(struct recv_state *receiver, struct meter *meter, uint64_t *messages,
+		       const unsigned int traits)
+{
+	struct ibv_cq_ex *cq = start_poll(&receiver->cq_state, meter);
+	int batch = receiver->cq_state.batch, found = 0, error = 0;
+
+	if (!cq)
+		return meter_failed(meter) ? -1 : 0;
+	while (!error && current_succeeded(meter, cq) &&
+	       repost_receives(receiver, meter, 0, 1, traits) && ++found < batch)
+		error = ibv_next_poll(cq);
+	end_poll(cq, meter, error);
+	*messages += found;
+	return found;
+}
+
+/*
+ * Takes batches for as long as they come full, up to a number of them, which then share one reading
+ * of the clock. Returns the number of completions, or -1.
+ */
+INLINE int take_batches(struct recv_state *receiver, struct meter *meter, int batches,
+			uint64_t *messages, const unsigned int traits)
+{
+	bool relays = !(traits & (POST_LIST | VERIFIES | TOUCHES)) && receiver->cq_state.lockless &&
+		      receiver->queue_count == 1 && !(receiver->traits & UNORDERED) &&
+		      meter->phase == MEASURING;
+	int taken = 0, found;
+
+	do {
+		found = relays ? relay_batch(receiver, meter, messages, traits)
+			       : take_batch(receiver, meter, messages, traits);
+		if (found < 0)
+			return taken ? taken : -1;
+		taken += found;
+	} while (found == receiver->cq_state.batch && --batches && !meter_failed(meter));
+	return taken;
+}
+
+INLINE void receive(struct recv_state *receiver, struct meter *meter, const unsigned int traits)
+{
 	int batch = receiver->cq_state.batch;
 	uint64_t now_ns = clock_ns(), since_ns = now_ns;
 	uint64_t backlog = 0;
 
 	meter_await(meter);
 	do {
-		uint64_t before_poll_ns = now_ns;
-		int found = poll_cq(&receiver->cq_state, meter, wcs, batch);
+		uint64_t before_poll_ns = now_ns, messages = 0;
+		bool brief = meter->phase == MEASURING && !(traits & (VERIFIES | TOUCHES));
+		int batches = brief ? BRIEF_BATCHES : 1;
+		int found = take_batches(receiver, meter, batches, &messages, traits);
 
 		if (found < 0)
 			return;
-		uint64_t messages = take_receives(receiver, meter, wcs, found, traits);
-
 		now_ns = clock_ns();
 		if (messages)
 			meter_count(meter, messages, since_ns, now_ns);
@@ -72,23 +146,29 @@ INLINE void receive(struct recv_state *receiver, struct meter *meter, const unsi
 			idle(&receiver->cq_state, meter, NEVER, traits);
 		/* What is left in the queue may be old, but no older than one queueful. */
 		backlog += found;
-		if (found < batch || backlog >= (uint64_t)receiver->depth * receiver->queue_count) {
+		if (found < batches * batch ||
+		    backlog >= (uint64_t)receiver->depth * receiver->queue_count) {
 			since_ns = before_poll_ns;
 			backlog = 0;
 		}
 	} while (!meter_failed(meter) && meter_tick(meter, now_ns));
 }
 
+#define SPECIALISE(traits) \
+	case (traits):     \
+		return receive(receiver, meter, (traits));
+#define LONE_OR_LISTED(traits) SPECIALISE(traits) SPECIALISE((traits) | POST_LIST)
+
 void verbs_receive(struct recv_state *receiver, struct meter *meter)
 {
+	// clang-format off
 	switch (receiver->traits & ~UNORDERED) {
-	case 0:
-		return receive(receiver, meter, 0);
-	case SRQ:
-		return receive(receiver, meter, SRQ);
-	case MARKS_WARMUP:
-		return receive(receiver, meter, MARKS_WARMUP);
+	LONE_OR_LISTED(0)
+	LONE_OR_LISTED(SRQ)
+	LONE_OR_LISTED(MARKS_WARMUP)
+	LONE_OR_LISTED(MARKS_WARMUP | SRQ)
 	default:
 		return receive(receiver, meter, receiver->traits);
 	}
+	// clang-format on
 }

@@ -8,6 +8,8 @@ static const int BRIEF_TURNS = 16;
 static const int BASE_RTT_SAMPLES = 4;
 static const uint64_t DRAIN_NS = 10000000;
 static const uint64_t SETTLE_NS = 500000;
+/* These share one copy of the loop, which tests for them. */
+static const unsigned int SLOW_TRAITS = PACED | CQ_EVENTS | CREDITS | VERIFIES;
 
 /* Times the request that is about to be posted, and returns the bits for its wr_id. */
 static uint64_t probe(struct send_state *sender, const struct meter *meter, uint64_t turn)
@@ -81,13 +83,14 @@ INLINE int post_singly(struct send_state *sender, const struct meter *meter, uin
 		}
 		sq->posted += count;
 		set_wr_id_and_flags(sender, sq, wr_id, traits);
-		error = post_each(sender, sq, count, traits);
+		error = count == 1 ? sender->post.next(sender, sq)
+				   : sender->post.each(sender, sq, count);
 	}
 	return error;
 }
 
 INLINE int post_lists(struct send_state *sender, const struct meter *meter, uint64_t index,
-		      uint64_t end, const unsigned int traits)
+		      uint64_t end)
 {
 	struct send_queue *sq = &sender->queues[index];
 
@@ -104,7 +107,7 @@ INLINE int post_lists(struct send_state *sender, const struct meter *meter, uint
 		last->wr_id = (uint32_t)last->wr_id |
 			      sometimes_probe(sender, meter, index, sq->posted + 1);
 		sq->posted += length;
-		int error = post_list(sender, sq, length, traits);
+		int error = sender->post.list(sender, sq, length);
 
 		if (unlikely(error))
 			return error;
@@ -149,7 +152,7 @@ INLINE bool fill_send_queues(struct send_state *sender, struct meter *meter, uin
 			end = least(end, sq->credit.seen - sq->earlier);
 		busy |= sq->completed != sq->limit;
 		if (end > sq->posted)
-			error = traits & POST_LIST ? post_lists(sender, meter, i, end, traits)
+			error = traits & POST_LIST ? post_lists(sender, meter, i, end)
 						   : post_singly(sender, meter, i, end, traits);
 		if (traits & CREDITS && !error)
 			error = ask_for_credit(sender, sq);
@@ -159,39 +162,119 @@ INLINE bool fill_send_queues(struct send_state *sender, struct meter *meter, uin
 	return busy;
 }
 
-INLINE bool complete_send(struct send_state *sender, struct meter *meter, uint64_t wr_id,
-			  const unsigned int traits)
+/* Accounts for count completions in a row that had the same wr_id. */
+INLINE bool complete_sends(struct send_state *sender, struct meter *meter, uint64_t wr_id,
+			   uint64_t count, uint64_t *messages, const unsigned int traits)
 {
 	struct send_queue *sq = &sender->queues[wr_id_queue(wr_id)];
+	uint64_t completed = count * wr_id_messages(wr_id);
 
-	sq->completed += wr_id_messages(wr_id);
+	sq->completed += completed;
 	if (unlikely(wr_id_probe(wr_id)))
 		finish_probe(sender, meter, wr_id_probe(wr_id) - 1);
-	if (traits & CREDITS && !wr_id_messages(wr_id)) {
+	if (traits & CREDITS && !completed) {
 		sq->credit.seen = le64toh(*sq->credit.granted);
 		sq->credit.asking = false;
 	}
-	return !(traits & VERIFIES && fetches(traits)) ||
-	       verify_fetched(sender, meter, sq, wr_id_messages(wr_id));
+	if (traits & VERIFIES && fetches(traits) && !verify_fetched(sender, meter, sq, completed))
+		return false;
+	*messages += completed;
+	return true;
 }
 
-/* Empties the completion queue, so that nothing complete is counted later than it could be. */
-INLINE bool drain_send_cq(struct send_state *sender, struct meter *meter, uint64_t *messages,
-			  const unsigned int traits)
+/* A message that is checked is counted by itself, so that all before a corrupt one are. */
+INLINE const struct ibv_wc *skip_alike(const struct ibv_wc *first, const struct ibv_wc *end,
+				       const unsigned int traits)
+{
+	const struct ibv_wc *next = first + 1;
+
+	if (traits & VERIFIES)
+		return next;
+#pragma GCC unroll 4
+	for (; next < end; next++)
+		if (!is_alike(first->wr_id, next->wr_id, next->status))
+			break;
+	return next;
+}
+
+INLINE bool drain_in_batches(struct send_state *sender, struct meter *meter, uint64_t *messages,
+			     const unsigned int traits)
 {
 	struct ibv_wc *wcs = sender->cq_state.found;
 	int found, batch = sender->cq_state.batch;
 
 	do {
 		found = poll_cq(&sender->cq_state, meter, wcs, batch);
-		for (int i = 0; i < found; i++) {
-			if (!succeeded(meter, &wcs[i]) ||
-			    !complete_send(sender, meter, wcs[i].wr_id, traits))
+		if (found < 0)
+			return false;
+		for (const struct ibv_wc *first = wcs, *next; first < wcs + found; first = next) {
+			next = skip_alike(first, wcs + found, traits);
+			if (!succeeded(meter, first) ||
+			    !complete_sends(sender, meter, first->wr_id, next - first, messages,
+					    traits))
 				return false;
-			*messages += wr_id_messages(wcs[i].wr_id);
 		}
 	} while (found == batch);
-	return found >= 0;
+	return true;
+}
+
+/* How many requests with this wr_id may each be replaced, as it completes, by one just like it. */
+INLINE uint64_t replaceable(const struct send_state *sender, uint64_t wr_id,
+			    const unsigned int traits)
+{
+	const struct send_queue *sq = &sender->queues[wr_id_queue(wr_id)];
+
+	if (traits & (POST_LIST | SLOW_TRAITS) || sender->signal_every > 1 || wr_id_probe(wr_id))
+		return 0;
+	return least(sq->limit - sq->posted, sender->probe_countdown - 1);
+}
+
+/* Takes the current completion, and those like it that follow. */
+INLINE bool take_alike(struct send_state *sender, struct meter *meter, struct session *session,
+		       uint64_t *messages, const unsigned int traits)
+{
+	struct ibv_cq_ex *cq = session->cq;
+	uint64_t wr_id = cq->wr_id, count = 1;
+	uint64_t room = least(session->spare, replaceable(sender, wr_id, traits));
+
+	if (room) {
+		struct send_queue *sq = &sender->queues[wr_id_queue(wr_id)];
+
+		set_wr_id_and_flags(sender, sq, wr_id, traits);
+		count = sender->post.relay(sender, sq, session, room);
+		sq->posted += count;
+		sender->probe_countdown -= count;
+		session->spare -= count;
+	} else {
+		while (!(session->poll_error = ibv_next_poll(cq)) && !(traits & VERIFIES) &&
+		       is_alike(wr_id, cq->wr_id, cq->status))
+			count++;
+	}
+	return complete_sends(sender, meter, wr_id, count, messages, traits) &&
+	       (likely(!session->post_error) ||
+		meter_fail(meter, FAILED_POST, session->post_error));
+}
+
+INLINE bool drain_locklessly(struct send_state *sender, struct meter *meter, uint64_t *messages,
+			     const unsigned int traits)
+{
+	struct session session = {start_poll(&sender->cq_state, meter), .spare = SPARE_COMPLETIONS};
+	bool sound = true;
+
+	if (!session.cq)
+		return !meter_failed(meter);
+	while (sound && !session.poll_error)
+		sound = current_succeeded(meter, session.cq) &&
+			take_alike(sender, meter, &session, messages, traits);
+	return end_poll(session.cq, meter, session.poll_error) && sound;
+}
+
+/* Empties the completion queue, so that nothing complete is counted later than it could be. */
+INLINE bool drain_send_cq(struct send_state *sender, struct meter *meter, uint64_t *messages,
+			  const unsigned int traits)
+{
+	return sender->cq_state.lockless ? drain_locklessly(sender, meter, messages, traits)
+					 : drain_in_batches(sender, meter, messages, traits);
 }
 
 /*
@@ -291,35 +374,17 @@ static void begin_stage(struct send_state *sender, const struct meter *meter)
 	}
 }
 
-#define SPECIALISE(traits) \
-	case (traits):     \
-		return stream(sender, meter, (traits));
-#define SINGLY_OR_LISTED(traits) SPECIALISE(traits) SPECIALISE((traits) | POST_LIST)
-#define WITH_WR_API(traits) SINGLY_OR_LISTED(WR_API | (traits))
-#define WITH_PAYLOAD(traits) WITH_WR_API(traits) WITH_WR_API((traits) | INLINE_DATA)
-
-/* A classic request carries its own opcode and flags, so those need no copies. */
+/* The poster looks after the kind of request, which leaves this loop few traits to tell apart. */
 static void run_specialised(struct send_state *sender, struct meter *meter)
 {
-	unsigned int ignored =
-		sender->traits & WR_API ? MARKS_WARMUP : MARKS_WARMUP | OPCODE | INLINE_DATA | XRC;
-
-	// clang-format off
-	switch (sender->traits & ~ignored) {
-	SINGLY_OR_LISTED(0)
-	SINGLY_OR_LISTED(DATAGRAMS)
-	WITH_PAYLOAD(IBV_WR_RDMA_WRITE)
-	WITH_PAYLOAD(IBV_WR_RDMA_WRITE_WITH_IMM)
-	WITH_PAYLOAD(IBV_WR_SEND)
-	WITH_PAYLOAD(IBV_WR_SEND_WITH_IMM)
-	WITH_PAYLOAD(IBV_WR_SEND | DATAGRAMS)
-	WITH_WR_API(IBV_WR_RDMA_READ)
-	WITH_WR_API(IBV_WR_ATOMIC_CMP_AND_SWP)
-	WITH_WR_API(IBV_WR_ATOMIC_FETCH_AND_ADD)
-	default:
-		return stream(sender, meter, sender->traits);
-	}
-	// clang-format on
+	if (sender->traits & SLOW_TRAITS)
+		stream(sender, meter, sender->traits);
+	else if (sender->traits & POST_LIST)
+		stream(sender, meter, POST_LIST);
+	else if (sender->traits & WR_API)
+		stream(sender, meter, WR_API);
+	else
+		stream(sender, meter, 0);
 }
 
 /* Opens the warm-up with a few lone messages, whose time is the path's own and no queue's. */
