@@ -9,8 +9,10 @@ const (
 	Corruption = "verification failed"
 	// Busy starts that of an agent which is running a test for someone else.
 	Busy = "the agent is busy"
-	// WrongToken starts that of an agent which has another token, and NeedsToken is in that of one which was given none.
-	WrongToken, NeedsToken = "wrong token for the agent", "needs a token"
+	// WrongToken starts that of an agent which has another token.
+	WrongToken = "wrong token for the agent"
+	// NeedsToken is in that of an agent which was given none.
+	NeedsToken = "needs a token"
 )
 
 // IsCorruption reports whether a run failed on damaged data.
