@@ -22,12 +22,14 @@ func TestFaultsAreNamed(t *testing.T) {
 	})
 }
 
-// Without --verify, libmlx5 is polled by loops that post between two completions.
-func TestFaultsBetweenPosts(t *testing.T) {
+// Without --verify, completions that are alike are counted together, and a latency test polls libmlx5 with other calls.
+func TestFaultsInTheFastLoops(t *testing.T) {
 	onEachCard(t, func(t *testing.T, h host) {
-		const options = "send_bw -n 2000 -s 8 -Q 1 --warmup 0"
-		h.with("FAIL_REQUEST=1500 FAIL_STATUS=4").fails(t, options, "local protection error")
-		h.with("FAIL_RECEIVE=1500 FAIL_STATUS=1").fails(t, options, "local length error|remote invalid request error")
+		for options, at := range map[string]string{"send_bw -n 2000 -Q 1": "1500", "send_lat -n 20": "15"} {
+			options += " -s 8 --warmup 0"
+			h.with("FAIL_STATUS=4 FAIL_REQUEST="+at).fails(t, options, "local protection error")
+			h.with("FAIL_STATUS=1 FAIL_RECEIVE="+at).fails(t, options, "local length error|remote invalid request error")
+		}
 	})
 }
 

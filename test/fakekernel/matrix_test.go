@@ -20,7 +20,7 @@ var (
 		{"send_bw --verify -n 600 -s 24 -I 32 -b", 1200},
 		{"send_bw --verify -n 100 -s 1000 -e -r 4", 100},
 		{"send_bw -n 4800 -s 64 -l 8 --recv-post-list 4", 4800},
-		// Each post follows a completion at once, in queues that leave no entry to spare.
+		// Every request completes, in queues that leave no entry to spare.
 		{"send_bw -n 1100 -s 8 -Q 1 -t 127 -r 127 --warmup 10ms", 1100},
 		{"send_lat --verify -n 20", 20},
 		{"send_lat --verify -n 20 -s 1000 -e", 20},

@@ -1,6 +1,5 @@
 package verbs
 
-// #include "queues.h"
 // #include "shim.h"
 import "C"
 
@@ -76,14 +75,15 @@ func (l *Lane) createCQ(entries int) (*C.struct_ibv_cq, error) {
 	return queue, nil
 }
 
-// createLocklessCQ returns nil where the device has no such queue, or where a size for each poll was asked for.
-// The ordinary call then names any failure.
+// createLocklessCQ serves latency tests, where the lock would be in every sample. A bandwidth test takes it once for
+// a whole batch, which costs less than a call of ibv_next_poll for each completion. It returns nil where the device
+// has no such queue, and the ordinary call then names any failure.
 func (l *Lane) createLocklessCQ(entries int, events *C.struct_ibv_comp_channel, vector C.int) *C.struct_ibv_cq {
-	if !l.pollsWithoutLock() || l.plan.Tool.PollBatch != 0 {
+	if !l.pollsWithoutLock() || !spec.IsLatency(&l.plan.Spec) {
 		return nil
 	}
 	queue := C.ibv_cq_ex_to_cq(C.ibv_create_cq_ex(l.context, &C.struct_ibv_cq_init_attr_ex{
-		cqe: C.uint32_t(entries + C.SPARE_COMPLETIONS), channel: events, comp_vector: C.uint32_t(vector),
+		cqe: C.uint32_t(entries), channel: events, comp_vector: C.uint32_t(vector),
 		comp_mask: C.IBV_CQ_INIT_ATTR_MASK_FLAGS, flags: C.IBV_CREATE_CQ_ATTR_SINGLE_THREADED,
 	}))
 	if queue != nil {

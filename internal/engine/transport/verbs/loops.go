@@ -97,7 +97,6 @@ func cycleOf(l layout) C.struct_cycle {
 }
 
 // A receiver returns its receives after each batch, and so takes fewer completions at a time than a sender.
-// It may post a whole batch within one poll, for which SPARE_COMPLETIONS must have room.
 const sendBatch, receiveBatch = 256, 64
 
 func (l *Lane) newCQState(cq *C.struct_ibv_cq, usualBatch int) C.struct_cq_state {

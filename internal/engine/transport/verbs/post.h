@@ -206,33 +206,6 @@ INLINE int post_each(struct send_state *sender, struct send_queue *sq, uint64_t 
 	return error;
 }
 
-/*
- * Takes completions for as long as they are alike, and posts a successor for each, up to room. The
- * library waits at a memory barrier in every post and every poll, and those waits overlap if the
- * calls take turns. Returns the number taken.
- */
-INLINE uint64_t post_relay(struct send_state *sender, struct send_queue *sq,
-			   struct session *session, uint64_t room, const unsigned int traits)
-{
-	const struct lone_request request = lone_request_of(sq);
-	struct ibv_cq_ex *cq = session->cq;
-	uint64_t wr_id = cq->wr_id, offset = sq->offset, count = 0;
-	int error;
-
-	do {
-		error = post_slot(sender, sq, request, sq->local + offset, traits);
-		if (unlikely(error)) {
-			session->post_error = error;
-			return count;
-		}
-		offset = cycle_next(sender->cycle, offset);
-		error = ibv_next_poll(cq);
-	} while (++count < room && !error && is_alike(wr_id, cq->wr_id, cq->status));
-	session->poll_error = error;
-	sq->offset = offset;
-	return count;
-}
-
 INLINE int post_advancing_list(struct send_state *sender, struct send_queue *sq, uint64_t length,
 			       const unsigned int traits)
 {

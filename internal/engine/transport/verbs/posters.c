@@ -32,12 +32,7 @@
 	{                                                                                         \
 		return post_list(sender, sq, length, traits);                                     \
 	}                                                                                         \
-	static uint64_t name##_relay(struct send_state *sender, struct send_queue *sq,            \
-				     struct session *session, uint64_t room)                      \
-	{                                                                                         \
-		return post_relay(sender, sq, session, room, traits);                             \
-	}                                                                                         \
-	static const struct poster name = {name##_next, name##_each, name##_list, name##_relay};
+	static const struct poster name = {name##_next, name##_each, name##_list};
 
 COPIES(DEFINE)
 DEFINE(general, sender->traits)

@@ -9,12 +9,7 @@
 #include "../../meter/pingpong.h"
 
 enum {
-	PROBES = 256,
-	/*
-	 * The card learns of the entries that were taken only at ibv_end_poll. So a lockless queue
-	 * has this many to spare, for what is posted before then.
-	 */
-	SPARE_COMPLETIONS = 127
+	PROBES = 256
 };
 
 enum {
@@ -108,13 +103,6 @@ struct send_queue {
 	struct credit credit;
 };
 
-/* A sender's time from ibv_start_poll to ibv_end_poll. */
-struct session {
-	struct ibv_cq_ex *cq;
-	uint64_t spare; /* requests that may yet be posted in it */
-	int poll_error, post_error;
-};
-
 struct send_state;
 
 /* The functions of post.h by these names, compiled for one kind of request. */
@@ -122,8 +110,6 @@ struct poster {
 	int (*next)(struct send_state *sender, struct send_queue *sq);
 	int (*each)(struct send_state *sender, struct send_queue *sq, uint64_t count);
 	int (*list)(struct send_state *sender, struct send_queue *sq, uint64_t length);
-	uint64_t (*relay)(struct send_state *sender, struct send_queue *sq, struct session *session,
-			  uint64_t room);
 };
 
 /* Send queues that share a completion queue. */
@@ -247,11 +233,6 @@ INLINE uint64_t wr_id_offset(uint64_t wr_id)
 	return wr_id >> 16;
 }
 
-INLINE bool is_alike(uint64_t wr_id, uint64_t next_wr_id, enum ibv_wc_status next_status)
-{
-	return likely(!((wr_id ^ next_wr_id) | next_status));
-}
-
 INLINE bool fetches(unsigned int traits)
 {
 	return (traits & OPCODE) >= IBV_WR_RDMA_READ;
@@ -279,13 +260,6 @@ INLINE struct ibv_cq_ex *start_poll(const struct cq_state *cq_state, struct mete
 	if (unlikely(error && error != ENOENT))
 		meter_fail(meter, FAILED_POLL, error);
 	return error ? NULL : cq;
-}
-
-/* Takes the last result of ibv_next_poll, and returns false if that was a failure. */
-INLINE bool end_poll(struct ibv_cq_ex *cq, struct meter *meter, int error)
-{
-	ibv_end_poll(cq);
-	return likely(!error || error == ENOENT) || meter_fail(meter, FAILED_POLL, error);
 }
 
 /* Follows a poll that found nothing. The caller polls again, whatever the outcome. */

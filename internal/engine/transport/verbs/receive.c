@@ -41,6 +41,17 @@ INLINE const struct ibv_wc *skip_alike(const struct ibv_wc *first, const struct 
 	return next;
 }
 
+/* Only a receiver that looks at its messages needs to know from a completion where one is. */
+INLINE bool replenish(const struct recv_state *receiver, struct meter *meter, uint64_t index,
+		      uint64_t count, const unsigned int traits)
+{
+	if (traits & (VERIFIES | TOUCHES | POST_LIST | CREDITS | UNSOLICITED))
+		return repost_receives(receiver, meter, index, count, traits);
+	int error = repost_unread(receiver, &receiver->queues[index], count, traits);
+
+	return likely(!error) || meter_fail(meter, FAILED_POST, error);
+}
+
 /* Returns how many of the completions belong to measured messages. */
 INLINE uint64_t take_receives(struct recv_state *receiver, struct meter *meter,
 			      const struct ibv_wc *wcs, int found, const unsigned int traits)
@@ -58,7 +69,7 @@ INLINE uint64_t take_receives(struct recv_state *receiver, struct meter *meter,
 				host_bytes(receiver->queues[index].local + wr_id_offset(wc->wr_id)),
 				receiver->size);
 		if ((traits & VERIFIES && !verify_received(receiver, meter, wc)) ||
-		    !repost_receives(receiver, meter, index, next - wc, traits))
+		    !replenish(receiver, meter, index, next - wc, traits))
 			break;
 		if (traits & MARKS_WARMUP && wc->byte_len < receiver->grh_bytes + receiver->size)
 			meter->own.totals.activity += next - wc;
@@ -68,39 +79,6 @@ INLINE uint64_t take_receives(struct recv_state *receiver, struct meter *meter,
 	return messages;
 }
 
-/* Returns the number of completions, or -1. */
-INLINE int take_batch(struct recv_state *receiver, struct meter *meter, uint64_t *messages,
-		      const unsigned int traits)
-{
-	struct ibv_wc *wcs = receiver->cq_state.found;
-	int found = poll_cq(&receiver->cq_state, meter, wcs, receiver->cq_state.batch);
-
-	if (found > 0)
-		*messages += take_receives(receiver, meter, wcs, found, traits);
-	return found;
-}
-
-/*
- * Is take_batch for one queue that receives in order and is past its warm-up, so that a completion
- * has nothing to tell but its status. Each receive is posted during the library's wait at the
- * memory barrier of the next poll.
- */
-INLINE int relay_batch(struct recv_state *receiver, struct meter *meter, uint64_t *messages,
-		       const unsigned int traits)
-{
-	struct ibv_cq_ex *cq = start_poll(&receiver->cq_state, meter);
-	int batch = receiver->cq_state.batch, found = 0, error = 0;
-
-	if (!cq)
-		return meter_failed(meter) ? -1 : 0;
-	while (!error && current_succeeded(meter, cq) &&
-	       repost_receives(receiver, meter, 0, 1, traits) && ++found < batch)
-		error = ibv_next_poll(cq);
-	end_poll(cq, meter, error);
-	*messages += found;
-	return found;
-}
-
 /*
  * Takes batches for as long as they come full, up to a number of them, which then share one reading
  * of the clock. Returns the number of completions, or -1.
@@ -108,16 +86,14 @@ INLINE int relay_batch(struct recv_state *receiver, struct meter *meter, uint64_
 INLINE int take_batches(struct recv_state *receiver, struct meter *meter, int batches,
 			uint64_t *messages, const unsigned int traits)
 {
-	bool relays = !(traits & (POST_LIST | VERIFIES | TOUCHES)) && receiver->cq_state.lockless &&
-		      receiver->queue_count == 1 && !(receiver->traits & UNORDERED) &&
-		      meter->phase == MEASURING;
+	struct ibv_wc *wcs = receiver->cq_state.found;
 	int taken = 0, found;
 
 	do {
-		found = relays ? relay_batch(receiver, meter, messages, traits)
-			       : take_batch(receiver, meter, messages, traits);
+		found = poll_cq(&receiver->cq_state, meter, wcs, receiver->cq_state.batch);
 		if (found < 0)
 			return taken ? taken : -1;
+		*messages += take_receives(receiver, meter, wcs, found, traits);
 		taken += found;
 	} while (found == receiver->cq_state.batch && --batches && !meter_failed(meter));
 	return taken;

@@ -41,6 +41,29 @@ INLINE int repost_singly(const struct recv_state *receiver, uint64_t index, uint
 	return error;
 }
 
+/* Is repost_singly without the slot in each wr_id, which leaves all that varies in registers. */
+INLINE int repost_unread(const struct recv_state *receiver, struct recv_queue *rq, uint64_t count,
+			 const unsigned int traits)
+{
+	const struct recv_queue queue = *rq;
+	uint64_t stride = receiver->cycle.stride, left = count * stride;
+	int error;
+
+	do {
+		uint64_t from = rq->offset, to = least(from + left, receiver->cycle.span);
+		uint64_t address = queue.local - receiver->grh_bytes + from;
+		uint64_t end = address + (to - from);
+
+		rq->offset = to == receiver->cycle.span ? 0 : to;
+		left -= to - from;
+		do {
+			queue.sges->addr = address;
+			error = post_receive_list(receiver, &queue, traits);
+		} while (likely(!error) && (address += stride) != end);
+	} while (left && likely(!error));
+	return error;
+}
+
 /* What does not fill a list waits for the next call. */
 INLINE int repost_lists(const struct recv_state *receiver, uint64_t index, uint64_t count,
 			const unsigned int traits)

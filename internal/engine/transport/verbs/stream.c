@@ -192,13 +192,14 @@ INLINE const struct ibv_wc *skip_alike(const struct ibv_wc *first, const struct 
 		return next;
 #pragma GCC unroll 4
 	for (; next < end; next++)
-		if (!is_alike(first->wr_id, next->wr_id, next->status))
+		if (unlikely((first->wr_id ^ next->wr_id) | next->status))
 			break;
 	return next;
 }
 
-INLINE bool drain_in_batches(struct send_state *sender, struct meter *meter, uint64_t *messages,
-			     const unsigned int traits)
+/* Empties the completion queue, so that nothing complete is counted later than it could be. */
+INLINE bool drain_send_cq(struct send_state *sender, struct meter *meter, uint64_t *messages,
+			  const unsigned int traits)
 {
 	struct ibv_wc *wcs = sender->cq_state.found;
 	int found, batch = sender->cq_state.batch;
@@ -216,65 +217,6 @@ INLINE bool drain_in_batches(struct send_state *sender, struct meter *meter, uin
 		}
 	} while (found == batch);
 	return true;
-}
-
-/* How many requests with this wr_id may each be replaced, as it completes, by one just like it. */
-INLINE uint64_t replaceable(const struct send_state *sender, uint64_t wr_id,
-			    const unsigned int traits)
-{
-	const struct send_queue *sq = &sender->queues[wr_id_queue(wr_id)];
-
-	if (traits & (POST_LIST | SLOW_TRAITS) || sender->signal_every > 1 || wr_id_probe(wr_id))
-		return 0;
-	return least(sq->limit - sq->posted, sender->probe_countdown - 1);
-}
-
-/* Takes the current completion, and those like it that follow. */
-INLINE bool take_alike(struct send_state *sender, struct meter *meter, struct session *session,
-		       uint64_t *messages, const unsigned int traits)
-{
-	struct ibv_cq_ex *cq = session->cq;
-	uint64_t wr_id = cq->wr_id, count = 1;
-	uint64_t room = least(session->spare, replaceable(sender, wr_id, traits));
-
-	if (room) {
-		struct send_queue *sq = &sender->queues[wr_id_queue(wr_id)];
-
-		set_wr_id_and_flags(sender, sq, wr_id, traits);
-		count = sender->post.relay(sender, sq, session, room);
-		sq->posted += count;
-		sender->probe_countdown -= count;
-		session->spare -= count;
-	} else {
-		while (!(session->poll_error = ibv_next_poll(cq)) && !(traits & VERIFIES) &&
-		       is_alike(wr_id, cq->wr_id, cq->status))
-			count++;
-	}
-	return complete_sends(sender, meter, wr_id, count, messages, traits) &&
-	       (likely(!session->post_error) ||
-		meter_fail(meter, FAILED_POST, session->post_error));
-}
-
-INLINE bool drain_locklessly(struct send_state *sender, struct meter *meter, uint64_t *messages,
-			     const unsigned int traits)
-{
-	struct session session = {start_poll(&sender->cq_state, meter), .spare = SPARE_COMPLETIONS};
-	bool sound = true;
-
-	if (!session.cq)
-		return !meter_failed(meter);
-	while (sound && !session.poll_error)
-		sound = current_succeeded(meter, session.cq) &&
-			take_alike(sender, meter, &session, messages, traits);
-	return end_poll(session.cq, meter, session.poll_error) && sound;
-}
-
-/* Empties the completion queue, so that nothing complete is counted later than it could be. */
-INLINE bool drain_send_cq(struct send_state *sender, struct meter *meter, uint64_t *messages,
-			  const unsigned int traits)
-{
-	return sender->cq_state.lockless ? drain_locklessly(sender, meter, messages, traits)
-					 : drain_in_batches(sender, meter, messages, traits);
 }
 
 /*
