@@ -2,6 +2,7 @@ package test
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,7 +25,8 @@ const (
 
 // A run is a row of the table. A whole experiment is one.
 type run struct {
-	workspace.RunSettings
+	// RunSettings are most of a row's size, so a repeat shares those of the run before.
+	*workspace.RunSettings
 	number int
 	// change names what differs from the run that it is compared with, and is empty if nothing does.
 	change string
@@ -58,7 +60,7 @@ type ledger struct {
 
 func (l *ledger) current() *run {
 	if len(l.runs) == 0 {
-		return &run{}
+		return &run{RunSettings: &workspace.RunSettings{}}
 	}
 	return l.runs[len(l.runs)-1]
 }
@@ -70,10 +72,13 @@ func (l *ledger) begin(settings workspace.RunSettings, hosts [2]model.Host) stri
 		return ""
 	}
 	l.close(last)
-	next := &run{RunSettings: settings, number: last.number + 1}
+	next := &run{RunSettings: last.RunSettings, number: last.number + 1}
+	if settings.Experiment != last.Experiment || !reflect.DeepEqual(settings, *last.RunSettings) {
+		next.RunSettings = new(settings)
+	}
 	next.earlier = l.repeats[next.path()]
 	if l.reference != nil && settings.Experiment == nil {
-		next.before, next.change = l.reference.score, text.Printable(difference(l.reference.RunSettings, settings))
+		next.before, next.change = l.reference.score, text.Printable(difference(*l.reference.RunSettings, settings))
 		next.moot = plan.Moot(l.reference.Used, settings.Used, hosts)
 	}
 	l.runs = append(l.runs[max(0, len(l.runs)+1-keptRuns):], next)
