@@ -67,6 +67,7 @@ esac
 case " $* " in
 *" --list "* | *" --perftest "* | *" quit " | *" --retry-failed "* | *" --help ") ;;
 *" -n "* | " ib_"*) set -- "$@" -n 5 ;;
+*" --probe "*) set -- "$@" -D 500ms --warmup 0 ;;
 " run "* | " mesh "* | " --mesh "* | "  " | " node"* | " ssh:"* | " qperf:"*) set -- "$@" -D 10ms --warmup 0 ;;
 " accept "*" tcp "*) set -- "$@" $quickly ;;
 " accept "*) set -- "$@" $quickly -t 2 -r 8 --min-link-share 0% ;;
