@@ -6,9 +6,7 @@ import (
 	"testing"
 )
 
-// Two shared cores make any link an outlier now and then, so only a gross one counts here.
-const shortAcceptance = "$BANDSCOPE accept -c tcp -s 2K --socket-buffer 16K -D 30ms --warmup 0 " +
-	"--outlier-below 2 --outlier-above 1000 "
+const shortAcceptance = "$BANDSCOPE accept -c tcp -s 2K --socket-buffer 16K -D 30ms --warmup 0 "
 
 var busyMesh = regexp.MustCompile(`(?s)UNSURE: \d+ hosts, not all judged.*Not judged:\n(  - The (bandwidth|latency) step is not judged on [^:]*quota\.\n)+\n`)
 

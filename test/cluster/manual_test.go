@@ -54,15 +54,10 @@ func (c cluster) inRepository(path string) string {
 
 // shorten stands before the binary, and adds the flags that make an example end soon.
 const shorten = `#!/bin/sh
-lenient="--outlier-below 2 --outlier-above 1000"
-quickly="-D 10ms --warmup 0 -s 1K $lenient --budget 1m"
+quickly="-D 10ms --warmup 0 -s 1K --budget 1m"
 case " $* " in
 *" -s "* | *" -a "* | *" --perftest "* | *" --route "* | *" cables "*) ;;
 " run write_bw "* | " mesh write_bw "* | " --mesh "* | " topo "*"--measure "*) set -- "$@" -s 1K ;;
-esac
-case " $* " in
-*" cables "*) ;;
-" mesh "*) set -- "$@" $lenient ;;
 esac
 case " $* " in
 *" --list "* | *" --perftest "* | *" quit " | *" --retry-failed "* | *" --help ") ;;

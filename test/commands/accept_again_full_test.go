@@ -31,8 +31,7 @@ func TestAnAcceptanceNamesANarrowCableBetweenSwitchesOnce(t *testing.T) {
 	// The simulated hosts' data does not cross, and on shared cores their speed says nothing.
 	command := s.Command(ctx, "", build.Binary(t), "accept", "node[1-4]", "--json", "--config", "/dev/stdin",
 		"--launcher", "env LD_PRELOAD="+s.Library+" "+script+" {host}")
-	command.Stdin = strings.NewReader("duration = 0.05\nmin-link-share = 0\noutlier-below = 2\noutlier-above = 1000\n" +
-		"[verify]\nenabled = false\n")
+	command.Stdin = strings.NewReader("duration = 0.05\nmin-link-share = 0\n[verify]\nenabled = false\n")
 	own := build.Environment("HOME="+t.TempDir(), "NULLVERBS_LIBRARY="+build.NullDevice(t))
 	command.Env = slices.Concat(own, s.Environment(""), []string{"LD_PRELOAD="})
 	var said strings.Builder

@@ -5,7 +5,7 @@ import "testing"
 // onSockets has `accept`, whose tests are short, and `steps`, which prints the states of the one in a JSON file.
 const onSockets = `accept() { bandscope accept --launcher "$HOME/host {host}" "$@"; }
 steps() { grep -o '"name":"[a-z]*","state":"[a-z]*"' "$@" | cut -d'"' -f4,8 | tr '"\n' '= '; }
-short='-c tcp -D 10ms --warmup 0 --outlier-below 2 --outlier-above 1000'
+short='-c tcp -D 10ms --warmup 0'
 `
 
 func TestAnAcceptanceRefusesWhatDoesNotApply(t *testing.T) {

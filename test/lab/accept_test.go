@@ -11,8 +11,7 @@ func TestAShortAcceptanceFindsNoFault(t *testing.T) {
 	local, peer := hosts.Open(t)
 	local.Serve()
 	peer.ShareAgent()
-	process := local.Bandscope("accept " + local.Address + " " + peer.Address +
-		" -s 4K -D 100ms --warmup 20ms --outlier-below 20 --outlier-above 10 --json")
+	process := local.Bandscope("accept " + local.Address + " " + peer.Address + " -s 4K --json")
 	outcome := waitLong(process)
 	var found struct {
 		Status, Verdict string
