@@ -17,8 +17,8 @@ const (
 
 // cases are the rows of the table.
 var cases = slices.Concat(
-	truthCases, mlx5.cases(), unlockedCases(), efa.cases(), bnxt.cases(), nullCases(), postingCases(),
-	costCases, tuningCases(), cardCases, discoveryCases,
+	truthCases, mlx5.cases(), []benchCase{controlCase()}, unlockedCases(), efa.cases(), bnxt.cases(), nullCases(),
+	postingCases(), costCases, tuningCases(), cardCases, discoveryCases,
 )
 
 var truthCases = []benchCase{

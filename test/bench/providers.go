@@ -204,6 +204,17 @@ func unlockedCases() (rows []benchCase) {
 	return rows
 }
 
+// controlCase holds a bare loop against the fastest of all three, of which it is one. How far it falls short is
+// what the noise of the machine costs any program in the rows that are against the bare loop.
+func controlCase() benchCase {
+	w, plain := postings("write_bw", "RC")[0], mlx5
+	plain.bare = everyPoll[:1]
+	return benchCase{
+		name: "mlx5 " + w.String() + ", a bare loop in bandscope's place / bare", against: "the bare loop",
+		format: "%.1f M msg/s", target: atLeast(0.9), round: inTurn(plain.bareLoops(w), mlx5.bareLoops(w)),
+	}
+}
+
 func (p provider) bareLoops(w workload) figureFunc {
 	return func(ctx context.Context, t *tools) (fastest float64, err error) {
 		env, _, err := p.environments(t, w)
