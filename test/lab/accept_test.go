@@ -1,3 +1,5 @@
+//go:build full
+
 package lab_test
 
 import (
@@ -7,7 +9,7 @@ import (
 )
 
 // Emulated hosts may be too busy to be judged, but are never at fault.
-func TestAShortAcceptanceFindsNoFault(t *testing.T) {
+func TestAnAcceptanceFindsNoFault(t *testing.T) {
 	local, peer := hosts.Open(t)
 	local.Serve()
 	peer.ShareAgent()
