@@ -23,7 +23,7 @@
 #define VERB WRITE
 #define MESSAGES 64000000
 #define DEPTH 128
-#define SIGNAL_EVERY 1
+#define SIGNAL_EVERY 64
 #define LIST 1
 #define WR_API 0
 #define EXTENDED 0
@@ -160,9 +160,9 @@ static void prepare_lists(const struct ibv_mr *mr)
 
 static inline void build(struct ibv_qp_ex *qp)
 {
-	if (VERB == WRITE)
+	if (OPCODE == (int)WRITE)
 		ibv_wr_rdma_write(qp, rkey, (uintptr_t)buffer);
-	else if (VERB == READ)
+	else if (OPCODE == (int)READ)
 		ibv_wr_rdma_read(qp, rkey, (uintptr_t)buffer);
 	else
 		ibv_wr_send(qp);
