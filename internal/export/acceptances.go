@@ -32,6 +32,9 @@ func clusterOfAcceptance(r history.Record) *cluster {
 	c.hosts = lists.Map(a.Hosts, func(h accept.Host) clusterHost { return clusterHost{h.Name, h.Verdict, h.Gone != ""} })
 	c.title = cmp.Or(text.Printable(r.Label), a.name())
 	c.findings, c.ranges = lists.Map(a.Findings, acceptanceFinding), hostRanges(a.Sound, a.Faulty, a.Unproven)
+	if outcome := a.Outcome(); outcome == accept.Unsure || outcome == accept.Unfinished {
+		c.doubt = outcome
+	}
 	c.scope = a.scopeOfPass()
 	c.blame()
 	for _, step := range a.Steps {

@@ -45,6 +45,14 @@ func TestAnAcceptanceHasEveryPartInOrder(t *testing.T) {
 	}
 }
 
+func TestAClusterThatCouldNotBeJudgedIsNotCalledFailed(t *testing.T) {
+	c := accepttest.New(4, 2)
+	c.Hosts[1].Cards[1].Loaded, c.Steps[3].LeftOut = 0, []string{"No room."}
+	record := recordOf(c.Judged())
+	wantAll(t, written(t, markdown, record), "## Verdict: unsure, 4 hosts, not all judged")
+	wantAll(t, written(t, HTML, record), `"verdict unsure"><strong>Verdict: unsure, `)
+}
+
 func TestAClusterThatIsSlowEverywhereIsNotGreen(t *testing.T) {
 	c := accepttest.New(4, 1)
 	c.Hold(0.25, func(int, int, int) bool { return true })

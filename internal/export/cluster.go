@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/bandscope/bandscope/engine/model"
+	"github.com/bandscope/bandscope/internal/accept"
 	"github.com/bandscope/bandscope/internal/history"
 	"github.com/bandscope/bandscope/internal/junit"
 	"github.com/bandscope/bandscope/internal/mesh"
@@ -17,6 +18,8 @@ type cluster struct {
 	// kind and title head the report. brief follows the verdict, and doubts are the reasons for it that are no finding.
 	kind, title, brief string
 	doubts             []string
+	// doubt is the outcome if those are the only reasons.
+	doubt accept.Outcome
 	// scope says what a pass shows.
 	scope string
 	hosts []clusterHost
@@ -129,7 +132,7 @@ func (c *cluster) namesWith(verdict model.Verdict) (names []string) {
 
 // head is the report as far as its findings. prefix goes before its anchors.
 func (c *cluster) head(prefix string) document {
-	d := document{Kind: c.kind, Title: c.title, About: aboutRun(c.record), Verdict: verdictOf(c.record), Tally: c.brief}
+	d := document{Kind: c.kind, Title: c.title, About: aboutRun(c.record), Verdict: verdictOf(c.record), Tally: c.brief, doubt: c.doubt}
 	var findings []finding
 	var reasons []reason
 	for i, f := range c.findings {

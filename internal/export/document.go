@@ -1,13 +1,16 @@
 package export
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 	"unicode"
 
 	"github.com/bandscope/bandscope/engine/model"
+	"github.com/bandscope/bandscope/internal/accept"
 	"github.com/bandscope/bandscope/internal/doctor"
 	"github.com/bandscope/bandscope/internal/history"
 	"github.com/bandscope/bandscope/internal/lists"
@@ -21,10 +24,17 @@ type document struct {
 	// Verdict is that of all the records together, and Tally goes on from that word.
 	Verdict model.Verdict
 	Tally   string
+	// doubt stands for a failure that found no fault, which a reader must not take for one.
+	doubt   accept.Outcome
 	Reasons []reason
 	// Lead comes between the verdict and the sections.
 	Lead     []block
 	Sections []section
+}
+
+// Outcome is the verdict in a word for people.
+func (d document) Outcome() string {
+	return cmp.Or(strings.ToLower(string(d.doubt)), string(d.Verdict))
 }
 
 // A reason is a line under the verdict. Its Name leads to an Anchor, if it has one.

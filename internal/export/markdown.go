@@ -20,7 +20,7 @@ func markdown(w io.Writer, records []history.Record) error {
 	}
 	reasons := lists.Map(d.Reasons, func(r reason) string { return report.Join(": ", r.Name, r.Text) })
 	parts := []string{
-		"# bandscope: " + escape(d.Title), line(d.About), "## Verdict: " + string(d.Verdict) + escape(d.Tally),
+		"# bandscope: " + escape(d.Title), line(d.About), "## Verdict: " + d.Outcome() + escape(d.Tally),
 		bullets(reasons), markdownOf(d.Lead, "###"),
 	}
 	for _, s := range d.Sections {

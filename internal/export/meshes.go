@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/bandscope/bandscope/engine/model"
+	"github.com/bandscope/bandscope/internal/accept"
 	"github.com/bandscope/bandscope/internal/doctor"
 	"github.com/bandscope/bandscope/internal/engine/run"
 	"github.com/bandscope/bandscope/internal/history"
@@ -141,8 +142,14 @@ func (m meshReport) takeDoubts() {
 	if m.Blames == nil {
 		m.doubts = append(m.doubts, report.Join(": ", "The mesh did not reach its end", m.record.Mesh.Error)+".")
 	}
-	if m.doubts == nil && m.findings == nil {
+	switch {
+	case m.findings != nil || m.Missed() > 0 || m.record.Status == model.Failed:
+	case m.doubts == nil:
 		m.doubts = m.record.Reasons()
+	case m.Blames == nil:
+		m.doubt = accept.Unfinished
+	default:
+		m.doubt = accept.Unsure
 	}
 	m.doubts = text.PrintableAll(m.doubts)
 }
