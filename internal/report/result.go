@@ -324,8 +324,8 @@ func (t *SweepTable) Row(values []string, r model.Result) error {
 }
 
 func sweepTitle(r model.Result) string {
-	times := strings.ToLower(LatencyTitle(r.LatencyKind, model.Spec{}))
-	if r.LatencyKind == model.Completion {
+	times := strings.ToLower(LatencyTitle(r.LatencyKind, r.Spec))
+	if r.LatencyKind == model.Completion && r.Spec.TxDepth > 0 {
 		times = "completion, mostly queueing"
 	}
 	title := fmt.Sprintf("%s to %s. Times: %s.", EndName(r.Local), EndName(r.Peer), times)
@@ -351,6 +351,9 @@ func sweepFigures(r model.Result) []string {
 	}
 	if r.Unconfirmed {
 		cells = append(cells, "sent rate")
+	}
+	if r.Local.Starved || r.Peer.Starved {
+		cells = append(cells, "busy host")
 	}
 	if r.Status != model.Completed {
 		cells = append(cells, string(r.Status))
