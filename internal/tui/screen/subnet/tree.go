@@ -135,12 +135,14 @@ func (t *tree) cabling(b *branch) string {
 			across++
 		}
 	}
-	words := report.Join(", ", report.Known("%d down", down), report.Known("%d across", across),
-		report.Known("%d up", up), report.Known("%d without a link", free))
-	if hosts > 0 {
-		return report.Join(", ", units.Several(hosts, "host"), words)
+	counted := func(count int, noun string) string {
+		if count == 0 {
+			return ""
+		}
+		return units.Several(count, noun)
 	}
-	return words
+	return report.Join(", ", counted(hosts, "host"), counted(down, "downlink"), report.Known("%d across", across),
+		counted(up, "uplink"), report.Known("%d without a link", free))
 }
 
 func (t *tree) layOut() {

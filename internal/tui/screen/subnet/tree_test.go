@@ -19,7 +19,7 @@ import (
 
 func TestTheTreeFoldsInNaturalOrder(t *testing.T) {
 	b := walked(t, fattree.New(11, 2, 4), 120, 50)
-	b.Keys("left", "left").Shows("▸ + leaf1 4 hosts, 2 up + leaf2", "leaf9 4 hosts, 2 up + leaf10", "▾ Spines 2 + spine1 11 down")
+	b.Keys("left", "left").Shows("▸ + leaf1 4 hosts, 2 uplinks + leaf2", "leaf9 4 hosts, 2 uplinks + leaf10", "▾ Spines 2 + spine1 11 downlinks")
 	b.Keys("left", "space").Shows("▸ + Leaves 11 ▾ Spines")
 	b.Keys("end", "right", "right", "down").Shows("▸ 2 leaf2:6")
 	b.Keys("enter").Shows("▾ leaf2", "▸ 6 spine2:2")
