@@ -46,6 +46,10 @@ func Program(launcher string) string {
 			return shell
 		}
 	}
+	// It only sets variables for the agent's shell.
+	if strings.HasPrefix(launcher, "env ") {
+		return "env"
+	}
 	return shell
 }
 

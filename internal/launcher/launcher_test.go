@@ -6,6 +6,7 @@ func TestProgram(t *testing.T) {
 	for launcher, want := range map[string]string{
 		"":                                        "",
 		"kubectl --token=hunter2 exec {host} --":  "kubectl",
+		"env NAME={host}":                         "env",
 		"env TOKEN=hunter2 ssh {host}":            "ssh",
 		"/usr/bin/env 'TOKEN=a hunter2' ssh":      "ssh",
 		`A="x hunter2" B=y\ hunter2 prog {host}`:  "prog",

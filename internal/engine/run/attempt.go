@@ -147,6 +147,6 @@ func (a *attempt) suggestTCP(err error) error {
 	if spec.IsLatency(&a.request.Spec) {
 		test = "send_lat"
 	}
-	return fmt.Errorf("%w; `bandscope doctor` says more, and this measures TCP instead: bandscope run %s -c tcp",
+	return fmt.Errorf("%w; `bandscope doctor` says more; to measure TCP instead: bandscope run %s -c tcp",
 		err, strings.TrimSpace(test+" "+a.pair.Peer))
 }
