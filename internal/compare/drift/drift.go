@@ -59,6 +59,21 @@ func SideOf(name string, a *accept.Acceptance) Side {
 	return Side{name, a.ID, a.Started, a.Verdict, a.Brief, a}
 }
 
+// doubts reports whether the acceptance could not judge one of its hosts, as when it was busy.
+func (s Side) doubts(host *accept.Host) bool {
+	return host != nil && host.Verdict == "" && s.whole.Unjudged != nil
+}
+
+// doubted names the hosts that it doubts.
+func (s Side) doubted() (names []string) {
+	for i, host := range s.whole.Hosts {
+		if s.doubts(&s.whole.Hosts[i]) {
+			names = append(names, host.Name)
+		}
+	}
+	return names
+}
+
 // A place is a card, a whole host if Card is empty, or the cluster and its subnet if Host is too.
 type place struct {
 	Host string `json:"host,omitzero"`

@@ -19,7 +19,7 @@ func cluster(seed uint64, hosts int, scatter float64) *accept.Acceptance {
 	a := &accept.Acceptance{ID: fmt.Sprint("id", seed), Started: time.Unix(int64(seed), 0)}
 	a.Verdict, a.Steps = model.VerdictPassed, []accept.Step{{Name: accept.Verify, State: accept.Done}}
 	for h := range hosts {
-		host := accept.Host{Name: fmt.Sprintf("gpu%02d", h+1), Kernel: "6.8"}
+		host := accept.Host{Name: fmt.Sprintf("gpu%02d", h+1), Kernel: "6.8", Verdict: model.VerdictPassed}
 		for c := range 4 {
 			host.Cards = append(host.Cards, accept.Card{
 				Device: fmt.Sprint("mlx5_", c), Port: 1, Firmware: "28.39", PCIeLink: "Gen5x16", GUID: fmt.Sprint(h, ":", c),
@@ -156,5 +156,17 @@ func TestABusyHostClearsNoFinding(t *testing.T) {
 	a.Findings = []accept.Finding{finding(doctor.Fail, "slow", "mlx5_0", "gpu02")}
 	a.Findings[0].Steps = []accept.StepName{accept.Load}
 	b.Unjudged, b.Hosts[1].Verdict = []string{"The load step is not judged on gpu02."}, ""
-	says(t, between(a, b), "B did not test for 1 finding", "Not all of B was judged", "!cleared")
+	says(t, between(a, b), "B did not test for 1 finding", "B could not judge gpu02", "!cleared")
+}
+
+func TestABusyHostsFiguresAreNeitherWorseNorBetter(t *testing.T) {
+	idle, busy := cluster(1, 16, 0.004), cluster(2, 16, 0.004)
+	eachCard(busy.Hosts[1:2], func(card *accept.Card) { card.Sends /= 2 })
+	says(t, between(idle, busy), "worse: 4 cards slower")
+	busy.Unjudged, busy.Hosts[1].Verdict = []string{"The bandwidth step is not judged on gpu02."}, ""
+	says(t, between(idle, busy), "no clear difference", "B could not judge gpu02", "!Worse")
+	says(t, between(busy, idle), "no clear difference", "A could not judge gpu02", "!Better")
+	if err := between(busy, idle).FailBelow(0.95); err == nil || !strings.Contains(err.Error(), "lacks 12 figures") {
+		t.Errorf("a gate against the figures of a busy host gave %v", err)
+	}
 }

@@ -79,11 +79,23 @@ func (s Shift) words() string {
 		" (" + report.Change(s.B/s.A) + ")"
 }
 
+// figures are those of a card in A and in B. A host that its acceptance could not judge has none, since
+// what was measured there may be the speed of its busy cores.
+func (c *Comparison) figures(m measure, host hostPair, card cardPair) (a, b float64) {
+	if !c.A.doubts(host.a) {
+		a = m.figure(card.a)
+	}
+	if !c.B.doubts(host.b) {
+		b = m.figure(card.b)
+	}
+	return a, b
+}
+
 // shifts are those of the cards that have a figure on both sides.
 func (c *Comparison) shifts(m measure) (shifts []Shift) {
 	for _, host := range c.hosts {
 		for _, card := range host.cards {
-			if a, b := m.figure(card.a), m.figure(card.b); a > 0 && b > 0 {
+			if a, b := c.figures(m, host, card); a > 0 && b > 0 {
 				shifts = append(shifts, m.shift(card.place, a, b))
 			}
 		}

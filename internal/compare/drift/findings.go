@@ -121,9 +121,8 @@ func (c *Comparison) clearedFindings(better entries, names map[string]string) (c
 
 // leftInDoubt reports whether B could not judge a host, or for no host the cluster, as when it was busy.
 func (c *Comparison) leftInDoubt(name string) bool {
-	b := c.B.whole
-	isUnproven := func(host accept.Host) bool { return host.Name == name && host.Verdict == "" }
-	return b.Unjudged != nil && (name == "" || slices.ContainsFunc(b.Hosts, isUnproven))
+	isDoubted := func(host accept.Host) bool { return host.Name == name && c.B.doubts(&host) }
+	return c.B.whole.Unjudged != nil && (name == "" || slices.ContainsFunc(c.B.whole.Hosts, isDoubted))
 }
 
 // repeated reports whether B finished each of the steps.

@@ -60,7 +60,8 @@ func (c *Comparison) unpaired() (onlyA, onlyB []string) {
 	for _, host := range c.hosts {
 		for _, card := range host.cards {
 			for _, m := range measures {
-				switch inA, inB := m.figure(card.a) > 0, m.figure(card.b) > 0; {
+				a, b := c.figures(m, host, card)
+				switch inA, inB := a > 0, b > 0; {
 				case inA && !inB:
 					onlyA = append(onlyA, card.name(m.name))
 				case inB && !inA:

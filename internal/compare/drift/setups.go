@@ -54,8 +54,8 @@ func (c *Comparison) compareSetUps() {
 	}
 	done := [2][]accept.StepName{stepsDone(c.A.whole), stepsDone(c.B.whole)}
 	for i, side := range []string{"A", "B"} {
-		if []Side{c.A, c.B}[i].whole.Unjudged != nil {
-			c.note("Not all of %s was judged, so some of its figures may be those of busy hosts.", side)
+		if doubted := []Side{c.A, c.B}[i].doubted(); doubted != nil {
+			c.note("%s could not judge %s, so no figure is compared there.", side, accept.Ranges(doubted))
 		}
 		if only := lists.Filter(done[i], func(s accept.StepName) bool { return !slices.Contains(done[1-i], s) }); only != nil {
 			c.note("Only %s finished %s.", side, joined(only))
