@@ -28,10 +28,10 @@ func TestAnAcceptanceNamesANarrowCableBetweenSwitchesOnce(t *testing.T) {
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	defer cancel()
-	// The simulated hosts' data does not cross, and on shared cores their speed says nothing.
+	// The simulated hosts' data does not cross.
 	command := s.Command(ctx, "", build.Binary(t), "accept", "node[1-4]", "--json", "--config", "/dev/stdin",
 		"--launcher", "env LD_PRELOAD="+s.Library+" "+script+" {host}")
-	command.Stdin = strings.NewReader("duration = 0.05\nmin-link-share = 0\n[verify]\nenabled = false\n")
+	command.Stdin = strings.NewReader("[verify]\nenabled = false\n")
 	own := build.Environment("HOME="+t.TempDir(), "NULLVERBS_LIBRARY="+build.NullDevice(t))
 	command.Env = slices.Concat(own, s.Environment(""), []string{"LD_PRELOAD="})
 	var said strings.Builder
@@ -56,28 +56,28 @@ func TestAnAcceptanceNamesANarrowCableBetweenSwitchesOnce(t *testing.T) {
 	}
 }
 
-// trafficOnce runs each test once, whatever its speed.
-const trafficOnce = `printf '[latency]\nenabled = false\n[bandwidth]\nenabled = false\n' >a.toml
-once='--config a.toml -D 20ms -s 4K -t 4 --min-link-share 0%'
+// withoutMeshes leaves the steps that use all of a host's cards at once.
+const withoutMeshes = `printf '[latency]\nenabled = false\n[bandwidth]\nenabled = false\n' >a.toml
 `
 
 func TestAnAcceptanceLoadsTheCardsFromTheirGPUs(t *testing.T) {
-	layout := nullhost.Layout{Cards: 2, Gbps: 10}
+	layout := nullhost.Layout{Cards: 2, Gbps: 25}
 	tree := layout.Tree(t)
 	pose := lists.Map(nullhost.Wrap(tree.Root(), "node"), plan.Quote)
 	gpus := gpu.Environment(build.GPU(t), "FAKEGPU_GPUS="+tree.GPUs[0].Address+","+tree.GPUs[1].Address)
-	switches := strings.Join(slices.Concat(layout.Switches(), gpus, []string{"NULLVERBS_FABRIC=$HOME"}), " ")
+	switches := strings.Join(slices.Concat(layout.Switches(), gpus, []string{"NULLVERBS_FABRIC=$HOME NULLVERBS_ONLY_SENDS_CROSS=1 NULLVERBS_DOZE=1"}), " ")
 	hosts := newNullHosts(t, "*) "+switches+"; [ $1 = c ] && NULLVERBS_DMABUF=0 NULLVERBS_PEERMEM=0; shift; "+
 		"exec "+strings.Join(pose, " ")+` "$@";;`)
-	hosts.expect(onSockets+trafficOnce+"accept a b $once --json", 0, `"memory":"cuda"`, "from cuda memory")
-	hosts.expect(onSockets+trafficOnce+"accept a b c d $once", 3, "on 1 of 4 hosts", "Faulty:   c\n")
-	hosts.expect(onSockets+trafficOnce+"accept a c $once --memory host", 0, "2 of 2 hosts sound")
+	hosts.expect(onSockets+withoutMeshes+"accept a b --config a.toml --json", 0, `"memory":"cuda"`, "from cuda memory")
+	hosts.expect(onSockets+withoutMeshes+"accept a b c d --config a.toml", 3, "on 1 of 4 hosts", "Faulty:   c\n")
+	hosts.expect(onSockets+withoutMeshes+"accept a c --config a.toml --memory host", 0, "2 of 2 hosts sound")
 }
 
+// Sends between processes cannot fill a link, so these cards are held far below theirs, and must fail for that alone.
 func TestAnAcceptanceOnEFASends(t *testing.T) {
-	hosts := newNullHosts(t, "*) NULLVERBS_MODEL=efa NULLVERBS_FABRIC=$HOME;;")
-	hosts.expect(onSockets+trafficOnce+"accept a b --config a.toml -D 20ms --min-link-share 0% --json", 0,
-		"send_bw with messages of the usual size on 4 queue pairs")
+	hosts := newNullHosts(t, "*) NULLVERBS_MODEL=efa NULLVERBS_GBPS=1 NULLVERBS_DOZE=1 NULLVERBS_FABRIC=$HOME;;")
+	hosts.expect(onSockets+withoutMeshes+"accept a b --config a.toml --json", 3,
+		"send_bw with messages of the usual size on 4 queue pairs", `"brief":"1 finding`, `"kind":"slow"`, `"verified_messages":`)
 }
 
 func TestAnAcceptanceIsBrokenOffSoonAfterItsBudget(t *testing.T) {
