@@ -146,10 +146,11 @@ func (c *cluster) head(prefix string) document {
 	d.explain(reasons)
 	d.qualify(c.scope)
 	var blocks []block
+	doubtsTitle := "What keeps it from passing"
 	if len(findings) > 0 || len(c.doubts) == 0 {
-		blocks = findingBlocks(prefix, findings)
+		blocks, doubtsTitle = findingBlocks(prefix, findings), "What else keeps it from passing"
 	}
-	d.add(findingsAnchor, findingsTitle, append(blocks, listOf("What else keeps it from passing", c.doubts...)...)...)
+	d.add(findingsAnchor, findingsTitle, append(blocks, listOf(doubtsTitle, c.doubts...)...)...)
 	return d
 }
 
