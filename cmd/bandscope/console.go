@@ -12,9 +12,9 @@ import (
 
 	"github.com/bandscope/bandscope/internal/accept"
 	"github.com/bandscope/bandscope/internal/cli"
+	"github.com/bandscope/bandscope/internal/history"
 	"github.com/bandscope/bandscope/internal/mesh"
 	"github.com/bandscope/bandscope/internal/plan"
-	"github.com/bandscope/bandscope/internal/report"
 	"github.com/bandscope/bandscope/internal/suite"
 	"github.com/bandscope/bandscope/internal/tui"
 )
@@ -64,8 +64,8 @@ func showConsole(ctx context.Context, config tui.Config) error {
 	var survey *plan.Survey
 	config.TakeSurvey = func(last *plan.Survey) { survey = last }
 	results, err := tui.Run(ctx, config)
-	for _, result := range results {
-		fmt.Println(report.Summary(result))
+	for _, line := range history.Recap(results) {
+		fmt.Println(line)
 	}
 	if survey != nil {
 		outcome.TakeSurvey(survey)

@@ -203,6 +203,18 @@ func Since(headers []store.Header, at int) (changes, effect string) {
 	return changes, report.Change(ratio.Value)
 }
 
+// Recap has a line for each run, with the options in which it differs from a like run before it.
+func Recap(results []model.Result) []string {
+	lines := lists.Map(results, report.Summary)
+	headers := lists.Map(results, func(r model.Result) store.Header { return NewRecord(r.Spec, "", r, Series{}).Header })
+	for i := 1; i < len(headers); i++ {
+		if isComparable(headers[i-1], headers[i]) {
+			lines[i] += report.Known("; %s", changesOf(headers[i-1], headers[i]))
+		}
+	}
+	return lines
+}
+
 // repeats are the figures of a run and of the like ones next to it in one direction.
 func repeats(headers []store.Header, at, step int) (figures []float64) {
 	first := headers[at]

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -46,6 +47,20 @@ func TestSince(t *testing.T) {
 	} {
 		if changes, effect := Since([]store.Header{before, entry(s, 2)}, 1); [2]string{changes, effect} != want {
 			t.Errorf("got %q and %q, want %q", changes, effect, want)
+		}
+	}
+}
+
+func TestARecapNamesWhatChangedBetweenLikeRuns(t *testing.T) {
+	var results []model.Result
+	for _, s := range []model.Spec{{Test: "send_bw", PostList: 1}, {Test: "send_bw", PostList: 1}, {Test: "send_bw", PostList: 8}, {Test: "read_bw"}} {
+		result := model.Result{Status: model.Completed}
+		result.Spec, result.BitsPerSecond = s, 1e9
+		results = append(results, result)
+	}
+	for i, line := range Recap(results) {
+		if strings.HasSuffix(line, "; post-list 1→8") != (i == 2) || i != 2 && strings.Contains(line, "→") {
+			t.Errorf("line %d is %q", i, line)
 		}
 	}
 }
