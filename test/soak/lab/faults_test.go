@@ -55,7 +55,7 @@ var faults = map[string]func(*scene){
 		client := s.startRun("")
 		s.strike(func() { client.Signal(syscall.SIGKILL) })
 		s.agentSays("failed: lost the client")
-		s.maySkipHistory = true
+		s.kept = []int{0, 1}
 	},
 	"stop the client": func(s *scene) {
 		client := s.startRun("")
@@ -83,13 +83,18 @@ var faults = map[string]func(*scene){
 	},
 	"close the terminal": func(s *scene) {
 		console := s.startConsole()
+		var hadFigure bool
 		s.strike(func() {
-			// A run that is stopped before its first figure is not kept.
-			s.maySkipHistory = !strings.Contains(console.Tail(), "mean")
+			hadFigure = strings.Contains(console.Tail(), "mean")
 			console.Keys.Close()
 		})
-		if status, ended := console.Ended(promised); !ended || status != 0 {
+		// A run that is stopped before its first figure has status 1, and is not kept. Any other has 0, and is.
+		status, ended := console.Ended(promised)
+		if !ended || status != 0 && (status != 1 || hadFigure) {
 			s.Errorf("ended: %v, with status %d\n%s", ended, status, console.Tail())
+		}
+		if status == 1 {
+			s.kept = []int{0}
 		}
 		s.agentSays("done")
 	},
@@ -106,8 +111,9 @@ type scene struct {
 	logged int
 	struck time.Time
 	// slowest is the longest time from the fault to an end's word of it.
-	slowest        time.Duration
-	maySkipHistory bool
+	slowest time.Duration
+	// kept has the numbers of runs that the history may gain.
+	kept []int
 	// client has named a failure, and cut has the host whose link is down.
 	client *hosts.Process
 	cut    []hosts.Host
@@ -168,7 +174,7 @@ func TestFaults(t *testing.T) {
 	peer.Shell("load nf_tables")
 	for number := *seed; number < *seed+uint64(*count); number++ {
 		kind, random := kinds[number%uint64(len(kinds))], rand.New(rand.NewPCG(number, 0))
-		s := &scene{agent: agent, random: random, test: tests[random.IntN(len(tests))], logged: len(agent.Output())}
+		s := &scene{agent: agent, random: random, test: tests[random.IntN(len(tests))], logged: len(agent.Output()), kept: []int{1}}
 		t.Run(fmt.Sprintf("seed %d, %s, %s", number, kind, s.test), func(t *testing.T) {
 			s.T = t
 			s.local, s.peer = hosts.Open(t)
@@ -186,7 +192,7 @@ func TestFaults(t *testing.T) {
 		listing := local.Bandscope("history --csv").Wait().Expect(0)
 		before := records
 		records = max(0, strings.Count(listing.Stdout, "\n")-1)
-		if added := records - before; added != 1 && (added != 0 || !s.maySkipHistory) || records > 0 && listing.Stderr != "" {
+		if !slices.Contains(s.kept, records-before) || records > 0 && listing.Stderr != "" {
 			t.Fatalf("the history went from %d runs to %d: %s", before, records, listing.Stderr)
 		}
 	}
