@@ -69,6 +69,14 @@ func Several[N Whole](n N, noun string) string {
 	return strconv.FormatInt(int64(n), 10) + " " + noun
 }
 
+// SeveralIfAny is Several, but empty for none, so that a list of counts can leave it out.
+func SeveralIfAny(n int, noun string) string {
+	if n == 0 {
+		return ""
+	}
+	return Several(n, noun)
+}
+
 // scaled rounds before it settles on a unit, so that 999.96 becomes 1.000 of the next.
 func scaled(value float64, digits int, base float64, suffixes ...string) string {
 	for len(suffixes) > 1 && rounded(value, digits) >= base {

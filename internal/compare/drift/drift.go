@@ -182,11 +182,11 @@ func (c *Comparison) conclude(added, cleared int) {
 		return ""
 	}
 	hasFigures := func(e Entry) bool { return e.Figures != nil }
-	losses := report.Join(", ", several(added, "new finding"), everywhere(slower),
+	losses := report.Join(", ", units.SeveralIfAny(added, "new finding"), everywhere(slower),
 		count(c.Worse, "card", slower, hasFigures),
 		count(c.Worse, "host", "missing", func(e Entry) bool { return e.Went && e.Card == "" }),
 		count(c.Worse, "card", "missing", func(e Entry) bool { return e.Went && e.Card != "" }))
-	gains := report.Join(", ", several(cleared, "cleared finding"), everywhere(faster),
+	gains := report.Join(", ", units.SeveralIfAny(cleared, "cleared finding"), everywhere(faster),
 		count(c.Better, "card", faster, hasFigures))
 	switch c.Brief = report.Join("; ", losses, gains); {
 	case losses != "":
@@ -198,13 +198,6 @@ func (c *Comparison) conclude(added, cleared int) {
 	default:
 		c.Verdict, c.Brief = "no clear difference", "no finding is new, and no figure fell by more than the scatter"
 	}
-}
-
-func several(count int, noun string) string {
-	if count == 0 {
-		return ""
-	}
-	return units.Several(count, noun)
 }
 
 func (c *Comparison) note(format string, arguments ...any) {

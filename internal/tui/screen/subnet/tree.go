@@ -135,14 +135,8 @@ func (t *tree) cabling(b *branch) string {
 			across++
 		}
 	}
-	counted := func(count int, noun string) string {
-		if count == 0 {
-			return ""
-		}
-		return units.Several(count, noun)
-	}
-	return report.Join(", ", counted(hosts, "host"), counted(down, "downlink"), report.Known("%d across", across),
-		counted(up, "uplink"), report.Known("%d without a link", free))
+	return report.Join(", ", units.SeveralIfAny(hosts, "host"), units.SeveralIfAny(down, "downlink"),
+		report.Known("%d across", across), units.SeveralIfAny(up, "uplink"), report.Known("%d without a link", free))
 }
 
 func (t *tree) layOut() {
