@@ -143,9 +143,10 @@ func (m meshReport) takeDoubts() {
 		m.doubts = append(m.doubts, report.Join(": ", "The mesh did not reach its end", m.record.Mesh.Error)+".")
 	}
 	switch {
-	case m.findings != nil || m.Missed() > 0 || m.record.Status == model.Failed:
-	case m.doubts == nil:
+	case m.doubts == nil && m.findings == nil:
 		m.doubts = m.record.Reasons()
+	case m.findings != nil || m.Missed() > 0 || m.record.Status == model.Failed:
+		// These are faults, so the word stays "failed".
 	case m.Blames == nil:
 		m.doubt = accept.Unfinished
 	default:
