@@ -12,7 +12,7 @@ import (
 	"github.com/bandscope/bandscope/test/fixture"
 )
 
-var restarts = flag.Int("restarts", 120, "runs for TestRestartsLeaveNothing to start and stop")
+var restarts = flag.Int("restarts", 300, "runs for TestRestartsLeaveNothing to start and stop")
 
 type holdings struct{ descriptors, threads, residentMiB int }
 
