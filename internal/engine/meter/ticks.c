@@ -47,10 +47,11 @@ bool measure_ticks(struct tick_scale *scale)
 	do
 		last = read_both();
 	while (last.clock_ns - first.clock_ns < SPAN_NS);
-	uint64_t ticks = last.before - first.before, span_ns = last.clock_ns - first.clock_ns;
+	/* The fewest ticks that the span can have had, so that no time reads less than it was. */
+	uint64_t ticks = last.before - first.after, span_ns = last.clock_ns - first.clock_ns;
 
 	/* The scale has no room for a counter of 1 GHz or less. */
-	if (last.before <= first.before || ticks <= span_ns ||
+	if (last.before <= first.after || ticks <= span_ns ||
 	    (width(first) + width(last)) * PRECISION > ticks)
 		return false;
 	scale->ns_per_tick = ((unsigned __int128)span_ns << 64) / ticks;
