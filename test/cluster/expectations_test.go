@@ -14,8 +14,10 @@ const (
 // expectations say what the manual's commands must print, whether or not it shows their output. The first row
 // that matches a command applies. In what is printed, a dot matches a line's end too, and ^ a line's start.
 var expectations = []struct{ command, printed string }{
-	{`--help`, `^Usage:`},
+	{`--help|bandscope help`, `^Usage:`},
+	{`bandscope completion`, `^ *complete .*-F __start_bandscope bandscope`},
 	{`bandscope (--)?version`, `^bandscope version \S`},
+	{`^node2\$ bandscope serve --no-auth`, `Listening`},
 	{`^node2\$ bandscope serve`, `Listening.*token`},
 	{`^node2\$ (bandscope )?qperf`, `\A\z`},
 
@@ -33,6 +35,7 @@ var expectations = []struct{ command, printed string }{
 
 	{`bandscope run .*--perftest`, `ib_\w+ .*ib_\w+ `},
 	{`bandscope run .*--json`, `"status":"completed"`},
+	{`bandscope (run|history) .*--csv`, `\A[\w,]*,bits_per_second,[^\n]*\n.*,write_bw,`},
 	{`bandscope run .*--repeat`, sweepTable + `.*^median \S+ \S+ of \d+ runs`},
 	{`bandscope run .*( -a\b|--preset wide| -\w \w+(,|\.\.)\w)`, sweepTable},
 	{`bandscope run .*--cards`, `^Throughput +` + someRate + `.*^Cards +card .*null0 .*` + someRate},
@@ -44,8 +47,10 @@ var expectations = []struct{ command, printed string }{
 	{`bandscope suite .*--junit`, `\d+ cases?: \d+ passed.*<testcase .*</testsuite>`},
 	{`bandscope (suite|--suite) `, `\d+ cases?: \d+ passed, \d+ failed`},
 	{`mesh .*--pattern cables`, meshSummary + `.*Cables between switches that are crossed each way: 4 of 4`},
+	{`bandscope mesh .*--json`, `"device":"null3".*^\{"mesh":.*` + meshSummary},
 	{`bandscope (mesh|--mesh) `, meshSummary},
 	{`accept 'ssh://node\[1-3\]'`, `^FAILED: .*^Faulty: +node\S*3.*` + htmlPage},
+	{`bandscope accept .*--json`, `"verdict": ?"(passed|failed)".*"findings":`},
 	{`bandscope accept .*\.html`, acceptance + `.*` + htmlPage},
 	{`bandscope accept `, acceptance},
 
@@ -60,6 +65,7 @@ var expectations = []struct{ command, printed string }{
 
 	{`bandscope subnet .*--export graphviz`, `graph .*leaf1.*red`},
 	{`bandscope subnet .*--export slurm`, `^SwitchName=leaf1 Nodes=node`},
+	{`bandscope subnet .*--json`, `"check":"link-width".*"switches":\[.*"leaf1".*"links":\[`},
 	{`bandscope subnet route `, `at most ` + someRate},
 	{`bandscope subnet diff `, `^No cable has changed|^old .*^new `},
 	{`bandscope subnet watch`, `^busiest.*^most congested`},
@@ -68,6 +74,8 @@ var expectations = []struct{ command, printed string }{
 
 	{`bandscope history prune .*--dry-run`, `^Would delete .*^Would keep \d+ newer`},
 	{`bandscope history prune `, `^Deleted .*\d+ newer`},
+	{`bandscope history delete `, `(?i)deleted 1 `},
+	{`bandscope history --json`, `"test": ?"write_bw"`},
 	{`bandscope history label `, `set the label of 1 run`},
 	{`bandscope history --filter`, `\Arun +time [^\n]*\n[^\n]* new-firmware\n\z`},
 	{`bandscope history`, `^run +time +verdict .*^\w{6}  \d{4}-[^\n]* passed +write_bw rc [^\n]*` + someRate},

@@ -20,4 +20,7 @@ func TestManual(t *testing.T) {
 	c := newManual(t)
 	c.startSlurm("node")
 	manual{c}.run()
+	for _, body := range mentions {
+		c.step("mentions", func(c cluster) { manual{c}.runBlock(snippet{body: body}) })
+	}
 }

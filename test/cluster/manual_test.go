@@ -65,7 +65,7 @@ case " $* " in
 *" --probe "*) set -- "$@" -D 500ms --warmup 0 ;;
 " run "* | " mesh "* | " --mesh "* | "  " | " node"* | " ssh:"* | " qperf:"*) set -- "$@" -D 10ms --warmup 0 ;;
 " accept "*" tcp "*) set -- "$@" $quickly ;;
-" accept "*) set -- "$@" $quickly -t 2 -r 8 --min-link-share 0% ;;
+" accept "*) set -- "$@" $quickly -t 2 -r 8 ;;
 " topo "*"--measure "*) set -- "$@" -D 10ms ;;
 " tune "*) set -- "$@" --budget 1s ;;
 " suite "*" --last "* | " suite "*" --only "*) set -- "$@" --timeout 200ms ;;
@@ -131,7 +131,7 @@ func (m manual) runBlock(s snippet) {
 		} else if path, moves := strings.CutPrefix(line, "cd "); moves {
 			folder = path
 		} else if target, makes := strings.CutPrefix(line, "make "); makes {
-			// test/install runs these in earnest.
+			// The case make-lines of test/install runs these in earnest.
 			m.must("make --dry-run -C %q %s", m.inRepository("."), target)
 		} else {
 			printed += m.runLine(folder, line, s.output != "" && i == len(lines)-1)

@@ -22,19 +22,29 @@ type snippet struct {
 	output string
 }
 
-func snippets(t *testing.T) (all []snippet) {
+type page struct{ name, text string }
+
+func readPages(t *testing.T) (pages []page) {
 	t.Helper()
-	pages, _ := filepath.Glob("../../docs/*.md")
-	if len(pages) == 0 {
+	paths, _ := filepath.Glob("../../docs/*.md")
+	if len(paths) == 0 {
 		t.Fatal("the manual has no pages")
 	}
-	for _, page := range slices.Concat([]string{"../../README.md"}, pages) {
-		text, err := os.ReadFile(page)
+	for _, path := range slices.Concat([]string{"../../README.md"}, paths) {
+		text, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, found := range block.FindAllStringSubmatch(string(text), -1) {
-			all = append(all, snippet{filepath.Base(page), found[1], found[2], found[3], found[4]})
+		pages = append(pages, page{filepath.Base(path), string(text)})
+	}
+	return pages
+}
+
+func snippets(t *testing.T) (all []snippet) {
+	t.Helper()
+	for _, p := range readPages(t) {
+		for _, found := range block.FindAllStringSubmatch(p.text, -1) {
+			all = append(all, snippet{p.name, found[1], found[2], found[3], found[4]})
 		}
 	}
 	return all

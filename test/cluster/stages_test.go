@@ -38,6 +38,7 @@ var stages = []stage{
 			`(?m)bandscope subnet( *$| +#| route| watch| ssh:| --label| diff \w+$)|--route|--subnet|--pattern cables|ibnetdiscover`),
 		set: manual.stageSubnet,
 	},
+	{neededBy: regexp.MustCompile(`-c raw`), set: manual.stageEthernet},
 	{neededBy: regexp.MustCompile(`bin/bandscope`), set: manual.stageNoCard},
 	{neededBy: regexp.MustCompile(`accept 'ssh://node\[1-3\]'`), set: manual.stageNode3Down},
 }
@@ -75,6 +76,10 @@ func (m manual) writeEnter(host int, command []string) {
 
 // stageNoCard is the machine of a reader who has only the README.
 func (m manual) stageNoCard() { m.enterThrough(1, append(named(1), "env", "NULLVERBS_DEVICES=0")...) }
+
+func (m manual) stageEthernet() {
+	m.enterThrough(1, append(named(1), "env", "NULLVERBS_LINK=ethernet")...)
+}
 
 // stageMovingData has reads and writes carry their bytes between hosts, which is far slower than the link.
 func (m manual) stageMovingData() {
