@@ -149,7 +149,9 @@ func TestRunAgainstQperf(t *testing.T) {
 			Status   string
 			Messages int
 		}
-		if json.Unmarshal([]byte(text), &result) != nil || err != nil || result.Status != "completed" || result.Messages == 0 ||
+		// On a busy machine a note follows the result.
+		line, _, _ := strings.Cut(text, "\n")
+		if json.Unmarshal([]byte(line), &result) != nil || err != nil || result.Status != "completed" || result.Messages == 0 ||
 			strings.Contains(test, "-n") && result.Messages != 100 {
 			t.Errorf("%s: %v:\n%s", test, err, text)
 		}
