@@ -15,6 +15,7 @@ import (
 	"github.com/bandscope/bandscope/internal/engine/endpoint"
 	"github.com/bandscope/bandscope/internal/engine/peer/local"
 	"github.com/bandscope/bandscope/internal/engine/spec"
+	"github.com/bandscope/bandscope/internal/engine/wait"
 )
 
 // An agent that is alive may be slow to register gigabytes or to connect thousands of queue pairs.
@@ -63,14 +64,7 @@ func (c *Client) keep(report endpoint.Report) {
 	defer c.mutex.Unlock()
 	c.latest = report
 	if report.Failure != nil || slices.ContainsFunc(report.Workers, func(w endpoint.Worker) bool { return w.Finished }) {
-		c.signal()
-	}
-}
-
-func (c *Client) signal() {
-	select {
-	case c.changed <- struct{}{}:
-	default:
+		wait.Signal(c.changed)
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/bandscope/bandscope/internal/engine/endpoint"
+	"github.com/bandscope/bandscope/internal/engine/wait"
 )
 
 const (
@@ -58,14 +59,7 @@ func newLink(connection net.Conn) *link {
 	return l
 }
 
-func (l *link) isOpen() bool {
-	select {
-	case <-l.closed:
-		return false
-	default:
-		return true
-	}
-}
+func (l *link) isOpen() bool { return !wait.IsOver(l.closed) }
 
 func (l *link) beat() {
 	if l.isOpen() {

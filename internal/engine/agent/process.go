@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/bandscope/bandscope/internal/engine/wait"
 	"github.com/bandscope/bandscope/internal/text"
 
 	"golang.org/x/sys/unix"
@@ -57,14 +58,10 @@ func startProcess(command *exec.Cmd) (*process, error) {
 // end gives the program a moment to go by itself, and returns its last words or how it ended.
 func (p *process) end(grace time.Duration) string {
 	_ = p.connection.Close()
-	select {
-	case <-p.ended:
-	case <-time.After(grace):
+	if !wait.AtMost(grace, p.ended) {
 		_ = syscall.Kill(-p.command.Process.Pid, syscall.SIGKILL) // With any program that it has started.
 		// The kernel may hold on to it for as long as a device takes to let go.
-		select {
-		case <-p.ended:
-		case <-time.After(grace):
+		if !wait.AtMost(grace, p.ended) {
 			return "it does not end"
 		}
 	}

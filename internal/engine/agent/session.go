@@ -11,6 +11,7 @@ import (
 
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/engine/endpoint"
+	"github.com/bandscope/bandscope/internal/engine/wait"
 )
 
 // A session is a connection to an agent, which may carry several runs.
@@ -65,7 +66,7 @@ func (s *session) listen() {
 	defer s.mutex.Unlock()
 	s.lost = lost
 	for _, client := range s.clients {
-		client.signal()
+		wait.Signal(client.changed)
 	}
 }
 

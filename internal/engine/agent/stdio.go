@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/bandscope/bandscope/internal/engine/wait"
 )
 
 // roleVariable makes the program an agent: a child for libfabric, or one that was launched from
@@ -56,10 +58,7 @@ func (a *agent) serveStandard(ctx context.Context) error {
 		a.converse(ctx, link)
 	}()
 	<-link.closed
-	select {
-	case <-done:
-	case <-time.After(time.Second):
-	}
+	wait.AtMost(time.Second, done)
 	return nil
 }
 

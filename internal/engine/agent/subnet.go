@@ -12,6 +12,7 @@ import (
 
 	"github.com/bandscope/bandscope/internal/engine/host/subnet"
 	"github.com/bandscope/bandscope/internal/engine/spec"
+	"github.com/bandscope/bandscope/internal/engine/wait"
 	"github.com/bandscope/bandscope/internal/text"
 )
 
@@ -56,9 +57,7 @@ func inquire(ctx context.Context, ask subnet.Asker, question subnet.Question) *i
 }
 
 func (i *inquiry) next() (SubnetStep, error) {
-	select {
-	case <-i.done:
-	case <-time.After(progressInterval):
+	if !wait.AtMost(progressInterval, i.done) {
 		return SubnetStep{More: true, Nodes: int(i.nodes.Load())}, nil
 	}
 	piece := i.unsent[:min(len(i.unsent), largestPiece)]

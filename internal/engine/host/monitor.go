@@ -12,6 +12,7 @@ import (
 	"github.com/bandscope/bandscope/internal/engine/host/counters"
 	"github.com/bandscope/bandscope/internal/engine/host/netdev"
 	"github.com/bandscope/bandscope/internal/engine/spec"
+	"github.com/bandscope/bandscope/internal/engine/wait"
 	"github.com/bandscope/bandscope/internal/sysfs"
 )
 
@@ -127,7 +128,7 @@ func (m *Monitor) commonKinds() (kinds []string) {
 // AwaitFirst waits for the reading from which changes count.
 func (m *Monitor) AwaitFirst() {
 	if m != nil {
-		awaitReading(m.first)
+		wait.AtMost(readTimeout, m.first)
 	}
 }
 
@@ -139,7 +140,7 @@ func (m *Monitor) Refresh() {
 	done := make(chan struct{})
 	select {
 	case m.requests <- done:
-		awaitReading(done)
+		wait.AtMost(readTimeout, done)
 	default: // The device has not yet answered the last request.
 	}
 }
@@ -155,14 +156,7 @@ func (m *Monitor) Stop() {
 func (m *Monitor) Finish() {
 	if m != nil {
 		m.cancel()
-		awaitReading(m.last)
-	}
-}
-
-func awaitReading(done <-chan struct{}) {
-	select {
-	case <-done:
-	case <-time.After(readTimeout):
+		wait.AtMost(readTimeout, m.last)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/engine/transport"
+	"github.com/bandscope/bandscope/internal/engine/wait"
 	"github.com/bandscope/bandscope/internal/topology"
 )
 
@@ -163,10 +164,8 @@ func (t *tracer) follow(ctx context.Context) {
 			t.whole.Store(t.describe(first, first, now))
 		}
 		before = now
-		select {
-		case <-ctx.Done():
+		if wait.AtMost(routeInterval, ctx.Done()) {
 			return
-		case <-time.After(routeInterval):
 		}
 	}
 }

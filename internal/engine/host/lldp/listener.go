@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/bandscope/bandscope/ibdev"
+	"github.com/bandscope/bandscope/internal/engine/wait"
 	"github.com/bandscope/bandscope/internal/lists"
 )
 
@@ -74,10 +75,7 @@ func (l *Listener) receive(socket *os.File, changed chan<- struct{}) {
 			return
 		}
 		if l.hear(frame[:length], time.Now()) {
-			select {
-			case changed <- struct{}{}:
-			default:
-			}
+			wait.Signal(changed)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"time"
 
+	"github.com/bandscope/bandscope/internal/engine/wait"
 	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/topology"
 )
@@ -77,9 +78,7 @@ func (p poller) port(target Target) *polledPort {
 
 func (p poller) read(ctx context.Context, x *exchange, targets []Target) (readings []Reading, err error) {
 	maps.DeleteFunc(p, func(_ polledKey, node *polledNode) bool { return time.Since(node.wanted) > forgetAfter })
-	select {
-	case <-time.After(p.shortWait(targets)):
-	case <-ctx.Done():
+	if wait.AtMost(p.shortWait(targets), ctx.Done()) {
 		return nil, ctx.Err()
 	}
 	now := time.Now()
@@ -98,13 +97,13 @@ func (p poller) read(ctx context.Context, x *exchange, targets []Target) (readin
 }
 
 // shortWait is the time until all the ports that are nearly due are so.
-func (p poller) shortWait(targets []Target) (wait time.Duration) {
+func (p poller) shortWait(targets []Target) (longest time.Duration) {
 	for _, target := range targets {
 		if left := pollInterval - time.Since(p.port(target).asked); left <= pollSlack {
-			wait = max(wait, left)
+			longest = max(longest, left)
 		}
 	}
-	return wait
+	return longest
 }
 
 // claim returns the numbers of the ports that are due, and counts them as asked.

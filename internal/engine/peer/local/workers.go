@@ -9,6 +9,7 @@ import (
 	"github.com/bandscope/bandscope/internal/engine/host/placement"
 	"github.com/bandscope/bandscope/internal/engine/meter"
 	"github.com/bandscope/bandscope/internal/engine/spec"
+	"github.com/bandscope/bandscope/internal/engine/wait"
 )
 
 // A worker is one poller: a job, its thread and its meter.
@@ -74,14 +75,7 @@ func (w *worker) renewMeter(bounds meter.Bounds) error {
 	})
 }
 
-func (w *worker) finished() bool {
-	select {
-	case <-w.ended:
-		return true
-	default:
-		return false
-	}
-}
+func (w *worker) finished() bool { return wait.IsOver(w.ended) }
 
 // Start implements endpoint.Endpoint.
 func (e *Endpoint) Start(context.Context) error {
@@ -109,10 +103,7 @@ func (e *Endpoint) startWorkers(driving bool) {
 				e.failOn(e.plan.RailOf(w.lane), lane.Explain(err))
 			}
 			close(w.ended)
-			select {
-			case e.changed <- struct{}{}:
-			default:
-			}
+			wait.Signal(e.changed)
 		})
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/bandscope/bandscope/internal/engine/endpoint"
+	"github.com/bandscope/bandscope/internal/engine/wait"
 )
 
 // Port is where a server usually listens.
@@ -78,10 +79,8 @@ func peerLost(err error) error {
 
 // Peek reports whether the peer has sent its next message, and why it is lost, if it is. It does not wait.
 func (c *Channel) Peek() (spoke bool, lost error) {
-	select {
-	case <-c.lost:
+	if wait.IsOver(c.lost) {
 		lost = c.cause
-	default:
 	}
 	return len(c.pending) > 0 || len(c.chunks) > 0, lost
 }
@@ -143,10 +142,7 @@ func (c *Channel) AwaitExit() {
 	c.finished = true
 	if stream, is := c.link.(interface{ CloseWrite() error }); is {
 		_ = stream.CloseWrite()
-		select {
-		case <-c.lost:
-		case <-time.After(time.Second):
-		}
+		wait.AtMost(time.Second, c.lost)
 	}
 }
 
@@ -167,10 +163,7 @@ func (c *Channel) failPeersReceive() {
 		defer close(sent)
 		_, _ = c.link.Write(make([]byte, longestMessage)) // The peer's refusal is the purpose.
 	}()
-	select {
-	case <-sent:
-	case <-time.After(time.Second):
-	}
+	wait.AtMost(time.Second, sent)
 }
 
 func nonsense(expected string, message []byte) error {

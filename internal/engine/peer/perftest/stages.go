@@ -10,6 +10,7 @@ import (
 	"github.com/bandscope/bandscope/internal/engine/meter"
 	"github.com/bandscope/bandscope/internal/engine/peer/external"
 	"github.com/bandscope/bandscope/internal/engine/spec"
+	"github.com/bandscope/bandscope/internal/engine/wait"
 )
 
 const (
@@ -82,10 +83,7 @@ func (x *Peer) Settle(ctx context.Context, result *model.Result, own endpoint.Re
 		return ending
 	}
 	err := x.takeLeave(ctx)
-	select {
-	case <-time.After(x.Linger):
-	case <-ctx.Done():
-	}
+	wait.AtMost(x.Linger, ctx.Done())
 	return err
 }
 

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/bandscope/bandscope/internal/engine/endpoint"
+	"github.com/bandscope/bandscope/internal/engine/wait"
 )
 
 // The bytes that travel as urgent data.
@@ -64,17 +65,17 @@ func newControl(connection *net.TCPConn, peer string, timeout time.Duration) *Co
 	return c
 }
 
-// Dial reaches a server, and tries again for as long as wait.
-func Dial(ctx context.Context, address string, timeout, wait time.Duration) (*Control, error) {
-	connection, err := dial(ctx, address, timeout, wait)
+// Dial reaches a server, and tries again for as long as patience.
+func Dial(ctx context.Context, address string, timeout, patience time.Duration) (*Control, error) {
+	connection, err := dial(ctx, address, timeout, patience)
 	if err != nil {
 		return nil, fmt.Errorf("failed to connect to %s (%w); start `qperf` there", address, err)
 	}
 	return newControl(connection, "server", timeout), nil
 }
 
-func dial(ctx context.Context, address string, timeout, wait time.Duration) (*net.TCPConn, error) {
-	for deadline := time.Now().Add(wait); ; time.Sleep(50 * time.Millisecond) {
+func dial(ctx context.Context, address string, timeout, patience time.Duration) (*net.TCPConn, error) {
+	for deadline := time.Now().Add(patience); ; time.Sleep(50 * time.Millisecond) {
 		connection, err := (&net.Dialer{Timeout: timeout}).DialContext(ctx, "tcp", address)
 		if err == nil {
 			return connection.(*net.TCPConn), nil
@@ -98,9 +99,8 @@ func (c *Control) listen() error {
 			_ = c.connection.SetReadDeadline(time.Now().Add(linger))
 			text, _ := io.ReadAll(io.LimitReader(c.connection, longestError))
 			return fmt.Errorf("%s: %s", c.peer, bytes.Trim(text, "\x00\n "))
-		case urgent && len(c.stopped) == 0:
-			c.stopped <- struct{}{}
 		case urgent:
+			wait.Signal(c.stopped)
 		case len(c.unread)+len(piece) > mostUnread:
 			return fmt.Errorf("the %s sends more than any qperf would", c.peer)
 		default:
@@ -179,10 +179,7 @@ func (c *Control) Close(cause error) {
 		text := []byte(cause.Error())
 		c.sendUrgent(urgentError, text[:min(len(text), longestError-16)])
 		_ = c.connection.CloseWrite()
-		select {
-		case <-c.gone.Done():
-		case <-time.After(linger):
-		}
+		wait.AtMost(linger, c.gone.Done())
 	}
 	_ = c.connection.Close()
 }

@@ -9,6 +9,8 @@ import (
 	"net/netip"
 	"sync"
 	"time"
+
+	"github.com/bandscope/bandscope/internal/engine/wait"
 )
 
 const (
@@ -107,10 +109,8 @@ func (c *Control) stopUntil(received <-chan struct{}) {
 	const firstGap, longestGap = 50 * time.Millisecond, 400 * time.Millisecond
 	for gap := firstGap; ; gap = min(2*gap, longestGap) {
 		c.sendUrgent(urgentStop, nil)
-		select {
-		case <-received:
+		if wait.AtMost(gap, received) {
 			return
-		case <-time.After(gap):
 		}
 	}
 }
