@@ -164,6 +164,14 @@ func (p *Plan) CPUs() []int {
 	return spec.Numbers(p.Spec.PeerCPUs)
 }
 
+// Domain is the libfabric domain that was asked for at this end.
+func (p *Plan) Domain() string {
+	if p.Initiator {
+		return p.Spec.Domain
+	}
+	return p.Spec.PeerDomain
+}
+
 // Sends reports whether this end makes traffic.
 func (p *Plan) Sends() bool { return p.Spec.Bidirectional || p.Initiator != p.Spec.Reversed }
 

@@ -39,7 +39,8 @@ func (e *Endpoint) openGPUs() (err error) {
 func (e *Endpoint) cardOf(rail endpoint.Rail) (card gpu.Card) {
 	device := rail.Device
 	if device == "" {
-		device = e.domainDevice()
+		// libfabric's providers name a domain after its card, as in mlx5_0-dgram.
+		device, _, _ = strings.Cut(e.plan.Domain(), "-")
 	}
 	card.Own = pcibus.Find(e.sys, path.Join("class/infiniband", device, "device"))
 	driver, mayHave := e.driver.(transport.DataDirect)
@@ -50,16 +51,6 @@ func (e *Endpoint) cardOf(rail endpoint.Rail) (card gpu.Card) {
 		card.Direct = pcibus.Find(e.sys, folder)
 	}
 	return card
-}
-
-// domainDevice is the card of a libfabric test, whose providers name a domain after it, as in mlx5_0-dgram.
-func (e *Endpoint) domainDevice() string {
-	domain := e.plan.Spec.PeerDomain
-	if e.plan.Initiator {
-		domain = e.plan.Spec.Domain
-	}
-	device, _, _ := strings.Cut(domain, "-")
-	return device
 }
 
 // addressOf names the lane's GPU, also where the lane has not said how it registered the memory.

@@ -65,14 +65,10 @@ type Lane struct {
 }
 
 func (l *Lane) addEndpoint(plan endpoint.Plan, job endpoint.Job, allocator memory.Allocator) error {
-	domain := plan.Spec.PeerDomain
-	if plan.Initiator {
-		domain = plan.Spec.Domain
-	}
 	e := &fabricEndpoint{spec: plan.Spec, job: job, listens: plan.Listens()}
 	e.gpu, _ = allocator.(*gpu.Allocator)
 	choose := func() (err error) {
-		if err = e.choose(domain, plan); err == nil {
+		if err = e.choose(plan.Domain(), plan.Route.Local); err == nil {
 			l.endpoints = append(l.endpoints, e)
 		}
 		return err

@@ -5,6 +5,7 @@ import "C"
 
 import (
 	"fmt"
+	"net/netip"
 
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/engine/endpoint"
@@ -34,11 +35,11 @@ func (e *fabricEndpoint) meetsGPU() bool {
 }
 
 // choose finds the endpoint to open. A provider that has the test only in host memory is refused as such.
-func (e *fabricEndpoint) choose(domain string, plan endpoint.Plan) (err error) {
-	if e.info, err = find(e.spec, domain, plan.Route.Local, e.meetsGPU()); err == nil || !e.meetsGPU() {
+func (e *fabricEndpoint) choose(domain string, at netip.Addr) (err error) {
+	if e.info, err = find(e.spec, domain, at, e.meetsGPU()); err == nil || !e.meetsGPU() {
 		return err
 	}
-	inHost, err := find(e.spec, domain, plan.Route.Local, false)
+	inHost, err := find(e.spec, domain, at, false)
 	if err != nil {
 		return err
 	}
