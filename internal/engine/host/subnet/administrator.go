@@ -144,12 +144,9 @@ func (a *administrator) cross(from *address, port int, done func(arrival, error)
 }
 
 func (a *administrator) identify(lid, entry int, done func(arrival, error)) {
-	at := &address{lid: lid}
-	a.get(at, nodeInfo, 0, func(data []byte, err error) {
-		var found arrival
+	identify(a, &address{lid: lid}, func(found arrival, err error) {
 		if err == nil {
-			found = decodeNode(data)
-			found.at, found.entry = at, entry
+			found.entry = entry
 		}
 		done(found, err)
 	})

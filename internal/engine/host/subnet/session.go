@@ -101,16 +101,14 @@ func (s *session) ask(method byte, attribute uint16, mask uint64, record []byte)
 		return nil, err
 	}
 	mad := make([]byte, C.MAD_BYTES)
-	copy(mad, []byte{1, 3, 2, method}) // The base version, the class and its version.
-	bigEndian.PutUint32(mad[12:], rand.Uint32())
-	bigEndian.PutUint16(mad[16:], attribute)
-	bigEndian.PutUint64(mad[48:], mask)
-	copy(mad[recordAt:], record)
+	r := request{class: administrationClass, attribute: attribute, mask: mask, data: record}
+	r.encode(mad, rand.Uint32())
+	mad[methodAt] = method
 	if code := C.session_ask(&s.c, C.int(slot), (*C.uint8_t)(&mad[0])); code != 0 {
 		return nil, fmt.Errorf("the subnet administrator at LID %d did not answer %s (%w); check the subnet manager",
 			s.c.port.sm_lid, s.device, syscall.Errno(-code))
 	}
-	if status := bigEndian.Uint16(mad[4:]); status != 0 {
+	if status := bigEndian.Uint16(mad[statusAt:]); status != 0 {
 		return nil, fmt.Errorf("%w: %s (status %#x)", errRefused, cmp.Or(refusals[status>>8], "see its log"), status)
 	}
 	return mad[recordAt:], nil

@@ -117,8 +117,7 @@ func (e *explorer) answer(source string) Answer {
 	s := &topology.Subnet{
 		Source: source, Taken: time.Now(), Root: e.root, Managers: e.managers, Adaptive: e.adaptive, Requests: e.sent,
 	}
-	places := slices.Collect(maps.Values(e.places))
-	slices.SortFunc(places, func(a, b *place) int { return cmp.Compare(a.GUID, b.GUID) })
+	places := slices.SortedFunc(maps.Values(e.places), func(a, b *place) int { return cmp.Compare(a.GUID, b.GUID) })
 	for _, p := range places {
 		s.Duplicates = append(s.Duplicates, e.joinCables(p)...)
 	}

@@ -14,24 +14,9 @@ type way interface {
 	get(at *address, attribute uint16, modifier int, done answerFunc)
 }
 
-// direct asks the nodes themselves.
-type direct struct{ *exchange }
-
-var errTooFar = errors.New("it is beyond the reach of a directed route")
-
-func (d direct) start(done func(arrival, error)) { d.identify(nil, done) }
-
-func (d direct) cross(from *address, port int, done func(arrival, error)) {
-	if len(from.path) == mostHops {
-		done(arrival{}, errTooFar)
-		return
-	}
-	d.identify(append(slices.Clip(from.path), byte(port)), done)
-}
-
-func (d direct) identify(path []byte, done func(arrival, error)) {
-	at := &address{lid: permissiveLID, path: path}
-	d.get(at, nodeInfo, 0, func(data []byte, err error) {
+// identify finds the node at an address.
+func identify(w way, at *address, done func(arrival, error)) {
+	w.get(at, nodeInfo, 0, func(data []byte, err error) {
 		var found arrival
 		if err == nil {
 			found = decodeNode(data)
@@ -39,6 +24,21 @@ func (d direct) identify(path []byte, done func(arrival, error)) {
 		}
 		done(found, err)
 	})
+}
+
+// direct asks the nodes themselves.
+type direct struct{ *exchange }
+
+var errTooFar = errors.New("it is beyond the reach of a directed route")
+
+func (d direct) start(done func(arrival, error)) { identify(d, &address{lid: permissiveLID}, done) }
+
+func (d direct) cross(from *address, port int, done func(arrival, error)) {
+	if len(from.path) == mostHops {
+		done(arrival{}, errTooFar)
+		return
+	}
+	identify(d, &address{lid: permissiveLID, path: append(slices.Clip(from.path), byte(port))}, done)
 }
 
 func (d direct) get(at *address, attribute uint16, modifier int, done answerFunc) {
