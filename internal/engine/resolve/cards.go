@@ -85,15 +85,10 @@ func (c chooser) candidates() (candidates []candidate, err error) {
 
 // carryingPorts are those that lead to other hosts, in any state. A container's view may include cards that
 // it was not given, which are none of its own.
-func carryingPorts(host model.Host) (ports []*transport.Port) {
-	for _, device := range host.Devices {
-		for _, port := range device.OwnPorts() {
-			if port.Role == "" && !device.NodeOutOfReach() {
-				ports = append(ports, &transport.Port{Host: host, Device: device, Info: port})
-			}
-		}
-	}
-	return ports
+func carryingPorts(host model.Host) []*transport.Port {
+	return lists.Filter(ownPorts(host), func(port *transport.Port) bool {
+		return port.Info.Role == "" && !port.Device.NodeOutOfReach()
+	})
 }
 
 // pairCards lets the cards whose best partner has their own name choose first, so that one without a

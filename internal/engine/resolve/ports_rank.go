@@ -8,6 +8,7 @@ import (
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/ibdev"
 	"github.com/bandscope/bandscope/internal/engine/transport"
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/portpair"
 )
 
@@ -76,15 +77,8 @@ func outranks(s *model.Spec, a, b *transport.Port) bool {
 }
 
 // linkedPorts leaves out the ports without a link, whose rates mean nothing.
-func linkedPorts(host model.Host) (ports []*transport.Port) {
-	for _, device := range host.Devices {
-		for _, port := range device.OwnPorts() {
-			if port.State != "DOWN" && port.State != "" {
-				ports = append(ports, &transport.Port{Host: host, Device: device, Info: port})
-			}
-		}
-	}
-	return ports
+func linkedPorts(host model.Host) []*transport.Port {
+	return lists.Filter(ownPorts(host), func(port *transport.Port) bool { return hasLink(port) && port.Info.State != "" })
 }
 
 func (c chooser) whyNot(s *model.Spec, at *transport.Port, other model.Host) string {

@@ -13,6 +13,16 @@ import (
 	"github.com/bandscope/bandscope/internal/lists"
 )
 
+// ownPorts lists a host's ports in any state, without the representors.
+func ownPorts(host model.Host) (ports []*transport.Port) {
+	for _, device := range host.Devices {
+		for _, port := range device.OwnPorts() {
+			ports = append(ports, &transport.Port{Host: host, Device: device, Info: port})
+		}
+	}
+	return ports
+}
+
 // usablePorts lists a host's active ports that match, or says what is wrong with the first.
 func usablePorts(host model.Host, name string, number int) (ports []*transport.Port, err error) {
 	devices, err := namedDevices(host, name)
@@ -23,7 +33,7 @@ func usablePorts(host model.Host, name string, number int) (ports []*transport.P
 			}
 			candidate := &transport.Port{Host: host, Device: device, Info: port}
 			if problem := candidate.Problem(); problem != nil {
-				if port.Role == "" || name != "" || !slices.ContainsFunc(devices, func(d model.Device) bool { return d.CarriesTraffic() }) {
+				if port.Role == "" || name != "" || !slices.ContainsFunc(devices, model.Device.CarriesTraffic) {
 					err = cmp.Or(err, problem)
 				}
 			} else {
