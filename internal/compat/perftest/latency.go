@@ -10,6 +10,7 @@ import (
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/engine/endpoint"
 	"github.com/bandscope/bandscope/internal/engine/peer/perftest"
+	"github.com/bandscope/bandscope/internal/lists"
 )
 
 // scale is what a nanosecond of a round trip counts for: send and write give half of it.
@@ -45,28 +46,16 @@ func summarize(sorted []float64) (s summary) {
 	s.deviation = math.Sqrt(s.deviation)
 	s.least = sorted[0]
 	s.most = sorted[len(kept)]
-	s.typical = (kept[len(kept)/2] + kept[(len(kept)-1)/2]) / 2
+	s.typical = median(kept)
 	s.p99, s.p999 = sorted[int(math.Ceil(count*0.99))], sorted[int(math.Ceil(count*0.999))]
 	return s
 }
 
+func median(sorted []float64) float64 { return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2 }
+
 func (p *printer) countedLatency(row perftest.Row) {
 	size, count := row.Result.Spec.Size, row.Result.Messages
-	times := make([]float64, min(len(row.RoundTrips), p.mostTimes()))
-	for i := range times {
-		times[i] = float64(row.RoundTrips[i]) * p.scale()
-	}
-	if p.unsorted {
-		p.samples(times)
-	}
-	slices.Sort(times)
-	if p.histogram {
-		p.samples(times[:len(times)-2])
-	}
-	if p.unsorted || p.histogram {
-		p.text("%s\n%s\n", rule, p.header())
-	}
-	s := summarize(times)
+	s := summarize(p.listTimes(row.RoundTrips[:min(len(row.RoundTrips), p.mostTimes())], p.scale(), 2))
 	p.line(fmt.Sprintf(" %-7d %d          %-7.2f        %-7.2f      %-7.2f  \t       %-7.2f     \t%-7.2f\t\t%-7.2f \t\t%-7.2f",
 		size, count, s.least, s.most, s.typical, s.mean, s.deviation, s.p99, s.p999), row.Result, map[string]any{
 		"MsgSize": size, "n_iterations": count, "t_min": s.least, "t_max": s.most, "t_typical": s.typical,
@@ -80,6 +69,23 @@ func (p *printer) mostTimes() int {
 	}
 	// perftest times the gaps between posts, of which there is one fewer.
 	return p.Spec.Iterations - 1
+}
+
+// listTimes prints what -U and -H ask for, and returns the times scaled and sorted. -H leaves out the
+// largest few.
+func (p *printer) listTimes(nanoseconds []uint64, scale float64, leftOut int) []float64 {
+	times := lists.Map(nanoseconds, func(time uint64) float64 { return float64(time) * scale })
+	if p.unsorted {
+		p.samples(times)
+	}
+	slices.Sort(times)
+	if p.histogram {
+		p.samples(times[:len(times)-leftOut])
+	}
+	if p.unsorted || p.histogram {
+		p.text("%s\n%s\n", rule, p.header())
+	}
+	return times
 }
 
 func (p *printer) samples(times []float64) {

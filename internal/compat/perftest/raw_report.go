@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/engine/endpoint"
 	"github.com/bandscope/bandscope/internal/engine/peer/perftest"
-	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/report"
 )
 
@@ -64,18 +62,8 @@ func (p *printer) rulesRow(row perftest.Row) {
 		p.line(fmt.Sprintf("%d               %-7.2f\t\t%-7.2f", count, mean, rate), row.Result, figures)
 		return
 	}
-	times := lists.Map(row.RoundTrips, func(time uint64) float64 { return float64(time) * unit })
-	if p.unsorted {
-		p.samples(times)
-	}
-	slices.Sort(times)
-	if p.histogram {
-		p.samples(times)
-	}
-	if p.unsorted || p.histogram {
-		p.text("%s\n%s\n", rule, p.header())
-	}
-	least, most, typical := times[0], times[len(times)-1], (times[len(times)/2]+times[(len(times)-1)/2])/2
+	times := p.listTimes(row.RoundTrips, unit, 0)
+	least, most, typical := times[0], times[len(times)-1], median(times)
 	figures["t_min"], figures["t_max"], figures["t_typical"] = least, most, typical
 	p.line(fmt.Sprintf("%d          %-7.2f        \t\t%-7.2f      \t%-7.2f  \t       \t\t%-7.2f     \t%-7.2f",
 		count, least, most, typical, mean, rate), row.Result, figures)
