@@ -3,12 +3,14 @@ package agent
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/engine/endpoint"
 	"github.com/bandscope/bandscope/internal/engine/host"
 	"github.com/bandscope/bandscope/internal/engine/host/subnet"
 	"github.com/bandscope/bandscope/internal/engine/spec"
+	"github.com/bandscope/bandscope/internal/sysfs"
 )
 
 // The calls that ask about a host, and need no run.
@@ -80,4 +82,22 @@ func (c *Client) AskPath(ctx context.Context, device string, port, lid int) (sub
 func (c *Client) Watch(ctx context.Context, names []string) ([]endpoint.Activity, error) {
 	reply, err := c.call(ctx, &frame{Call: callWatch, Query: Query{Counters: names}})
 	return reply.Ports, err
+}
+
+func (r *hostedRun) tellNeighbours(asked Query, reply *frame) error {
+	if !r.agent.trusts {
+		return errors.New("an agent with --no-auth does not name its switches to strangers; start it with a token")
+	}
+	if r.neighbours == nil {
+		r.neighbours = host.NewNeighbourReader(sysfs.Live())
+	}
+	found, err := r.neighbours.Read(r.calls, asked.Netdevs, asked.Listen)
+	reply.Neighbourhood = &found
+	return err
+}
+
+// Neighbours is host.NeighbourReader's Read at the agent, which listens until the client is closed.
+func (c *Client) Neighbours(ctx context.Context, netdevs []string, listen bool) (host.Neighbourhood, error) {
+	reply, err := c.call(ctx, &frame{Call: callNeighbours, Query: Query{Netdevs: netdevs, Listen: listen}})
+	return spec.Value(reply.Neighbourhood), err
 }

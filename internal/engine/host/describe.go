@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strconv"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/ibdev"
 	"github.com/bandscope/bandscope/internal/engine/host/netdev"
@@ -138,4 +140,10 @@ func readPKeys(sys fs.FS, device string, port, longestGap int) (keys []ibdev.PKe
 		}
 	}
 	return keys
+}
+
+func kernelRelease() string {
+	var names unix.Utsname
+	_ = unix.Uname(&names) // It fails only on a bad pointer.
+	return unix.ByteSliceToString(names.Release[:])
 }

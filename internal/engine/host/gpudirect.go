@@ -2,17 +2,12 @@ package host
 
 import (
 	"io/fs"
-	"slices"
 	"strings"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/bandscope/bandscope/engine/model"
-	"github.com/bandscope/bandscope/internal/engine/host/placement"
 	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/pcibus"
 	"github.com/bandscope/bandscope/internal/sysfs"
-	"github.com/bandscope/bandscope/internal/units"
 	"github.com/bandscope/bandscope/pcie"
 )
 
@@ -73,22 +68,4 @@ func moduleLicence(module sysfs.Dir) string {
 		return model.ProprietaryModules
 	}
 	return model.OpenModules
-}
-
-func kernelRelease() string {
-	var names unix.Utsname
-	_ = unix.Uname(&names) // It fails only on a bad pointer.
-	return unix.ByteSliceToString(names.Release[:])
-}
-
-// numaNodes leaves out those without CPUs, which stand for memory alone. With allowed nil, every CPU is.
-func numaNodes(sys fs.FS, allowed []int) (nodes []model.NUMANode) {
-	for _, number := range placement.Nodes(sys) {
-		cpus := placement.OfNode(sys, number)
-		usable := lists.Filter(cpus, func(cpu int) bool { return allowed == nil || slices.Contains(allowed, cpu) })
-		if len(cpus) > 0 {
-			nodes = append(nodes, model.NUMANode{Number: number, CPUs: units.Ranges(usable)})
-		}
-	}
-	return nodes
 }

@@ -12,7 +12,9 @@ import (
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/engine/host/counters"
 	"github.com/bandscope/bandscope/internal/engine/host/placement"
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/pcibus"
+	"github.com/bandscope/bandscope/internal/units"
 	"github.com/bandscope/bandscope/pcie"
 )
 
@@ -40,6 +42,18 @@ func survey(sys fs.FS, host *model.Host, cpus []int) {
 			host.IdleCards = append(host.IdleCards, card)
 		}
 	}
+}
+
+// numaNodes leaves out those without CPUs, which stand for memory alone. With allowed nil, every CPU is.
+func numaNodes(sys fs.FS, allowed []int) (nodes []model.NUMANode) {
+	for _, number := range placement.Nodes(sys) {
+		cpus := placement.OfNode(sys, number)
+		usable := lists.Filter(cpus, func(cpu int) bool { return allowed == nil || slices.Contains(allowed, cpu) })
+		if len(cpus) > 0 {
+			nodes = append(nodes, model.NUMANode{Number: number, CPUs: units.Ranges(usable)})
+		}
+	}
+	return nodes
 }
 
 // isIdle passes over what has no device on purpose: a virtual function, a card that is lent to a
