@@ -39,7 +39,11 @@ func Pointer(b Buffer) unsafe.Pointer {
 // a capture tells it from untouched memory.
 func Fill(b Buffer, size int, payload string) error {
 	payload = cmp.Or(payload, "bandscope payload ")
-	part := bytes.Repeat([]byte(payload), min(size, 64<<10)/len(payload)+1)
+	return Repeat(b, size, bytes.Repeat([]byte(payload), min(size, 64<<10)/len(payload)+1))
+}
+
+// Repeat writes a part again and again through a buffer's first size bytes, with one copy for each.
+func Repeat(b Buffer, size int, part []byte) error {
 	for offset := 0; offset < size; offset += len(part) {
 		if _, err := b.WriteAt(part[:min(len(part), size-offset)], int64(offset)); err != nil {
 			return err

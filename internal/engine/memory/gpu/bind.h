@@ -11,4 +11,12 @@
 #define LOOK_UP(name) (calls.name = dlsym(handle, #name))
 #define REQUIRE(name) missing = LOOK_UP(name) ? missing : #name;
 
+/* The struct gpu_library of a file whose functions have these names. */
+#define LIBRARY                                                                             \
+	{                                                                                   \
+		.bind = bind_calls, .error_name = error_name, .count = count_gpus,          \
+		.describe = describe, .open = open_gpu, .close = close_gpu, .alloc = alloc, \
+		.free = release, .write = copy_to, .read = copy_from, .export = export,     \
+	}
+
 #endif

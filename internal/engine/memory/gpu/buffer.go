@@ -74,7 +74,8 @@ func (a *Allocator) Alloc(size int) (memory.Buffer, error) {
 		return nil, a.failure(fmt.Sprintf("allocate %d KiB", b.size>>10), code)
 	}
 	b.start = C.uint64_t(memory.RoundUp(int(b.allocation), pageBytes))
-	if err := b.clear(); err != nil {
+	zeros := make([]byte, min(b.size, 1<<20))
+	if err := memory.Repeat(b, b.size, zeros); err != nil {
 		_ = b.Close()
 		return nil, err
 	}
@@ -95,16 +96,6 @@ type Buffer struct {
 type export struct {
 	fd     int
 	offset uint64
-}
-
-func (b *Buffer) clear() error {
-	zeros := make([]byte, min(b.size, 1<<20))
-	for offset := 0; offset < b.size; offset += len(zeros) {
-		if _, err := b.WriteAt(zeros[:min(len(zeros), b.size-offset)], int64(offset)); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // Addr implements memory.Buffer.

@@ -129,16 +129,4 @@ static int export(const struct gpu *gpu, uint64_t address, uint64_t size, bool o
 	return enter(gpu) ?: calls.cuMemGetHandleForAddressRange(fd, address, size, type, flags);
 }
 
-const struct gpu_library cuda_library = {
-	.bind = bind_calls,
-	.error_name = error_name,
-	.count = count_gpus,
-	.describe = describe,
-	.open = open_gpu,
-	.close = close_gpu,
-	.alloc = alloc,
-	.free = release,
-	.write = copy_to,
-	.read = copy_from,
-	.export = export,
-};
+const struct gpu_library cuda_library = LIBRARY;

@@ -105,16 +105,4 @@ static int export(const struct gpu *gpu, uint64_t address, uint64_t size, bool o
 	return calls.hsa_amd_portable_export_dmabuf(pointer(address), size, fd, offset);
 }
 
-const struct gpu_library rocm_library = {
-	.bind = bind_calls,
-	.error_name = error_name,
-	.count = count_gpus,
-	.describe = describe,
-	.open = open_gpu,
-	.close = close_gpu,
-	.alloc = alloc,
-	.free = release,
-	.write = copy_to,
-	.read = copy_from,
-	.export = export,
-};
+const struct gpu_library rocm_library = LIBRARY;
