@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/bandscope/bandscope/internal/lists"
 )
 
 // FarEnd is what is at the other end of one of a port's cables, usually a switch. Its text is that device's own, and
@@ -61,9 +63,5 @@ func (p Priorities) String() string {
 	case len(p) == 0:
 		return "off"
 	}
-	numbers := make([]string, len(p))
-	for i, priority := range p {
-		numbers[i] = strconv.Itoa(priority)
-	}
-	return "on for priority " + strings.Join(numbers, ", ")
+	return "on for priority " + strings.Join(lists.Map(p, strconv.Itoa), ", ")
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/sysfs"
 )
 
@@ -63,10 +64,8 @@ func (d *Device) isSubDevice(home sysfs.Dir) bool {
 	if len(d.Ports) < 2 || len(home.Sub("device/infiniband").Names()) < 2 {
 		return false
 	}
-	nodes, owners := sysfs.At(home.FS, "class/infiniband_verbs"), []string{}
-	for _, node := range nodes.Names() {
-		owners = append(owners, nodes.Sub(node).Text("ibdev"))
-	}
+	nodes := sysfs.At(home.FS, "class/infiniband_verbs")
+	owners := lists.Map(nodes.Names(), func(node string) string { return nodes.Sub(node).Text("ibdev") })
 	hasNode := func(name string) bool { return slices.Contains(owners, name) }
 	return !hasNode(d.Name) && slices.ContainsFunc(home.Sub("device/infiniband").Names(), hasNode)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/bandscope/bandscope/internal/engine/peer/perftest"
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/plan"
 )
 
@@ -148,7 +149,7 @@ func (v *invocation) acceptPrefixes() {
 	var names []string
 	v.flags.VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
 	v.flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-		matches := slices.DeleteFunc(slices.Clone(names), func(whole string) bool { return !strings.HasPrefix(whole, name) })
+		matches := lists.Filter(names, func(whole string) bool { return strings.HasPrefix(whole, name) })
 		if len(matches) == 1 {
 			name = matches[0]
 		}

@@ -38,13 +38,9 @@ func surveyGPUDirect(sys fs.FS, host *model.Host) {
 	}
 }
 
-func cardsOf(devices []model.Device) (cards []*pcie.Card) {
-	for _, device := range devices {
-		if device.Card != nil {
-			cards = append(cards, device.Card)
-		}
-	}
-	return cards
+func cardsOf(devices []model.Device) []*pcie.Card {
+	cards := lists.Map(devices, func(device model.Device) *pcie.Card { return device.Card })
+	return lists.Filter(cards, func(card *pcie.Card) bool { return card != nil })
 }
 
 // peerMemory lists the clients of the vendor's RDMA stack, and the modules that do not list themselves there.

@@ -36,8 +36,8 @@ func RouteBetween(hosts [2]model.Host, reached [2]netip.Addr) endpoint.Route {
 
 // ownNetworks leaves out an address that the other host has too, as with a bridge for containers.
 func ownNetworks(host, other model.Host) []ibdev.Network {
-	return slices.DeleteFunc(slices.Clone(host.Networks), func(network ibdev.Network) bool {
+	return lists.Filter(host.Networks, func(network ibdev.Network) bool {
 		address := network.Prefix.Addr()
-		return !address.IsGlobalUnicast() || slices.ContainsFunc(other.Networks, func(n ibdev.Network) bool { return n.Prefix.Addr() == address })
+		return address.IsGlobalUnicast() && !slices.ContainsFunc(other.Networks, func(n ibdev.Network) bool { return n.Prefix.Addr() == address })
 	})
 }

@@ -103,12 +103,7 @@ func (p Pair) describe(ctx context.Context, name string) (model.Host, error) {
 	return ask(ctx, p, name, func(c *agent.Client) (model.Host, error) { return c.Describe(ctx, nil) })
 }
 
-func (p Pair) sysfs() fs.FS {
-	if p.Sysfs == nil {
-		return sysfs.Live()
-	}
-	return p.Sysfs
-}
+func (p Pair) sysfs() fs.FS { return cmp.Or(p.Sysfs, sysfs.Live()) }
 
 // ends returns the initiator and the target of a run, and their route if the connection tells it.
 func (p Pair) ends(ctx context.Context, s model.Spec, id string) (ends [2]endpoint.Endpoint, route endpoint.Route, err error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/engine/transport"
 	"github.com/bandscope/bandscope/internal/engine/wait"
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/topology"
 )
 
@@ -145,12 +146,9 @@ func (t *tracer) start(ctx context.Context) {
 func (t *tracer) follow(ctx context.Context) {
 	var ports []topology.End
 	for _, exit := range slices.Concat(t.exits[:]...) {
-		for _, end := range []topology.End{exit, t.subnet.Port(exit).Peer} {
-			if !slices.Contains(ports, end) {
-				ports = append(ports, end)
-			}
-		}
+		ports = append(ports, exit, t.subnet.Port(exit).Peer)
 	}
+	ports = lists.DistinctBy(ports, func(end topology.End) topology.End { return end })
 	var first, before readings
 	for {
 		// A failed reading leaves the hops without figures.

@@ -14,6 +14,7 @@ import (
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/ibdev"
 	"github.com/bandscope/bandscope/internal/engine/spec"
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/sysfs"
 	"github.com/bandscope/bandscope/internal/units"
 )
@@ -90,8 +91,7 @@ func PredictCPUs(sys fs.FS, device ibdev.Device, cpus []int, governors map[int]s
 	var pollers model.Pollers
 	if card := device.Card; card != nil && card.LocalCPUs != "" {
 		near, _ := spec.ParseList(card.LocalCPUs, spec.MostCPUs-1) // An odd list is an empty one.
-		barred := func(cpu int) bool { return cpus != nil && !slices.Contains(cpus, cpu) }
-		usable := slices.DeleteFunc(slices.Clone(near), barred)
+		usable := lists.Filter(near, func(cpu int) bool { return cpus == nil || slices.Contains(cpus, cpu) })
 		if len(usable) > 0 {
 			cpus = usable
 		} else if len(near) > 0 && len(cpus) > 0 && card.NUMANode != nil {
@@ -110,9 +110,8 @@ func PredictCPUs(sys fs.FS, device ibdev.Device, cpus []int, governors map[int]s
 
 // distance reads a node's row of costs, which has a column for each node that is online.
 func distance(sys fs.FS, node, cpu int) int {
-	const nodes = "devices/system/node/"
-	costs := strings.Fields(sysfs.Read(sys, fmt.Sprintf(nodes+"node%d/distance", node)))
-	for column, other := range readList(sys, nodes+"online") {
+	costs := strings.Fields(sysfs.Read(sys, fmt.Sprintf("devices/system/node/node%d/distance", node)))
+	for column, other := range Nodes(sys) {
 		if column < len(costs) && slices.Contains(OfNode(sys, other), cpu) {
 			cost, _ := strconv.Atoi(costs[column])
 			return cost

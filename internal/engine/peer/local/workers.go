@@ -184,8 +184,7 @@ func (e *Endpoint) Halt(context.Context) (endpoint.Report, error) {
 			w.stolen = now.stolenSince(e.began, cpu)
 		}
 	}
-	e.halted = new(endpoint.Report)
-	*e.halted = e.Report()
+	e.halted = new(e.Report())
 	return *e.halted, nil
 }
 

@@ -9,12 +9,12 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"net/netip"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/bandscope/bandscope/internal/engine/agent"
 	"github.com/bandscope/bandscope/internal/engine/endpoint"
 	"github.com/bandscope/bandscope/internal/engine/wait"
 )
@@ -169,8 +169,7 @@ func (c *Control) sendUrgent(what byte, text []byte) {
 
 // Route holds the addresses of the two ends.
 func (c *Control) Route() endpoint.Route {
-	host := func(at net.Addr) netip.Addr { return at.(*net.TCPAddr).AddrPort().Addr().Unmap() }
-	return endpoint.Route{Local: host(c.connection.LocalAddr()), Peer: host(c.connection.RemoteAddr())}
+	return endpoint.Route{Local: agent.AddressOf(c.connection.LocalAddr()), Peer: agent.AddressOf(c.connection.RemoteAddr())}
 }
 
 // Close ends the connection, and first tells a peer that is still there why the test failed.
