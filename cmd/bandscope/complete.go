@@ -85,8 +85,7 @@ func completeRecord(records store.Store, typed string) ([]string, cobra.ShellCom
 	if slices.ContainsFunc(headers, func(h store.Header) bool { return h.Kind == store.Acceptance }) {
 		names = append(names, store.LastAcceptance)
 	}
-	slices.Sort(names)
-	return beginningWith(typed, oneWord(slices.Compact(names))), cobra.ShellCompDirectiveDefault
+	return beginningWith(typed, oneWord(lists.SortedDistinct(names))), cobra.ShellCompDirectiveDefault
 }
 
 // beginningWith leaves nothing for a word that is none of the names, and so lets the shell offer files.

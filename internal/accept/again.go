@@ -2,6 +2,7 @@ package accept
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/bandscope/bandscope/engine/model"
@@ -51,16 +52,14 @@ func (a *Acceptance) suspects() map[string]bool {
 			suspects[host.Address] = true
 		}
 	}
-	var implicated []string
-	for _, step := range a.Steps {
-		for _, record := range step.Meshes {
-			implicated = append(implicated, record.Map.Implicated(suspects)...)
-		}
-	}
-	for _, address := range implicated {
-		suspects[address] = true
-	}
+	implicated := lists.FlatMap(a.meshes(), func(record *mesh.Record) []string { return record.Map.Implicated(suspects) })
+	maps.Copy(suspects, lists.Set(implicated))
 	return suspects
+}
+
+// meshes are those of every step.
+func (a *Acceptance) meshes() []*mesh.Record {
+	return lists.FlatMap(a.Steps, func(step Step) []*mesh.Record { return step.Meshes })
 }
 
 // reopen sets every step to run again, on the suspects and their partners.
@@ -110,14 +109,11 @@ func (a *Acceptance) withPartners(suspects map[string]bool) (addresses []string)
 	return addresses
 }
 
-func (a *Acceptance) scope() (places []int) {
-	byAddress := map[string]int{}
-	for at, host := range a.Hosts {
-		byAddress[host.Address], places = at, append(places, at)
-	}
+func (a *Acceptance) scope() []int {
 	if a.Repeated == nil {
-		return places
+		return lists.UpTo(len(a.Hosts))
 	}
+	byAddress := a.addresses()
 	return lists.Map(a.Repeated, func(address string) int { return byAddress[address] })
 }
 

@@ -87,10 +87,7 @@ func (q *inquiry) locate(f *fault, found *Finding) {
 }
 
 func (q *inquiry) hasAllCards(f *fault) bool {
-	has := map[place]bool{}
-	for _, at := range f.places {
-		has[at] = true
-	}
+	has := lists.Set(f.places)
 	for _, host := range f.hosts() {
 		inUse := lists.Filter(q.Hosts[host].Cards, func(card Card) bool { return !card.Spare })
 		lacks := func(card Card) bool { return !has[card.on(host)] && !has[place{host: host, device: card.Device}] }
@@ -102,7 +99,7 @@ func (q *inquiry) hasAllCards(f *fault) bool {
 }
 
 func named(names []string) string {
-	names = lists.Filter(lists.DistinctBy(names, itself), func(name string) bool { return name != "" })
+	names = lists.Filter(lists.Distinct(names), func(name string) bool { return name != "" })
 	if len(names) > mostNamed {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:mostNamed], ", "), len(names)-mostNamed)
 	}
@@ -111,7 +108,7 @@ func named(names []string) string {
 
 // someRails names the cards of a fault that is everywhere, unless it has them all.
 func (q *inquiry) someRails(f *fault) string {
-	cards := lists.DistinctBy(lists.Map(f.places, place.card), itself)
+	cards := lists.Distinct(lists.Map(f.places, place.card))
 	for _, card := range q.Hosts[f.places[0].host].Cards {
 		if !card.Spare && !slices.Contains(cards, card.on(0).card()) {
 			return named(cards)

@@ -85,7 +85,7 @@ func (f *fault) merge(other *fault) {
 }
 
 func (f *fault) hosts() []int {
-	return slices.Compact(slices.Sorted(slices.Values(lists.Map(f.places, func(p place) int { return p.host }))))
+	return lists.SortedDistinct(lists.Map(f.places, func(p place) int { return p.host }))
 }
 
 func (f *fault) standsOut() bool {
@@ -129,14 +129,10 @@ type inquiry struct {
 }
 
 func newInquiry(a *Acceptance) *inquiry {
-	q := &inquiry{
-		Acceptance: a, indices: map[string]int{},
+	return &inquiry{
+		Acceptance: a, indices: lists.PlacesBy(a.Hosts, func(host Host) string { return host.Name }),
 		owned: make([][]*fault, len(a.Hosts)), unproven: make([]bool, len(a.Hosts)),
 	}
-	for i, host := range a.Hosts {
-		q.indices[host.Name] = i
-	}
-	return q
 }
 
 // record lays a clue at its own place.
@@ -194,14 +190,11 @@ func (q *inquiry) cardAt(at place) *Card {
 
 // step is zero if the acceptance has none of that name.
 func (q *inquiry) step(name StepName) Step {
-	if at := slices.IndexFunc(q.Steps, func(step Step) bool { return step.Name == name }); at >= 0 {
-		return q.Steps[at]
-	}
-	return Step{}
+	return lists.First(q.Steps, func(step Step) bool { return step.Name == name })
 }
 
 func (q *inquiry) living() int {
-	return len(lists.Filter(q.Hosts, func(host Host) bool { return host.Gone == "" }))
+	return lists.Count(q.Hosts, func(host Host) bool { return host.Gone == "" })
 }
 
 // name is such as "gpu03 mlx5_0/1".

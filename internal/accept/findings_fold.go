@@ -1,6 +1,7 @@
 package accept
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/bandscope/bandscope/internal/doctor"
@@ -19,10 +20,7 @@ type likeness struct {
 
 // faults has one for each thing to do, worst first.
 func (q *inquiry) faults() []*fault {
-	var all []*fault
-	for host := range q.Hosts {
-		all = append(all, q.foldCards(host)...)
-	}
+	all := lists.FlatMap(lists.UpTo(len(q.Hosts)), q.foldCards)
 	all = q.foldHosts(append(all, q.shared...))
 	slices.SortStableFunc(all, worse)
 	return all
@@ -38,7 +36,7 @@ func merged(alike []*fault) *fault {
 // foldCards makes one fault of what several cards of a host have. Each has a slot and a cable of its own, so those
 // are one fault only where they share a PCIe link, or all have it.
 func (q *inquiry) foldCards(host int) (folded []*fault) {
-	inUse := len(lists.Filter(q.Hosts[host].Cards, func(card Card) bool { return !card.Spare }))
+	inUse := lists.Count(q.Hosts[host].Cards, func(card Card) bool { return !card.Spare })
 	for _, alike := range lists.GroupBy(q.owned[host], hostLikeness) {
 		family := familyOf(alike[0].kind())
 		if family != pcieKind && family != linkRateKind || len(alike) >= inUse || !alike[0].fails() {
@@ -59,21 +57,15 @@ func hostLikeness(f *fault) likeness {
 }
 
 func sharedHop(f *fault) string {
-	if at := slices.IndexFunc(f.clues, func(c clue) bool { return c.hop != "" }); at >= 0 {
-		return f.clues[at].hop
-	}
-	return f.places[0].card()
+	onHop := lists.First(f.clues, func(c clue) bool { return c.hop != "" })
+	return cmp.Or(onHop.hop, f.places[0].card())
 }
 
 // foldHosts makes one fault of a warning that several hosts have, and of a failure that most or many have.
 func (q *inquiry) foldHosts(faults []*fault) (folded []*fault) {
 	for _, alike := range lists.GroupBy(faults, clusterLikeness) {
 		first := alike[0]
-		var hosts []int
-		for _, f := range alike {
-			hosts = append(hosts, f.hosts()...)
-		}
-		count := len(lists.DistinctBy(hosts, itself))
+		count := len(lists.Distinct(lists.FlatMap(alike, (*fault).hosts)))
 		most := count > 1 && 2*count > q.living() && first.scope == own && first.kind() != unreachableKind
 		oneJob := !first.fails() || first.kind() == firmwareKind || first.kind() == mtuKind
 		many := len(alike) > mostAlike && (first.scope == between || first.kind() == unreachableKind)

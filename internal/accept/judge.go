@@ -32,20 +32,15 @@ func (a *Acceptance) Judge() {
 func (q *inquiry) weigh() {
 	q.weighHosts()
 	var surveys []*survey
-	var paired []clue
 	for _, step := range q.Steps {
 		q.weighSubnet(step.Checks)
 		if len(step.Meshes) > 0 {
 			surveys = append(surveys, q.survey(step))
 		}
 	}
-	for _, s := range surveys {
-		paired = append(paired, q.weighBlames(s)...)
-	}
+	paired := lists.FlatMap(surveys, q.weighBlames)
 	paired = append(paired, q.weighSetbacks()...)
-	for _, s := range surveys {
-		paired = append(paired, q.weighMisses(s)...)
-	}
+	paired = append(paired, lists.FlatMap(surveys, q.weighMisses)...)
 	q.weighPairs(paired)
 	for _, s := range surveys {
 		q.doubtMeshes(s)
@@ -80,7 +75,7 @@ func (q *inquiry) partHosts(failing []*fault) int {
 
 // Failures counts the findings that fail the cluster. One that failed without any has left something unjudged.
 func (c Conclusion) Failures() int {
-	return len(lists.Filter(c.Findings, func(f Finding) bool { return f.Status == doctor.Fail }))
+	return lists.Count(c.Findings, func(f Finding) bool { return f.Status == doctor.Fail })
 }
 
 // An Outcome is a verdict in a word for people. It tells a cluster with a fault from one that was not shown to be sound.

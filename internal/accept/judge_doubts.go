@@ -156,7 +156,7 @@ func (q *inquiry) notTested() (sentences []string) {
 		}
 		sentences = append(sentences, step.LeftOut...)
 	}
-	if q.hasInnerLinks() {
+	if slices.ContainsFunc(q.meshes(), func(record *mesh.Record) bool { return record.Map.HasInnerLinks() }) {
 		sentences = append(sentences, "Some of the hosts are one machine under two names, so their links tested no cable.")
 	}
 	var unrated, spare []int
@@ -188,10 +188,4 @@ func (q *inquiry) notTested() (sentences []string) {
 		sentences = append(sentences, "The doctor could not read what these checks need: "+named(unread)+".")
 	}
 	return text.PrintableAll(sentences)
-}
-
-func (q *inquiry) hasInnerLinks() bool {
-	return slices.ContainsFunc(q.Steps, func(step Step) bool {
-		return slices.ContainsFunc(step.Meshes, func(record *mesh.Record) bool { return record.Map.HasInnerLinks() })
-	})
 }

@@ -287,7 +287,7 @@ func (q *inquiry) weighMisses(s *survey) (paired []clue) {
 				}
 			}
 		}
-		if short = lists.DistinctBy(short, itself); 2*len(short) > q.living() {
+		if short = lists.Distinct(short); 2*len(short) > q.living() {
 			short = nil
 		}
 		for _, at := range short {

@@ -62,10 +62,7 @@ func (q *inquiry) recordHop(c clue) {
 
 // fabricFault is the first that is of some sort, or nil.
 func (q *inquiry) fabricFault(wanted func(*fault) bool) *fault {
-	if at := slices.IndexFunc(q.shared, func(f *fault) bool { return f.kind() == fabricKind && wanted(f) }); at >= 0 {
-		return q.shared[at]
-	}
-	return nil
+	return lists.First(q.shared, func(f *fault) bool { return f.kind() == fabricKind && wanted(f) })
 }
 
 func (q *inquiry) setbackClue(host int, card Card, setback Setback) clue {

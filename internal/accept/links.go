@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/mesh"
 )
 
@@ -85,11 +86,7 @@ type placedLink struct {
 
 // addresses finds a host's index by what a mesh calls it.
 func (a *Acceptance) addresses() map[string]int {
-	indices := make(map[string]int, len(a.Hosts))
-	for i, host := range a.Hosts {
-		indices[host.Address] = i
-	}
-	return indices
+	return lists.PlacesBy(a.Hosts, func(host Host) string { return host.Address })
 }
 
 func (a *Acceptance) linksOf(step Step) iter.Seq[placedLink] {

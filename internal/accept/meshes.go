@@ -68,15 +68,12 @@ func (r *Run) takeGone(m *mesh.Map) {
 
 // takeMedians goes by the latest mesh that has a figure for a card.
 func (r *Run) takeMedians(step *Step) {
-	hosts := map[string]*Host{}
-	for i := range r.found.Hosts {
-		hosts[r.found.Hosts[i].Address] = &r.found.Hosts[i]
-	}
+	hosts := r.found.addresses()
 	for _, record := range step.Meshes {
 		m := record.Map
 		for _, rail := range m.Rails {
 			for at, address := range m.Hosts {
-				if card := cardOnRail(hosts[address], rail.Name()); card != nil {
+				if card := cardOnRail(&r.found.Hosts[hosts[address]], rail.Name()); card != nil {
 					card.takeMedians(m.Medians(rail, at), m.IsLatency)
 				}
 			}

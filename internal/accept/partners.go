@@ -12,7 +12,7 @@ func (t *trials) arrange(late bool) (matches []match) {
 	proven := t.provenRails(living)
 	wants := func(s *side) bool {
 		// Only a sound partner is worth anything after two others, and the search for one is long.
-		hopeless := s.count(try.isBad) > 1 && !proven[1-s.way][s.card.Rail]
+		hopeless := lists.Count(s.tries, try.isBad) > 1 && !proven[1-s.way][s.card.Rail]
 		return s.tries == nil || !late && !hopeless && s.inDoubt()
 	}
 	busy := map[int]bool{}
@@ -46,11 +46,7 @@ func (t *trials) provenRails(hosts []int) [2]map[string]bool {
 
 // counterpart is a host's side that faces another's, or nil.
 func (t *trials) counterpart(s *side, host int) *side {
-	facing := t.sides[host][1-s.way]
-	if at := slices.IndexFunc(facing, func(other *side) bool { return other.card.Rail == s.card.Rail }); at >= 0 {
-		return facing[at]
-	}
-	return nil
+	return lists.First(t.sides[host][1-s.way], func(other *side) bool { return other.card.Rail == s.card.Rail })
 }
 
 // What a partner is worth to a side, from the least.
@@ -69,9 +65,9 @@ func (s *side) worthOf(partner *side) int {
 	if partner == nil || partner.isBroken() {
 		return useless
 	}
-	met := s.count(func(t try) bool { return t.partner == partner }) > 0
+	met := lists.Count(s.tries, func(t try) bool { return t.partner == partner }) > 0
 	switch {
-	case met && (s.didWell() || s.count(try.isBad) > 1 || s.count(try.isHard) > 0):
+	case met && (s.didWell() || lists.Count(s.tries, try.isBad) > 1 || lists.Count(s.tries, try.isHard) > 0):
 		return useless
 	case met:
 		return metBefore
@@ -83,7 +79,7 @@ func (s *side) worthOf(partner *side) int {
 		return useless
 	case partner.didWell():
 		return lesser
-	case s.count(try.isBad) > 1:
+	case lists.Count(s.tries, try.isBad) > 1:
 		// Where every host falls short, a third of them tells nothing new.
 		return useless
 	}

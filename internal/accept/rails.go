@@ -53,7 +53,7 @@ func assignRails(hosts []Host, networks map[int][][]netip.Prefix) {
 		tracks = joinRails(tracks, &hosts[at], networks[at])
 	}
 	for _, t := range tracks {
-		up := len(lists.Filter(t.cards, isUp))
+		up := lists.Count(t.cards, isUp)
 		for _, card := range t.cards {
 			alone := len(t.cards) == 1 && len(tracks) > 1
 			card.Spare = alone || !isUp(card) && 2*up < len(t.cards)

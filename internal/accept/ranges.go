@@ -17,7 +17,7 @@ const mostDigits = 9
 // end varies, since Slurm 22.05 refuses anything after the last bracket.
 func Ranges(names []string) string {
 	var words []string
-	for _, alike := range lists.GroupBy(lists.DistinctBy(names, itself), stemOf) {
+	for _, alike := range lists.GroupBy(lists.Distinct(names), stemOf) {
 		if stem := stemOf(alike[0]).text; len(alike) == 1 {
 			words = append(words, alike[0])
 		} else {
@@ -26,8 +26,6 @@ func Ranges(names []string) string {
 	}
 	return strings.Join(words, ",")
 }
-
-func itself[T any](value T) T { return value }
 
 // A stem is a name without its last number, or a whole name that can be in no range.
 type stem struct {

@@ -76,11 +76,11 @@ func Open(body store.Body) (*Acceptance, error) {
 		return nil, err
 	}
 	a.Hosts = detail.Hosts
-	addresses := map[string]bool{}
-	for _, host := range a.Hosts {
-		addresses[host.Address] = true
+	addresses := a.addresses()
+	isStranger := func(address string) bool {
+		_, known := addresses[address]
+		return !known
 	}
-	isStranger := func(address string) bool { return !addresses[address] }
 	for _, kept := range detail.Meshes {
 		at := slices.IndexFunc(a.Steps, func(step Step) bool { return step.Name == kept.Step })
 		if at < 0 || kept.Mesh == nil || slices.ContainsFunc(kept.Mesh.Hosts, isStranger) {

@@ -258,7 +258,7 @@ func (s *Step) take(told account, repeated, interrupted bool) {
 	case interrupted:
 		s.State = Interrupted
 	case repeated && s.ranBefore():
-		s.State, s.LeftOut = Done, lists.DistinctBy(append(s.LeftOut, told.leftOut...), func(line string) string { return line })
+		s.State, s.LeftOut = Done, lists.Distinct(append(s.LeftOut, told.leftOut...))
 		if s.Method = first; told.method != first {
 			s.Method += again + told.method
 		}

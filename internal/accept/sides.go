@@ -50,19 +50,10 @@ func (s *side) didWell() bool {
 	return slices.ContainsFunc(s.tries, func(t try) bool { return t.kind == "" })
 }
 
-func (s *side) count(keep func(try) bool) (count int) {
-	for i := range s.tries {
-		if keep(s.tries[i]) {
-			count++
-		}
-	}
-	return count
-}
-
 // partnersIn are the distinct ones of some tries.
 func (s *side) partnersIn(keep func(try) bool) []*side {
 	partners := lists.Map(lists.Filter(s.tries, keep), func(t try) *side { return t.partner })
-	return lists.DistinctBy(partners, func(partner *side) *side { return partner })
+	return lists.Distinct(partners)
 }
 
 // isSlow holds for a side that never did well, and was slow with a partner that did well with another.
@@ -73,11 +64,11 @@ func (s *side) isSlow() bool {
 // isBroken takes failures with two partners, since one may not come again. Those partners must have done well with
 // others: both, if the side itself has too.
 func (s *side) isBroken() bool {
-	if s.count(try.isHard) < 2 {
+	if lists.Count(s.tries, try.isHard) < 2 {
 		return false
 	}
 	partners := s.partnersIn(try.isHard)
-	sound := len(lists.Filter(partners, (*side).didWell))
+	sound := lists.Count(partners, (*side).didWell)
 	return sound > 1 || len(partners) > 1 && sound > 0 && !s.didWell()
 }
 
@@ -93,7 +84,7 @@ func (s *side) inDoubt() bool {
 		return !s.cleared() && len(s.tries) < 2
 	case s.isSlow():
 		// A retry may clear slowness.
-		return s.count(try.isBad) < 2
+		return lists.Count(s.tries, try.isBad) < 2
 	}
 	return true
 }
@@ -156,7 +147,7 @@ func (s *side) setback() (Setback, bool) {
 		shown := held[0]
 		found := Setback{Kind: kind, Limit: shown.limit, PartnerCard: portName(shown.partner.card), Error: shown.err}
 		names := lists.Map(held, func(t try) string { return t.partner.host.Name })
-		found.Partners = lists.DistinctBy(names, func(name string) string { return name })
+		found.Partners = lists.Distinct(names)
 		if kind == SlowRun {
 			found.BitsPerSecond, found.Goal, found.Shared = shown.figure, shown.goal, !s.isSlow()
 		} else {

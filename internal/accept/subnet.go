@@ -75,7 +75,7 @@ func (r *Run) readSubnets(ctx context.Context, step *Step, allowed slot) account
 		return skipped("The subnet could not be read, so no cable or switch was checked: %v.", cmp.Or(problem, ctx.Err()))
 	}
 	r.change(func() {
-		step.Checks = slices.Concat(lists.Map(read, func(s reading) []doctor.SubnetFinding { return s.checks })...)
+		step.Checks = lists.FlatMap(read, func(s reading) []doctor.SubnetFinding { return s.checks })
 	})
 	return subnetAccount(read, len(unplaced), problem)
 }

@@ -84,13 +84,9 @@ func (t *trials) method() string {
 		return fmt.Sprintf("%s, ran %s, as sender and as receiver, and every byte was checked. "+
 			"Both ends of a failure ran again with other partners.", testInWords(t.spec), cards)
 	}
-	var kinds []string
-	for _, host := range t.hosts {
-		kinds = append(kinds, t.memoryOf(host))
-	}
-	slices.Sort(kinds)
+	kinds := lists.SortedDistinct(lists.Map(t.hosts, t.memoryOf))
 	return fmt.Sprintf("%s, ran %s, as sender and as receiver, from %s memory. A card that fell short ran again with "+
-		"another partner.", testInWords(t.spec), cards, strings.Join(slices.Compact(kinds), " or "))
+		"another partner.", testInWords(t.spec), cards, strings.Join(kinds, " or "))
 }
 
 func (t *trials) memoryOf(host int) string {

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/bandscope/bandscope/internal/history"
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/report"
 	"github.com/bandscope/bandscope/internal/store"
 	"github.com/bandscope/bandscope/internal/units"
@@ -121,7 +121,7 @@ func counted(count int, one, many string) string {
 
 // inWords lists the parts that are not empty.
 func inWords(parts ...string) string {
-	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
+	parts = lists.NonZero(parts)
 	if last := len(parts) - 1; last > 0 {
 		return strings.Join(parts[:last], ", ") + " and " + parts[last]
 	}

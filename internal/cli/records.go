@@ -9,6 +9,7 @@ import (
 	"github.com/bandscope/bandscope/internal/compare"
 	"github.com/bandscope/bandscope/internal/compare/drift"
 	"github.com/bandscope/bandscope/internal/history"
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/report"
 	"github.com/bandscope/bandscope/internal/store"
 )
@@ -37,10 +38,7 @@ func holderOf(names ...string) store.Index {
 
 // countKinds is such as "3 runs and 1 acceptance".
 func countKinds(headers []store.Header) string {
-	counts := map[store.Kind]int{}
-	for _, h := range headers {
-		counts[h.Kind]++
-	}
+	counts := lists.CountBy(headers, func(h store.Header) store.Kind { return h.Kind })
 	maps, acceptances := counts[store.Subnet], counts[store.Acceptance]
 	return inWords(counted(len(headers)-maps-acceptances, "run", "runs"),
 		counted(maps, "subnet map", "subnet maps"), counted(acceptances, "acceptance", "acceptances"))

@@ -232,10 +232,7 @@ func hostFacts(record *history.Record) (facts []report.Fact) {
 }
 
 func endFacts(role string, end model.End, host model.Host) (facts []report.Fact) {
-	var device model.Device
-	if i := slices.IndexFunc(host.Devices, func(d model.Device) bool { return d.Name == end.Device }); i >= 0 {
-		device = host.Devices[i]
-	}
+	device := lists.First(host.Devices, func(d model.Device) bool { return d.Name == end.Device })
 	var model, link, iommu string
 	if card := device.Card; card != nil {
 		model, iommu = cmp.Or(card.Own().Model, card.Own().ID), card.IOMMU

@@ -262,10 +262,8 @@ func linkSamples(records []history.Record) (samples []sample) {
 			printed = append(printed, r)
 		}
 	}
-	for _, runs := range lists.GroupBy(printed, func(r *history.Record) *model.Verdict { return r.Link.Mesh }) {
-		samples = append(samples, printedLinks(runs)...)
-	}
-	return samples
+	byMesh := lists.GroupBy(printed, func(r *history.Record) *model.Verdict { return r.Link.Mesh })
+	return append(samples, lists.FlatMap(byMesh, printedLinks)...)
 }
 
 func linkName(link mesh.Measurement, severalRails bool) string {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/history"
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/stats"
 	"github.com/bandscope/bandscope/internal/store"
 )
@@ -134,10 +135,7 @@ func sameSetting(a, b store.Header, ignored string) bool {
 }
 
 func overlap(sides [2][]history.Record) bool {
-	ofA := map[string]bool{}
-	for _, record := range sides[0] {
-		ofA[record.Identity()] = true
-	}
+	ofA := lists.Set(lists.Map(sides[0], history.Record.Identity))
 	return slices.ContainsFunc(sides[1], func(record history.Record) bool { return ofA[record.Identity()] })
 }
 

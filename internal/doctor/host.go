@@ -12,6 +12,7 @@ import (
 
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/ibdev"
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/pcie"
 )
 
@@ -54,15 +55,11 @@ func checkManagerNode(host model.Host) verdict {
 }
 
 func checkGovernors(host model.Host) verdict {
-	var governors []string
-	for _, device := range host.Devices {
-		governors = append(governors, device.Pollers.Governors...)
-	}
+	governors := lists.FlatMap(host.Devices, func(device model.Device) []string { return device.Pollers.Governors })
 	if len(governors) == 0 {
 		return verdict{Unknown, "no CPU frequency governor is visible, as in a virtual machine", ""}
 	}
-	slices.Sort(governors)
-	scaling := slices.DeleteFunc(slices.Compact(governors), func(name string) bool { return name == "performance" })
+	scaling := slices.DeleteFunc(lists.SortedDistinct(governors), func(name string) bool { return name == "performance" })
 	if len(scaling) == 0 {
 		return verdict{Pass, "the pollers' CPUs have the performance governor", ""}
 	}
@@ -214,15 +211,14 @@ func judgeTrait(t trait, holders map[string][]string, total int) (findings []Fin
 
 // FoldHosts states once, and first, each finding that all of some hosts have, so that it does not bury the odd one.
 func FoldHosts(findings []Finding, hosts int) []Finding {
-	counts := map[Finding]int{}
-	for _, finding := range findings {
+	onAll := func(finding Finding) Finding {
 		finding.Host = allHosts
-		counts[finding]++
+		return finding
 	}
+	counts := lists.CountBy(findings, onAll)
 	var shared, own []Finding
 	for _, finding := range findings {
-		common := finding
-		common.Host = allHosts
+		common := onAll(finding)
 		if counts[common] < hosts {
 			own = append(own, finding)
 		} else if !slices.Contains(shared, common) {

@@ -84,12 +84,8 @@ func activePorts(host model.Host, name string, number int) (ports []ibdev.Port) 
 	return ports
 }
 
-func distinct(ports []ibdev.Port, values func(ibdev.Port) []string) (all []string) {
-	for _, port := range ports {
-		all = append(all, values(port)...)
-	}
-	slices.Sort(all)
-	return slices.DeleteFunc(slices.Compact(all), func(value string) bool { return value == "" })
+func distinct(ports []ibdev.Port, values func(ibdev.Port) []string) []string {
+	return lists.SortedDistinct(lists.NonZero(lists.FlatMap(ports, values)))
 }
 
 func linkLayers(ports []ibdev.Port) []string {

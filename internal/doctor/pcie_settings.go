@@ -119,15 +119,11 @@ func redirectingBridges(host model.Host) (addresses []string) {
 			addresses = append(addresses, lists.Map(bridges, func(hop pcie.Hop) string { return hop.Address })...)
 		}
 	}
-	slices.Sort(addresses)
-	return slices.Compact(addresses)
+	return lists.SortedDistinct(addresses)
 }
 
-func bridgesToGPUs(host model.Host, card *pcie.Card) (bridges []pcie.Hop) {
-	for _, gpu := range host.Accelerators {
-		bridges = append(bridges, bridgesBetween(card, &gpu)...)
-	}
-	return bridges
+func bridgesToGPUs(host model.Host, card *pcie.Card) []pcie.Hop {
+	return lists.FlatMap(host.Accelerators, func(gpu pcie.Card) []pcie.Hop { return bridgesBetween(card, &gpu) })
 }
 
 // bridgesBetween lists the bridges below the first that two cards share, if they share any.

@@ -32,9 +32,9 @@ func Print(w io.Writer, findings []Finding, all bool) error {
 		l.findings(section, all)
 		l.Line(0)
 	}
-	count := func(status Status) int { return countFindings(findings, status) }
+	count := countByStatus(findings)
 	l.Line(0, fmt.Sprintf("%d pass, %d warn, %d fail, %d unknown",
-		count(Pass), count(Warn), count(Fail), count(Unknown)))
+		count[Pass], count[Warn], count[Fail], count[Unknown]))
 	return l.Print(w)
 }
 
@@ -42,14 +42,14 @@ func Print(w io.Writer, findings []Finding, all bool) error {
 func PrintSubnet(w io.Writer, found []SubnetFinding) error {
 	var l listing
 	findings := lists.Map(found, func(f SubnetFinding) Finding { return f.Finding })
-	count := func(status Status) int { return countFindings(findings, status) }
-	l.Line(0, fmt.Sprintf("%d fail, %d warn, %d unknown", count(Fail), count(Warn), count(Unknown)))
+	count := countByStatus(findings)
+	l.Line(0, fmt.Sprintf("%d fail, %d warn, %d unknown", count[Fail], count[Warn], count[Unknown]))
 	l.findings(findings, false)
 	return l.Print(w)
 }
 
-func countFindings(findings []Finding, status Status) int {
-	return len(lists.Filter(findings, func(f Finding) bool { return f.Status == status }))
+func countByStatus(findings []Finding) map[Status]int {
+	return lists.CountBy(findings, func(f Finding) Status { return f.Status })
 }
 
 func (l *listing) findings(section []Finding, all bool) {
@@ -60,7 +60,7 @@ func (l *listing) findings(section []Finding, all bool) {
 			listed = l.group(group, listed)
 		}
 	}
-	switch passes := countFindings(section, Pass); {
+	switch passes := countByStatus(section)[Pass]; {
 	case all || passes == 0:
 	case passes == 1:
 		l.heading(Pass, "1 check, which --all shows")
@@ -86,10 +86,8 @@ func (l *listing) group(group []Finding, listed []string) []string {
 	}
 	l.wrapped(first.Detail)
 	// A fix holds commands to copy, so it stays on one line.
-	for _, finding := range lists.DistinctBy(group, func(f Finding) string { return f.Fix }) {
-		if finding.Fix != "" {
-			l.Line(5, "fix: "+finding.Fix)
-		}
+	for _, fix := range lists.NonZero(lists.Distinct(lists.Map(group, func(f Finding) string { return f.Fix }))) {
+		l.Line(5, "fix: "+fix)
 	}
 	return listed
 }

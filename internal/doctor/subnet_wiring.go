@@ -55,17 +55,11 @@ func pods(leaves []leaf) [][]leaf {
 
 func (x *inspection) checkUplinks() {
 	// A silent port may well be an uplink, and has its own finding.
-	silent := map[topology.GUID]int{}
-	for _, end := range x.Silent {
-		silent[end.Node]++
-	}
+	silent := lists.CountBy(x.Silent, func(end topology.End) topology.GUID { return end.Node })
 	for _, pod := range pods(x.leaves()) {
-		counts := tally{}
-		for _, each := range pod {
-			counts[float64(len(each.above))]++
-		}
+		counts := tally(lists.CountBy(pod, func(each leaf) float64 { return float64(len(each.above)) }))
 		usual, _ := counts.commonest()
-		peer := pod[slices.IndexFunc(pod, func(each leaf) bool { return len(each.above) == int(usual) })]
+		peer := lists.First(pod, func(each leaf) bool { return len(each.above) == int(usual) })
 		for _, each := range pod {
 			if len(each.above)+silent[each.GUID] < len(peer.above) {
 				x.add("uplinks", topology.End{Node: each.GUID}, x.judgeUplinks(each, peer))
@@ -80,7 +74,7 @@ func (x *inspection) checkReach(pod []leaf) {
 	reach, widest := map[topology.GUID]int{}, pod[0].above[0]
 	var spines []topology.GUID
 	for _, each := range pod {
-		for _, above := range slices.Compact(slices.Sorted(slices.Values(each.above))) {
+		for _, above := range lists.SortedDistinct(each.above) {
 			if reach[above]++; reach[above] == 1 && x.Node(above).Level > each.Level {
 				spines = append(spines, above)
 			}
@@ -101,10 +95,7 @@ func (x *inspection) checkReach(pod []leaf) {
 }
 
 func (x *inspection) judgeUplinks(short, peer leaf) verdict {
-	lacking := map[topology.GUID]int{}
-	for _, above := range peer.above {
-		lacking[above]++
-	}
+	lacking := lists.CountBy(peer.above, func(above topology.GUID) topology.GUID { return above })
 	for _, above := range short.above {
 		lacking[above]--
 	}

@@ -4,19 +4,16 @@ import (
 	"slices"
 
 	"github.com/bandscope/bandscope/internal/accept"
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/mesh"
 	"github.com/bandscope/bandscope/internal/report"
 )
 
 func (a acceptanceReport) cardFigures() cardFigures {
 	cards := cardFigures{about: "Load is with all of a host's cards at once, and data is the check of every byte."}
-	for _, host := range a.Hosts {
-		for _, card := range host.Cards {
-			if !card.Spare && !slices.Contains(cards.names, railOf(card)) {
-				cards.names = append(cards.names, railOf(card))
-			}
-		}
-	}
+	all := lists.FlatMap(a.Hosts, func(host accept.Host) []accept.Card { return host.Cards })
+	tested := lists.Filter(all, func(card accept.Card) bool { return !card.Spare })
+	cards.names = lists.Distinct(lists.Map(tested, railOf))
 	if cards.names == nil {
 		return cards
 	}

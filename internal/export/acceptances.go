@@ -213,9 +213,7 @@ func (a acceptanceReport) equipment() []block {
 		if h.Gone != "" && len(h.Cards) == 0 {
 			row.facts = "not reached"
 		}
-		for _, card := range lists.Filter(h.Cards, func(card accept.Card) bool { return card.Device != "" }) {
-			row.cards = append(row.cards, inventoryCardOf(card))
-		}
+		row.cards = lists.Map(lists.Filter(h.Cards, func(card accept.Card) bool { return card.Device != "" }), inventoryCardOf)
 		return row
 	})
 	blocks := []block{

@@ -23,16 +23,12 @@ type band struct {
 
 // bands put the hosts in order of leaf. Of many, at most some faulty ones come first and alone, so that each block
 // shows how the others did.
-func (c *cluster) bands(leaves []string, mostAlone int) (bands []band) {
-	var alone, rest []int
+func (c *cluster) bands(leaves []string, mostAlone int) []band {
+	var alone []int
 	if len(c.hosts) > mostBands {
 		alone = c.faulty[:min(len(c.faulty), mostAlone)]
 	}
-	for host := range c.hosts {
-		if !slices.Contains(alone, host) {
-			rest = append(rest, host)
-		}
-	}
+	rest := lists.Filter(lists.UpTo(len(c.hosts)), func(host int) bool { return !slices.Contains(alone, host) })
 	groups := lists.GroupBy(rest, func(host int) string { return leafAt(leaves, host) })
 	switch {
 	case len(c.hosts) <= mostBands:
@@ -43,10 +39,8 @@ func (c *cluster) bands(leaves []string, mostAlone int) (bands []band) {
 		room := max(mostBlocks, mostBands-len(alone))
 		groups = lists.Map(chunks(groups, room), func(some [][]int) []int { return slices.Concat(some...) })
 	}
-	for _, hosts := range slices.Concat(chunks(alone, len(alone)), groups) {
-		bands = append(bands, c.bandOf(hosts, leaves))
-	}
-	return bands
+	groups = slices.Concat(chunks(alone, len(alone)), groups)
+	return lists.Map(groups, func(hosts []int) band { return c.bandOf(hosts, leaves) })
 }
 
 // chunks parts items into at most some runs of one length.

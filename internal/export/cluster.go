@@ -9,6 +9,7 @@ import (
 	"github.com/bandscope/bandscope/internal/accept"
 	"github.com/bandscope/bandscope/internal/history"
 	"github.com/bandscope/bandscope/internal/junit"
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/mesh"
 )
 
@@ -95,30 +96,21 @@ func clusterOf(r history.Record) *cluster {
 
 // blame lists the hosts that failed, in the order of the findings that name them.
 func (c *cluster) blame() {
-	places, taken := c.places(), map[int]bool{}
-	take := func(place int) {
-		if c.hosts[place].verdict == model.VerdictFailed && !taken[place] {
-			c.faulty, taken[place] = append(c.faulty, place), true
-		}
-	}
+	places := c.places()
+	var named []int
 	for _, f := range c.findings {
 		for _, name := range f.hosts {
 			if place, known := places[name]; known {
-				take(place)
+				named = append(named, place)
 			}
 		}
 	}
-	for place := range c.hosts {
-		take(place)
-	}
+	all := lists.Distinct(append(named, lists.UpTo(len(c.hosts))...))
+	c.faulty = lists.Filter(all, func(place int) bool { return c.hosts[place].verdict == model.VerdictFailed })
 }
 
 func (c *cluster) places() map[string]int {
-	places := map[string]int{}
-	for place, host := range c.hosts {
-		places[host.name] = place
-	}
-	return places
+	return lists.PlacesBy(c.hosts, func(host clusterHost) string { return host.name })
 }
 
 func (c *cluster) namesWith(verdict model.Verdict) (names []string) {

@@ -136,7 +136,7 @@ const mostListed = 40
 
 // listOf is a list under a heading, and nothing if there are no sentences.
 func listOf(heading string, sentences ...string) []block {
-	sentences = lists.Filter(sentences, func(sentence string) bool { return sentence != "" })
+	sentences = lists.NonZero(sentences)
 	if rest := len(sentences) - mostListed; rest > 1 {
 		sentences = append(sentences[:mostListed], fmt.Sprintf("And %d more, which the record in the history has.", rest))
 	}

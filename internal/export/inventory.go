@@ -82,12 +82,7 @@ func leafTable(c *cluster, rails []rail) []block {
 	}
 	var leaves []leaf
 	for _, r := range rails {
-		var placed []int
-		for host, name := range r.leaves {
-			if name != "" {
-				placed = append(placed, host)
-			}
-		}
+		placed := lists.Filter(lists.UpTo(len(r.leaves)), func(host int) bool { return r.leaves[host] != "" })
 		for _, hosts := range lists.GroupBy(placed, func(host int) string { return r.leaves[host] }) {
 			leaves = append(leaves, leaf{r.leaves[hosts[0]], r.name, hosts})
 		}

@@ -20,7 +20,7 @@ import (
 func JUnit(w io.Writer, record history.Record) error { return junitOfAll(w, []history.Record{record}) }
 
 func junitOfAll(w io.Writer, records []history.Record) error {
-	if len(lists.Filter(records, isCluster)) < len(records) {
+	if lists.Count(records, isCluster) < len(records) {
 		return errors.New("a report in JUnit is of meshes or acceptances; `bandscope suite --junit FILE` writes a suite's")
 	}
 	file, err := junit.Marshal("bandscope", lists.Map(records, func(r history.Record) junit.Suite {

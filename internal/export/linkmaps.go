@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/mesh"
 	"github.com/bandscope/bandscope/internal/report"
 	"github.com/bandscope/bandscope/internal/text"
@@ -46,14 +47,8 @@ func (t *tally) maps() []block {
 func (t *tally) faultyRails(s scale, key *legend) (heats []heat) {
 	const mostRails = 8
 	for number, r := range t.byRail {
-		tested := 0
-		for _, cell := range r.cells {
-			if cell.grade != mesh.Untested {
-				tested++
-			}
-		}
-		if r.counts[mesh.Low]+r.counts[mesh.Poor]+r.counts[mesh.Failed] > 0 && 2*tested > len(r.cells) &&
-			len(heats) < mostRails {
+		tested := lists.Count(r.cells, func(cell link) bool { return cell.grade != mesh.Untested })
+		if r.bad() > 0 && 2*tested > len(r.cells) && len(heats) < mostRails {
 			heats = append(heats, t.heatOf(t.rails[number].name, r.grid, s, key))
 		}
 	}

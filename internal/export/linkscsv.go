@@ -30,7 +30,7 @@ func LinksCSV(w io.Writer, record history.Record) error {
 
 // csvOfAll has a row for each link, or for each run if that is what the records are.
 func csvOfAll(w io.Writer, records []history.Record) error {
-	switch clusters := len(lists.Filter(records, isCluster)); clusters {
+	switch clusters := lists.Count(records, isCluster); clusters {
 	case 0:
 		return runsCSV(w, records)
 	case len(records):

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/mesh"
 	"github.com/bandscope/bandscope/internal/report"
 	"github.com/bandscope/bandscope/internal/units"
@@ -73,12 +74,7 @@ func (t *tally) leftOut(links []link) string {
 	var rest []string
 	worstFirst := []mesh.Grade{mesh.Failed, mesh.Poor, mesh.Low, mesh.Starved, mesh.Lost, mesh.Untested, mesh.Fine}
 	for _, grade := range worstFirst {
-		count := t.count(grade)
-		for _, l := range links {
-			if l.grade == grade {
-				count--
-			}
-		}
+		count := t.count(grade) - lists.Count(links, func(l link) bool { return l.grade == grade })
 		rest = append(rest, report.Known("%d "+t.wordFor(grade), count))
 	}
 	about := fmt.Sprintf("%d of the %d links, the worst first", len(links), t.total())
@@ -92,7 +88,7 @@ func (t *tally) railTable() block {
 	rows := newTable("Rail", "Links", capitalized(t.wordFor(mesh.Fine)), "Bad", "Not judged", "Worst", "Median",
 		"Best", "Median of line")
 	for number, r := range t.byRail {
-		bad := r.counts[mesh.Low] + r.counts[mesh.Poor] + r.counts[mesh.Failed]
+		bad := r.bad()
 		unjudged := r.counts[mesh.Untested] + r.counts[mesh.Lost] + r.counts[mesh.Starved]
 		best, worst := t.ends(r.figures)
 		row := []entry{classed(unbroken, cmp.Or(t.rails[number].name, "all"))}

@@ -3,7 +3,6 @@ package export
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -78,8 +77,7 @@ func (m meshReport) retest(fault mesh.Fault) string {
 	if max(fault.Link.From, fault.Link.To) >= len(m.Hosts) || fault.Link.From == fault.Link.To {
 		return ""
 	}
-	given := plan.Settings{}
-	maps.Copy(given, m.record.Given)
+	given := plan.Settings{}.With(m.record.Given)
 	if r := m.Rails[fault.Rail]; r.Device != "" {
 		given["device"], given["port"] = r.Device, fmt.Sprint(r.Port)
 	}
@@ -94,12 +92,8 @@ func (m meshReport) retest(fault mesh.Fault) string {
 
 // takeHosts calls a host sound only if the mesh came to an end, and nothing is in doubt about its links.
 func (m meshReport) takeHosts() {
-	blamed, measured, doubted := map[string]bool{}, make([]bool, len(m.Hosts)), make([]bool, len(m.Hosts))
-	for _, f := range m.findings {
-		for _, name := range f.hosts {
-			blamed[name] = true
-		}
-	}
+	blamed := lists.Set(lists.FlatMap(m.findings, func(f clusterFinding) []string { return f.hosts }))
+	measured, doubted := make([]bool, len(m.Hosts)), make([]bool, len(m.Hosts))
 	for _, r := range m.Rails {
 		for e := range m.Entries(r) {
 			if e.Grade == mesh.Fine && !e.Missed {
@@ -175,14 +169,11 @@ func meaningsOf(m *mesh.Map) [mesh.Failed + 1]string {
 	return meanings
 }
 
-func leavesOf(r *mesh.Rail, hosts int) (leaves []string) {
+func leavesOf(r *mesh.Rail, hosts int) []string {
 	if r.LeafOf(0) == "" {
 		return nil
 	}
-	for host := range hosts {
-		leaves = append(leaves, r.LeafOf(host))
-	}
-	return leaves
+	return lists.Map(lists.UpTo(hosts), r.LeafOf)
 }
 
 func (m meshReport) links(yield func(link) bool) {

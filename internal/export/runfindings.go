@@ -14,12 +14,7 @@ import (
 
 // failuresAlike has the places of the runs that failed, with those together that did so for one reason on one pair.
 func failuresAlike(records []history.Record) [][]int {
-	var failed []int
-	for place, r := range records {
-		if verdictOf(r) == model.VerdictFailed {
-			failed = append(failed, place)
-		}
-	}
+	failed := lists.Filter(lists.UpTo(len(records)), func(at int) bool { return verdictOf(records[at]) == model.VerdictFailed })
 	return lists.GroupBy(failed, func(place int) string {
 		return fmt.Sprintf("%q %q", records[place].Reasons(), endsOf(records[place].Result))
 	})

@@ -17,12 +17,9 @@ import (
 // runCoverage says how far the verdict of some runs reaches.
 func runCoverage(runs []history.Record, pass *history.Pass) []block {
 	measured := lists.Filter(runs, func(r history.Record) bool { return r.Result.Messages > 0 })
-	count := func(fits func(model.Result) bool) int {
-		return len(lists.Filter(measured, func(r history.Record) bool { return fits(r.Result) }))
-	}
 	// inSome ends a sentence with the runs that it is true of.
 	inSome := func(sentence string, fits func(model.Result) bool) string {
-		switch fitting := count(fits); fitting {
+		switch fitting := lists.Count(measured, func(r history.Record) bool { return fits(r.Result) }); fitting {
 		case 0:
 			return ""
 		case len(measured):
@@ -50,8 +47,7 @@ func runCoverage(runs []history.Record, pass *history.Pass) []block {
 }
 
 func scopeOfRuns(records []history.Record) string {
-	held := len(lists.Filter(records,
-		func(r history.Record) bool { return r.Acceptance != nil || r.Spec().HasThreshold() }))
+	held := lists.Count(records, func(r history.Record) bool { return r.Acceptance != nil || r.Spec().HasThreshold() })
 	switch {
 	case held == 0:
 		return "Nothing ended in an error. No threshold was given, so speed was measured and not judged."
@@ -97,7 +93,7 @@ const (
 
 func runMethod(runs []history.Record) []block {
 	thresholds := lists.Map(runs, func(r history.Record) string { return thresholdsOf(r.Result.Spec) })
-	thresholds = lists.DistinctBy(thresholds, func(words string) string { return words })
+	thresholds = lists.Distinct(thresholds)
 	return slices.Concat([]block{{List: []string{
 		"A run sends messages between two ends, each with threads that post and poll. Its options are with its figures, " +
 			"and so is the command that repeats it.",

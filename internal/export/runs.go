@@ -90,8 +90,7 @@ func pairOf(r history.Record) string { return report.Join(" → ", r.Hosts[0], r
 
 // pairsOf names the hosts if all runs had the same.
 func pairsOf(records []history.Record) string {
-	pairs := lists.Filter(lists.Map(lists.DistinctBy(records, pairOf), pairOf),
-		func(pair string) bool { return pair != "" })
+	pairs := lists.NonZero(lists.Distinct(lists.Map(records, pairOf)))
 	if len(pairs) > 1 {
 		return units.Several(len(pairs), "pair") + " of hosts"
 	}
@@ -135,7 +134,7 @@ func resultBlocks(records []history.Record, pass *history.Pass) []block {
 }
 
 func runBlocks(records []history.Record, hosts *runHosts) (blocks []block) {
-	spans, clusters := max(fewestSpans, allSpans/len(records)), len(lists.Filter(records, isCluster))
+	spans, clusters := max(fewestSpans, allSpans/len(records)), lists.Count(records, isCluster)
 	for i, r := range records {
 		f := &fold{
 			Anchor: runAnchor(i), Title: fmt.Sprintf("Run %d: %s: %s", i+1, titleOf(r), history.Outcome(r.Header)),

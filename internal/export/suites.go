@@ -71,10 +71,7 @@ func hasRun(c history.Case) bool { return !c.Skipped && c.Verdict != string(suit
 
 // caseTable leaves the cases without a run to untestedCases, since a suite may have thousands.
 func caseTable(records []history.Record, pass *history.Pass) block {
-	places := map[string]int{}
-	for place, r := range records {
-		places[r.ID] = place
-	}
+	places := lists.PlacesBy(records, func(r history.Record) string { return r.ID })
 	t, cases := newTable("Case", "Verdict", "Test", "Measured", "Held to", "Figures"), lists.Filter(pass.Cases, hasRun)
 	// A case that was run again has two records, and then their order no longer tells which is which.
 	if len(cases) == 0 || len(cases) > len(records) || len(cases) < len(records)-1 ||

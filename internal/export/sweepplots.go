@@ -88,7 +88,7 @@ func newSweep(records []history.Record, options []spec.Option) sweep {
 	}
 	for i, option := range options {
 		value := func(record history.Record) string { return valueOf(record, option) }
-		s.values[i] = lists.Map(lists.DistinctBy(records, value), value)
+		s.values[i] = lists.Distinct(lists.Map(records, value))
 		slices.SortStableFunc(s.values[i], func(a, b string) int {
 			first, _ := plan.Magnitude(option, a)
 			second, _ := plan.Magnitude(option, b)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/bandscope/bandscope/engine/model"
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/mesh"
 	"github.com/bandscope/bandscope/internal/report"
 	"github.com/bandscope/bandscope/internal/units"
@@ -33,6 +34,8 @@ type railTally struct {
 	figures, shares []float32
 }
 
+func (r railTally) bad() int { return r.counts[mesh.Low] + r.counts[mesh.Poor] + r.counts[mesh.Failed] }
+
 // A grid has the worst link between each two bands.
 type grid struct {
 	bands  []band
@@ -58,9 +61,7 @@ const fewLinks, mostLinks, mostOfOneHost = 256, 50, 6
 
 func (c *cluster) tally(s *survey) *tally {
 	t := &tally{cluster: c, survey: s, worst: map[int][]link{}}
-	for _, r := range s.rails {
-		t.byRail = append(t.byRail, railTally{grid: c.newGrid(r.leaves)})
-	}
+	t.byRail = lists.Map(s.rails, func(r rail) railTally { return railTally{grid: c.newGrid(r.leaves)} })
 	if len(s.rails) == 0 {
 		return t
 	}
@@ -173,10 +174,7 @@ func (t *tally) tiles() (tiles []tile) {
 	if len(t.figures) == 0 {
 		return tiles
 	}
-	var shares []float32
-	for _, r := range t.byRail {
-		shares = append(shares, r.shares...)
-	}
+	shares := lists.FlatMap(t.byRail, func(r railTally) []float32 { return r.shares })
 	slices.Sort(shares)
 	_, worst := t.ends(t.figures)
 	remark := report.Join("; ", report.Known("%s of line", percent(middle(shares))), "worst "+t.spell(worst))

@@ -49,8 +49,7 @@ func SidesOf(runs []store.Header) (sides Sides) {
 func givenApart(a, b store.Header, ignored string) []string {
 	names := slices.AppendSeq(slices.Collect(maps.Keys(a.Given)), maps.Keys(b.Given))
 	names = slices.DeleteFunc(names, func(name string) bool { return name == ignored || a.Given[name] == b.Given[name] })
-	slices.Sort(names)
-	return slices.Compact(names)
+	return lists.SortedDistinct(names)
 }
 
 // Figures are those of a side's completed runs.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/bandscope/bandscope/internal/lists"
 )
 
 // Blame names one thing that is at fault.
@@ -146,10 +148,8 @@ func newSuspect(host int, s hostTally) suspect {
 
 // proof is a link that failed, or was found slow in a retest. No host is blamed without one.
 func (s suspect) proof(r *Rail) (Link, bool) {
-	for _, l := range s.links {
-		if r.proven(l) {
-			return l, true
-		}
+	if at := slices.IndexFunc(s.links, r.proven); at >= 0 {
+		return s.links[at], true
 	}
 	return Link{}, false
 }
@@ -302,7 +302,7 @@ func crosses(group []suspect, l Link) bool {
 
 // usualRate is the port rate that at least half of the hosts reach, or zero if none is known.
 func (r *Rail) usualRate() float32 {
-	rates := slices.DeleteFunc(slices.Sorted(slices.Values(r.Rates)), func(rate float32) bool { return rate == 0 })
+	rates := slices.Sorted(slices.Values(lists.NonZero(r.Rates)))
 	if len(rates) == 0 {
 		return 0
 	}

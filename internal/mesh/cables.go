@@ -2,6 +2,7 @@ package mesh
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -11,7 +12,7 @@ import (
 
 // leaves has the living hosts of each.
 func (t *routes) leaves(gone []string) [][]int {
-	hosts := lists.Filter(upTo(len(t.places)), func(host int) bool { return t.places[host].found() && gone[host] == "" })
+	hosts := lists.Filter(lists.UpTo(len(t.places)), func(host int) bool { return t.places[host].found() && gone[host] == "" })
 	return lists.GroupBy(hosts, func(host int) topology.GUID { return t.places[host].leaf.Node })
 }
 
@@ -42,9 +43,7 @@ func (t *routes) cover(gone []string) (links []Link, crossed map[topology.End]bo
 			if len(fresh) < least {
 				return
 			}
-			for _, exit := range fresh {
-				crossed[exit] = true
-			}
+			maps.Copy(crossed, lists.Set(fresh))
 			links = append(links, l)
 			uses[l.From]++
 			uses[l.To]++
@@ -106,8 +105,8 @@ func (r *Run) runCables(ctx context.Context, rail *Rail, until time.Time) {
 // mostlyShort holds if at least half of some links are well below their hosts' rate, so that none may be sound.
 func (r *Rail) mostlyShort(links []Link) bool {
 	const wellBelow = 0.8
-	short := lists.Filter(links, func(l Link) bool { return float64(r.at(l).figure) < wellBelow*1e9*r.routes.hostsGbps(l) })
-	return 2*len(short) >= len(links)
+	short := lists.Count(links, func(l Link) bool { return float64(r.at(l).figure) < wellBelow*1e9*r.routes.hostsGbps(l) })
+	return 2*short >= len(links)
 }
 
 func (r *Run) runApart(ctx context.Context, rail *Rail, links []Link, until time.Time) {

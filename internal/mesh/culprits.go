@@ -127,9 +127,6 @@ func rivals(r *Rail, all []culprit) []culprit {
 
 // missingFrom gives those of some links that a list lacks.
 func missingFrom(list, links []Link) []Link {
-	has := make(map[Link]bool, len(list))
-	for _, l := range list {
-		has[l] = true
-	}
+	has := lists.Set(list)
 	return lists.Filter(links, func(l Link) bool { return !has[l] })
 }

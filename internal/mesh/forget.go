@@ -18,8 +18,7 @@ func (m *Map) Implicated(suspects map[string]bool) (hosts []string) {
 			}
 		}
 	}
-	slices.Sort(hosts)
-	return slices.Compact(hosts)
+	return lists.SortedDistinct(hosts)
 }
 
 // Forget takes out all that is known of some hosts, which a later mesh tests again. It reports whether a link is left.

@@ -128,7 +128,7 @@ func (f *listing) hosts(l line) ([]string, error) {
 	// A setting ends a host's entry as a count does.
 	fields := words(settingPattern.ReplaceAllString(queuePattern.ReplaceAllString(text, "$1"), " 1"))
 	fields = lists.Map(fields, func(field string) string { return strings.Trim(field, `"`) })
-	fields = slices.DeleteFunc(fields, func(field string) bool { return field == "" })
+	fields = lists.NonZero(fields)
 	switch {
 	case len(fields) == 0:
 		return nil, nil

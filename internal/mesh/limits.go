@@ -8,7 +8,6 @@ import (
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/engine/run"
 	"github.com/bandscope/bandscope/internal/lists"
-	"github.com/bandscope/bandscope/internal/topology"
 )
 
 // Limits fit a mesh into a time. One that is zero does not hold.
@@ -53,20 +52,14 @@ func (r *Run) omitRounds(rail *Rail, first int) {
 	m, omitted := &r.found, 0
 	for step := first; step < r.Pattern.steps(len(r.Hosts)); step++ {
 		links := m.asGiven(r.Pattern.step(len(r.Hosts), step))
-		omitted += len(lists.Filter(links, func(l Link) bool { return m.canRun(rail, l) }))
+		omitted += lists.Count(links, func(l Link) bool { return m.canRun(rail, l) })
 	}
 	r.change(func(*Map) { rail.Omitted = omitted })
 }
 
 // omitCables leaves the coverage of only the tests that ran.
 func (r *Run) omitCables(rail *Rail, ran []Link, planned int) {
-	crossed := map[topology.End]bool{}
-	for _, l := range ran {
-		for _, exit := range rail.routes.exits(l) {
-			crossed[exit] = true
-		}
-	}
-	coverage := rail.routes.coverageOf(crossed)
+	coverage := rail.routes.coverageOf(lists.Set(lists.FlatMap(ran, rail.routes.exits)))
 	coverage.Tests = len(ran)
 	r.change(func(*Map) { rail.Wiring.Coverage, rail.Omitted = &coverage, planned-len(ran) })
 }

@@ -41,8 +41,7 @@ func (r *Run) together(ctx context.Context, rail *Rail, links []Link) {
 			doubtful = append(doubtful, test.From, test.To)
 		}
 	}
-	slices.Sort(doubtful)
-	r.checkAlive(ctx, slices.Compact(doubtful))
+	r.checkAlive(ctx, lists.SortedDistinct(doubtful))
 }
 
 // runAlone gives the outcome of a link that runs while nothing else does, which is zero if it could not run.

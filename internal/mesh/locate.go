@@ -2,6 +2,7 @@ package mesh
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/bandscope/bandscope/internal/lists"
@@ -39,9 +40,7 @@ func (r *Run) locate(ctx context.Context, rail *Rail, budget *int) {
 		tied := lists.Filter(others, func(other culprit) bool { return other.score() == best.score() })
 		found.add(&r.found, rail, append([]culprit{best}, tied...))
 		s.settled = append(s.settled, best)
-		for _, l := range best.bad {
-			s.taken[l] = true
-		}
+		maps.Copy(s.taken, lists.Set(best.bad))
 	}
 	found.addNarrow(&r.found, rail)
 	r.change(func(*Map) { rail.located, rail.Wiring.Alike = found, found.alike })
@@ -49,7 +48,7 @@ func (r *Run) locate(ctx context.Context, rail *Rail, budget *int) {
 
 // learn makes the one retest or extra test that says most about the best culprit. It is false if none is left.
 func (s *search) learn(ctx context.Context, best culprit, others []culprit) bool {
-	if len(lists.Filter(best.bad, s.rail.proven)) < enoughRetests && s.retestOneOf(ctx, best.bad) {
+	if lists.Count(best.bad, s.rail.proven) < enoughRetests && s.retestOneOf(ctx, best.bad) {
 		return true
 	}
 	if !slices.ContainsFunc(best.bad, s.rail.proven) {
@@ -140,7 +139,5 @@ func (f *located) explain(blame Blame, links []Link) {
 	if f.blames = append(f.blames, blame); f.explained == nil {
 		f.explained = map[Link]bool{}
 	}
-	for _, l := range links {
-		f.explained[l] = true
-	}
+	maps.Copy(f.explained, lists.Set(links))
 }

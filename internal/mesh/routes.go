@@ -5,6 +5,7 @@ import (
 
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/engine/spec"
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/topology"
 )
 
@@ -186,11 +187,9 @@ func (t *routes) crossings(to []crossing, l Link, failed bool) []crossing {
 }
 
 // exits are those of a test's data.
-func (t *routes) exits(l Link) (exits []topology.End) {
-	if t.joins(l) {
-		for _, flow := range t.flows(l, false) {
-			exits = append(exits, t.route(flow).exits...)
-		}
+func (t *routes) exits(l Link) []topology.End {
+	if !t.joins(l) {
+		return nil
 	}
-	return exits
+	return lists.FlatMap(t.flows(l, false), func(flow Link) []topology.End { return t.route(flow).exits })
 }

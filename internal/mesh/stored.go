@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/bandscope/bandscope/engine/model"
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/plan"
 	"github.com/bandscope/bandscope/internal/store"
 	"github.com/bandscope/bandscope/internal/text"
@@ -154,7 +155,7 @@ func (m *Map) UnmarshalJSON(text []byte) error {
 	if slices.ContainsFunc(m.Totals, func(t Total) bool { return t.Rail < 0 || t.Rail >= len(stored.Rails) }) {
 		return errNoMap
 	}
-	if m.Given != nil && !slices.Equal(slices.Sorted(slices.Values(m.Given)), upTo(len(m.Hosts))) {
+	if m.Given != nil && !slices.Equal(slices.Sorted(slices.Values(m.Given)), lists.UpTo(len(m.Hosts))) {
 		return errNoMap
 	}
 	for _, kept := range stored.Rails {
@@ -168,10 +169,7 @@ func (m *Map) UnmarshalJSON(text []byte) error {
 func (m *Map) restore(kept storedRail) error {
 	rail, hosts := newRail(kept.Device, kept.Port, len(m.Hosts)), float32(len(m.Hosts))
 	rail.Skipped, rail.Omitted, rail.Typical = kept.Skipped, kept.Omitted, kept.Typical
-	rail.Wiring, rail.located.explained = kept.Wiring, map[Link]bool{}
-	for _, l := range kept.Explained {
-		rail.located.explained[l] = true
-	}
+	rail.Wiring, rail.located.explained = kept.Wiring, lists.Set(kept.Explained)
 	copy(rail.Rates, kept.Rates)
 	for _, c := range kept.Cells {
 		lastHost, cause := max(c[0], c[1]), c[3]

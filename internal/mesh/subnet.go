@@ -103,7 +103,7 @@ func (r *Run) readSubnets(ctx context.Context, rails []*Rail, all [][]hostPort) 
 		}
 	}
 	first := slices.IndexFunc(read, func(s discovery) bool { return s.subnet != nil })
-	order := upTo(len(r.Hosts))
+	order := lists.UpTo(len(r.Hosts))
 	if first >= 0 {
 		order = byLeaf(placesIn(read[first].subnet, ports[first]))
 		r.reorder(order)
@@ -123,7 +123,7 @@ func (r *Run) readSubnets(ctx context.Context, rails []*Rail, all [][]hostPort) 
 // portsOn are those that each host may use on a rail.
 func (r *Run) portsOn(rail *Rail, all [][]hostPort) [][]hostPort {
 	s := r.specFor(rail)
-	return lists.Map(upTo(len(all)), func(host int) []hostPort {
+	return lists.Map(lists.UpTo(len(all)), func(host int) []hostPort {
 		return lists.Filter(all[host], func(port hostPort) bool {
 			if rail.members != nil {
 				return rail.members[r.Hosts[host]] == Card{port.device, port.port}
@@ -184,32 +184,22 @@ func (r *Run) readThrough(
 	if r.Rename != nil {
 		r.Rename(found.subnet)
 	}
-	if len(lists.Filter(placesIn(found.subnet, ports), place.found)) < 2 {
+	if lists.Count(placesIn(found.subnet, ports), place.found) < 2 {
 		return discovery{}, true, fmt.Errorf("fewer than two of the hosts have a port in the subnet of %s", found.through)
 	}
 	if !r.Rails && r.Layout == nil {
 		all = ports
 	}
 	lids := lists.Map(slices.Concat(all...), func(port hostPort) int { return port.lid })
-	slices.Sort(lids)
-	if found.tables, err = fabric.Tables(ctx, found.subnet, nil, slices.Compact(lids)); err != nil {
+	if found.tables, err = fabric.Tables(ctx, found.subnet, nil, lists.SortedDistinct(lids)); err != nil {
 		return discovery{}, true, err
 	}
 	return found, true, nil
 }
 
-// upTo counts from zero.
-func upTo(count int) []int {
-	all := make([]int, count)
-	for i := range all {
-		all[i] = i
-	}
-	return all
-}
-
 // byLeaf lists the hosts leaf by leaf, each leaf where its first host was. Those on none come last.
 func byLeaf(all []place) []int {
-	hosts := upTo(len(all))
+	hosts := lists.UpTo(len(all))
 	found := lists.Filter(hosts, func(host int) bool { return all[host].found() })
 	leaves := lists.GroupBy(found, func(host int) topology.GUID { return all[host].leaf.Node })
 	return append(slices.Concat(leaves...), lists.Filter(hosts, func(host int) bool { return !all[host].found() })...)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/engine/run"
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/topology"
 	"github.com/bandscope/bandscope/test/fattree"
 )
@@ -41,7 +42,7 @@ type cluster struct {
 
 func newCluster(leaves, spines, hostsPerLeaf int) *cluster {
 	tree := fattree.New(leaves, spines, hostsPerLeaf)
-	return &cluster{Tree: tree, named: upTo(len(tree.Hosts)), test: "write_bw", holds: map[topology.End]float64{}}
+	return &cluster{Tree: tree, named: lists.UpTo(len(tree.Hosts)), test: "write_bw", holds: map[topology.End]float64{}}
 }
 
 func leafPort(leaf, port int) topology.End { return topology.End{Node: fattree.Leaf(leaf), Port: port} }

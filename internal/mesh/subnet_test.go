@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/bandscope/bandscope/engine/model"
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/topology"
 	"github.com/bandscope/bandscope/test/fattree"
 )
@@ -59,7 +60,7 @@ func TestWhatIsAtFaultInASubnet(t *testing.T) {
 		},
 		"a host that only receives badly": {func(c *cluster) { c.holds[leafPort(2, 1)] = 0.5 }, "direction[4]", "4 receives"},
 		"two leaves": {
-			func(c *cluster) { c.narrow(leafPort(1, 5), 0.5).named = upTo(8) },
+			func(c *cluster) { c.narrow(leafPort(1, 5), 0.5).named = lists.UpTo(8) },
 			first + ", the cable leaf2:5 – spine1:2 or the switch spine1", "no test between these hosts has told them apart",
 		},
 		"adaptive routing": {

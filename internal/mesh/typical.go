@@ -256,12 +256,7 @@ func (all readings) ofOneHost() bool {
 func (r *Run) fillIn(ctx context.Context, rail *Rail) (did bool) {
 	const fewHosts = 6
 	m := &r.found
-	var living []int
-	for host, why := range m.Gone {
-		if why == "" {
-			living = append(living, host)
-		}
-	}
+	living := lists.Filter(lists.UpTo(len(m.Gone)), func(host int) bool { return m.Gone[host] == "" })
 	if r.Pattern == AllPairs || len(living) > fewHosts || !m.uneven(rail) {
 		return false
 	}

@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/bandscope/bandscope/internal/engine/spec"
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/text"
 )
 
@@ -27,7 +27,7 @@ func Known[T comparable](format string, value T) string {
 
 // Join puts a separator between the parts that are not empty.
 func Join(separator string, parts ...string) string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), separator)
+	return strings.Join(lists.NonZero(parts), separator)
 }
 
 // Difference is an option or a fact that two sides do not share.

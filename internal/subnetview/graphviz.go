@@ -6,6 +6,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/bandscope/bandscope/internal/doctor"
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/topology"
 )
 
@@ -15,10 +17,7 @@ var inLabel = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "&", "&amp;")
 // Graphviz writes the subnet for dot, with the hosts at the bottom and each cable that has a finding in red.
 func (v Survey) Graphviz(w io.Writer) error {
 	s, out := v.Subnet, bufio.NewWriter(w)
-	amiss := map[topology.End]bool{}
-	for _, finding := range v.Findings {
-		amiss[finding.End] = true
-	}
+	amiss := lists.Set(lists.Map(v.Findings, func(f doctor.SubnetFinding) topology.End { return f.End }))
 	fmt.Fprintln(out, "graph subnet {\n\trankdir=BT\n\tranksep=1.5\n\tedge [fontsize=8]")
 	nodes := topology.ByName(s.Nodes)
 	for _, node := range nodes {

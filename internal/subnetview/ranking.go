@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/bandscope/bandscope/internal/doctor"
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/text"
 	"github.com/bandscope/bandscope/internal/topology"
 	"github.com/bandscope/bandscope/internal/units"
@@ -105,12 +106,7 @@ func (w *Watch) advance(end topology.End, reading topology.Counters) (traffic to
 func orZero(rate *float64) float64 { return *cmp.Or(rate, new(float64)) }
 
 func (w *Watch) first(ports []RankedPort, top int, measure func(RankedPort) float64) []RankedPort {
-	ranked := []RankedPort{}
-	for _, port := range ports {
-		if measure(port) > 0 {
-			ranked = append(ranked, port)
-		}
-	}
+	ranked := append([]RankedPort{}, lists.Filter(ports, func(port RankedPort) bool { return measure(port) > 0 })...)
 	slices.SortStableFunc(ranked, func(a, b RankedPort) int { return cmp.Compare(measure(b), measure(a)) })
 	ranked = ranked[:min(top, len(ranked))]
 	for i := range ranked {

@@ -104,10 +104,7 @@ func wordRate(rate topology.Rate) string {
 }
 
 func listSwitches(l *text.Listing, s *topology.Subnet) {
-	silent := map[topology.End]bool{}
-	for _, end := range s.Silent {
-		silent[end] = true
-	}
+	silent := lists.Set(s.Silent)
 	for _, level := range levels(s) {
 		for _, node := range level {
 			l.Line(0)

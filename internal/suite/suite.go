@@ -17,6 +17,7 @@ import (
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/bounded"
 	"github.com/bandscope/bandscope/internal/engine/spec"
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/plan"
 	"github.com/bandscope/bandscope/internal/text"
 	"github.com/bandscope/bandscope/internal/tomlfile"
@@ -88,11 +89,7 @@ func (s *Suite) Len() int {
 
 // Indexes lists those of all the cases.
 func (s *Suite) Indexes() []int {
-	indexes := make([]int, s.Len())
-	for i := range indexes {
-		indexes[i] = i + 1
-	}
-	return indexes
+	return lists.Map(lists.UpTo(s.Len()), func(place int) int { return place + 1 })
 }
 
 // Case makes the case with an index from 1 to Len.

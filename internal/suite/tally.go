@@ -157,9 +157,7 @@ func folded(groups []*group) []*group {
 		return groups
 	}
 	rest := &group{cause: fmt.Sprintf("%d other causes, which --json and --junit give", len(groups)-mostShown)}
-	for _, g := range groups[mostShown:] {
-		rest.indexes = append(rest.indexes, g.indexes...)
-	}
+	rest.indexes = lists.FlatMap(groups[mostShown:], func(g *group) []int { return g.indexes })
 	slices.Sort(rest.indexes)
 	return append(groups[:mostShown], rest)
 }

@@ -3,6 +3,7 @@ package topology
 import (
 	"fmt"
 
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/units"
 )
 
@@ -38,11 +39,8 @@ func (c Census) String() string {
 func (s *Subnet) IsPartial() bool { return len(s.Silent)+len(s.Doubts) > 0 }
 
 // Cabled has both ends of every cable.
-func (s *Subnet) Cabled() (ends []End) {
-	for _, link := range s.Links() {
-		ends = append(ends, link.A, link.B)
-	}
-	return ends
+func (s *Subnet) Cabled() []End {
+	return lists.FlatMap(s.Links(), func(link Link) []End { return []End{link.A, link.B} })
 }
 
 // RateOf is what a cable carries: the lesser of what its ends tell.

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/units"
 )
 
@@ -164,12 +165,7 @@ func (d *dump) take(line string) error {
 }
 
 func formOf(line string) *form {
-	for _, form := range forms {
-		if form.begins.MatchString(line) {
-			return form
-		}
-	}
-	return nil
+	return lists.First(forms, func(f *form) bool { return f.begins.MatchString(line) })
 }
 
 // takeStray bears with other text, such as a prompt, unless more of the dump follows it.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/bandscope/bandscope/internal/lists"
 )
 
 // Names is a node-name map, which gives nodes other descriptions than their own.
@@ -129,12 +131,9 @@ func (s *Subnet) findPort(text string) (found []End) {
 }
 
 func (s *Subnet) endsWhere(matches func(*Node, End) bool) (found []End) {
-	var nodes []*Node
-	for _, node := range s.Nodes {
-		if slices.ContainsFunc(node.Addressed(), func(end End) bool { return matches(node, end) }) {
-			nodes = append(nodes, node)
-		}
-	}
+	nodes := lists.Filter(s.Nodes, func(node *Node) bool {
+		return slices.ContainsFunc(node.Addressed(), func(end End) bool { return matches(node, end) })
+	})
 	for _, node := range ByName(nodes) {
 		found = append(found, slices.DeleteFunc(node.Addressed(), func(end End) bool { return !matches(node, end) })...)
 	}
@@ -160,18 +159,11 @@ func ByName(nodes []*Node) []*Node {
 		key  string
 		node *Node
 	}
-	keys := make([]keyed, len(nodes))
-	for i, node := range nodes {
-		keys[i] = keyed{sortKey(node.Name()), node}
-	}
+	keys := lists.Map(nodes, func(node *Node) keyed { return keyed{sortKey(node.Name()), node} })
 	slices.SortFunc(keys, func(a, b keyed) int {
 		return cmp.Or(strings.Compare(a.key, b.key), cmp.Compare(a.node.GUID, b.node.GUID))
 	})
-	sorted := make([]*Node, len(nodes))
-	for i := range keys {
-		sorted[i] = keys[i].node
-	}
-	return sorted
+	return lists.Map(keys, func(each keyed) *Node { return each.node })
 }
 
 // sortKey puts its length before each number.

@@ -170,10 +170,7 @@ func (e *Entry) farthest() (distance float64) {
 
 func (c *Comparison) conclude(added, cleared int) {
 	count := func(all []Entry, noun, what string, counts func(Entry) bool) string {
-		if found := lists.Filter(all, counts); found != nil {
-			return units.Several(len(found), noun) + " " + what
-		}
-		return ""
+		return report.Known("%s "+what, units.SeveralIfAny(lists.Count(all, counts), noun))
 	}
 	everywhere := func(word string) string {
 		if slices.ContainsFunc(c.Typical, func(s Shift) bool { return s.Everywhere && s.direction() == word }) {

@@ -122,11 +122,7 @@ func changeOf(difference report.Difference, places []place) Change {
 
 // spreadOf has the hosts of some places as ranges, and the names of their cards.
 func spreadOf(places []place) (hosts string, cards []string) {
-	distinct := func(of func(place) string) []string {
-		names := lists.DistinctBy(lists.Map(places, of), func(name string) string { return name })
-		return lists.Filter(names, func(name string) bool { return name != "" })
-	}
-	cards = distinct(func(p place) string { return p.Card })
-	slices.Sort(cards)
-	return accept.Ranges(distinct(func(p place) string { return p.Host })), cards
+	names := lists.NonZero(lists.Map(places, func(p place) string { return p.Host }))
+	cards = lists.NonZero(lists.Map(places, func(p place) string { return p.Card }))
+	return accept.Ranges(names), lists.SortedDistinct(cards)
 }

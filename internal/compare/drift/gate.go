@@ -7,6 +7,7 @@ import (
 
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/compare"
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/report"
 	"github.com/bandscope/bandscope/internal/units"
 )
@@ -21,10 +22,7 @@ func (c *Comparison) FailBelow(share float64) error {
 	if c.ungateable != nil {
 		return fmt.Errorf("%w, so --fail-below cannot judge them", c.ungateable)
 	}
-	var points []Shift
-	for _, m := range measures {
-		points = append(points, c.shifts(m)...)
-	}
+	points := lists.FlatMap(measures, c.shifts)
 	slices.SortStableFunc(points, func(x, y Shift) int { return cmp.Compare(x.Performance, y.Performance) })
 	below, _ := slices.BinarySearchFunc(points, share-rounding, func(s Shift, bar float64) int {
 		return cmp.Compare(s.Performance, bar)

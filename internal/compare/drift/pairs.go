@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/bandscope/bandscope/internal/accept"
+	"github.com/bandscope/bandscope/internal/lists"
 )
 
 // A hostPair is one host in both acceptances. A side that lacks it is nil.
@@ -28,10 +29,8 @@ func (h hostPair) answeredBoth() bool {
 // pairHosts goes by name, so that a host may be reached another way. Failing that it goes by address, since a
 // name keeps its port only while another host shares the rest.
 func pairHosts(ofA, ofB []accept.Host) (pairs []hostPair) {
-	named, addressed := map[string]int{}, map[string]int{}
-	for i, host := range ofA {
-		named[host.Name], addressed[host.Address] = i, i
-	}
+	named := lists.PlacesBy(ofA, func(host accept.Host) string { return host.Name })
+	addressed := lists.PlacesBy(ofA, func(host accept.Host) string { return host.Address })
 	taken := make([]bool, len(ofA))
 	for i := range ofB {
 		pair := hostPair{name: ofB[i].Name, b: &ofB[i]}

@@ -132,7 +132,7 @@ func (c *Comparison) changeLines() (lines []string) {
 			lines = append(lines, lists.Map(ofFact, Change.words)...)
 			continue
 		}
-		whole := changeOf(ofFact[0].Difference, slices.Concat(lists.Map(ofFact, func(c Change) []place { return c.places })...))
+		whole := changeOf(ofFact[0].Difference, lists.FlatMap(ofFact, func(c Change) []place { return c.places }))
 		lines = append(lines, fmt.Sprintf("%s on %s, such as %s → %s on %s",
 			whole.Name, whole.counted(), whole.A, whole.B, placesWords(ofFact[0].places)))
 	}
