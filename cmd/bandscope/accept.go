@@ -144,7 +144,7 @@ func (f *acceptFlags) takeEarlier(config *accept.Config, args []string) error {
 	if len(args) > 0 {
 		name = args[0]
 	}
-	record, err := history.FindAcceptance(store.Default(), name, func(err error) { report.Warn("%v", err) })
+	record, err := history.FindAcceptance(store.Default(), name, report.WarnOf)
 	if err != nil {
 		return err
 	}

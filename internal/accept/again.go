@@ -24,7 +24,7 @@ func (c Config) validateEarlier() error {
 		return fmt.Errorf("acceptance %s reached its hosts with a launcher (%s), which is never stored; give --launcher again",
 			a.ID, a.Launcher)
 	}
-	return validateHosts(lists.Map(a.Hosts, func(host Host) string { return host.Address }), c.Pair)
+	return mesh.ValidateHosts(lists.Map(a.Hosts, func(host Host) string { return host.Address }), c.Pair)
 }
 
 // takeUp turns the earlier acceptance into the start of this one.

@@ -56,14 +56,14 @@ func allowance(left time.Duration, steps []StepName) time.Duration {
 // A slot is the time of one step.
 type slot struct {
 	allowed time.Duration
-	// end is when it is meant to end. Finding out who is at fault may go on until latest, at the later steps' cost.
-	end, latest time.Time
+	// Finding out who is at fault may go on past that until latest, at the later steps' cost.
+	latest time.Time
 }
 
 func (b *budget) slotFor(steps []StepName) slot {
 	left := b.left()
-	allowed, now := allowance(left, steps), time.Now()
-	return slot{allowed, now.Add(allowed), now.Add(allowed + (left-allowed)/2)}
+	allowed := allowance(left, steps)
+	return slot{allowed, time.Now().Add(allowed + (left-allowed)/2)}
 }
 
 // durationFor is the longest, up to the usual one, with which some tests fit one after another into a time.

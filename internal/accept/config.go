@@ -144,16 +144,7 @@ func (c Config) Validate() error {
 	case c.Goals.Bandwidth > 0 && !on(Load) && !on(Bandwidth):
 		return errors.New("--min-bandwidth would judge nothing, since the load and bandwidth steps are switched off")
 	}
-	return cmp.Or(validateHosts(c.Hosts, c.Pair), c.validateTests())
-}
-
-func validateHosts(hosts []string, pair run.Pair) error {
-	for _, host := range hosts {
-		if err := (run.Pair{From: host, Launcher: pair.Launcher}).Validate(); err != nil {
-			return err
-		}
-	}
-	return nil
+	return cmp.Or(mesh.ValidateHosts(c.Hosts, c.Pair), c.validateTests())
 }
 
 // validateTests refuses an option that no step has a use for.

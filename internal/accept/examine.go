@@ -142,7 +142,7 @@ func (r *Run) listCards(seen *visit, facts model.Host) {
 func (r *Run) failLoneHosts() {
 	for _, at := range r.living() {
 		host := &r.found.Hosts[at]
-		failed := slices.ContainsFunc(host.Checks, func(f doctor.Finding) bool { return f.Status == doctor.Fail })
+		failed := slices.ContainsFunc(host.Checks, doctor.Finding.Fails)
 		if !failed && !slices.ContainsFunc(host.Cards, func(card Card) bool { return takesPart(&card) }) {
 			host.Checks = append(host.Checks, doctor.Finding{
 				Host: host.Name, Check: "pair-ports", Subject: "host", Status: doctor.Fail,

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/report"
@@ -99,18 +98,14 @@ func (q *inquiry) hasAllCards(f *fault) bool {
 }
 
 func named(names []string) string {
-	names = lists.Filter(lists.Distinct(names), func(name string) bool { return name != "" })
-	if len(names) > mostNamed {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:mostNamed], ", "), len(names)-mostNamed)
-	}
-	return strings.Join(names, ", ")
+	return report.FirstFew(lists.NonZero(lists.Distinct(names)), mostNamed)
 }
 
 // someRails names the cards of a fault that is everywhere, unless it has them all.
 func (q *inquiry) someRails(f *fault) string {
 	cards := lists.Distinct(lists.Map(f.places, place.card))
 	for _, card := range q.Hosts[f.places[0].host].Cards {
-		if !card.Spare && !slices.Contains(cards, card.on(0).card()) {
+		if !card.Spare && !slices.Contains(cards, portName(&card)) {
 			return named(cards)
 		}
 	}

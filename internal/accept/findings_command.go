@@ -84,7 +84,7 @@ func (q *inquiry) settingsFor(f *fault, c clue) plan.Settings {
 func (q *inquiry) loadCards(f *fault, c clue, settings plan.Settings) (goal float64) {
 	host := q.Hosts[c.trial.from.host]
 	cards := lists.Filter(host.Cards, func(card Card) bool { return !card.Spare })
-	names := lists.Map(cards, func(card Card) string { return card.on(0).card() })
+	names := lists.Map(cards, func(card Card) string { return portName(&card) })
 	if f.kind() != pcieKind && q.Goals.LineShare > 0 && c.trial.figure < q.Goals.LineShare*c.trial.line {
 		settings["cards"], settings["min-link-share"] = strings.Join(names, ","), fmt.Sprintf("%.4g%%", 100*q.Goals.LineShare)
 		return 0

@@ -70,12 +70,10 @@ func (f *fault) add(c clue) {
 	lead := f.lead()
 	if isSymptom(c.kind) && !isSymptom(lead.kind) {
 		f.clues[0].status = doctor.Fail
-	} else if cmp.Or(statusRank(c.status)-statusRank(lead.status), rankOf(c.kind)-rankOf(lead.kind)) < 0 {
+	} else if cmp.Or(c.status.Rank()-lead.status.Rank(), rankOf(c.kind)-rankOf(lead.kind)) < 0 {
 		f.clues[0], f.clues[len(f.clues)-1] = c, lead
 	}
 }
-
-func statusRank(status doctor.Status) int { return slices.Index(doctor.WorstFirst, status) }
 
 func (f *fault) merge(other *fault) {
 	for _, c := range other.clues {
@@ -163,7 +161,7 @@ func (q *inquiry) causeAt(at place, symptom string, singledOut bool) (cause *fau
 }
 
 func worse(a, b *fault) int {
-	return cmp.Or(statusRank(a.lead().status)-statusRank(b.lead().status), rankOf(a.kind())-rankOf(b.kind()))
+	return cmp.Or(a.lead().status.Rank()-b.lead().status.Rank(), rankOf(a.kind())-rankOf(b.kind()))
 }
 
 // explainByEnds gives a clue of two cards to the faults that they are known to have, if any explains it.

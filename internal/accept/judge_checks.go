@@ -20,7 +20,7 @@ func (q *inquiry) weighHosts() {
 			q.recordGone(i, q.stepOfLoss(host), host.Gone)
 		}
 		for _, check := range host.Checks {
-			if check.Status == doctor.Fail || check.Status == doctor.Warn {
+			if check.Status.IsAmiss() {
 				q.weighCheck(i, check)
 			}
 		}
@@ -239,7 +239,7 @@ func (q *inquiry) weighSubnet(checks []doctor.SubnetFinding) {
 		}
 	}
 	for _, check := range checks {
-		if check.Status != doctor.Fail && check.Status != doctor.Warn {
+		if !check.Status.IsAmiss() {
 			continue
 		}
 		c := clue{

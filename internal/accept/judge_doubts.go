@@ -164,7 +164,7 @@ func (q *inquiry) notTested() (sentences []string) {
 	for i, host := range q.Hosts {
 		for _, card := range host.Cards {
 			if card.Spare {
-				spare, spares = append(spare, i), append(spares, card.on(i).card())
+				spare, spares = append(spare, i), append(spares, portName(&card))
 			} else if card.Line == 0 && host.Gone == "" && !q.isAccounted(card.on(i)) {
 				unrated = append(unrated, i)
 			}

@@ -248,7 +248,7 @@ func (q *inquiry) linkClue(l placedLink) clue {
 			t.goal = most
 		}
 	default:
-		c.kind, t.goal = slowKind, q.Goals.leastOn(l.line)
+		c.kind, t.goal = slowKind, q.Goals.LeastOn(l.line)
 		if t.outlier {
 			t.goal = max(t.goal, q.Goals.OutlierBelow*l.reference)
 		}

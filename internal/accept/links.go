@@ -1,10 +1,10 @@
 package accept
 
 import (
-	"fmt"
 	"iter"
 	"slices"
 
+	"github.com/bandscope/bandscope/internal/engine/spec"
 	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/mesh"
 )
@@ -46,10 +46,7 @@ type place struct {
 }
 
 func (p place) card() string {
-	if p.port == 0 {
-		return p.device
-	}
-	return fmt.Sprintf("%s/%d", p.device, p.port)
+	return spec.CardName(p.device, p.port)
 }
 
 // overlaps holds if one of two places is within the other.
@@ -109,52 +106,42 @@ func (a *Acceptance) linksOf(step Step) iter.Seq[placedLink] {
 
 func (a *Acceptance) linksIn(step StepName, m *mesh.Map) iter.Seq[placedLink] {
 	return func(yield func(placedLink) bool) {
-		hosts, inMesh, rails := a.addresses(), map[string]int{}, map[string]*mesh.Rail{}
-		for i, address := range m.Hosts {
-			inMesh[address] = i
-		}
+		hosts := a.addresses()
 		for _, r := range m.Rails {
-			rails[r.Name()] = r
-		}
-		for _, measured := range m.Measurements() {
-			from, knowsFrom := hosts[measured.From]
-			to, knowsTo := hosts[measured.To]
-			if !knowsFrom || !knowsTo {
-				continue
-			}
-			r, at := rails[measured.Rail], mesh.Link{From: inMesh[measured.From], To: inMesh[measured.To]}
-			l := a.placeLink(step, r, from, to, measured)
-			l.Grade = m.Grade(r, at)
-			if figure, share := m.Reading(r, at); share > 0 {
-				l.reference = figure / share
-			}
-			if !yield(l) {
-				return
+			for entry := range m.Entries(r) {
+				from, knowsFrom := hosts[m.Hosts[entry.From]]
+				to, knowsTo := hosts[m.Hosts[entry.To]]
+				if knowsFrom && knowsTo && !yield(a.placeLink(step, r, from, to, entry)) {
+					return
+				}
 			}
 		}
 	}
 }
 
-func (a *Acceptance) placeLink(step StepName, r *mesh.Rail, from, to int, measured mesh.Measurement) placedLink {
+func (a *Acceptance) placeLink(step StepName, r *mesh.Rail, from, to int, entry mesh.Entry) placedLink {
 	sender, receiver := a.Hosts[from].railCard(r), a.Hosts[to].railCard(r)
 	l := placedLink{
 		Link: Link{
-			Step: step, Rail: measured.Rail, From: a.Hosts[from].Name, To: a.Hosts[to].Name,
-			Figure: measured.Figure, Failure: measured.Failure,
+			Step: step, Rail: r.Name(), From: a.Hosts[from].Name, To: a.Hosts[to].Name,
+			Figure: entry.Figure, Grade: entry.Grade, Failure: entry.Failure,
 		},
 		from: sender.on(from), to: receiver.on(to), line: min(sender.Line, receiver.Line),
 	}
 	if step == Latency {
 		l.Missed = a.Goals.Latency > 0 && l.Figure > float64(a.Goals.Latency)
 	} else {
-		l.Missed = l.Figure > 0 && l.Figure < a.Goals.leastOn(l.line)
+		l.Missed = l.Figure > 0 && l.Figure < a.Goals.LeastOn(l.line)
 	}
 	if step != Latency && l.line > 0 {
 		l.Share = l.Figure / l.line
 	}
-	l.Missed = l.Missed && !measured.Starved
+	if entry.Share > 0 {
+		l.reference = entry.Figure / entry.Share
+	}
+	l.Missed = l.Missed && l.Grade != mesh.Starved
 	return l
 }
 
-// leastOn is the bandwidth that a line must carry, or zero.
-func (g Goals) leastOn(line float64) float64 { return max(g.LineShare*line, g.Bandwidth) }
+// LeastOn is the bandwidth that a line must carry, or zero.
+func (g Goals) LeastOn(line float64) float64 { return max(g.LineShare*line, g.Bandwidth) }

@@ -145,7 +145,7 @@ func (r *Run) layout() (rails []mesh.RailPlan) {
 			rails[places[card.Rail]].Members[host.Address] = mesh.Card{Device: card.Device, Port: card.Port}
 		}
 	}
-	slices.SortFunc(rails, func(a, b mesh.RailPlan) int { return cmp.Or(cmp.Compare(a.Device, b.Device), a.Port-b.Port) })
+	slices.SortFunc(rails, func(a, b mesh.RailPlan) int { return a.Compare(b.Card) })
 	return lists.Filter(rails, func(rail mesh.RailPlan) bool { return len(rail.Members) > 1 })
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/bandscope/bandscope/internal/launcher"
 	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/mesh"
+	"github.com/bandscope/bandscope/internal/store"
 )
 
 // How an acceptance ends before its last step has.
@@ -78,7 +79,7 @@ func newRun(c Config) *Run {
 	r := &Run{config: c, ended: make(chan struct{}), steps: make(chan struct{}, 1), found: c.begin()}
 	a := r.found
 	a.Started, a.Ended, a.Goals.Budget = time.Now(), time.Time{}, c.Goals.Budget
-	a.ID = a.Started.UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6])
+	a.ID = store.NewID(a.Started)
 	a.Launcher = launcher.Program(c.Pair.Launcher)
 	a.Judge()
 	r.budget = budget{began: a.Started, total: a.Goals.Budget, overhead: usualOverhead}

@@ -5,8 +5,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"github.com/bandscope/bandscope/internal/doctor"
 	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/report"
@@ -22,21 +20,10 @@ const (
 // A page wraps its lines, but for those that are to be copied.
 type page struct{ strings.Builder }
 
-// wrapped breaks only at spaces, since a hyphen may be part of a name.
+// wrapped lines a sentence up under its start.
 func (p *page) wrapped(label, sentence string) {
-	line, indent := label, strings.Repeat(" ", len(label))
-	for i, word := range strings.Fields(text.Printable(sentence)) {
-		switch {
-		case i == 0:
-		case ansi.StringWidth(line)+1+ansi.StringWidth(word) > pageWidth:
-			p.WriteString(line + "\n")
-			line = indent
-		default:
-			line += " "
-		}
-		line += word
-	}
-	p.WriteString(line + "\n")
+	lines := report.Wrap(label, strings.Repeat(" ", len(label)), sentence, pageWidth)
+	p.WriteString(strings.Join(lines, "\n") + "\n")
 }
 
 func (p *page) whole(label, words string) {

@@ -215,8 +215,7 @@ func (t *trials) goalOf(pair [2]*side) float64 {
 	if t.step == Verify {
 		return 0
 	}
-	goals := t.found.Goals
-	return max(goals.Bandwidth, goals.LineShare*min(pair[outward].card.Line, pair[inward].card.Line))
+	return t.found.Goals.LeastOn(min(pair[outward].card.Line, pair[inward].card.Line))
 }
 
 // record needs the lock.

@@ -5,12 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"time"
 
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/accept"
-	"github.com/bandscope/bandscope/internal/doctor"
 	"github.com/bandscope/bandscope/internal/history"
 	"github.com/bandscope/bandscope/internal/report"
 	"github.com/bandscope/bandscope/internal/text"
@@ -47,7 +45,7 @@ func Accept(ctx context.Context, job Job, config accept.Config) error {
 
 // TakeAcceptance counts an acceptance's verdict in.
 func (o *Outcome) TakeAcceptance(a *accept.Acceptance) {
-	o.Missed = o.Missed || slices.ContainsFunc(a.Findings, func(f accept.Finding) bool { return f.Status == doctor.Fail })
+	o.Missed = o.Missed || a.Failures() > 0
 	o.Incomplete = o.Incomplete || a.Verdict != model.VerdictPassed
 }
 

@@ -23,17 +23,17 @@ type Listing struct {
 
 // History lists the runs. Its table has the discoveries and the acceptances among them.
 func History(l Listing) error {
-	index := history.Index{Index: store.Default().Index(warn)}
+	index := history.Index{Index: store.Default().Index(report.WarnOf)}
 	matches := func(h store.Header) bool { return h.Matches(l.Filter) }
 	headers, isTable := index.Headers, !l.CSV && !l.JSON
 	if l.Filter != "" {
 		headers = index.Where(matches)
 	} else if isTable {
-		headers = history.Fold(headers, index.Store.Groups().Index(warn).Headers...)
+		headers = history.Fold(headers, index.Store.Groups().Index(report.WarnOf).Headers...)
 	}
 	var apart []store.Header
 	if isTable {
-		apart = store.Merge(openDiscoveries().Headers, index.Store.Acceptances().Index(warn).Headers)
+		apart = store.Merge(openDiscoveries().Headers, index.Store.Acceptances().Index(report.WarnOf).Headers)
 	}
 	isEmpty := len(index.Headers)+len(apart) == 0
 	apart = slices.DeleteFunc(apart, func(h store.Header) bool { return !matches(h) || h.Started.Before(l.Since) })
@@ -45,7 +45,7 @@ func History(l Listing) error {
 		from += skipped
 	}
 	switch {
-	case isEmpty && len(index.Store.Acceptances().Index(warn).Headers) > 0:
+	case isEmpty && len(index.Store.Acceptances().Index(report.WarnOf).Headers) > 0:
 		report.Warn("there are no runs in %s yet, and its acceptances are listed only without --csv and --json",
 			index.Store.Folder)
 	case isEmpty:

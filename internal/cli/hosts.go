@@ -79,7 +79,7 @@ func printFindings(findings []doctor.Finding, all, asJSON bool) (err error) {
 	} else {
 		err = doctor.Print(os.Stdout, findings, all)
 	}
-	if err == nil && slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Status == doctor.Fail }) {
+	if err == nil && slices.ContainsFunc(findings, doctor.Finding.Fails) {
 		return errCheck
 	}
 	return err

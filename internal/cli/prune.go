@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/bandscope/bandscope/internal/history"
-	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/report"
 	"github.com/bandscope/bandscope/internal/store"
 	"github.com/bandscope/bandscope/internal/units"
@@ -37,7 +35,7 @@ type pruned struct {
 
 // Prune deletes the old records of every kind, and says what it did, also if it could not finish.
 func Prune(job PruneJob) error {
-	pruning, err := store.Default().PlanPruning(job.Before, job.Labelled, warn)
+	pruning, err := store.Default().PlanPruning(job.Before, job.Labelled, report.WarnOf)
 	if err != nil {
 		return fmt.Errorf("%w; nothing was deleted", err)
 	}
@@ -97,7 +95,7 @@ func (p *pruned) words() string {
 	if p.DryRun {
 		deleted, kept = "Would delete", "Would keep"
 	}
-	gone := inWords(
+	gone := report.Enumerate("and",
 		counted(p.Deleted.Runs, "run", "runs"), counted(p.Deleted.Meshes, "mesh", "meshes"),
 		counted(p.Deleted.Groups, "summary of a suite or an A/B", "summaries of suites and A/Bs"),
 		counted(p.Deleted.Subnets, "subnet map", "subnet maps"), counted(p.Deleted.Acceptances, "acceptance", "acceptances"))
@@ -105,7 +103,7 @@ func (p *pruned) words() string {
 	if p.Bytes > 0 {
 		words += " (" + units.Bytes(p.Bytes) + ")"
 	}
-	stay := inWords(
+	stay := report.Enumerate("and",
 		counted(p.Kept.Newer, "newer record", "newer records"),
 		report.Known("%d with a label (--labelled takes those too)", p.Kept.Labelled),
 		report.Known("%d whose group stays", p.Kept.Grouped), report.Known("%d that cannot be read", p.Kept.Unreadable))
@@ -117,13 +115,4 @@ func counted(count int, one, many string) string {
 		return "1 " + one
 	}
 	return report.Known("%d "+many, count)
-}
-
-// inWords lists the parts that are not empty.
-func inWords(parts ...string) string {
-	parts = lists.NonZero(parts)
-	if last := len(parts) - 1; last > 0 {
-		return strings.Join(parts[:last], ", ") + " and " + parts[last]
-	}
-	return strings.Join(parts, "")
 }

@@ -14,11 +14,9 @@ import (
 	"github.com/bandscope/bandscope/internal/store"
 )
 
-func warn(err error) { report.Warn("%v", err) }
+func openHistory() history.Index { return history.NewIndex(store.Default(), report.WarnOf) }
 
-func openHistory() history.Index { return history.NewIndex(store.Default(), warn) }
-
-func openDiscoveries() store.Index { return store.Default().Subnets().Index(warn) }
+func openDiscoveries() store.Index { return store.Default().Subnets().Index(report.WarnOf) }
 
 // holderOf is the index with the records that some names stand for. Runs and acceptances go first, and only
 // they are counted back from the last.
@@ -40,7 +38,7 @@ func holderOf(names ...string) store.Index {
 func countKinds(headers []store.Header) string {
 	counts := lists.CountBy(headers, func(h store.Header) store.Kind { return h.Kind })
 	maps, acceptances := counts[store.Subnet], counts[store.Acceptance]
-	return inWords(counted(len(headers)-maps-acceptances, "run", "runs"),
+	return report.Enumerate("and", counted(len(headers)-maps-acceptances, "run", "runs"),
 		counted(maps, "subnet map", "subnet maps"), counted(acceptances, "acceptance", "acceptances"))
 }
 

@@ -62,7 +62,7 @@ func (r *runner) fail(err error) { r.Err = cmp.Or(r.Err, err) }
 // flush tells of a run that is not saved at once, since another error may be the one that ends the job.
 func (r *runner) flush() {
 	if err := r.Keeper.Flush(); err != nil {
-		report.Warn("%v", err)
+		report.WarnOf(err)
 		r.Failed = true
 	}
 }

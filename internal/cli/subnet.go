@@ -123,7 +123,7 @@ func (c Subnet) saved() (v subnetview.Survey, _ error) {
 		return v, err
 	}
 	if c.Record != "" {
-		found, err := history.FindDiscovery(store.Default(), c.Record, func(err error) { report.Warn("%v", err) })
+		found, err := history.FindDiscovery(store.Default(), c.Record, report.WarnOf)
 		if err == nil {
 			found.Subnet.Rename(names)
 		}
@@ -187,7 +187,7 @@ func growthBetween(s *topology.Subnet, first, second map[topology.End]topology.C
 	notePorts(s, unread, "Errors were not looked at where a port did not answer: ")
 	notePorts(s, stuck, "An error counter is stuck at its maximum, and shows no growth: ")
 	if totals := largestTotals(s, second); totals != nil {
-		s.Notes = append(s.Notes, "Errors since the counters were last cleared, which may be long ago: "+firstFew(totals, 3)+".")
+		s.Notes = append(s.Notes, "Errors since the counters were last cleared, which may be long ago: "+report.FirstFew(totals, 3)+".")
 	}
 	return growth
 }
@@ -213,12 +213,8 @@ func largestTotals(s *topology.Subnet, readings map[topology.End]topology.Counte
 
 func notePorts(s *topology.Subnet, ports []topology.End, sentence string) {
 	if ports != nil {
-		s.Notes = append(s.Notes, sentence+firstFew(lists.Map(ports, s.Name), 3)+".")
+		s.Notes = append(s.Notes, sentence+report.FirstFew(lists.Map(ports, s.Name), 3)+".")
 	}
-}
-
-func firstFew(names []string, few int) string {
-	return strings.Join(names[:min(few, len(names))], ", ") + report.Known(" and %d more", max(0, len(names)-few))
 }
 
 func pause(ctx context.Context, length time.Duration) error {
@@ -249,7 +245,7 @@ func (c Subnet) Show(ctx context.Context, tree bool, export string) error {
 	}
 	outcome := Outcome{Err: cmp.Or(err, unsaved), Incomplete: v.Subnet.IsPartial()}
 	if export == "" {
-		outcome.Missed = slices.ContainsFunc(v.Findings, func(f doctor.SubnetFinding) bool { return f.Status == doctor.Fail })
+		outcome.Missed = slices.ContainsFunc(v.Findings, doctor.SubnetFinding.Fails)
 	} else if outcome.Incomplete {
 		report.Warn("the map is partial; `bandscope subnet` says where")
 	}

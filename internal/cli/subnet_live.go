@@ -42,7 +42,7 @@ func (c Subnet) Route(ctx context.Context, from, to string) error {
 func findEnd(s *topology.Subnet, name string) (topology.End, error) {
 	list := func(ends []topology.End) string {
 		word := func(end topology.End) string { return fmt.Sprintf("%s (LID %d)", s.Name(end), s.LID(end)) }
-		return firstFew(lists.Map(ends, word), 16)
+		return report.FirstFew(lists.Map(ends, word), 16)
 	}
 	found := s.FindExactly(name)
 	switch {

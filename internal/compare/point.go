@@ -104,7 +104,7 @@ func (p *Point) compare() error {
 		if side.figures == nil {
 			continue
 		}
-		side.Median, p.Figure = stats.MedianOf(side.figures).Value, bandwidthFigure
+		side.Median, p.Figure = stats.MiddleOf(side.figures), bandwidthFigure
 		if isLatency(side.records[0]) {
 			p.Figure = latencyFigure
 		}
@@ -266,35 +266,40 @@ func linkSamples(records []history.Record) (samples []sample) {
 	return append(samples, lists.FlatMap(byMesh, printedLinks)...)
 }
 
-func linkName(link mesh.Measurement, severalRails bool) string {
+func linkName(from, to, rail string, severalRails bool) string {
 	if severalRails {
-		return link.From + " → " + link.To + " on " + link.Rail
+		return from + " → " + to + " on " + rail
 	}
-	return link.From + " → " + link.To
+	return from + " → " + to
 }
 
 func storedLinks(r *history.Record) (samples []sample) {
-	for _, link := range r.Mesh.Map.Measurements() {
-		samples = append(samples, sample{linkName(link, len(r.Mesh.Map.Rails) > 1), r, link.Figure, link.Failure, link.Starved})
+	m := r.Mesh.Map
+	for _, rail := range m.Rails {
+		for link := range m.Entries(rail) {
+			name := linkName(m.Hosts[link.From], m.Hosts[link.To], rail.Name(), len(m.Rails) > 1)
+			samples = append(samples, sample{name, r, link.Figure, link.Failure, link.Grade == mesh.Starved})
+		}
 	}
 	return samples
 }
 
 // printedLinks reads the runs of one `mesh --json`. As in the mesh itself, a link's last run counts.
-func printedLinks(runs []*history.Record) (samples []sample) {
-	links, rails := make([]mesh.Measurement, len(runs)), map[[2]string]string{}
+func printedLinks(runs []*history.Record) []sample {
+	railOf := func(r *history.Record) string {
+		return (&mesh.Rail{Device: r.Result.Spec.Device, Port: r.Result.Spec.Port}).Name()
+	}
+	rails := map[[2]string]string{}
 	var severalRails bool
-	for i, r := range runs {
-		rail := mesh.Rail{Device: r.Result.Spec.Device, Port: r.Result.Spec.Port}
-		links[i] = mesh.Measurement{Rail: rail.Name(), From: r.Link.From, To: r.Link.To}
+	for _, r := range runs {
 		if ends := [2]string{r.Link.From, r.Link.To}; r.HasFigure() {
-			rails[ends] = cmp.Or(rails[ends], rail.Name())
-			severalRails = severalRails || rails[ends] != rail.Name()
+			rails[ends] = cmp.Or(rails[ends], railOf(r))
+			severalRails = severalRails || rails[ends] != railOf(r)
 		}
 	}
-	for i, r := range runs {
-		samples = append(samples, runSample(r, linkName(links[i], severalRails)))
-	}
+	samples := lists.Map(runs, func(r *history.Record) sample {
+		return runSample(r, linkName(r.Link.From, r.Link.To, railOf(r), severalRails))
+	})
 	byLink := lists.GroupBy(samples, func(found sample) string { return found.point })
 	return lists.Map(byLink, func(repeats []sample) sample { return repeats[len(repeats)-1] })
 }

@@ -6,7 +6,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/bandscope/bandscope/internal/history"
 	"github.com/bandscope/bandscope/internal/lists"
@@ -65,9 +64,8 @@ func (c Comparison) table() string {
 		slices.SortStableFunc(points, func(a, b Point) int { return cmp.Compare(a.rank(), b.rank()) })
 		points = points[:mostRows]
 	}
-	var out strings.Builder
-	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(table, "%s\tA\tB\tB/A\tverdict\n", c.unit)
+	var table text.Listing
+	table.Line(0, c.unit, "A", "B", "B/A", "verdict")
 	for _, p := range points {
 		verdict := p.Verdict
 		if p.measured() {
@@ -77,11 +75,9 @@ func (c Comparison) table() string {
 			gate, _, _ := strings.Cut(p.Gate.Reason, ":")
 			verdict = gate + "; " + verdict
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", text.Printable(p.Name), p.median(p.A),
-			p.median(p.B), p.ratio(), text.Printable(verdict))
+		table.Line(0, text.Printable(p.Name), p.median(p.A), p.median(p.B), p.ratio(), text.Printable(verdict))
 	}
-	_ = table.Flush() // A Builder takes all that is written.
-	return out.String() + report.Known("and %d more, which --json lists\n", len(c.Points)-len(points))
+	return table.String() + report.Known("and %d more, which --json lists\n", len(c.Points)-len(points))
 }
 
 // rank is lowest for the points that most need to be seen.
@@ -115,5 +111,5 @@ func differenceLines(differences []report.Difference, otherwise string) []string
 	if len(differences) == 0 {
 		return []string{otherwise}
 	}
-	return lists.Map(differences, func(d report.Difference) string { return d.Name + " " + d.A + " → " + d.B })
+	return lists.Map(differences, report.Difference.Words)
 }

@@ -25,6 +25,15 @@ const (
 	Unknown Status = "unknown"
 )
 
+// WorstFirst orders the statuses for a reader with little time.
+var WorstFirst = []Status{Fail, Warn, Unknown, Pass}
+
+// Rank is a status's place in WorstFirst.
+func (s Status) Rank() int { return slices.Index(WorstFirst, s) }
+
+// IsAmiss holds for a failure and a warning.
+func (s Status) IsAmiss() bool { return s == Fail || s == Warn }
+
 // Finding is the outcome of one check on one subject.
 type Finding struct {
 	Host  string `json:"host"`
@@ -36,6 +45,9 @@ type Finding struct {
 	// Fix is empty when there is nothing to do.
 	Fix string `json:"fix"`
 }
+
+// Fails reports whether its status is Fail.
+func (f Finding) Fails() bool { return f.Status == Fail }
 
 // verdict is the part of a Finding that a check decides.
 type verdict struct {

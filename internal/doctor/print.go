@@ -18,9 +18,6 @@ import (
 // findingWidth keeps a finding's indented text within 80 columns.
 const findingWidth = 68
 
-// WorstFirst orders the statuses for a reader with little time.
-var WorstFirst = []Status{Fail, Warn, Unknown, Pass}
-
 type listing struct{ text.Listing }
 
 // Print writes findings under their hosts, the failures of all hosts first, and then
@@ -95,7 +92,7 @@ func (l *listing) group(group []Finding, listed []string) []string {
 func (l *listing) heading(status Status, text string) {
 	// Capitals make the findings that need attention stand out without colour.
 	word := string(status)
-	if status == Warn || status == Fail {
+	if status.IsAmiss() {
 		word = strings.ToUpper(word)
 	}
 	l.Line(1, fmt.Sprintf("%-7s %s", word, text))
@@ -112,7 +109,7 @@ func (l *listing) wrapped(sentence string) {
 func findingSections(findings []Finding) (sections [][]Finding) {
 	// Hosts keep their order among those whose worst finding is as bad.
 	place, worst := map[string]int{}, map[string]int{}
-	rank := func(finding Finding) int { return slices.Index(WorstFirst, finding.Status) }
+	rank := func(finding Finding) int { return finding.Status.Rank() }
 	for i, finding := range findings {
 		if _, seen := place[finding.Host]; !seen {
 			place[finding.Host], worst[finding.Host] = i, rank(finding)

@@ -33,14 +33,7 @@ type inspection struct {
 // between two readings, and may be nil.
 func ExamineSubnet(s *topology.Subnet, growth map[topology.End]topology.Traffic) []SubnetFinding {
 	x := &inspection{Subnet: s, nodes: topology.ByName(s.Nodes)}
-	for _, node := range x.nodes {
-		for _, port := range node.Ports {
-			end := topology.End{Node: node.GUID, Port: port.Number}
-			if link, found := s.LinkAt(end); found && link.A == end {
-				x.links = append(x.links, link)
-			}
-		}
-	}
+	x.links = lists.FlatMap(x.nodes, s.LinksFrom)
 	x.checkWhole()
 	x.checkManagers()
 	x.checkGUIDs()
@@ -50,9 +43,7 @@ func ExamineSubnet(s *topology.Subnet, growth map[topology.End]topology.Traffic)
 	x.checkGrowth(growth)
 	x.checkUplinks()
 	x.checkRails()
-	slices.SortStableFunc(x.findings, func(a, b SubnetFinding) int {
-		return slices.Index(WorstFirst, a.Status) - slices.Index(WorstFirst, b.Status)
-	})
+	slices.SortStableFunc(x.findings, func(a, b SubnetFinding) int { return a.Status.Rank() - b.Status.Rank() })
 	return x.findings
 }
 
@@ -135,10 +126,7 @@ func (x *inspection) checkLIDs() {
 	owners := map[int]topology.End{}
 	for _, node := range x.nodes {
 		for _, end := range node.Addressed() {
-			first, count := x.LID(end), 1
-			if port := x.Port(end); port != nil {
-				count <<= port.LMC & 7
-			}
+			first, count := x.LIDs(end)
 			for lid := first; first != 0 && first != unassignedLID && lid < first+count; lid++ {
 				if owner, taken := owners[lid]; taken {
 					x.add("duplicate-lid", end, verdict{Fail, fmt.Sprintf("%s has its LID %d too", x.Name(owner), lid),

@@ -23,7 +23,7 @@ func (x *inspection) leaves() (leaves []leaf) {
 		}
 		found := leaf{Node: node}
 		for _, port := range node.Ports {
-			if far := x.Node(port.Peer.Node); far != nil && far.Kind == topology.Switch {
+			if far := x.Node(port.Peer.Node); far.IsSwitch() {
 				found.above = append(found.above, far.GUID)
 			}
 		}

@@ -59,7 +59,7 @@ func (a acceptanceReport) measure(m measure, rails []string, read func(accept.Ca
 }
 
 func (a acceptanceReport) gradeOf(figure, typical float64, card accept.Card, isLatency bool) mesh.Grade {
-	bar, missed := a.Goals.OutlierBelow, figure < max(a.Goals.LineShare*card.Line, a.Goals.Bandwidth)
+	bar, missed := a.Goals.OutlierBelow, figure < a.Goals.LeastOn(card.Line)
 	if isLatency {
 		bar, missed = a.Goals.OutlierAbove, a.Goals.Latency > 0 && figure > float64(a.Goals.Latency)
 	}

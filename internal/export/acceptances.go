@@ -9,6 +9,7 @@ import (
 
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/accept"
+	"github.com/bandscope/bandscope/internal/engine/spec"
 	"github.com/bandscope/bandscope/internal/history"
 	"github.com/bandscope/bandscope/internal/junit"
 	"github.com/bandscope/bandscope/internal/lists"
@@ -201,7 +202,7 @@ func (a acceptanceReport) leavesOn(rail string) []string {
 }
 
 func railOf(card accept.Card) string {
-	return cmp.Or(card.Rail, card.Device+report.Known("/%d", card.Port), "host")
+	return cmp.Or(card.Rail, spec.CardName(card.Device, card.Port), "host")
 }
 
 func (a acceptanceReport) equipment() []block {

@@ -196,7 +196,7 @@ func junitOf(t *testing.T, record history.Record) (failed []string) {
 	t.Helper()
 	var text strings.Builder
 	var file junitFile
-	if err := JUnit(&text, record); err != nil {
+	if err := junitOfAll(&text, []history.Record{record}); err != nil {
 		t.Fatal(err)
 	}
 	if err := xml.Unmarshal([]byte(text.String()), &file); err != nil {

@@ -38,10 +38,7 @@ func (m measure) median() float64 {
 			all = append(all, r.figure)
 		}
 	}
-	if all == nil {
-		return 0
-	}
-	return stats.MedianOf(all).Value
+	return stats.MiddleOf(all)
 }
 
 func (m measure) wasTaken() bool {

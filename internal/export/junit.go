@@ -15,10 +15,8 @@ import (
 	"github.com/bandscope/bandscope/internal/text"
 )
 
-// JUnit writes a mesh or an acceptance as XML, with a case for its verdict and one for each host. It has a failure
-// if and only if the verdict is failed.
-func JUnit(w io.Writer, record history.Record) error { return junitOfAll(w, []history.Record{record}) }
-
+// junitOfAll writes meshes and acceptances as XML, with a case for each verdict and one for each host. It has a failure
+// if and only if a verdict is failed.
 func junitOfAll(w io.Writer, records []history.Record) error {
 	if lists.Count(records, isCluster) < len(records) {
 		return errors.New("a report in JUnit is of meshes or acceptances; `bandscope suite --junit FILE` writes a suite's")

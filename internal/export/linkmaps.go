@@ -8,6 +8,7 @@ import (
 	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/mesh"
 	"github.com/bandscope/bandscope/internal/report"
+	"github.com/bandscope/bandscope/internal/stats"
 	"github.com/bandscope/bandscope/internal/text"
 	"github.com/bandscope/bandscope/internal/units"
 )
@@ -17,7 +18,7 @@ const fewHosts, longestName = 8, 40
 
 // maps have the senders down the side and the receivers across.
 func (t *tally) maps() []block {
-	key, s := newLegend(t.meanings), scaleFor(middle(t.figures), t.isLatency)
+	key, s := newLegend(t.meanings), scaleFor(stats.Middle(t.figures), t.isLatency)
 	about := []string{"Senders are down the side, and receivers across."}
 	var heats, faulty []heat
 	if len(t.hosts) <= fewHosts || len(t.rails) == 1 {

@@ -9,6 +9,7 @@ import (
 	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/mesh"
 	"github.com/bandscope/bandscope/internal/report"
+	"github.com/bandscope/bandscope/internal/stats"
 	"github.com/bandscope/bandscope/internal/units"
 )
 
@@ -95,7 +96,7 @@ func (t *tally) railTable() block {
 		for _, words := range []string{
 			fmt.Sprint(r.counts[mesh.Fine] + bad + unjudged), fmt.Sprint(r.counts[mesh.Fine]), fmt.Sprint(bad),
 			fmt.Sprint(unjudged),
-			t.spell(worst), t.spell(middle(r.figures)), t.spell(best), percent(middle(r.shares)),
+			t.spell(worst), t.spell(stats.Middle(r.figures)), t.spell(best), percent(stats.Middle(r.shares)),
 		} {
 			row = append(row, classed(figures, words))
 		}

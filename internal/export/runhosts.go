@@ -3,6 +3,7 @@ package export
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -66,9 +67,7 @@ func stateOf(host model.Host, result model.Result) hostState {
 	if len(host.Devices) == 0 || !spec.OnVerbs(&result.Spec) {
 		return state
 	}
-	var facts strings.Builder
-	_ = report.Devices(&facts, host) // A Builder takes all that is written.
-	state.facts = printableLines(facts.String())
+	state.facts = printed(func(w io.Writer) error { return report.Devices(w, host) })
 	for _, f := range doctor.Fold(doctor.Examine(host)) {
 		if !slices.Contains(surveyed, f.Check) {
 			f.Subject = text.Printable(f.Subject)
@@ -77,9 +76,7 @@ func stateOf(host model.Host, result model.Result) hostState {
 			state.checks = append(state.checks, f)
 		}
 	}
-	slices.SortStableFunc(state.checks, func(a, b doctor.Finding) int {
-		return slices.Index(doctor.WorstFirst, a.Status) - slices.Index(doctor.WorstFirst, b.Status)
-	})
+	slices.SortStableFunc(state.checks, func(a, b doctor.Finding) int { return a.Status.Rank() - b.Status.Rank() })
 	return state
 }
 
@@ -87,7 +84,7 @@ func stateOf(host model.Host, result model.Result) hostState {
 func (h *runHosts) findings() (all []finding) {
 	for _, state := range h.states {
 		for _, check := range state.checks {
-			if check.Status == doctor.Fail || check.Status == doctor.Warn {
+			if check.Status.IsAmiss() {
 				all = append(all, finding{
 					Status: doctor.Warn, Summary: state.name + ": " + check.Detail, Fix: check.Fix,
 					Where: factsOf(fact{"Host", state.name}, fact{"Part", check.Subject}, fact{"Check", check.Check}),

@@ -3,6 +3,7 @@ package export
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -156,20 +157,26 @@ func oneRun(r history.Record, hosts string, spans int) []block {
 	for _, note := range text.PrintableAll(slices.Concat(r.Reasons(), r.Result.Notes)) {
 		blocks = append(blocks, block{Note: note})
 	}
-	var measured strings.Builder
-	_ = report.Result(&measured, r.Result) // A Builder takes all that is written.
+	measured := printed(func(w io.Writer) error { return report.Result(w, r.Result) })
 	command := commandOf(r)
 	if sweep, err := plan.Settings(r.Given).Sweep(); err == nil {
 		if server, client, caveat, err := sweep.Perftest(r.Peer); err == nil {
 			command += "\n" + printableLines(strings.TrimSpace("# With perftest. "+caveat)+"\n# "+server+"\n# "+client)
 		}
 	}
-	return append(blocks, block{Plots: runPlots(r, spans)}, block{Code: printableLines(measured.String())},
+	return append(blocks, block{Plots: runPlots(r, spans)}, block{Code: measured},
 		block{Code: command})
 }
 
 func printableLines(lines string) string {
 	return strings.Join(text.PrintableAll(strings.Split(strings.TrimRight(lines, "\n"), "\n")), "\n")
+}
+
+// printed is what something writes for a terminal, as printable lines.
+func printed(write func(io.Writer) error) string {
+	var lines strings.Builder
+	_ = write(&lines) // A Builder takes all that is written.
+	return printableLines(lines.String())
 }
 
 func summary(records []history.Record) block {
@@ -224,10 +231,8 @@ func abBlocks(records []history.Record) (blocks []block) {
 	records = lists.Filter(records, func(r history.Record) bool { return r.Kind == store.AB })
 	for _, runs := range lists.GroupBy(records, func(r history.Record) string { return r.Group }) {
 		if comparison, err := compare.Sides(runs[0].Group, runs); err == nil && comparison.Usable() == nil {
-			var sides strings.Builder
-			_ = comparison.Write(&sides) // A Builder takes all that is written.
 			blocks = append(blocks, block{Heading: "A/B: " + text.Printable(comparison.Verdict)},
-				block{Code: printableLines(sides.String())})
+				block{Code: printed(comparison.Write)})
 		}
 	}
 	return blocks

@@ -115,7 +115,7 @@ func (s sweep) curve() plot {
 	var medians []point
 	for i, value := range s.values[0] {
 		figures := s.figures[[2]int{i}]
-		medians = append(medians, point{x.x(float64(i)), y.y(stats.MedianOf(figures).Value)})
+		medians = append(medians, point{x.x(float64(i)), y.y(stats.MiddleOf(figures))})
 		for _, figure := range figures {
 			dot := point{x.x(float64(i)), y.y(figure)}
 			p.Paths = append(p.Paths, path{
@@ -139,7 +139,7 @@ func (s sweep) heatMap() plot {
 			if figures == nil {
 				continue
 			}
-			figure := stats.MedianOf(figures).Value
+			figure := stats.MiddleOf(figures)
 			i, j := float64(column), float64(row)
 			p.Paths = append(p.Paths, path{
 				Class:   "first cell",

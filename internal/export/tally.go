@@ -10,6 +10,7 @@ import (
 	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/mesh"
 	"github.com/bandscope/bandscope/internal/report"
+	"github.com/bandscope/bandscope/internal/stats"
 	"github.com/bandscope/bandscope/internal/units"
 )
 
@@ -133,13 +134,6 @@ func (t *tally) count(grades ...mesh.Grade) (count int) {
 
 func (t *tally) total() int { return t.count(mesh.Untested) + t.count(mesh.LegendOrder...) }
 
-func middle(ordered []float32) float64 {
-	if len(ordered) == 0 {
-		return 0
-	}
-	return float64(ordered[(len(ordered)-1)/2])/2 + float64(ordered[len(ordered)/2])/2
-}
-
 // ends gives the best and the worst of figures in order.
 func (t *tally) ends(ordered []float32) (best, worst float64) {
 	if len(ordered) == 0 {
@@ -177,6 +171,6 @@ func (t *tally) tiles() (tiles []tile) {
 	shares := lists.FlatMap(t.byRail, func(r railTally) []float32 { return r.shares })
 	slices.Sort(shares)
 	_, worst := t.ends(t.figures)
-	remark := report.Join("; ", report.Known("%s of line", percent(middle(shares))), "worst "+t.spell(worst))
-	return append(tiles, tile{"Median " + strings.ToLower(t.survey.title()), t.spell(middle(t.figures)), remark})
+	remark := report.Join("; ", report.Known("%s of line", percent(stats.Middle(shares))), "worst "+t.spell(worst))
+	return append(tiles, tile{"Median " + strings.ToLower(t.survey.title()), t.spell(stats.Middle(t.figures)), remark})
 }

@@ -2,14 +2,12 @@ package history
 
 import (
 	"cmp"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/bandscope/bandscope/engine/model"
@@ -73,12 +71,11 @@ type discoverySummary struct {
 func NewDiscovery(s *topology.Subnet, findings []doctor.SubnetFinding, peer string) Discovery {
 	started := cmp.Or(s.Taken, time.Now())
 	h := store.Header{
-		ID:   started.UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6]),
+		ID:   store.NewID(started),
 		Kind: store.Subnet, Started: started, Status: model.Completed, Verdict: model.VerdictPassed,
 		Peer: peer, Subject: units.Several(s.Census().Links, "link"), Outcome: units.Several(len(findings), "finding"),
 	}
-	fails := func(f doctor.SubnetFinding) bool { return f.Status == doctor.Fail }
-	if s.IsPartial() || slices.ContainsFunc(findings, fails) {
+	if s.IsPartial() || slices.ContainsFunc(findings, doctor.SubnetFinding.Fails) {
 		h.Verdict = model.VerdictFailed
 	}
 	return Discovery{h, s, findings}

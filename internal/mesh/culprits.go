@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/bandscope/bandscope/internal/lists"
+	"github.com/bandscope/bandscope/internal/stats"
 )
 
 // A culprit is a piece that could explain some bad links, since next to no sound one crosses it the same way.
@@ -69,7 +70,7 @@ func (m *Map) crossingTallies(r *Rail, taken map[Link]bool) map[crossing]*crossi
 	for _, tally := range tallies {
 		figures := lists.Map(tally.bad, func(l Link) float64 { return float64(r.at(l).figure) })
 		if slices.Sort(figures); figures[(len(figures)-1)/2] > 0 {
-			tally.merit = new(m.merit(middle(figures)))
+			tally.merit = new(m.merit(stats.Middle(figures)))
 		}
 	}
 	m.routed(r, taken, isFine, func(l Link, crossings []crossing) {

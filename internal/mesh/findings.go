@@ -8,6 +8,7 @@ import (
 
 	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/report"
+	"github.com/bandscope/bandscope/internal/stats"
 	"github.com/bandscope/bandscope/internal/text"
 )
 
@@ -27,10 +28,11 @@ func (f Fault) String() string { return "Fault: " + f.Words + ". Evidence: " + f
 // Faults of a mesh that did not reach its end are only the hosts that are gone.
 func (m *Map) Faults() []Fault {
 	w := wording{Map: m, suspected: map[*Rail][]suspect{}}
-	return lists.Map(m.blamesBySubject(), w.fault)
+	return lists.Map(m.FaultBlames(), w.fault)
 }
 
-func (m *Map) blamesBySubject() [][]Blame {
+// FaultBlames has the blames behind each of Faults, in their order.
+func (m *Map) FaultBlames() [][]Blame {
 	blames := m.Blames
 	if blames == nil {
 		blames = m.blameGone()
@@ -159,13 +161,8 @@ func (w wording) clause(alike []symptom) string {
 	for _, s := range alike {
 		r := w.Rails[s.rail]
 		rails, links = append(rails, r.Name()), links+len(s.links)
-		for _, l := range s.links {
-			if _, share := w.Reading(r, l); share > 0 {
-				shares = append(shares, share)
-			}
-		}
+		shares = append(shares, w.shares(r, s.links)...)
 	}
-	slices.Sort(shares)
 	does, toDo, where := alike[0].does, alike[0].toDo, report.Known(" on %s", someOf(rails))
 	if len(rails) > 1 && len(rails) == len(w.Rails) {
 		where = " on all rails"
@@ -176,7 +173,7 @@ func (w wording) clause(alike []symptom) string {
 	case 2*len(shares) < links:
 		return "fail" + when(does != toDo, "s") + " to " + toDo + where
 	case w.IsLatency:
-		return does + " with " + w.Share(middle(shares)) + " the latency" + where
+		return does + " with " + w.Share(stats.MiddleOf(shares)) + " the latency" + where
 	}
-	return does + " at " + w.Share(middle(shares)) + where
+	return does + " at " + w.Share(stats.MiddleOf(shares)) + where
 }

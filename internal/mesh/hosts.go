@@ -2,7 +2,6 @@
 package mesh
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +18,7 @@ import (
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/doctor"
 	"github.com/bandscope/bandscope/internal/engine/run"
+	"github.com/bandscope/bandscope/internal/lists"
 )
 
 const (
@@ -161,17 +161,11 @@ func describeHost(ctx context.Context, pair run.Pair, host string) (model.Host, 
 	return pair.PeerHost(ctx)
 }
 
-// A card is a port of a device. Its counterpart on another host has the same name.
-type card struct {
-	device string
-	port   int
-}
-
-func activeCards(host model.Host) (cards []card) {
+func activeCards(host model.Host) (cards []Card) {
 	for _, device := range host.Devices {
 		for _, port := range device.OwnPorts() {
 			if port.Usable() {
-				cards = append(cards, card{device.Name, port.Number})
+				cards = append(cards, Card{device.Name, port.Number})
 			}
 		}
 	}
@@ -179,11 +173,9 @@ func activeCards(host model.Host) (cards []card) {
 }
 
 // commonCards are those that at least half of the hosts have, so that one that is down is blamed and not passed over.
-func commonCards(counts map[card]int, hosts int) []card {
-	maps.DeleteFunc(counts, func(_ card, count int) bool { return 2*count < hosts })
-	return slices.SortedFunc(maps.Keys(counts), func(a, b card) int {
-		return cmp.Or(cmp.Compare(a.device, b.device), a.port-b.port)
-	})
+func commonCards(counts map[Card]int, hosts int) []Card {
+	maps.DeleteFunc(counts, func(_ Card, count int) bool { return 2*count < hosts })
+	return slices.SortedFunc(maps.Keys(counts), Card.Compare)
 }
 
 // oneHost holds when two ends share a kernel and its addresses. Containers on one machine have addresses of their own.
@@ -203,9 +195,7 @@ func Examine(ctx context.Context, pair run.Pair, names []string) []doctor.Findin
 		}
 		host.Name = names[i]
 		traits[i] = doctor.TraitsOf(host)
-		own[i] = slices.DeleteFunc(doctor.Examine(host), func(f doctor.Finding) bool {
-			return f.Status == doctor.Pass || f.Status == doctor.Unknown
-		})
+		own[i] = lists.Filter(doctor.Examine(host), func(f doctor.Finding) bool { return f.Status.IsAmiss() })
 	})
 	findings := append(doctor.OddOnesOut(names, traits), slices.Concat(own...)...)
 	slices.SortStableFunc(findings, func(a, b doctor.Finding) int {

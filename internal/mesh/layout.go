@@ -1,9 +1,16 @@
 package mesh
 
-// A Card is a port of a device.
+import "cmp"
+
+// A Card is a port of a device. Unless a RailPlan says otherwise, its counterpart on another host has the same name.
 type Card struct {
 	Device string
 	Port   int
+}
+
+// Compare orders cards by name.
+func (c Card) Compare(other Card) int {
+	return cmp.Or(cmp.Compare(c.Device, other.Device), c.Port-other.Port)
 }
 
 // A RailPlan is a rail whose cards may have other names on some hosts.

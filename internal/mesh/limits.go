@@ -50,7 +50,7 @@ func hasRoom(began time.Time, done, more int, until time.Time) bool {
 // omitRounds counts the links of the steps from one on.
 func (r *Run) omitRounds(rail *Rail, first int) {
 	m, omitted := &r.found, 0
-	for step := first; step < r.Pattern.steps(len(r.Hosts)); step++ {
+	for step := first; step < r.Pattern.Steps(len(r.Hosts)); step++ {
 		links := m.asGiven(r.Pattern.step(len(r.Hosts), step))
 		omitted += lists.Count(links, func(l Link) bool { return m.canRun(rail, l) })
 	}

@@ -68,7 +68,7 @@ func (r *Run) launch(ctx context.Context, rail *Rail, l Link, ended chan<- *fini
 	// The test has to use the ports whose route it is laid over.
 	if t := rail.routes; t != nil && t.joins(l) {
 		from, to := t.places[l.From], t.places[l.To]
-		s.Device, s.Port, s.PeerDevice, s.PeerPort = from.device, from.port, to.device, to.port
+		s.Device, s.Port, s.PeerDevice, s.PeerPort = from.Device, from.Port, to.Device, to.Port
 	}
 	go func() {
 		test.result = r.test(ctx, s, pair)

@@ -66,7 +66,7 @@ func TestPairsMeetOnceInDisjointSteps(t *testing.T) {
 	for hosts := 2; hosts < 40; hosts++ {
 		for _, pattern := range []Pattern{AllPairs, Quick, Bisection} {
 			seen, met := map[Link]bool{}, map[int]bool{}
-			for step := range pattern.steps(hosts) {
+			for step := range pattern.Steps(hosts) {
 				busy := map[int]bool{}
 				for _, l := range pattern.step(hosts, step) {
 					if seen[l] || busy[l.From] || busy[l.To] || l.From == l.To {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/report"
+	"github.com/bandscope/bandscope/internal/stats"
 	"github.com/bandscope/bandscope/internal/text"
 	"github.com/bandscope/bandscope/internal/topology"
 	"github.com/bandscope/bandscope/internal/units"
@@ -137,16 +138,11 @@ func (m *Map) blameParts(r *Rail, tied []culprit, proof Link) Blame {
 
 // medianShare is zero if most of the links failed.
 func (m *Map) medianShare(r *Rail, links []Link) float64 {
-	var shares []float64
-	for _, l := range links {
-		if _, share := m.Reading(r, l); share > 0 {
-			shares = append(shares, share)
-		}
-	}
-	if slices.Sort(shares); 2*len(shares) < len(links) {
+	shares := m.shares(r, links)
+	if 2*len(shares) < len(links) {
 		return 0
 	}
-	return middle(shares)
+	return stats.MiddleOf(shares)
 }
 
 // alikeInWords is for parts that only one host or one pair has been seen to suffer from.
@@ -157,9 +153,7 @@ func (m *Map) alikeInWords(r *Rail, tied []culprit, proof Link) string {
 }
 
 func anyOf(parts []Part) string {
-	names := lists.Map(parts, func(part Part) string { return part.Name })
-	last := len(names) - 1
-	return report.Join(" or ", strings.Join(names[:last], ", "), names[last])
+	return report.Enumerate("or", lists.Map(parts, func(part Part) string { return part.Name })...)
 }
 
 // partsFault words the blames of the same parts, on however many rails.

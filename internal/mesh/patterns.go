@@ -59,8 +59,8 @@ func among(hosts []int, links []Link) []Link {
 	return links
 }
 
-// steps counts the sets of links that run at the same time. A round of pairs is two: there, and back.
-func (p Pattern) steps(hosts int) int {
+// Steps counts the sets of links that run at the same time. A round of pairs is two: there, and back.
+func (p Pattern) Steps(hosts int) int {
 	switch p {
 	case AllPairs:
 		return 2 * (hosts - 1 + hosts%2)
@@ -83,14 +83,6 @@ func (p Pattern) step(hosts, number int) (links []Link) {
 		if exists && link.To < hosts && link.From < hosts {
 			links = append(links, link)
 		}
-	}
-	return links
-}
-
-// links are those of every step.
-func (p Pattern) links(hosts int) (links []Link) {
-	for number := range p.steps(hosts) {
-		links = append(links, p.step(hosts, number)...)
 	}
 	return links
 }

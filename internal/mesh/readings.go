@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/bandscope/bandscope/internal/stats"
 )
 
 // Reading is a link's figure, and that as a multiple of the one that it is held against. Either may be zero.
@@ -13,6 +15,16 @@ func (m *Map) Reading(r *Rail, l Link) (figure, share float64) {
 		share = figure / r.reference(l)
 	}
 	return figure, share
+}
+
+// shares are the Reading of those of some links that have one.
+func (m *Map) shares(r *Rail, links []Link) (shares []float64) {
+	for _, l := range links {
+		if _, share := m.Reading(r, l); share > 0 {
+			shares = append(shares, share)
+		}
+	}
+	return shares
 }
 
 // Share words one that Reading gave.
@@ -45,9 +57,7 @@ func (m *Map) Medians(r *Rail, host int) (medians [2]float64) {
 				figures = append(figures, float64(cell.figure))
 			}
 		}
-		if slices.Sort(figures); figures != nil {
-			medians[way] = middle(figures)
-		}
+		medians[way] = stats.MiddleOf(figures)
 	}
 	return medians
 }
@@ -86,13 +96,10 @@ func (m *Map) LatestRail() (latest int) {
 // Order gives the step, from 1, in which each of the pattern's links is tested.
 func (p Pattern) Order(hosts int) map[Link]int {
 	order := map[Link]int{}
-	for number := range p.steps(hosts) {
+	for number := range p.Steps(hosts) {
 		for _, l := range p.step(hosts, number) {
 			order[l] = number + 1
 		}
 	}
 	return order
 }
-
-// Steps counts the sets of links that run at the same time.
-func (p Pattern) Steps(hosts int) int { return p.steps(hosts) }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
+
+	"github.com/bandscope/bandscope/internal/stats"
 )
 
 const (
@@ -151,10 +153,10 @@ type retestRuns struct {
 // finding is "" while the runs are not enough either way.
 func (h *retestRuns) finding() finding {
 	rounds := len(h.suspect)
-	best, reference := h.suspect[rounds-1], middle(h.references)
-	gap := reference - middle(h.suspect)
+	best, reference := h.suspect[rounds-1], stats.Middle(h.references)
+	gap := reference - stats.Middle(h.suspect)
 	switch {
-	case rounds < leastRounds && max(h.bar, h.references[rounds-1])-middle(h.suspect) <= h.margin:
+	case rounds < leastRounds && max(h.bar, h.references[rounds-1])-stats.Middle(h.suspect) <= h.margin:
 		// The bar counts too, since a reference that stalled would clear anything.
 		return cleared
 	case rounds < leastRounds:
@@ -254,7 +256,7 @@ func (m *Map) conclude(rail *Rail, t retest, h *retestRuns) {
 	if t.Rounds = len(h.runs); t.Finding != unclear || t.Rounds >= leastRounds {
 		slices.SortFunc(h.runs, func(a, b outcome) int { return cmp.Compare(a.figure, b.figure) })
 		median := h.runs[t.Rounds/2]
-		median.figure, t.Reference = float32(m.figureOf(middle(h.suspect))), m.figureOf(middle(h.references))
+		median.figure, t.Reference = float32(m.figureOf(stats.Middle(h.suspect))), m.figureOf(stats.Middle(h.references))
 		rail.set(t.Link, median)
 	}
 	// Fast links that fail to prove the median one slow are no measure of it.

@@ -144,7 +144,7 @@ func (t *routes) firstLeaf(node *topology.Node) topology.GUID {
 	}
 	var below []topology.GUID
 	for _, port := range node.Ports {
-		if next := t.subnet.Node(port.Peer.Node); next != nil && next.Kind == topology.Switch && next.Level < node.Level {
+		if next := t.subnet.Node(port.Peer.Node); next.IsSwitch() && next.Level < node.Level {
 			below = append(below, t.firstLeaf(next))
 		}
 	}

@@ -69,12 +69,17 @@ func (c Config) Validate() error {
 		c.Spec.PeerPort != 0 || c.Spec.PeerGIDIndex != nil:
 		return errors.New("in a mesh every host takes both roles, so --reversed and the --peer- options do not apply")
 	}
-	for _, host := range c.Hosts {
-		if err := (run.Pair{From: host, Launcher: c.Pair.Launcher}).Validate(); err != nil {
+	return cmp.Or(ValidateHosts(c.Hosts, c.Pair), spec.Validate(c.Spec))
+}
+
+// ValidateHosts says why one of some hosts cannot be reached by a pair's launcher.
+func ValidateHosts(hosts []string, pair run.Pair) error {
+	for _, host := range hosts {
+		if err := (run.Pair{From: host, Launcher: pair.Launcher}).Validate(); err != nil {
 			return err
 		}
 	}
-	return spec.Validate(c.Spec)
+	return nil
 }
 
 // Run is a mesh in progress. Its exported methods may be called from any goroutine.
@@ -87,7 +92,7 @@ type Run struct {
 	test    func(context.Context, model.Spec, run.Pair) model.Result
 	answers func(ctx context.Context, host int) error
 	// openSubnet takes "" for this machine.
-	openSubnet func(ctx context.Context, host string, at card) (topology.Fabric, error)
+	openSubnet func(ctx context.Context, host string, at Card) (topology.Fabric, error)
 
 	mutex    sync.Mutex
 	found    Map
@@ -118,10 +123,10 @@ func Start(ctx context.Context, c Config) *Run {
 	r.test = func(ctx context.Context, s model.Spec, pair run.Pair) model.Result {
 		return TestWithin(ctx, r.Limits.Test, s, pair)
 	}
-	r.openSubnet = func(ctx context.Context, host string, at card) (topology.Fabric, error) {
+	r.openSubnet = func(ctx context.Context, host string, at Card) (topology.Fabric, error) {
 		pair := r.Pair
 		pair.From, pair.Peer = "", host
-		return pair.Subnet(ctx, host != "", at.device, at.port)
+		return pair.Subnet(ctx, host != "", at.Device, at.Port)
 	}
 	go func() {
 		defer close(r.ended)
@@ -160,7 +165,7 @@ func (r *Run) announce(format string, arguments ...any) {
 
 // survey finds which hosts answer, and lays out the rails.
 func (r *Run) survey(ctx context.Context) {
-	counts, living, ports := map[card]int{}, 0, make([][]hostPort, len(r.Hosts))
+	counts, living, ports := map[Card]int{}, 0, make([][]hostPort, len(r.Hosts))
 	Visit(ctx, r.Pair, r.Hosts, func(host int, facts model.Host, err error) {
 		r.change(func(m *Map) {
 			if err != nil && ctx.Err() == nil {
@@ -176,14 +181,14 @@ func (r *Run) survey(ctx context.Context) {
 	})
 	cards := commonCards(counts, living)
 	if !r.Rails || cards == nil {
-		cards = []card{{}}
+		cards = []Card{{}}
 	}
 	r.layOut(ctx, cards, ports)
 }
 
 // layOut gives the map its rails only once the hosts are in their final order.
-func (r *Run) layOut(ctx context.Context, cards []card, ports [][]hostPort) {
-	rails := lists.Map(cards, func(each card) *Rail { return newRail(each.device, each.port, len(r.Hosts)) })
+func (r *Run) layOut(ctx context.Context, cards []Card, ports [][]hostPort) {
+	rails := lists.Map(cards, func(each Card) *Rail { return newRail(each.Device, each.Port, len(r.Hosts)) })
 	if r.Layout != nil {
 		rails = lists.Map(r.Layout, func(plan RailPlan) *Rail { return plan.rail(len(r.Hosts)) })
 	}
@@ -226,7 +231,7 @@ func (r *Run) runPattern(ctx context.Context, number int, until time.Time) {
 		r.runCables(ctx, r.found.Rails[number], until)
 		return
 	}
-	m, steps := &r.found, r.Pattern.steps(len(r.Hosts))
+	m, steps := &r.found, r.Pattern.Steps(len(r.Hosts))
 	latest := make(streaks, len(r.Hosts))
 	began := time.Now()
 	for step := 0; step < steps && ctx.Err() == nil; step++ {
@@ -263,7 +268,7 @@ func (r *Run) runStranded(ctx context.Context, rail *Rail) {
 	if len(hosts) < 2 || r.Pattern.shares() {
 		return
 	}
-	for step := 0; step < Quick.steps(len(hosts)) && ctx.Err() == nil; step++ {
+	for step := 0; step < Quick.Steps(len(hosts)) && ctx.Err() == nil; step++ {
 		r.announce("testing the hosts that had no partner")
 		r.unshared(ctx, rail, among(hosts, Quick.step(len(hosts), step)))
 	}

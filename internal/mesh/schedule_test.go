@@ -145,7 +145,7 @@ func onATrunk(hosts int, silent map[Link]time.Duration) *Run {
 
 func TestAStragglerDoesNotRaiseTheBar(t *testing.T) {
 	const hosts = 12
-	for number := range 2 * AllPairs.steps(hosts) {
+	for number := range 2 * AllPairs.Steps(hosts) {
 		synctest.Test(t, func(t *testing.T) {
 			step, stalls := number/2, 1+number%2
 			second := time.Duration(stalls-1) * 9200 * time.Millisecond

@@ -13,6 +13,7 @@ import (
 
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/engine/run"
+	"github.com/bandscope/bandscope/internal/lists"
 )
 
 var (
@@ -111,7 +112,7 @@ var slowThings = map[string]func(f *fabric, random *rand.Rand) string{
 		return fmt.Sprintf("card[%d]y/1", host)
 	},
 	"link": func(f *fabric, random *rand.Rand) string {
-		links := f.pattern.links(f.hosts)
+		links := lists.FlatMap(lists.UpTo(f.pattern.Steps(f.hosts)), func(step int) []Link { return f.pattern.step(f.hosts, step) })
 		link := links[random.IntN(len(links))]
 		if random.IntN(2) == 0 {
 			f.slow = func(l Link, _ string) bool { return l == link }

@@ -2,7 +2,6 @@ package mesh
 
 import (
 	"cmp"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -37,7 +36,7 @@ func (r *Run) Record() (store.Header, *Record) {
 	judged := found.Judge()
 	record := &Record{Spec: r.Spec, Notes: found.Summary(), Map: found}
 	header := store.Header{
-		ID:   r.Started.UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6]),
+		ID:   store.NewID(r.Started),
 		Kind: store.Mesh, Started: r.Started, Status: model.Completed, Verdict: judged.Verdict,
 		Launcher: r.Pair.Launcher, AllHosts: strings.Join(found.Hosts, " "),
 		Given: plan.SettingsOf(r.Spec), Used: store.OptionsOf(r.Spec),

@@ -22,31 +22,31 @@ func (c Config) readsSubnet() bool { return c.Subnet || c.Pattern == Cables }
 
 // A hostPort is an InfiniBand port as its own host knows it.
 type hostPort struct {
-	card
+	Card
 	lid  int
 	guid topology.GUID
 }
 
 // subnetPorts are a host's active InfiniBand ports, the fastest first.
 func subnetPorts(host model.Host) (ports []hostPort) {
-	rates := map[card]float64{}
+	rates := map[Card]float64{}
 	for _, device := range host.Devices {
 		for _, port := range device.OwnPorts() {
 			if port.Usable() && port.LinkLayer == ibdev.InfiniBand && len(port.GIDs) > 0 {
 				// The first GID ends in the port's GUID.
-				gid, at := port.GIDs[0].Address.As16(), card{device.Name, port.Number}
+				gid, at := port.GIDs[0].Address.As16(), Card{device.Name, port.Number}
 				ports = append(ports, hostPort{at, port.LID, topology.GUID(binary.BigEndian.Uint64(gid[8:]))})
 				rates[at] = port.RateGbps
 			}
 		}
 	}
-	slices.SortStableFunc(ports, func(a, b hostPort) int { return cmp.Compare(rates[b.card], rates[a.card]) })
+	slices.SortStableFunc(ports, func(a, b hostPort) int { return cmp.Compare(rates[b.Card], rates[a.Card]) })
 	return ports
 }
 
 // A place is where a host's port is in a subnet. It is zero for a host that was not found.
 type place struct {
-	card
+	Card
 	end, leaf topology.End
 }
 
@@ -58,7 +58,7 @@ func placesIn(s *topology.Subnet, ports [][]hostPort) []place {
 	known := map[hostPort]place{}
 	for _, node := range s.Nodes {
 		for _, port := range node.Ports {
-			if leaf := s.Node(port.Peer.Node); node.Kind == topology.Adapter && leaf != nil && leaf.Kind == topology.Switch {
+			if leaf := s.Node(port.Peer.Node); node.Kind == topology.Adapter && leaf.IsSwitch() {
 				end := topology.End{Node: node.GUID, Port: port.Number}
 				known[hostPort{lid: port.LID, guid: port.GUID}] = place{end: end, leaf: port.Peer}
 			}
@@ -68,7 +68,7 @@ func placesIn(s *topology.Subnet, ports [][]hostPort) []place {
 	for host, own := range ports {
 		for _, port := range own {
 			if at := known[hostPort{lid: port.lid, guid: port.guid}]; at.found() {
-				places[host] = place{port.card, at.end, at.leaf}
+				places[host] = place{port.Card, at.end, at.leaf}
 				break
 			}
 		}
@@ -126,9 +126,9 @@ func (r *Run) portsOn(rail *Rail, all [][]hostPort) [][]hostPort {
 	return lists.Map(lists.UpTo(len(all)), func(host int) []hostPort {
 		return lists.Filter(all[host], func(port hostPort) bool {
 			if rail.members != nil {
-				return rail.members[r.Hosts[host]] == Card{port.device, port.port}
+				return rail.members[r.Hosts[host]] == port.Card
 			}
-			return cmp.Or(s.Device, port.device) == port.device && cmp.Or(s.Port, port.port) == port.port
+			return cmp.Or(s.Device, port.Device) == port.Device && cmp.Or(s.Port, port.Port) == port.Port
 		})
 	})
 }
@@ -149,7 +149,7 @@ func (r *Run) findSubnet(ctx context.Context, rail *Rail, ports, all [][]hostPor
 		return discovery{}, errNoInfiniBand
 	}
 	s := r.specFor(rail)
-	found, _, err := r.readThrough(ctx, "", card{s.Device, s.Port}, ports, all)
+	found, _, err := r.readThrough(ctx, "", Card{s.Device, s.Port}, ports, all)
 	if err == nil {
 		return found, nil
 	}
@@ -158,7 +158,7 @@ func (r *Run) findSubnet(ctx context.Context, rail *Rail, ports, all [][]hostPor
 		if ports[host] == nil {
 			continue
 		}
-		found, walked, err := r.readThrough(ctx, r.Hosts[host], ports[host][0].card, ports, all)
+		found, walked, err := r.readThrough(ctx, r.Hosts[host], ports[host][0].Card, ports, all)
 		if err == nil {
 			return found, nil
 		}
@@ -169,7 +169,7 @@ func (r *Run) findSubnet(ctx context.Context, rail *Rail, ports, all [][]hostPor
 
 // readThrough reads the tables for all the hosts' ports, since other rails may be on the same subnet.
 func (r *Run) readThrough(
-	ctx context.Context, host string, at card, ports, all [][]hostPort,
+	ctx context.Context, host string, at Card, ports, all [][]hostPort,
 ) (found discovery, walked bool, err error) {
 	found.through = cmp.Or(host, "this machine")
 	r.announce("reading the subnet through %s", found.through)

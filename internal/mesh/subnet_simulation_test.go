@@ -125,9 +125,9 @@ func (c *cluster) run(t *testing.T, pattern Pattern) *Map {
 	var ports [][]hostPort
 	for i, host := range c.named {
 		port := c.Port(c.Hosts[host])
-		r.Hosts[i], ports = strconv.Itoa(host), append(ports, []hostPort{{card{"mlx5_0", 1}, port.LID, port.GUID}})
+		r.Hosts[i], ports = strconv.Itoa(host), append(ports, []hostPort{{Card{"mlx5_0", 1}, port.LID, port.GUID}})
 	}
-	r.openSubnet = func(_ context.Context, host string, _ card) (topology.Fabric, error) {
+	r.openSubnet = func(_ context.Context, host string, _ Card) (topology.Fabric, error) {
 		if host == "" {
 			return nil, errors.New("there is no InfiniBand port")
 		}
@@ -137,7 +137,7 @@ func (c *cluster) run(t *testing.T, pattern Pattern) *Map {
 		c.edit(r, ports)
 	}
 	synctest.Test(t, func(t *testing.T) {
-		r.layOut(t.Context(), []card{{}}, ports)
+		r.layOut(t.Context(), []Card{{}}, ports)
 		r.runAll(t.Context())
 	})
 	return &r.found

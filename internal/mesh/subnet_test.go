@@ -139,7 +139,7 @@ func TestCablesOutOfReachAreListed(t *testing.T) {
 
 func TestASubnetThatIsNotReadWholeDoesNotPass(t *testing.T) {
 	refuse := func(r *Run, _ [][]hostPort) {
-		r.openSubnet = func(context.Context, string, card) (topology.Fabric, error) { return nil, errors.New("no access") }
+		r.openSubnet = func(context.Context, string, Card) (topology.Fabric, error) { return nil, errors.New("no access") }
 	}
 	for said, spoil := range map[string]func(c *cluster){
 		"could not be read, so no cable was judged: no access": func(c *cluster) { c.edit = refuse },
@@ -166,7 +166,7 @@ func TestASubnetThatIsNotReadWholeDoesNotPass(t *testing.T) {
 func TestTheFirstHostThatCanReadsTheSubnet(t *testing.T) {
 	c, elsewhere := newCluster(3, 2, 2), fattree.New(1, 0, 1)
 	c.edit = func(r *Run, _ [][]hostPort) {
-		r.openSubnet = func(_ context.Context, host string, _ card) (topology.Fabric, error) {
+		r.openSubnet = func(_ context.Context, host string, _ Card) (topology.Fabric, error) {
 			switch host {
 			case "":
 				return elsewhere, nil
@@ -194,8 +194,9 @@ func TestTheMapIsInOrderOfLeafAndThePatternIsNot(t *testing.T) {
 	if got := m.Text(30); !strings.Contains(got, want) {
 		t.Errorf("got\n%s", got)
 	}
-	if !slices.Equal(m.GivenHosts(), []string{"2", "0", "3", "1"}) || len(m.Measurements()) != 4 {
-		t.Errorf("given as %q, with %v", m.GivenHosts(), m.Measurements())
+	entries := slices.Collect(m.Entries(m.Rails[0]))
+	if !slices.Equal(m.GivenHosts(), []string{"2", "0", "3", "1"}) || len(entries) != 4 {
+		t.Errorf("given as %q, with %v", m.GivenHosts(), entries)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/report"
+	"github.com/bandscope/bandscope/internal/stats"
 	"github.com/bandscope/bandscope/internal/text"
 	"github.com/bandscope/bandscope/internal/units"
 )
@@ -62,7 +63,7 @@ func (m *Map) observations() (lines []string) {
 	for _, r := range m.Rails {
 		if figures := r.sortedFigures(); len(figures) > 0 {
 			lines = append(lines, r.sentence("%s measured: from %s to %s, median %s.", units.Several(len(figures), "link"),
-				m.figure(figures[0]), m.figure(figures[len(figures)-1]), m.figure(middle(figures))))
+				m.figure(figures[0]), m.figure(figures[len(figures)-1]), m.figure(stats.Middle(figures))))
 		}
 		lines = slices.Concat(lines, m.widened(r), m.fastPorts(r), r.wiringNotes())
 		if r.Skipped > 0 {

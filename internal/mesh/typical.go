@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/bandscope/bandscope/internal/lists"
+	"github.com/bandscope/bandscope/internal/stats"
 )
 
 // A Class is the links that can be compared.
@@ -61,7 +62,7 @@ func (r *Rail) estimate(l Link) {
 	if t := &r.Typical[r.placeOf(class)]; t.Links == 0 && len(t.early) < mostEarly {
 		at, _ := slices.BinarySearch(t.early, figure)
 		t.early = slices.Insert(t.early, at, figure)
-		t.Figure = middle(t.early)
+		t.Figure = stats.Middle(t.early)
 	}
 }
 
@@ -124,7 +125,7 @@ func (all readings) leader() int {
 		}
 	}
 	for key, merits := range ways {
-		if host, merit := key[0], middle(merits)+middle(hosts[key[0]]); merit > lead || merit == lead && host < leader {
+		if host, merit := key[0], stats.Middle(merits)+stats.Middle(hosts[key[0]]); merit > lead || merit == lead && host < leader {
 			leader, lead = host, merit
 		}
 	}
@@ -141,9 +142,9 @@ func (all readings) without(host int) readings {
 
 // typicalAmong sets the outliers aside, since many of them would drag the median down and widen the scatter.
 func (m *Map) typicalAmong(class Class, all readings) Typical {
-	sound := all.above(middle(all.merits()) - m.margin())
+	sound := all.above(stats.Middle(all.merits()) - m.margin())
 	merits := sound.merits()
-	t := Typical{Class: class, Figure: m.figureOf(middle(merits)), Scatter: scatter(merits), Links: len(sound)}
+	t := Typical{Class: class, Figure: m.figureOf(stats.Middle(merits)), Scatter: scatter(merits), Links: len(sound)}
 	central := sound[len(sound)/4 : len(sound)-len(sound)/4]
 	count := min(len(central), mostReferences)
 	for i := range count {
@@ -152,9 +153,6 @@ func (m *Map) typicalAmong(class Class, all readings) Typical {
 	return t
 }
 
-// middle is the median of values that are in order.
-func middle(values []float64) float64 { return (values[(len(values)-1)/2] + values[len(values)/2]) / 2 }
-
 // scatter is the standard deviation within some groups, each in order. It goes by the mean distance from a group's
 // middle without the largest fifth, so that a few stalls do not move it.
 func scatter(groups ...[]float64) float64 {
@@ -162,7 +160,7 @@ func scatter(groups ...[]float64) float64 {
 	const deviationsPerDistance = 1.79
 	var distances []float64
 	for _, values := range groups {
-		centre := middle(values)
+		centre := stats.Middle(values)
 		for i, value := range values {
 			// The middle one of an odd number is no distance from itself.
 			if 2*i+1 != len(values) {
@@ -260,7 +258,7 @@ func (r *Run) fillIn(ctx context.Context, rail *Rail) (did bool) {
 	if r.Pattern == AllPairs || len(living) > fewHosts || !m.uneven(rail) {
 		return false
 	}
-	for step := 0; step < AllPairs.steps(len(living)) && ctx.Err() == nil; step++ {
+	for step := 0; step < AllPairs.Steps(len(living)) && ctx.Err() == nil; step++ {
 		r.announce("testing the other pairs, since the links differ")
 		links := among(living, AllPairs.step(len(living), step))
 		r.unshared(ctx, rail, slices.DeleteFunc(links, func(l Link) bool { return rail.at(l).tested() }))

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/report"
@@ -109,7 +108,7 @@ func (m *Map) Judge() Judgement {
 		return Judgement{Verdict: model.VerdictFailed, Brief: "not finished"}
 	}
 	missed, unjudged := m.Missed(), m.Unjudged()
-	faults := report.Join(", ", when(len(m.Blames) > 0, units.Several(len(m.blamesBySubject()), "fault")),
+	faults := report.Join(", ", when(len(m.Blames) > 0, units.Several(len(m.FaultBlames()), "fault")),
 		when(missed > 0, units.Several(missed, "link")+" past a threshold"))
 	unread, _ := m.subnetDoubts()
 	doubts := cmp.Or(when(m.Busy != nil, units.Several(len(m.Busy), "busy host")),
@@ -179,6 +178,5 @@ func (links LinkCount) told(subject string) []string {
 
 func someOf(names []string) string {
 	const mostNamed = 8
-	return strings.Join(names[:min(len(names), mostNamed)], ", ") +
-		when(len(names) > mostNamed, fmt.Sprintf(" and %d more", len(names)-mostNamed))
+	return report.FirstFew(names, mostNamed)
 }

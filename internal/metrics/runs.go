@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/bandscope/bandscope/engine/model"
+	"github.com/bandscope/bandscope/internal/engine/spec"
 	"github.com/bandscope/bandscope/internal/plan"
 	"github.com/bandscope/bandscope/internal/suite"
 )
@@ -91,8 +92,8 @@ func (s *Set) takeLatency(at source, times *model.Latency) {
 func seconds(nanoseconds float64) float64 { return nanoseconds / float64(time.Second) }
 
 func cardName(device string, port int) string {
-	if device == "" || port == 0 {
-		return device
+	if device == "" {
+		return ""
 	}
-	return fmt.Sprintf("%s/%d", device, port)
+	return spec.CardName(device, port)
 }

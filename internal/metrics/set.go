@@ -90,7 +90,7 @@ func (s *Set) text(common prometheus.Labels) ([]byte, error) {
 			vectors[g] = prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: g.name, Help: g.help, ConstLabels: common}, g.labels)
 			registry.MustRegister(vectors[g])
 		}
-		vectors[g].WithLabelValues(strings.Split(key.labels, labelEnd)[:len(g.labels)]...).Set(median(values))
+		vectors[g].WithLabelValues(strings.Split(key.labels, labelEnd)[:len(g.labels)]...).Set(stats.MiddleOf(values))
 	}
 	families, err := registry.Gather()
 	var text bytes.Buffer
@@ -99,13 +99,6 @@ func (s *Set) text(common prometheus.Labels) ([]byte, error) {
 		_, err = expfmt.MetricFamilyToText(&text, families[i])
 	}
 	return text.Bytes(), err
-}
-
-func median(values []float64) float64 {
-	if len(values) == 1 {
-		return values[0]
-	}
-	return stats.MedianOf(values).Value
 }
 
 // dropEmptyLabels changes nothing for Prometheus, and spares a person who reads the file.

@@ -30,12 +30,44 @@ func Join(separator string, parts ...string) string {
 	return strings.Join(lists.NonZero(parts), separator)
 }
 
+// FirstFew lists at most some names, and counts the rest.
+func FirstFew(names []string, few int) string {
+	return strings.Join(names[:min(few, len(names))], ", ") + Known(" and %d more", max(0, len(names)-few))
+}
+
+// Enumerate lists the parts that are not empty, with a conjunction before the last, as in "a, b or c".
+func Enumerate(conjunction string, parts ...string) string {
+	parts = lists.NonZero(parts)
+	last := max(0, len(parts)-1)
+	return Join(" "+conjunction+" ", strings.Join(parts[:last], ", "), cmp.Or(parts[last:]...))
+}
+
+// Wrap makes a sentence printable and breaks it into lines of some width. A label begins the first, and an indent
+// the others. It breaks only at spaces, so that names, flags and commands can be copied whole.
+func Wrap(label, indent, sentence string, width int) []string {
+	lines := []string{label}
+	for i, word := range strings.Fields(text.Printable(sentence)) {
+		switch last := len(lines) - 1; {
+		case i == 0:
+			lines[last] += word
+		case ansi.StringWidth(lines[last])+ansi.StringWidth(word) < width:
+			lines[last] += " " + word
+		default:
+			lines = append(lines, indent+word)
+		}
+	}
+	return lines
+}
+
 // Difference is an option or a fact that two sides do not share.
 type Difference struct {
 	Name string `json:"name"`
 	A    string `json:"a"`
 	B    string `json:"b"`
 }
+
+// Words are such as "qps 1 → 4".
+func (d Difference) Words() string { return d.Name + " " + d.A + " → " + d.B }
 
 // OptionChange is such as "qps 1→4".
 func OptionChange(name, from, to string) string {
@@ -50,6 +82,9 @@ func OptionChange(name, from, to string) string {
 func Warn(format string, arguments ...any) {
 	fmt.Fprintln(os.Stderr, "bandscope: "+text.Printable(fmt.Sprintf(format, arguments...)))
 }
+
+// WarnOf is Warn for an error that the work goes on after.
+func WarnOf(err error) { Warn("%v", err) }
 
 // JSON writes a value on one line.
 func JSON(w io.Writer, value any) error {

@@ -123,6 +123,16 @@ func MedianOf(values []float64) Median {
 	for 2*(inward+1) < count && covers(inward+1) >= Confidence {
 		inward++
 	}
-	return Median{(sorted[(count-1)/2] + sorted[count/2]) / 2, sorted[inward],
-		sorted[count-1-inward], covers(inward), count}
+	return Median{Middle(sorted), sorted[inward], sorted[count-1-inward], covers(inward), count}
 }
+
+// Middle is the median of values that are in order, or zero for none.
+func Middle[F float32 | float64](sorted []F) float64 {
+	if len(sorted) == 0 {
+		return 0
+	}
+	return (float64(sorted[(len(sorted)-1)/2]) + float64(sorted[len(sorted)/2])) / 2
+}
+
+// MiddleOf is Middle of values in any order.
+func MiddleOf(values []float64) float64 { return Middle(slices.Sorted(slices.Values(values))) }

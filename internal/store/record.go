@@ -94,6 +94,11 @@ type Group struct {
 // NewGroup returns a group of plain runs.
 func NewGroup() Group { return Group{Kind: Run, ID: "g" + strings.ToLower(rand.Text()[:8])} }
 
+// NewID returns an id for a record that started at some time.
+func NewID(started time.Time) string {
+	return started.UTC().Format(idTime) + "-" + strings.ToLower(rand.Text()[:6])
+}
+
 // Join puts the record in a group.
 func (h *Header) Join(group Group) {
 	h.Kind = cmp.Or(group.Kind, Run)

@@ -20,7 +20,7 @@ func placeOf(s *topology.Subnet, end topology.End) place {
 	found := place{GUID: end.Node, Port: end.Port, LID: s.LID(end)}
 	if node := s.Node(end.Node); node != nil {
 		found.Description = node.Description
-		if port := node.Port(end.Port); port != nil && !isSwitch(node) {
+		if port := node.Port(end.Port); port != nil && !node.IsSwitch() {
 			found.PortGUID = port.GUID
 		}
 	}
@@ -93,20 +93,9 @@ func (v Survey) Document() any {
 				d.Routers = append(d.Routers, placeOf(s, end))
 			}
 		}
-		for _, link := range linksFrom(s, node) {
+		for _, link := range s.LinksFrom(node) {
 			d.Links = append(d.Links, cableOf(s, link))
 		}
 	}
 	return d
-}
-
-// linksFrom has the cables whose lower end is at a node.
-func linksFrom(s *topology.Subnet, node *topology.Node) (links []topology.Link) {
-	for _, port := range node.Ports {
-		end := topology.End{Node: node.GUID, Port: port.Number}
-		if link, found := s.LinkAt(end); found && link.A == end {
-			links = append(links, link)
-		}
-	}
-	return links
 }

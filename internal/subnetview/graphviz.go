@@ -22,13 +22,13 @@ func (v Survey) Graphviz(w io.Writer) error {
 	nodes := topology.ByName(s.Nodes)
 	for _, node := range nodes {
 		shape := "ellipse"
-		if isSwitch(node) {
+		if node.IsSwitch() {
 			shape = "box"
 		}
 		fmt.Fprintf(out, "\t\"%s\" [label=\"%s\", shape=%s]\n", node.GUID, inLabel.Replace(node.Name()), shape)
 	}
 	for _, node := range nodes {
-		for _, link := range linksFrom(s, node) {
+		for _, link := range s.LinksFrom(node) {
 			rate := inLabel.Replace(s.RateOf(link).String())
 			look := fmt.Sprintf(`tooltip="%s"`, rate)
 			if amiss[link.A] || amiss[link.B] {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/bandscope/bandscope/internal/doctor"
+	"github.com/bandscope/bandscope/internal/engine/spec"
 	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/text"
 	"github.com/bandscope/bandscope/internal/topology"
@@ -69,8 +70,8 @@ func (w *Watch) Take(readings map[topology.End]topology.Counters, top int) Ranki
 		port.Errors = w.errors[end]
 		ports = append(ports, port)
 	}
-	ranking.Busiest = w.first(ports, top, func(p RankedPort) float64 { return orZero(p.SentBits) })
-	ranking.Congested = w.first(ports, top, func(p RankedPort) float64 { return orZero(p.Waits) })
+	ranking.Busiest = w.first(ports, top, func(p RankedPort) float64 { return spec.Value(p.SentBits) })
+	ranking.Congested = w.first(ports, top, func(p RankedPort) float64 { return spec.Value(p.Waits) })
 	ranking.Faulty = w.first(ports, top, func(p RankedPort) (total float64) {
 		for _, count := range p.Errors {
 			total += float64(count)
@@ -103,8 +104,6 @@ func (w *Watch) advance(end topology.End, reading topology.Counters) (traffic to
 	return traffic
 }
 
-func orZero(rate *float64) float64 { return *cmp.Or(rate, new(float64)) }
-
 func (w *Watch) first(ports []RankedPort, top int, measure func(RankedPort) float64) []RankedPort {
 	ranked := append([]RankedPort{}, lists.Filter(ports, func(port RankedPort) bool { return measure(port) > 0 })...)
 	slices.SortStableFunc(ranked, func(a, b RankedPort) int { return cmp.Compare(measure(b), measure(a)) })
@@ -114,7 +113,7 @@ func (w *Watch) first(ports []RankedPort, top int, measure func(RankedPort) floa
 		if own := w.Subnet.Port(port.end); own != nil {
 			port.place, port.To = placeOf(w.Subnet, port.end), placeOf(w.Subnet, own.Peer)
 			if own.Gbps() > 0 {
-				port.Share = orZero(port.SentBits) / 1e9 / own.Gbps()
+				port.Share = spec.Value(port.SentBits) / 1e9 / own.Gbps()
 			}
 		}
 	}
@@ -152,7 +151,5 @@ func (w *Watch) Lines(r Ranking) []string {
 		return units.Brief(*p.Waits) + " waits/s"
 	})
 	section("most errors since the start", r.Faulty, 0, func(p RankedPort) string { return doctor.WordGrowth(p.Errors) })
-	var lines strings.Builder
-	_ = l.Print(&lines) // A Builder takes any write.
-	return strings.Split(strings.TrimSuffix(lines.String(), "\n"), "\n")
+	return strings.Split(strings.TrimSuffix(l.String(), "\n"), "\n")
 }

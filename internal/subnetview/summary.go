@@ -69,7 +69,7 @@ func (v Survey) Print(w io.Writer, tree bool) error {
 
 // levels has the switches by name, from the leaves up.
 func levels(s *topology.Subnet) (switches [][]*topology.Node) {
-	for _, node := range topology.ByName(lists.Filter(s.Nodes, isSwitch)) {
+	for _, node := range topology.ByName(lists.Filter(s.Nodes, (*topology.Node).IsSwitch)) {
 		for len(switches) < max(node.Level, 1) {
 			switches = append(switches, nil)
 		}
@@ -78,8 +78,6 @@ func levels(s *topology.Subnet) (switches [][]*topology.Node) {
 	}
 	return switches
 }
-
-func isSwitch(node *topology.Node) bool { return node != nil && node.Kind == topology.Switch }
 
 func wordLevels(s *topology.Subnet) string {
 	counts := lists.Map(levels(s), func(level []*topology.Node) string { return fmt.Sprint(len(level)) })

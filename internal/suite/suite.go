@@ -126,7 +126,7 @@ func (s *Suite) add(name string, line int, lengths []int, at func(int) Case) err
 		count = min(count*length, mostCases+1)
 	}
 	if s.Len()+count > mostCases {
-		return faultAt(line, "with this set the suite is past the limit of %d cases", mostCases)
+		return tomlfile.FaultAt(line, "with this set the suite is past the limit of %d cases", mostCases)
 	}
 	s.sets = append(s.sets, set{name, s.Len(), count, at})
 	return nil
@@ -176,10 +176,6 @@ var Builtin = []string{"quick", "acceptance"}
 
 //go:embed builtin
 var builtin embed.FS
-
-func faultAt(line int, format string, arguments ...any) error {
-	return tomlfile.FaultAt(line, format, arguments...)
-}
 
 // Load reads a file, or else a built-in suite. Overrides are options for every case.
 func Load(name string, overrides plan.Settings) (*Suite, error) {

@@ -39,7 +39,7 @@ func (s *Suite) readTOML(text string) error {
 		case kind == "set" && len(t.Path) == 2:
 			sets = append(sets, t)
 		default:
-			return faultAt(t.Line, "[%.64s] is no table of a suite, which has one [defaults], and [set.NAME] for each set", strings.Join(t.Path, "."))
+			return tomlfile.FaultAt(t.Line, "[%.64s] is no table of a suite, which has one [defaults], and [set.NAME] for each set", strings.Join(t.Path, "."))
 		}
 	}
 	if sets == nil {
@@ -76,11 +76,11 @@ func checkFormat(top tomlfile.Table) error {
 		number, err := strconv.Atoi(strings.Join(p.Values, ","))
 		switch {
 		case p.Key != "format":
-			return faultAt(p.Line, "only format goes above the tables; %.64q belongs in [defaults] or in [set.NAME]", p.Key)
+			return tomlfile.FaultAt(p.Line, "only format goes above the tables; %.64q belongs in [defaults] or in [set.NAME]", p.Key)
 		case err != nil || number < 1:
-			return faultAt(p.Line, "format is a whole number, as in format = %d", format)
+			return tomlfile.FaultAt(p.Line, "format is a whole number, as in format = %d", format)
 		case number > format:
-			return faultAt(p.Line, "it has format %d, from a later bandscope", number)
+			return tomlfile.FaultAt(p.Line, "it has format %d, from a later bandscope", number)
 		}
 	}
 	return nil
@@ -110,7 +110,7 @@ func (g grid) with(t tomlfile.Table) (grid, error) {
 	}
 	for _, p := range t.Pairs {
 		if err := g.take(p); err != nil {
-			return g, faultAt(p.Line, "%w", err)
+			return g, tomlfile.FaultAt(p.Line, "%w", err)
 		}
 	}
 	return g, nil
@@ -151,7 +151,7 @@ func (g *grid) takeOptional(values []string) (err error) {
 
 func (s *Suite) addGrid(t tomlfile.Table, g grid) error {
 	if g.Base.Test == "" {
-		return faultAt(t.Line, "this set has no test, which is %s", plan.Option("test").Accepts())
+		return tomlfile.FaultAt(t.Line, "this set has no test, which is %s", plan.Option("test").Accepts())
 	}
 	lengths := lists.Map(g.Axes, func(axis plan.Axis) int { return len(axis.Values) })
 	telling := lists.Map(g.Axes, func(axis plan.Axis) string { return axis.Option.Name })
@@ -172,7 +172,7 @@ func (s *Suite) checkUse(pairs []tomlfile.Pair, where string, grids ...grid) err
 			}
 		}
 		if reason != "" {
-			return faultAt(p.Line, "%s applies to no case of %s: %s", p.Key, where, reason)
+			return tomlfile.FaultAt(p.Line, "%s applies to no case of %s: %s", p.Key, where, reason)
 		}
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/plan"
+	"github.com/bandscope/bandscope/internal/tomlfile"
 )
 
 // An ubertestSet has the values of each key that a set gives.
@@ -194,7 +195,7 @@ func findKey(name token) (key, error) {
 		return keys[at], nil
 	}
 	names := lists.Map(keys, func(k key) string { return k.name })
-	return key{}, faultAt(name.line, "%.64q is no key; the keys are %s", name.text, strings.Join(names, ", "))
+	return key{}, tomlfile.FaultAt(name.line, "%.64q is no key; the keys are %s", name.text, strings.Join(names, ", "))
 }
 
 func (k key) spell(value string) string { return k.prefix + strings.ToUpper(value) }
@@ -208,5 +209,5 @@ func (k key) read(word token) (string, error) {
 		return value, nil
 	}
 	choices := lists.Map(k.values, k.spell)
-	return "", faultAt(word.line, "%.64q is no value of %s, which takes %s", word.text, k.name, strings.Join(choices, ", "))
+	return "", tomlfile.FaultAt(word.line, "%.64q is no value of %s, which takes %s", word.text, k.name, strings.Join(choices, ", "))
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/plan"
+	"github.com/bandscope/bandscope/internal/tomlfile"
 )
 
 // A token is a word, one of the marks {}[]: or the end of the file.
@@ -44,7 +45,7 @@ func tokenize(text string) (tokens []token, err error) {
 		case rest[0] == '"':
 			var closed bool
 			if next.text, text, closed = strings.Cut(rest[1:], `"`); !closed {
-				return nil, faultAt(line, "this quote is never closed")
+				return nil, tomlfile.FaultAt(line, "this quote is never closed")
 			}
 			line += strings.Count(next.text, "\n")
 		default:
@@ -89,7 +90,7 @@ func (s *Suite) readUbertest(text string) error {
 		case next.isComment():
 			_, err = p.values(next)
 		default:
-			err = faultAt(next.line, "a set begins with {, and here is %v", next)
+			err = tomlfile.FaultAt(next.line, "a set begins with {, and here is %v", next)
 		}
 	}
 	return err
@@ -99,7 +100,7 @@ func (p *parser) set(line int) error {
 	given := ubertestSet{}
 	for name := p.next(); name.mark != '}'; name = p.next() {
 		if name.mark != word {
-			return faultAt(name.line, "the set from line %d needs a key or its }, and here is %v", line, name)
+			return tomlfile.FaultAt(name.line, "the set from line %d needs a key or its }, and here is %v", line, name)
 		}
 		words, err := p.values(name)
 		if err == nil && !name.isComment() {
@@ -110,7 +111,7 @@ func (p *parser) set(line int) error {
 		}
 	}
 	if given["prov_name"] == nil && p.overrides["transport"] == "" {
-		return faultAt(line, "this set has no prov_name; add one, or give --provider")
+		return tomlfile.FaultAt(line, "this set has no prov_name; add one, or give --provider")
 	}
 	axes := given.axes()
 	lengths := lists.Map(axes, func(a axis) int { return len(a.values) })
@@ -121,21 +122,21 @@ func (p *parser) set(line int) error {
 func (p *parser) values(name token) (words []token, err error) {
 	switch colon := p.next(); {
 	case colon.mark != ':' && name.isComment():
-		return nil, faultAt(name.line, `a comment is written #: "text"`)
+		return nil, tomlfile.FaultAt(name.line, `a comment is written #: "text"`)
 	case colon.mark != ':':
-		return nil, faultAt(name.line, "%v needs a colon after it", name)
+		return nil, tomlfile.FaultAt(name.line, "%v needs a colon after it", name)
 	}
 	next := p.next()
 	if next.mark == word {
 		return []token{next}, nil
 	} else if next.mark != '[' {
-		return nil, faultAt(next.line, "%v needs a value, and here is %v", name, next)
+		return nil, tomlfile.FaultAt(next.line, "%v needs a value, and here is %v", name, next)
 	}
 	for next = p.next(); next.mark == word; next = p.next() {
 		words = append(words, next)
 	}
 	if next.mark != ']' {
-		return nil, faultAt(next.line, "the list from line %d needs its ], and here is %v", name.line, next)
+		return nil, tomlfile.FaultAt(next.line, "the list from line %d needs its ], and here is %v", name.line, next)
 	}
 	return words, nil
 }
@@ -146,17 +147,17 @@ func (p *parser) pair(given ubertestSet, name token, words []token) error {
 		return err
 	}
 	if _, twice := given[k.name]; twice {
-		return faultAt(name.line, "%s is given twice in this set", k.name)
+		return tomlfile.FaultAt(name.line, "%s is given twice in this set", k.name)
 	}
 	if k.single && len(words) > 1 {
-		return faultAt(name.line, "%s takes one value", k.name)
+		return tomlfile.FaultAt(name.line, "%s takes one value", k.name)
 	}
 	var values []string
 	for _, w := range words {
 		value, err := k.read(w)
 		if k.name == "prov_name" {
 			if err = plan.Option("transport").Set(&model.Spec{}, "ofi:"+value); err != nil {
-				err = faultAt(w.line, "prov_name: %w", err)
+				err = tomlfile.FaultAt(w.line, "prov_name: %w", err)
 			}
 		}
 		if err != nil {

@@ -53,3 +53,10 @@ func (l *Listing) Print(w io.Writer) error {
 	}
 	return table.Flush()
 }
+
+// String is what Print writes.
+func (l *Listing) String() string {
+	var aligned strings.Builder
+	_ = l.Print(&aligned) // A Builder takes any write.
+	return aligned.String()
+}

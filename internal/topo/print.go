@@ -98,21 +98,8 @@ func (m *Map) conclusions() []string {
 	return append(sentences, m.Omissions()...)
 }
 
-// wrapped breaks at spaces only, so that flags and commands can be copied whole.
-func wrapped(sentences []string) (lines []string) {
-	for _, sentence := range sentences {
-		for i, word := range strings.Fields(text.Printable(sentence)) {
-			switch last := len(lines) - 1; {
-			case i == 0:
-				lines = append(lines, word)
-			case ansi.StringWidth(lines[last]+word) < pageWidth:
-				lines[last] += " " + word
-			default:
-				lines = append(lines, "  "+word)
-			}
-		}
-	}
-	return lines
+func wrapped(sentences []string) []string {
+	return lists.FlatMap(sentences, func(sentence string) []string { return report.Wrap("", "  ", sentence, pageWidth) })
 }
 
 func aligned(rows [][]string, gap int) []string {

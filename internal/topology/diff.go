@@ -1,6 +1,10 @@
 package topology
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/bandscope/bandscope/internal/lists"
+)
 
 // ChangeKind says what became of a cable.
 type ChangeKind string
@@ -41,7 +45,7 @@ type side struct {
 }
 
 func sideOf(s *Subnet) side {
-	found := side{s, map[End]Link{}, (&Subnet{Nodes: ByName(s.Nodes), byGUID: s.byGUID}).Links()}
+	found := side{s, map[End]Link{}, lists.FlatMap(ByName(s.Nodes), s.LinksFrom)}
 	for _, link := range found.links {
 		found.cables[s.socket(link.A)], found.cables[s.socket(link.B)] = link, Link{link.B, link.A}
 	}

@@ -81,15 +81,9 @@ func (s *Subnet) FindExactly(text string) []End {
 
 func (s *Subnet) hasLID(text string, base int) func(*Node, End) bool {
 	lid, err := strconv.ParseUint(text, base, 16)
-	return func(node *Node, end End) bool {
-		if err != nil {
-			return false
-		}
-		first, count := s.LID(end), 1
-		if port := node.Port(end.Port); port != nil {
-			count <<= port.LMC & 7
-		}
-		return first != 0 && first <= int(lid) && int(lid) < first+count
+	return func(_ *Node, end End) bool {
+		first, count := s.LIDs(end)
+		return err == nil && first != 0 && first <= int(lid) && int(lid) < first+count
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/text"
 )
 
@@ -169,7 +170,7 @@ func (s *Subnet) Index() {
 	}
 	for ; len(front) > 0; front = front[1:] {
 		for _, port := range front[0].Ports {
-			if next := s.byGUID[port.Peer.Node]; next != nil && next.Kind == Switch && next.Level == 0 {
+			if next := s.byGUID[port.Peer.Node]; next.IsSwitch() && next.Level == 0 {
 				next.Level, front = front[0].Level+1, append(front, next)
 			}
 		}
@@ -200,13 +201,24 @@ func (n *Node) Port(number int) *Port {
 
 // LID is that by which an end is addressed, or zero.
 func (s *Subnet) LID(end End) int {
-	if node := s.Node(end.Node); node != nil && node.Kind == Switch {
+	if node := s.Node(end.Node); node.IsSwitch() {
 		return node.LID
 	} else if port := node.Port(end.Port); port != nil {
 		return port.LID
 	}
 	return 0
 }
+
+// LIDs are the first of those that an end answers to, or zero, and how many there are.
+func (s *Subnet) LIDs(end End) (first, count int) {
+	if port := s.Port(end); port != nil {
+		return s.LID(end), 1 << (port.LMC & 7)
+	}
+	return s.LID(end), 1
+}
+
+// IsSwitch is false of a nil node.
+func (n *Node) IsSwitch() bool { return n != nil && n.Kind == Switch }
 
 // IsInSwitch holds for the adapter that a switch has inside it for collectives, which is no host.
 func (n *Node) IsInSwitch() bool { return strings.Contains(n.Description, "Aggregation Node") }
@@ -258,13 +270,14 @@ func (s *Subnet) LinkAt(end End) (Link, bool) {
 }
 
 // Links has each cable once.
-func (s *Subnet) Links() (links []Link) {
-	for _, node := range s.Nodes {
-		for _, port := range node.Ports {
-			end := End{node.GUID, port.Number}
-			if link, found := s.LinkAt(end); found && link.A == end {
-				links = append(links, link)
-			}
+func (s *Subnet) Links() []Link { return lists.FlatMap(s.Nodes, s.LinksFrom) }
+
+// LinksFrom has the cables whose end A is at a node.
+func (s *Subnet) LinksFrom(node *Node) (links []Link) {
+	for _, port := range node.Ports {
+		end := End{node.GUID, port.Number}
+		if link, found := s.LinkAt(end); found && link.A == end {
+			links = append(links, link)
 		}
 	}
 	return links

@@ -111,7 +111,7 @@ func (c *Comparison) compareFigures(worse, better entries) {
 			continue
 		}
 		band := bandOf(lists.Map(shifts, func(s Shift) float64 { return math.Log(s.Performance) }), m.floor())
-		median := func(of func(Shift) float64) float64 { return stats.MedianOf(lists.Map(shifts, of)).Value }
+		median := func(of func(Shift) float64) float64 { return stats.MiddleOf(lists.Map(shifts, of)) }
 		typical := m.shift(place{}, median(func(s Shift) float64 { return s.A }), median(func(s Shift) float64 { return s.B }))
 		typical.Everywhere = band.everywhere
 		c.Typical = append(c.Typical, typical)
@@ -152,7 +152,7 @@ func bandOf(changes []float64, floor float64) (b band) {
 	} else {
 		margin = max(margin, scatters*scatterOf(changes))
 	}
-	centre, tenth := (changes[(count-1)/2]+changes[count/2])/2, count/10
+	centre, tenth := stats.Middle(changes), count/10
 	b.everywhere = count > 1 &&
 		(centre < -floor && changes[count-1-tenth] < -floor/2 || centre > floor && changes[tenth] > floor/2)
 	if !b.everywhere {

@@ -1,10 +1,11 @@
 package drift
 
 import (
-	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/bandscope/bandscope/internal/accept"
+	"github.com/bandscope/bandscope/internal/engine/spec"
 	"github.com/bandscope/bandscope/internal/lists"
 )
 
@@ -57,7 +58,7 @@ func pairHosts(ofA, ofB []accept.Host) (pairs []hostPair) {
 // pairCards goes by device and port, so that a card that was replaced is held against the one before it.
 func (h *hostPair) pairCards() {
 	at := func(card accept.Card) *cardPair {
-		name := cardName(card)
+		name := strings.TrimSuffix(spec.CardName(card.Device, card.Port), "/1")
 		i := slices.IndexFunc(h.cards, func(pair cardPair) bool { return pair.Card == name })
 		if i < 0 {
 			i, h.cards = len(h.cards), append(h.cards, cardPair{place: place{h.name, name}})
@@ -70,11 +71,4 @@ func (h *hostPair) pairCards() {
 	for i := 0; h.b != nil && i < len(h.b.Cards); i++ {
 		at(h.b.Cards[i]).b = &h.b.Cards[i]
 	}
-}
-
-func cardName(card accept.Card) string {
-	if card.Port > 1 {
-		return fmt.Sprintf("%s/%d", card.Device, card.Port)
-	}
-	return card.Device
 }

@@ -36,7 +36,7 @@ func (c *Comparison) Write(w io.Writer) error {
 	row("Came", c.Came)
 	row("Changed", c.changeLines()...)
 	row("Typical", lists.Map(lists.Filter(c.Typical, func(s Shift) bool { return !s.Everywhere }), Shift.words)...)
-	row("Options", cmp.Or(differenceWords(c.Options...), "the same"))
+	row("Options", cmp.Or(joined(lists.Map(c.Options, report.Difference.Words)), "the same"))
 	row("Notes", c.Notes...)
 	if c.Gate != nil {
 		row("Gate", c.Gate.Reason)
@@ -49,10 +49,6 @@ func (s Side) words() string {
 	return s.Name + ": " + report.Join(", ", s.Started.Local().Format(time.DateTime), string(s.Verdict), s.Brief)
 }
 
-func differenceWords(differences ...report.Difference) string {
-	return joined(lists.Map(differences, func(d report.Difference) string { return d.Name + " " + d.A + " → " + d.B }))
-}
-
 const indent = "  "
 
 // everywhereLines set the changes that all cards share beside the figures that moved on all.
@@ -63,7 +59,7 @@ func (c *Comparison) everywhereLines(direction string) []string {
 	}
 	lines := append([]string{"everywhere"}, lists.Map(moved, func(s Shift) string { return indent + s.words() })...)
 	for _, change := range lists.Filter(c.Changes, func(change Change) bool { return change.Everywhere }) {
-		lines = append(lines, indent+"changed: "+differenceWords(change.Difference))
+		lines = append(lines, indent+"changed: "+change.Words())
 	}
 	return lines
 }
@@ -91,7 +87,7 @@ func (c *Comparison) entryLines(all []Entry, verb string) (lines []string) {
 			lines = append(lines, indent+figure.words())
 		}
 		for _, change := range first.Changes {
-			lines = append(lines, indent+"changed: "+differenceWords(change))
+			lines = append(lines, indent+"changed: "+change.Words())
 		}
 	}
 	return append(lines, report.Known("and %d more, which --json lists", max(0, len(blocks)-mostEntries)))
@@ -129,7 +125,7 @@ func (c *Comparison) changeLines() (lines []string) {
 	})
 	for _, ofFact := range lists.GroupBy(others, func(change Change) string { return change.Name }) {
 		if len(ofFact) <= mostValues {
-			lines = append(lines, lists.Map(ofFact, Change.words)...)
+			lines = append(lines, lists.Map(ofFact, Change.line)...)
 			continue
 		}
 		whole := changeOf(ofFact[0].Difference, lists.FlatMap(ofFact, func(c Change) []place { return c.places }))
@@ -149,9 +145,9 @@ func (c Change) counted() string {
 	return units.Several(c.Count, "card")
 }
 
-func (c Change) words() string {
+func (c Change) line() string {
 	if c.Everywhere {
-		return differenceWords(c.Difference) + " on all " + c.counted()
+		return c.Words() + " on all " + c.counted()
 	}
-	return differenceWords(c.Difference) + " on " + placesWords(c.places)
+	return c.Words() + " on " + placesWords(c.places)
 }

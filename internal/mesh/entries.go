@@ -5,16 +5,17 @@ import "iter"
 // An Entry is a link's line in a report.
 type Entry struct {
 	Link
-	// Figure and Share are those of Reading.
+	// Figure and Share are those of Reading. The figure of a Starved link says nothing of the fabric.
 	Figure, Share float64
 	Grade         Grade
 	// Missed means that it did not meet a threshold of the Spec.
 	Missed bool
-	// Failure says why it has no figure.
+	// Failure says why it has no figure: its test failed, or one of its hosts was gone.
 	Failure string
 }
 
-// Entries are a rail's Measurements with their grades, one at a time since there may be millions.
+// Entries are a rail's links that were tested, and those that a gone or failing host kept from it. They come one at
+// a time, since there may be millions.
 func (m *Map) Entries(r *Rail) iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
 		for l := range r.links {
@@ -22,7 +23,7 @@ func (m *Map) Entries(r *Rail) iter.Seq[Entry] {
 				return
 			}
 		}
-		for step := range m.Pattern.steps(len(m.Hosts)) {
+		for step := range m.Pattern.Steps(len(m.Hosts)) {
 			for _, l := range m.asGiven(m.Pattern.step(len(m.Hosts), step)) {
 				if !r.at(l).tested() && (m.lost(l) || r.Skipped > 0) && !yield(m.entry(r, l)) {
 					return
@@ -33,15 +34,21 @@ func (m *Map) Entries(r *Rail) iter.Seq[Entry] {
 }
 
 func (m *Map) entry(r *Rail, l Link) Entry {
-	entry := Entry{Link: l, Grade: m.Grade(r, l), Missed: r.at(l).missed}
-	if entry.Figure, entry.Share = m.Reading(r, l); entry.Figure == 0 {
-		entry.Failure = m.measurement(r, l).Failure
+	cell := r.at(l)
+	entry := Entry{Link: l, Grade: m.Grade(r, l), Missed: cell.missed}
+	switch entry.Figure, entry.Share = m.Reading(r, l); {
+	case cell.figure > 0, cell.isStarved():
+	case cell.cause > 0:
+		entry.Failure = m.Causes[cell.cause-1]
+	case m.Gone[l.From] != "":
+		entry.Failure = m.Hosts[l.From] + " is gone: " + m.Gone[l.From]
+	case m.Gone[l.To] != "":
+		entry.Failure = m.Hosts[l.To] + " is gone: " + m.Gone[l.To]
+	default:
+		entry.Failure = "it was left out, since one end kept failing"
 	}
 	return entry
 }
-
-// FaultBlames has the blames behind each of Faults, in their order.
-func (m *Map) FaultBlames() [][]Blame { return m.blamesBySubject() }
 
 // Advice says where to look for what is blamed.
 func (b Blame) Advice() string {
