@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"maps"
 	"slices"
 
@@ -45,7 +44,7 @@ func newAccept(shared *globals) *cobra.Command {
 			if err = cmp.Or(err, options.reports.check(shared, options.hosts.file, options.file)); err != nil {
 				return err
 			}
-			job := cli.Job{Keeper: options.keeper(config.Pair), JSON: shared.json, Metrics: shared.prometheus.set()}
+			job := options.job(shared, config.Pair)
 			job.Reports = options.reports.Reports
 			return cli.Accept(command.Context(), job, config)
 		},
@@ -76,11 +75,7 @@ func (f *acceptFlags) declare(command *cobra.Command) {
 		})
 	}
 	taken := func(option spec.Option) bool { return slices.Contains(accept.Options, option.Name) }
-	for _, option := range spec.Options() {
-		flags.Lookup(option.Name).Hidden = !taken(option)
-	}
-	listed := lists.Map(lists.Filter(spec.Options(), taken), asInAcceptance)
-	command.SetUsageTemplate(command.UsageTemplate() + report.OptionsHelp(listed))
+	offerOptions(command, lists.Map(lists.Filter(spec.Options(), taken), asInAcceptance))
 }
 
 // asInAcceptance rewords the options whose meaning or default is not that of a run.
@@ -137,8 +132,8 @@ func (f *acceptFlags) takeEarlier(config *accept.Config, args []string) error {
 	case f.retry && f.resume:
 		return cli.Usagef("--retry-failed repeats hosts and --resume goes on with the steps: give one")
 	case len(args) > 1 || f.hosts != hostFlags{} || f.file != "" || len(f.given) > len(f.given.Only("budget")):
-		return cli.Usage(errors.New("the earlier acceptance gives the hosts and the settings, so that its verdict stays " +
-			"one verdict; give only its id, --budget and --launcher"))
+		return cli.Usagef("the earlier acceptance gives the hosts and the settings, so that its verdict stays " +
+			"one verdict; give only its id, --budget and --launcher")
 	}
 	name := "last"
 	if len(args) > 0 {

@@ -34,7 +34,7 @@ func openConsole(ctx context.Context, shared *globals, options *testFlags, suite
 	if err := (plan.Sweep{Base: plan.WithTest(sweep.Base), Axes: sweep.Axes}).Validate(); err != nil {
 		return cli.Usage(err)
 	}
-	job := cli.Job{Keeper: options.keeper(pair), JSON: shared.json}
+	job := options.job(shared, pair)
 	switch {
 	case !shared.json && hasTerminal():
 		return showConsole(ctx, tui.Config{Keeper: job.Keeper, Sweep: sweep, Suite: opened, MeshHosts: meshHosts})

@@ -118,12 +118,25 @@ func (t *testFlags) register(flags *pflag.FlagSet, only ...string) {
 	if only == nil {
 		flags.BoolVarP(&t.allSizes, "all", "a", false, "sweep the sizes from 2 B to 8 MiB")
 		flags.StringVar(&t.preset, "preset", "", "start from the settings saved under `NAME`, or in a .toml file")
-		flags.StringVar(&t.label, "label", "", "name the runs `TEXT` in the history")
-		flags.BoolVar(&t.noSave, "no-save", false, "keep the runs out of the history")
+		t.registerKeeping(flags)
 	}
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		return pflag.NormalizedName(plan.OptionName(name))
 	})
+}
+
+func (t *testFlags) registerKeeping(flags *pflag.FlagSet) {
+	flags.StringVar(&t.label, "label", "", "name the runs `TEXT` in the history")
+	flags.BoolVar(&t.noSave, "no-save", false, "keep the runs out of the history")
+}
+
+// offerOptions hides all test options but some, and lists those under their headings in --help.
+func offerOptions(command *cobra.Command, offered []spec.Option) {
+	for _, option := range spec.Options() {
+		isThis := func(other spec.Option) bool { return other.Name == option.Name }
+		command.Flags().Lookup(option.Name).Hidden = !slices.ContainsFunc(offered, isThis)
+	}
+	command.SetUsageTemplate(command.UsageTemplate() + report.OptionsHelp(offered))
 }
 
 // listedApart marks the flags that report.OptionsHelp lists under their headings.
@@ -166,12 +179,13 @@ func (t *testFlags) sweep() (sweep plan.Sweep, err error) {
 	return sweep, nil
 }
 
-func (t *testFlags) keeper(pair run.Pair) *history.Keeper {
+// job says where the runs on a pair are kept, and how they are printed.
+func (t *testFlags) job(shared *globals, pair run.Pair) cli.Job {
 	keeper := &history.Keeper{Pair: pair, Label: t.label}
 	if !t.noSave {
 		keeper.Store = new(store.Default())
 	}
-	return keeper
+	return cli.Job{Keeper: keeper, JSON: shared.json, Metrics: shared.prometheus.set()}
 }
 
 // single is for commands that take one value of each option.

@@ -51,7 +51,7 @@ func newMesh(shared *globals) *cobra.Command {
 			if config.Rails && config.Spec.Port != 0 {
 				report.Warn("--port has no effect beside --rails, which tests every port")
 			}
-			job := cli.Job{Keeper: options.keeper(config.Pair), JSON: shared.json, Metrics: shared.prometheus.set()}
+			job := options.job(shared, config.Pair)
 			job.Reports = options.reports.Reports
 			return cli.Mesh(command.Context(), job, config)
 		},
@@ -70,10 +70,7 @@ func newMesh(shared *globals) *cobra.Command {
 		"a link below this `PERCENT` of the typical bandwidth is an outlier")
 	flags.Float64Var(&options.factor, "outlier-above", mesh.UsualLatencyFactor,
 		"a link above this `MULTIPLE` of the typical latency is an outlier")
-	for _, option := range spec.Options() {
-		flags.Lookup(option.Name).Hidden = !suitsMesh(option)
-	}
-	command.SetUsageTemplate(command.UsageTemplate() + report.OptionsHelp(lists.Filter(spec.Options(), suitsMesh)))
+	offerOptions(command, lists.Filter(spec.Options(), suitsMesh))
 	return command
 }
 

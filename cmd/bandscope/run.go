@@ -9,16 +9,14 @@ import (
 	"github.com/bandscope/bandscope/internal/cli"
 	"github.com/bandscope/bandscope/internal/engine/spec"
 	"github.com/bandscope/bandscope/internal/plan"
-	"github.com/bandscope/bandscope/internal/report"
 )
 
 const mostRepeats = 100_000
 
 func newRun(shared *globals) *cobra.Command {
 	options := &testFlags{}
-	var job cli.Job
 	var repeat int
-	var asPerftest bool
+	var asPerftest, asCSV, samples bool
 	command := &cobra.Command{
 		Use:   "run TEST [HOST]",
 		Short: "Run a test or a sweep, and print its figures",
@@ -39,20 +37,21 @@ func newRun(shared *globals) *cobra.Command {
 				return cli.PrintPerftest(sweep, pair.Peer)
 			case repeat < 1 || repeat > mostRepeats:
 				return cli.Usagef("--repeat takes a number from 1 to %d", mostRepeats)
-			case job.CSV && (shared.json || job.Samples):
+			case asCSV && (shared.json || samples):
 				return cli.Usagef("--csv goes with neither --json nor --samples")
 			}
-			job.Keeper, job.JSON, job.Metrics = options.keeper(pair), shared.json || job.Samples, shared.prometheus.set()
+			job := options.job(shared, pair)
+			job.JSON, job.CSV, job.Samples = shared.json || samples, asCSV, samples
 			return cli.Run(command.Context(), job, sweep, repeat)
 		},
 	}
 	options.register(command.Flags())
 	command.Flags().IntVar(&repeat, "repeat", 1, "run each test `N` times, and give the median and its interval")
-	command.Flags().BoolVar(&job.CSV, "csv", false, "print a row of CSV for each run")
-	command.Flags().BoolVar(&job.Samples, "samples", false, "print JSON, with a line for each live sample too")
+	command.Flags().BoolVar(&asCSV, "csv", false, "print a row of CSV for each run")
+	command.Flags().BoolVar(&samples, "samples", false, "print JSON, with a line for each live sample too")
 	command.Flags().BoolVar(&asPerftest, "perftest", false,
 		"print perftest's server and client commands for the test, and run nothing")
-	command.SetUsageTemplate(command.UsageTemplate() + report.OptionsHelp(spec.Options()))
+	offerOptions(command, spec.Options())
 	return command
 }
 
@@ -82,7 +81,7 @@ func newTune(shared *globals) *cobra.Command {
 			if err != nil {
 				return cli.Usage(err)
 			}
-			return cli.Tune(command.Context(), cli.Job{Keeper: options.keeper(pair), JSON: shared.json}, tuning)
+			return cli.Tune(command.Context(), options.job(shared, pair), tuning)
 		},
 	}
 	options.register(command.Flags())

@@ -50,8 +50,7 @@ func newSuite(shared *globals) *cobra.Command {
 	flags.StringVar(&given.junit, "junit", "", "write JUnit XML to `FILE`")
 	flags.Func("timeout", "fail a case that has not ended after this `TIME` (default 5m beyond its duration)",
 		func(text string) error { return plan.Option("duration").Set(&given.deadline, text) })
-	flags.StringVar(&given.label, "label", "", "name the runs `TEXT` in the history")
-	flags.BoolVar(&given.noSave, "no-save", false, "keep the runs out of the history")
+	given.registerKeeping(flags)
 	command.PreRun = func(*cobra.Command, []string) {
 		if !flags.Changed("last") {
 			given.last = math.MaxInt
@@ -106,8 +105,7 @@ func (f *suiteFlags) run(ctx context.Context, shared *globals, args []string) er
 	case f.list:
 		return cli.List(s, indexes, shared.json)
 	}
-	job := cli.Job{Keeper: f.keeper(pair), JSON: shared.json, Metrics: shared.prometheus.set()}
-	return cli.Suite(ctx, job, s, indexes, f.deadline.Duration, f.junit)
+	return cli.Suite(ctx, f.job(shared, pair), s, indexes, f.deadline.Duration, f.junit)
 }
 
 func sameFile(one, other string) bool {

@@ -177,13 +177,9 @@ func (q *inquiry) explainByEnds(c clue) (explained bool) {
 
 // cardAt is nil for a whole host, and for a card that it lacks.
 func (q *inquiry) cardAt(at place) *Card {
-	cards := q.Hosts[at.host].Cards
-	for i := range cards {
-		if cards[i].Device == at.device && (at.port == 0 || cards[i].Port == at.port) {
-			return &cards[i]
-		}
-	}
-	return nil
+	return q.Hosts[at.host].cardWhere(func(card *Card) bool {
+		return card.Device == at.device && (at.port == 0 || card.Port == at.port)
+	})
 }
 
 // step is zero if the acceptance has none of that name.

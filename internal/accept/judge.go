@@ -18,9 +18,7 @@ func (a *Acceptance) Judge() {
 	q.weigh()
 	a.Conclusion = Conclusion{Unjudged: q.unjudged(), NotTested: q.notTested(), Findings: []Finding{}}
 	faults := q.faults()
-	for _, f := range faults {
-		a.Findings = append(a.Findings, q.finding(f))
-	}
+	a.Findings = append(a.Findings, lists.Map(faults, q.finding)...)
 	faulty := q.partHosts(lists.Filter(faults, (*fault).fails))
 	a.Verdict, a.Brief = model.VerdictPassed, a.brief(faulty)
 	if a.Failures() > 0 || a.Unjudged != nil {
@@ -104,7 +102,7 @@ func (a *Acceptance) Outcome() Outcome {
 
 func (a *Acceptance) brief(faulty int) string {
 	hosts, failures := units.Several(len(a.Hosts), "host"), a.Failures()
-	var words, doubts, warnings string
+	var words, doubts string
 	switch {
 	case faulty > 0:
 		words = fmt.Sprintf("%s on %d of %s", units.Several(failures, "finding"), faulty, hosts)
@@ -121,8 +119,5 @@ func (a *Acceptance) brief(faulty int) string {
 	} else if failures == 0 && !slices.ContainsFunc(a.Steps, hadTraffic) {
 		doubts = "but no traffic was sent"
 	}
-	if count := len(a.Findings) - failures; count > 0 {
-		warnings = units.Several(count, "warning")
-	}
-	return report.Join(", ", words, doubts, warnings)
+	return report.Join(", ", words, doubts, units.SeveralIfAny(len(a.Findings)-failures, "warning"))
 }

@@ -96,7 +96,7 @@ func (q *inquiry) weighCheck(host int, check doctor.Finding) {
 		c.kind, c.summary = pcieKind, "the PCIe link carries less than the card's ports"
 		c.hop = hopPattern.FindString(check.Detail)
 	default:
-		if strings.HasPrefix(check.Check, "same-") {
+		if isOddity(check) {
 			q.weighDifference(&c)
 		}
 	}

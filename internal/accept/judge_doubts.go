@@ -108,7 +108,7 @@ func (q *inquiry) doubtCards(step Step) {
 func (q *inquiry) unjudged() (sentences []string) {
 	var unfinished []string
 	for _, step := range q.Steps {
-		if step.State != Done && step.State != Skipped {
+		if !step.isOver() {
 			unfinished = append(unfinished, string(step.Name))
 		}
 		for _, record := range step.Meshes {

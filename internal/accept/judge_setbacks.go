@@ -2,7 +2,6 @@ package accept
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/bandscope/bandscope/internal/doctor"
@@ -84,8 +83,10 @@ func (q *inquiry) setbackClue(host int, card Card, setback Setback) clue {
 		c.kind, c.evidence = corruptionKind, c.evidence+": "+setback.Error
 	case SlowRun:
 		c.kind = slowKind
-		c.evidence += fmt.Sprintf(" has %s beside the other cards%s", report.Figure(t.figure, false),
-			report.Known(", where the goal is %s", knownRate(t.goal)))
+		c.evidence += " has " + report.Figure(t.figure, false) + " beside the other cards"
+		if t.goal != 0 {
+			c.evidence += ", where the goal is " + report.Figure(t.goal, false)
+		}
 		if t.limit == "pcie" {
 			c.evidence += "; the limit is " + setback.Limit.Detail
 			c.hop = hopPattern.FindString(setback.Limit.Detail)
@@ -117,13 +118,6 @@ func (c *Card) alone(receiving bool) float64 {
 		return c.Receives
 	}
 	return c.Sends
-}
-
-func knownRate(bitsPerSecond float64) string {
-	if bitsPerSecond == 0 {
-		return ""
-	}
-	return report.Figure(bitsPerSecond, false)
 }
 
 // weighPairs explains what two cards did together: by a fault that one of them has, by one that most hosts have,

@@ -1,6 +1,7 @@
 package accept
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
@@ -57,20 +58,25 @@ func (p place) overlaps(other place) bool {
 
 func (c *Card) on(host int) place { return place{host, c.Device, c.Port} }
 
+// cardWhere is a host's first card that fits, or nil.
+func (h *Host) cardWhere(fits func(*Card) bool) *Card {
+	for i := range h.Cards {
+		if fits(&h.Cards[i]) {
+			return &h.Cards[i]
+		}
+	}
+	return nil
+}
+
 // railCard is the card that a host has on a rail, or else one that has only the rail's name.
 func (h *Host) railCard(r *mesh.Rail) *Card {
-	for i := range h.Cards {
-		card := &h.Cards[i]
-		if !card.Spare && (r.Device == "" || card.Rail == r.Name()) {
-			return card
-		}
+	name := r.Name()
+	onRail := h.cardWhere(func(card *Card) bool { return !card.Spare && (name == "" || card.Rail == name) })
+	if onRail != nil {
+		return onRail
 	}
-	for i := range h.Cards {
-		if card := &h.Cards[i]; card.Device == r.Device && card.Port == r.Port {
-			return card
-		}
-	}
-	return &Card{Device: r.Device, Port: r.Port}
+	namesake := h.cardWhere(func(card *Card) bool { return card.Device == r.Device && card.Port == r.Port })
+	return cmp.Or(namesake, &Card{Device: r.Device, Port: r.Port})
 }
 
 // A placedLink has what the judge needs to know of a link besides.

@@ -72,8 +72,9 @@ func (r *Run) takeMedians(step *Step) {
 	for _, record := range step.Meshes {
 		m := record.Map
 		for _, rail := range m.Rails {
+			isOnRail := func(card *Card) bool { return card.Rail == rail.Name() }
 			for at, address := range m.Hosts {
-				if card := cardOnRail(&r.found.Hosts[hosts[address]], rail.Name()); card != nil {
+				if card := r.found.Hosts[hosts[address]].cardWhere(isOnRail); card != nil {
 					card.takeMedians(m.Medians(rail, at), m.IsLatency)
 				}
 			}
@@ -87,13 +88,6 @@ func (c *Card) takeMedians(medians [2]float64, isLatency bool) {
 	} else {
 		c.Sends, c.Receives = cmp.Or(medians[0], c.Sends), cmp.Or(medians[1], c.Receives)
 	}
-}
-
-func cardOnRail(host *Host, rail string) *Card {
-	if at := slices.IndexFunc(host.Cards, func(card Card) bool { return card.Rail == rail }); at >= 0 {
-		return &host.Cards[at]
-	}
-	return nil
 }
 
 var patternWords = map[mesh.Pattern]string{

@@ -11,10 +11,7 @@ import (
 func namesOf(addresses []string) []string {
 	names := make([]string, len(addresses))
 	for _, shorten := range []func(string) string{func(address string) string { return address }, withoutLogin, bareName} {
-		short, counts := lists.Map(addresses, shorten), map[string]int{}
-		for _, name := range short {
-			counts[name]++
-		}
+		short, counts := lists.Map(addresses, shorten), lists.CountBy(addresses, shorten)
 		for i, name := range short {
 			if counts[name] == 1 && name != "" {
 				names[i] = name

@@ -131,12 +131,7 @@ func errorGrowth(ctx context.Context, fabric topology.Fabric, s *topology.Subnet
 	case <-ctx.Done():
 	}
 	second, err := fabric.Counters(ctx, s, ports)
-	growth := map[topology.End]topology.Traffic{}
-	for end, after := range second {
-		if before, wasRead := first[end]; wasRead {
-			growth[end] = after.Since(before)
-		}
-	}
+	growth := topology.Growth(first, second)
 	if unread := len(ports) - len(growth); err == nil && unread > 0 {
 		s.Notes = append(s.Notes, fmt.Sprintf("The error counters of %s could not be read.", units.Several(unread, "port")))
 	}

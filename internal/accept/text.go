@@ -1,6 +1,7 @@
 package accept
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -89,10 +90,7 @@ func (f Finding) Where() string {
 	if len(f.Hosts) == 0 && f.SwitchPort != "" {
 		return f.SwitchPort
 	}
-	hosts := Ranges(f.Hosts)
-	if hosts == "" {
-		hosts = "cluster"
-	}
+	hosts := cmp.Or(Ranges(f.Hosts), "cluster")
 	details := report.Join("; ", report.Known("slot %s", f.Slot), report.Known("switch port %s", f.SwitchPort))
 	return report.Join(" ", hosts, f.Card, report.Known("(%s)", details))
 }

@@ -5,29 +5,24 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"time"
+	"sync"
 
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/accept"
 	"github.com/bandscope/bandscope/internal/history"
 	"github.com/bandscope/bandscope/internal/report"
 	"github.com/bandscope/bandscope/internal/text"
-	"github.com/bandscope/bandscope/internal/topology"
 	"github.com/bandscope/bandscope/internal/units"
 )
 
 // Accept runs an acceptance, and prints its verdict and its findings.
 func Accept(ctx context.Context, job Job, config accept.Config) error {
-	// Under a damaged map the switches keep their own names.
-	config.Rename = func(s *topology.Subnet) { _ = history.ApplyNames(s, "") }
+	config.Rename = history.BySystemNames
 	run := accept.Start(ctx, config)
-	followed := make(chan struct{})
-	go func() {
-		defer close(followed)
-		followAcceptance(run)
-	}()
+	var following sync.WaitGroup
+	following.Go(func() { showUntil(run.Ended(), func() { showAcceptance(run) }) })
 	job.Keeper.KeepAcceptance(run)
-	<-followed
+	following.Wait()
 	found, err := run.Wait()
 	job.Metrics.TakeAcceptance(found)
 	unsaved := job.Keeper.Flush()
@@ -56,21 +51,11 @@ func printAcceptance(w io.Writer, a *accept.Acceptance, asJSON bool) error {
 	return a.Text(w)
 }
 
-// followAcceptance shows the progress until the acceptance has ended.
-func followAcceptance(run *accept.Run) {
-	defer showStatus("")
-	ticks := time.Tick(200 * time.Millisecond)
-	for {
-		select {
-		case <-ticks:
-			var now accept.Progress
-			run.Look(func(_ *accept.Acceptance, progress accept.Progress) { now = progress })
-			if now.Step != "" {
-				showStatus(fmt.Sprintf("%2.0f%%  %s left  %s%s", 100*now.Share, units.Clock(now.Left), now.Step,
-					report.Known(": %s", text.Printable(now.Words))))
-			}
-		case <-run.Ended():
-			return
-		}
+func showAcceptance(run *accept.Run) {
+	var now accept.Progress
+	run.Look(func(_ *accept.Acceptance, progress accept.Progress) { now = progress })
+	if now.Step != "" {
+		showStatus(fmt.Sprintf("%2.0f%%  %s left  %s%s", 100*now.Share, units.Clock(now.Left), now.Step,
+			report.Known(": %s", text.Printable(now.Words))))
 	}
 }

@@ -5,14 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/charmbracelet/x/ansi"
-	"github.com/charmbracelet/x/term"
 
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/ibdev"
@@ -25,20 +23,23 @@ import (
 	"github.com/bandscope/bandscope/internal/report"
 )
 
+// describedHost is the peer's, or else this one, if it tells of its devices.
+func describedHost(ctx context.Context, pair run.Pair) (model.Host, error) {
+	host, err := pair.PeerHost(ctx)
+	if err == nil && host.Stock != "" {
+		err = fmt.Errorf("%s tells nothing of its host's devices; run `bandscope serve` there", host.Stock)
+	}
+	return host, err
+}
+
 // Devices lists the peer's devices, or else this host's.
 func Devices(ctx context.Context, pair run.Pair, asJSON bool) error {
-	host, err := pair.PeerHost(ctx)
-	switch {
-	case err != nil:
+	host, err := describedHost(ctx, pair)
+	if err != nil {
 		return err
-	case host.Stock != "":
-		return fmt.Errorf("%s tells nothing of its host's devices; run `bandscope serve` there", host.Stock)
 	}
 	host = history.FarEndFinder(pair, true).Known(ctx, host)
-	if asJSON {
-		return report.JSON(os.Stdout, host)
-	}
-	return report.Devices(os.Stdout, host)
+	return printEither(asJSON, host, func(w io.Writer) error { return report.Devices(w, host) })
 }
 
 // Providers lists the peer's libfabric providers, or else this host's.
@@ -47,10 +48,7 @@ func Providers(ctx context.Context, pair run.Pair, asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	if asJSON {
-		return report.JSON(os.Stdout, providers)
-	}
-	return report.Providers(os.Stdout, providers)
+	return printEither(asJSON, providers, func(w io.Writer) error { return report.Providers(w, providers) })
 }
 
 // Doctor checks this host and the pair. all lists the checks that pass too.
@@ -73,12 +71,9 @@ func DoctorAmong(ctx context.Context, pair run.Pair, hosts []string, all, asJSON
 	return printFindings(findings, all, asJSON)
 }
 
-func printFindings(findings []doctor.Finding, all, asJSON bool) (err error) {
-	if asJSON {
-		err = report.JSON(os.Stdout, map[string]any{"findings": findings})
-	} else {
-		err = doctor.Print(os.Stdout, findings, all)
-	}
+func printFindings(findings []doctor.Finding, all, asJSON bool) error {
+	err := printEither(asJSON, map[string]any{"findings": findings},
+		func(w io.Writer) error { return doctor.Print(w, findings, all) })
 	if err == nil && slices.ContainsFunc(findings, doctor.Finding.Fails) {
 		return errCheck
 	}
@@ -97,11 +92,12 @@ func Watch(ctx context.Context, s model.Spec, pair run.Pair, asJSON bool) error 
 	if err = cmp.Or(err, checkWatched(ports, names)); err != nil {
 		return err
 	}
-	show := showTable()
-	if asJSON {
-		show = func(ports []endpoint.Activity) error {
+	draw := drawOver()
+	show := func(ports []endpoint.Activity) error {
+		if asJSON {
 			return report.JSON(os.Stdout, map[string]any{"time": time.Now(), "ports": ports})
 		}
+		return draw(append([]string{time.Now().Format(time.TimeOnly)}, report.Activities(ports)...))
 	}
 	interval := cmp.Or(s.Interval, time.Second)
 	ticks := time.Tick(interval)
@@ -133,30 +129,4 @@ func checkWatched(ports []endpoint.Activity, names []string) error {
 		}
 	}
 	return nil
-}
-
-func showTable() func([]endpoint.Activity) error {
-	draw := drawOver()
-	return func(ports []endpoint.Activity) error {
-		return draw(append([]string{time.Now().Format(time.TimeOnly)}, report.Activities(ports)...))
-	}
-}
-
-// drawOver draws over the last lines on a terminal that holds them, and otherwise adds more.
-func drawOver() func(lines []string) error {
-	drawn := 0
-	return func(lines []string) error {
-		var back string
-		if width, height, err := term.GetSize(os.Stdout.Fd()); err == nil && len(lines) < height {
-			for i := range lines {
-				lines[i] = ansi.Truncate(lines[i], width-1, "…")
-			}
-			if drawn > 0 {
-				back = ansi.CursorUp(drawn) + ansi.EraseScreenBelow
-			}
-			drawn = len(lines)
-		}
-		_, err := fmt.Println(back + strings.Join(lines, "\n"))
-		return err
-	}
 }

@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/mesh"
@@ -32,7 +31,9 @@ func Mesh(ctx context.Context, job Job, config mesh.Config) error {
 		}
 	}
 	run := mesh.Start(ctx, config)
-	followMesh(run)
+	showUntil(run.Ended(), func() {
+		run.Look(func(_ *mesh.Map, progress string) { showStatus(text.Printable(progress)) })
+	})
 	record := job.Keeper.KeepMesh(run)
 	found, err := run.Wait()
 	job.Metrics.TakeMesh(config.Spec.Test, found)
@@ -61,18 +62,4 @@ func printMesh(w io.Writer, found *mesh.Map, judged mesh.Judgement, asJSON bool)
 		_, err = fmt.Fprintf(w, "%s\n%s\n", found.Text(meshColumns), strings.Join(summary, "\n"))
 	}
 	return err
-}
-
-// followMesh shows the progress until the mesh has ended.
-func followMesh(run *mesh.Run) {
-	defer showStatus("")
-	ticks := time.Tick(200 * time.Millisecond)
-	for {
-		select {
-		case <-ticks:
-			run.Look(func(_ *mesh.Map, progress string) { showStatus(text.Printable(progress)) })
-		case <-run.Ended():
-			return
-		}
-	}
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/bandscope/bandscope/internal/compare"
@@ -104,12 +103,8 @@ func compareRuns(index history.Index, names []string, failBelow float64, asJSON 
 	return printComparison(comparison, failBelow > 0 && comparison.Gate.Failed, asJSON)
 }
 
-func printComparison(comparison interface{ Write(io.Writer) error }, failed, asJSON bool) (err error) {
-	if asJSON {
-		err = report.JSON(os.Stdout, comparison)
-	} else {
-		err = comparison.Write(os.Stdout)
-	}
+func printComparison(comparison interface{ Write(io.Writer) error }, failed, asJSON bool) error {
+	err := printEither(asJSON, comparison, comparison.Write)
 	if err == nil && failed {
 		return errCheck
 	}

@@ -12,9 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
-	"github.com/charmbracelet/x/term"
-
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/engine/run"
 	"github.com/bandscope/bandscope/internal/export"
@@ -218,21 +215,6 @@ func RunOpening(ctx context.Context, job Job, sweep plan.Sweep) error {
 		report.Warn("%s", notice)
 	}
 	return Run(ctx, job, sweep, 1)
-}
-
-// statusWidth is zero where standard error has no line that can be rewritten.
-func statusWidth() int {
-	width, _, err := term.GetSize(os.Stderr.Fd())
-	if err != nil || os.Getenv("TERM") == "dumb" {
-		return 0
-	}
-	return width
-}
-
-func showStatus(line string) {
-	if width := statusWidth(); width > 0 {
-		fmt.Fprint(os.Stderr, "\r"+ansi.Truncate(line, width-1, "")+ansi.EraseLineRight)
-	}
 }
 
 // follow keeps one line of a terminal up to date. A log gets only the start of each stall.

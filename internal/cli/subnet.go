@@ -170,17 +170,13 @@ func (c Subnet) growth(ctx context.Context, fabric topology.Fabric, s *topology.
 }
 
 func growthBetween(s *topology.Subnet, first, second map[topology.End]topology.Counters) traffics {
-	growth := traffics{}
+	growth := topology.Growth(first, second)
 	var unread, stuck []topology.End
 	for _, end := range s.Cabled() {
-		before, wasRead := first[end]
-		after, isRead := second[end]
-		if !wasRead || !isRead {
+		after := second[end]
+		if _, isRead := growth[end]; !isRead {
 			unread = append(unread, end)
-			continue
-		}
-		growth[end] = after.Since(before)
-		if slices.ContainsFunc(after.Saturated, func(name string) bool { return after.Errors[name] > 0 }) {
+		} else if slices.ContainsFunc(after.Saturated, func(name string) bool { return after.Errors[name] > 0 }) {
 			stuck = append(stuck, end)
 		}
 	}
@@ -274,11 +270,7 @@ func (c Subnet) Diff(ctx context.Context, names []string) error {
 		return unsaved
 	}
 	comparison := subnetview.Compare(before.Subnet, after.Subnet)
-	if c.JSON {
-		err = report.JSON(os.Stdout, comparison.Document())
-	} else {
-		err = comparison.Print(os.Stdout)
-	}
+	err = printEither(c.JSON, comparison.Document(), comparison.Print)
 	outcome := Outcome{Err: cmp.Or(err, unsaved), Incomplete: before.Subnet.IsPartial() || after.Subnet.IsPartial()}
 	outcome.Missed = slices.ContainsFunc(comparison.Changes, func(change topology.Change) bool {
 		return change.Kind == topology.Unplugged || change.Kind == topology.Degraded || change.Kind == topology.Moved

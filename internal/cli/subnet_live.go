@@ -29,12 +29,7 @@ func (c Subnet) Route(ctx context.Context, from, to string) error {
 		trip := subnetview.RoundTrip{Subnet: s}
 		trip.There.Route, trip.There.Err = topology.TraceLive(ctx, fabric, s, start, end)
 		trip.Back.Route, trip.Back.Err = topology.TraceLive(ctx, fabric, s, end, start)
-		if c.JSON {
-			err = report.JSON(os.Stdout, trip.Document())
-		} else {
-			err = trip.Print(os.Stdout)
-		}
-		return cmp.Or(err, trip.There.Err, trip.Back.Err)
+		return cmp.Or(printEither(c.JSON, trip.Document(), trip.Print), trip.There.Err, trip.Back.Err)
 	})
 }
 

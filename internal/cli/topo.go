@@ -1,39 +1,27 @@
 package cli
 
 import (
+	"cmp"
 	"context"
-	"fmt"
-	"os"
 
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/engine/run"
-	"github.com/bandscope/bandscope/internal/report"
 	"github.com/bandscope/bandscope/internal/text"
 	"github.com/bandscope/bandscope/internal/topo"
 )
 
 // Topo shows the peer's cards and GPUs, or else this host's. With settings, it measures the ways between them too.
 func Topo(ctx context.Context, pair run.Pair, settings *model.Spec, asJSON bool) error {
-	host, err := pair.PeerHost(ctx)
+	host, err := describedHost(ctx, pair)
 	if err != nil {
 		return err
-	}
-	if host.Stock != "" {
-		return fmt.Errorf("%s tells nothing of its host's devices; run `bandscope serve` there", host.Stock)
 	}
 	found := topo.Of(host)
 	var outcome Outcome
 	if settings != nil {
 		outcome = measureTopo(ctx, found, *settings, topo.Alone(pair))
 	}
-	if asJSON {
-		err = report.JSON(os.Stdout, found.Document())
-	} else {
-		err = found.Print(os.Stdout)
-	}
-	if err != nil {
-		return err
-	}
+	outcome.Err = cmp.Or(printEither(asJSON, found.Document(), found.Print), outcome.Err)
 	return outcome.Exit()
 }
 

@@ -204,7 +204,7 @@ func axesOf(sides [2][]history.Record) (axes []string) {
 		return count
 	}
 	for _, option := range spec.Options() {
-		if more := append(slices.Clip(axes), option.Name); option.Name != flowLabels && points(more) > points(axes) {
+		if more := append(slices.Clip(axes), option.Name); option.Name != history.FlowLabel && points(more) > points(axes) {
 			axes = more
 		}
 	}

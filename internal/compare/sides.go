@@ -13,9 +13,6 @@ import (
 	"github.com/bandscope/bandscope/internal/store"
 )
 
-// flowLabels differ between the pairs of an A/B, whose runs are still of one setting.
-const flowLabels = "flow-label"
-
 // A reader finds the runs of names, and remembers why some of them may be missing.
 type reader struct {
 	history.Index
@@ -77,7 +74,7 @@ func Named(index history.Index, names [2]string) (Comparison, error) {
 // different runs, so each rule is narrower than the last.
 func (r *reader) widen(names [2]string, named [2][]history.Record) (sides [2][]history.Record, note string) {
 	rules := []func(run, other store.Header) bool{
-		func(run, other store.Header) bool { return sameSetting(run, other, flowLabels) },
+		func(run, other store.Header) bool { return sameSetting(run, other, history.FlowLabel) },
 		func(run, other store.Header) bool { return sameSetting(run, other, "") },
 	}
 	// An id picks one point out of a sweep, unless the other side is plainly a whole one.
@@ -113,7 +110,7 @@ func standsForGroup(name string, records []history.Record) bool {
 // are too, but a run of one names its side.
 func (r *reader) isSweep(name string, records []history.Record) bool {
 	first := records[0].Header
-	differs := func(e store.Header) bool { return !sameSetting(first, e, flowLabels) }
+	differs := func(e store.Header) bool { return !sameSetting(first, e, history.FlowLabel) }
 	if standsForGroup(name, records) {
 		differsInGroup := func(e store.Header) bool { return e.Group == first.Group && differs(e) }
 		return first.Kind != store.AB && slices.ContainsFunc(r.Headers, differsInGroup)
@@ -139,17 +136,14 @@ func overlap(sides [2][]history.Record) bool {
 	return slices.ContainsFunc(sides[1], func(record history.Record) bool { return ofA[record.Identity()] })
 }
 
-// A coin orders an A/B's runs, so its group's name tells which side opened it.
-const openedByA, openedByB = "ab", history.OpenedByB
-
 // ErrNotTwoSides is the cause when some runs are not one group of two settings.
 var ErrNotTwoSides = errors.New("is not an A/B, nor another group of two settings")
 
-// ABGroup is the group of a new A/B.
+// ABGroup is the group of a new A/B. A coin orders its runs, so its name tells which side opened it.
 func ABGroup(aIsFirst bool) store.Group {
-	order := openedByB
+	order := history.OpenedByB
 	if aIsFirst {
-		order = openedByA
+		order = "ab"
 	}
 	return store.Group{Kind: store.AB, ID: store.NewGroup().ID + "-" + order, Name: order}
 }
@@ -174,7 +168,7 @@ func Within(index history.Index, name string) (Comparison, error) {
 func Sides(name string, records []history.Record) (Comparison, error) {
 	records = slices.Clone(records)
 	slices.SortStableFunc(records, func(a, b history.Record) int { return a.Started.Compare(b.Started) })
-	settings := bySetting(records, flowLabels)
+	settings := bySetting(records, history.FlowLabel)
 	if len(settings) == 1 {
 		settings = bySetting(records, "")
 	}
@@ -184,7 +178,7 @@ func Sides(name string, records []history.Record) (Comparison, error) {
 	}
 	isAB := records[0].Kind == store.AB
 	group, sides := records[0].Group, [2][]history.Record(settings)
-	if isAB && records[0].GroupName == openedByB {
+	if isAB && records[0].GroupName == history.OpenedByB {
 		slices.Reverse(sides[:])
 	}
 	names, paired := [2]string{group, group}, pairs(records, sides[0])

@@ -207,10 +207,7 @@ func railOf(card accept.Card) string {
 
 func (a acceptanceReport) equipment() []block {
 	rows := lists.Map(a.Hosts, func(h accept.Host) inventoryRow {
-		row := inventoryRow{host: h.Name, facts: h.Kernel}
-		if h.GPUs > 0 {
-			row.facts = report.Join(", ", row.facts, units.Several(h.GPUs, "GPU"))
-		}
+		row := inventoryRow{host: h.Name, facts: report.Join(", ", h.Kernel, units.SeveralIfAny(h.GPUs, "GPU"))}
 		if h.Gone != "" && len(h.Cards) == 0 {
 			row.facts = "not reached"
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/bandscope/bandscope/internal/junit"
 	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/mesh"
+	"github.com/bandscope/bandscope/internal/report"
 )
 
 // A cluster is a mesh or an acceptance in the one shape that every format writes.
@@ -182,9 +183,6 @@ func (c *cluster) nested(prefix string, whole bool) (blocks []block) {
 
 func (c *cluster) hostsTile() tile {
 	sound, faulty := len(c.namesWith(model.VerdictPassed)), len(c.faulty)
-	remark := fmt.Sprintf("%d faulty", faulty)
-	if unproven := len(c.hosts) - sound - faulty; unproven > 0 {
-		remark += fmt.Sprintf(", %d not proven", unproven)
-	}
+	remark := fmt.Sprintf("%d faulty", faulty) + report.Known(", %d not proven", len(c.hosts)-sound-faulty)
 	return tile{"Sound hosts", fmt.Sprintf("%d of %d", sound, len(c.hosts)), remark}
 }

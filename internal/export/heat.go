@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/bandscope/bandscope/internal/lists"
@@ -236,13 +237,7 @@ func columnsOf(bands []band) []entry {
 
 // sharedStem is the length of what all names have before the number that ends them, or else zero.
 func sharedStem(names []string) int {
-	stem := func(name string) string {
-		end := len(name)
-		for end > 0 && name[end-1] >= '0' && name[end-1] <= '9' {
-			end--
-		}
-		return name[:end]
-	}
+	stem := func(name string) string { return strings.TrimRight(name, "0123456789") }
 	if slices.ContainsFunc(names, func(name string) bool { return stem(name) != stem(names[0]) || stem(name) == name }) {
 		return 0
 	}

@@ -77,9 +77,8 @@ func testedSentence(alike []history.Record) string {
 // thresholdsOf words those of a test, such as "--min-bandwidth 90 Gb/s".
 func thresholdsOf(s model.Spec) string {
 	var given []string
-	names := spec.OptionNames(spec.Threshold)
 	for _, option := range spec.Options() {
-		if value := option.Get(s); value != "" && slices.Contains(names, option.Name) {
+		if value := option.Get(s); value != "" && option.Scope.Has(spec.Threshold) {
 			given = append(given, "--"+option.Name+" "+value)
 		}
 	}

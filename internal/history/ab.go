@@ -20,8 +20,8 @@ const (
 	OpenedByB = "ba"
 	// NoVerdict is the Ruling of an A/B that did not come to its end.
 	NoVerdict = "no verdict"
-	// flowLabel differs between the pairs of an A/B, whose runs are still of one setting.
-	flowLabel = "flow-label"
+	// FlowLabel differs between the pairs of an A/B, whose runs are still of one setting.
+	FlowLabel = "flow-label"
 )
 
 // Sides are the runs of an A/B's two settings, oldest first. One that was stopped at once has an empty side.
@@ -29,7 +29,7 @@ type Sides [2][]store.Header
 
 // SidesOf parts the runs of an A/B, which are oldest first.
 func SidesOf(runs []store.Header) (sides Sides) {
-	for _, ignored := range []string{flowLabel, ""} {
+	for _, ignored := range []string{FlowLabel, ""} {
 		sides = Sides{}
 		for _, run := range runs {
 			side := min(1, len(givenApart(runs[0], run, ignored)))
@@ -68,9 +68,9 @@ func (s Sides) Differences() []report.Difference {
 		return nil
 	}
 	a, b := s[0][0], s[1][0]
-	names := givenApart(a, b, flowLabel)
+	names := givenApart(a, b, FlowLabel)
 	if len(names) == 0 {
-		names = []string{flowLabel}
+		names = []string{FlowLabel}
 	}
 	return lists.Map(names, func(name string) report.Difference {
 		return report.Difference{Name: name, A: a.Used.Get(name), B: b.Used.Get(name)}

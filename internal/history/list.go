@@ -178,7 +178,7 @@ func writeAligned(w io.Writer, rows []tableRow) error {
 }
 
 // incidental are the options that an experiment sets for its own ends.
-var incidental = []string{"duration", "warmup", "flow-label"}
+var incidental = []string{"duration", "warmup", FlowLabel}
 
 // MostRepeats is how many runs on each side of a change tell its effect from noise.
 const MostRepeats = 12

@@ -13,6 +13,8 @@ import (
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/bounded"
 	"github.com/bandscope/bandscope/internal/doctor"
+	"github.com/bandscope/bandscope/internal/engine/run"
+	"github.com/bandscope/bandscope/internal/farend"
 	"github.com/bandscope/bandscope/internal/store"
 	"github.com/bandscope/bandscope/internal/topology"
 	"github.com/bandscope/bandscope/internal/units"
@@ -37,6 +39,14 @@ func ApplyNames(s *topology.Subnet, path string) error {
 		s.Rename(names)
 	}
 	return err
+}
+
+// BySystemNames applies the system's node-name map. Under a damaged one the switches keep their own names.
+func BySystemNames(s *topology.Subnet) { _ = ApplyNames(s, "") }
+
+// FarEndFinder names switches by the system's node-name map.
+func FarEndFinder(pair run.Pair, onPeer bool) farend.Finder {
+	return farend.Finder{Pair: pair, OnPeer: onPeer, Rename: BySystemNames}
 }
 
 // ReadDump is topology.ReadDump of a file.

@@ -41,7 +41,7 @@ var watching = append(spec.OptionNames(spec.Threshold),
 func settingOf(h store.Header) setting {
 	options := slices.DeleteFunc(strings.Split(string(h.Used), ";"), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
-		return slices.Contains(watching, name) || name == flowLabel && h.Kind == store.AB
+		return slices.Contains(watching, name) || name == FlowLabel && h.Kind == store.AB
 	})
 	return setting{h.Peer, h.From, strings.Join(options, ";"), h.Hosts}
 }

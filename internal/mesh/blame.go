@@ -174,10 +174,7 @@ func (m *Map) suspects(r *Rail) (suspects []suspect, rest []Link) {
 			tallies[l.To].forget(receiving, l)
 		}
 	}
-	for _, s := range tallies {
-		rest = append(rest, s.bad[sending]...)
-	}
-	return suspects, rest
+	return suspects, lists.FlatMap(tallies, func(s hostTally) []Link { return s.bad[sending] })
 }
 
 // unconfirmed counts the outliers that are not proven, and that no blamed host explains.
@@ -208,7 +205,7 @@ func (m *Map) blameHost(r *Rail, s suspect, proof Link) Blame {
 
 // blameLinks names those that are proven, and a pair once where both of its directions were.
 func (m *Map) blameLinks(r *Rail, links []Link) (blames []Blame) {
-	proven := slices.DeleteFunc(links, func(l Link) bool { return !r.proven(l) })
+	proven := lists.Filter(links, r.proven)
 	for _, l := range proven {
 		hosts := []string{m.Hosts[l.From], m.Hosts[l.To]}
 		blame := Blame{Kind: directionKind, Hosts: hosts, Card: r.Name(), Detail: m.Describe(r, l)}
@@ -265,11 +262,8 @@ func (m *Map) groups(r *Rail, suspects []suspect) (groups [][]suspect) {
 // blameGroup gives one blame, or none without proof.
 func (m *Map) blameGroup(r *Rail, group []suspect) []Blame {
 	slices.SortFunc(group, func(a, b suspect) int { return a.host - b.host })
-	var whole suspect
-	var names []string
-	for _, s := range group {
-		whole.links, names = append(whole.links, s.links...), append(names, m.Hosts[s.host])
-	}
+	whole := suspect{links: lists.FlatMap(group, func(s suspect) []Link { return s.links })}
+	names := lists.Map(group, func(s suspect) string { return m.Hosts[s.host] })
 	proof, proven := whole.proof(r)
 	switch {
 	case !proven:

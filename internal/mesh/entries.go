@@ -24,7 +24,7 @@ func (m *Map) Entries(r *Rail) iter.Seq[Entry] {
 			}
 		}
 		for step := range m.Pattern.Steps(len(m.Hosts)) {
-			for _, l := range m.asGiven(m.Pattern.step(len(m.Hosts), step)) {
+			for _, l := range m.step(step) {
 				if !r.at(l).tested() && (m.lost(l) || r.Skipped > 0) && !yield(m.entry(r, l)) {
 					return
 				}

@@ -51,8 +51,7 @@ func hasRoom(began time.Time, done, more int, until time.Time) bool {
 func (r *Run) omitRounds(rail *Rail, first int) {
 	m, omitted := &r.found, 0
 	for step := first; step < r.Pattern.Steps(len(r.Hosts)); step++ {
-		links := m.asGiven(r.Pattern.step(len(r.Hosts), step))
-		omitted += lists.Count(links, func(l Link) bool { return m.canRun(rail, l) })
+		omitted += lists.Count(m.step(step), func(l Link) bool { return m.canRun(rail, l) })
 	}
 	r.change(func(*Map) { rail.Omitted = omitted })
 }
@@ -74,11 +73,4 @@ func (r *Run) confirmUntil(ctx context.Context, rail *Rail, until time.Time) {
 }
 
 // Tested counts the links that have been, on all rails.
-func (m *Map) Tested() (count int) {
-	for _, r := range m.Rails {
-		for range r.links {
-			count++
-		}
-	}
-	return count
-}
+func (m *Map) Tested() int { return m.count(outcome.tested).Count }

@@ -150,22 +150,15 @@ func (r *Run) outcomeOf(m *Map, rail *Rail, test *finishedTest) outcome {
 // A host that has just failed a test has this long to show that it is alive.
 const aliveTimeout = 10 * time.Second
 
-func inTime(ctx context.Context, answers func(context.Context) error) error {
+// Alive says why a host that has just failed a test is taken to be gone, or is nil.
+func Alive(ctx context.Context, pair run.Pair, host string) error {
 	limited, cancel := context.WithTimeout(ctx, aliveTimeout)
 	defer cancel()
-	err := answers(limited)
+	_, err := describeHost(limited, pair, host)
 	if err != nil && limited.Err() != nil {
 		return fmt.Errorf("it did not answer within %v", aliveTimeout)
 	}
 	return err
-}
-
-// Alive says why a host that has just failed a test is taken to be gone, or is nil.
-func Alive(ctx context.Context, pair run.Pair, host string) error {
-	return inTime(ctx, func(ctx context.Context) error {
-		_, err := describeHost(ctx, pair, host)
-		return err
-	})
 }
 
 // checkAlive finds which of some hosts are gone, so that no later step waits for them.
@@ -174,8 +167,7 @@ func (r *Run) checkAlive(ctx context.Context, hosts []int) {
 	defer calls.Wait()
 	for _, host := range hosts {
 		calls.Go(func() {
-			err := inTime(ctx, func(ctx context.Context) error { return r.answers(ctx, host) })
-			if err != nil && ctx.Err() == nil {
+			if err := r.answers(ctx, host); err != nil && ctx.Err() == nil {
 				r.change(func(m *Map) { m.Gone[host] = "it was lost during the mesh, and then: " + err.Error() })
 			}
 		})

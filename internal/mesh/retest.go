@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/stats"
 )
 
@@ -105,9 +106,7 @@ func (m *Map) crossChecks(rail *Rail, proofs [][2]int) (links []Link) {
 		for _, other := range sound {
 			links = append(links, Link{host, other}, Link{other, host})
 		}
-		for _, l := range s.bad[sending] {
-			links = append(links, l.reversed())
-		}
+		links = append(links, lists.Map(s.bad[sending], Link.reversed)...)
 	}
 	return links
 }

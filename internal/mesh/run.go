@@ -116,10 +116,7 @@ func Start(ctx context.Context, c Config) *Run {
 	if r.found.IsLatency {
 		r.found.Threshold = cmp.Or(c.Threshold, UsualLatencyFactor)
 	}
-	r.answers = func(ctx context.Context, host int) error {
-		_, err := describeHost(ctx, r.Pair, r.Hosts[host])
-		return err
-	}
+	r.answers = func(ctx context.Context, host int) error { return Alive(ctx, r.Pair, r.Hosts[host]) }
 	r.test = func(ctx context.Context, s model.Spec, pair run.Pair) model.Result {
 		return TestWithin(ctx, r.Limits.Test, s, pair)
 	}
@@ -240,7 +237,7 @@ func (r *Run) runPattern(ctx context.Context, number int, until time.Time) {
 			return
 		}
 		r.announce("%s step %d of %d", r.Pattern, number*steps+step+1, len(m.Rails)*steps)
-		links := m.asGiven(r.Pattern.step(len(r.Hosts), step))
+		links := m.step(step)
 		if !r.Pattern.sums() {
 			r.runHopeful(ctx, m.Rails[number], links, latest)
 			continue

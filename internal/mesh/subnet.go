@@ -228,8 +228,9 @@ func (m *Map) GivenHosts() []string {
 	return inOrder(m.Hosts, m.Given)
 }
 
-// asGiven turns a pattern's links into the map's.
-func (m *Map) asGiven(links []Link) []Link {
+// step has the links of one of the pattern's steps, which goes by the order that was given.
+func (m *Map) step(number int) []Link {
+	links := m.Pattern.step(len(m.Hosts), number)
 	if m.Given == nil {
 		return links
 	}

@@ -76,7 +76,7 @@ func (m *Map) observations() (lines []string) {
 			units.Several(total.Tests, "test"), when(total.Back, ", the other way"),
 			units.BitRate(total.BitsPerSecond), total.Fairness))
 	}
-	return slices.Concat(lines, m.caveats())
+	return append(lines, m.caveats()...)
 }
 
 // widened says where the links' scatter, and not the Threshold, makes an outlier.
@@ -103,7 +103,7 @@ func (m *Map) caveats() []string {
 		m.Slowed.told("Links that were slow and then fine alone, as on a shared path"),
 		m.count(outcome.isInner).told("Links between two names of one host, which test no cable"))
 	if hosts := len(m.Hosts); m.Pattern != AllPairs && !m.Pattern.shares() && m.measured() &&
-		m.count(outcome.tested).Count < len(m.Rails)*hosts*(hosts-1) && hosts > 2 {
+		m.Tested() < len(m.Rails)*hosts*(hosts-1) && hosts > 2 {
 		lines = append(lines, fmt.Sprintf("This pattern tests only some of the %d links.", hosts*(hosts-1)))
 	}
 	return lines

@@ -57,7 +57,7 @@ func TestEvenLinksMayAllMissAThreshold(t *testing.T) {
 		result.BitsPerSecond, result.Missed, result.Verdict = 100, []string{"too slow"}, model.VerdictFailed
 		return result
 	}
-	r.found = Map{Hosts: r.Hosts, Threshold: UsualBandwidthShare, Gone: make([]string, 3), Rails: []*Rail{newRail("", 0, 3)}}
+	r.found = Map{Hosts: r.Hosts, Pattern: Ring, Threshold: UsualBandwidthShare, Gone: make([]string, 3), Rails: []*Rail{newRail("", 0, 3)}}
 	r.runAll(context.Background())
 	if summary := r.found.Summary(); r.found.Missed() != 3 || !strings.Contains(summary[len(summary)-1], "missed") {
 		t.Errorf("%d missed: %q", r.found.Missed(), summary)

@@ -108,7 +108,7 @@ func (m *Map) Judge() Judgement {
 		return Judgement{Verdict: model.VerdictFailed, Brief: "not finished"}
 	}
 	missed, unjudged := m.Missed(), m.Unjudged()
-	faults := report.Join(", ", when(len(m.Blames) > 0, units.Several(len(m.FaultBlames()), "fault")),
+	faults := report.Join(", ", units.SeveralIfAny(len(m.FaultBlames()), "fault"),
 		when(missed > 0, units.Several(missed, "link")+" past a threshold"))
 	unread, _ := m.subnetDoubts()
 	doubts := cmp.Or(when(m.Busy != nil, units.Several(len(m.Busy), "busy host")),

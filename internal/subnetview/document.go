@@ -1,6 +1,7 @@
 package subnetview
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/bandscope/bandscope/internal/doctor"
@@ -36,10 +37,7 @@ type cable struct {
 }
 
 func cableOf(s *topology.Subnet, link topology.Link) cable {
-	rate, state := s.RateOf(link), s.IdleState(link)
-	if state == "" {
-		state = s.Port(link.A).State
-	}
+	rate, state := s.RateOf(link), cmp.Or(s.IdleState(link), s.Port(link.A).State)
 	return cable{placeOf(s, link.A), placeOf(s, link.B), rate, rate.Gbps() * 1e9, state}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/bandscope/bandscope/internal/doctor"
 	"github.com/bandscope/bandscope/internal/engine/spec"
 	"github.com/bandscope/bandscope/internal/lists"
+	"github.com/bandscope/bandscope/internal/report"
 	"github.com/bandscope/bandscope/internal/text"
 	"github.com/bandscope/bandscope/internal/topology"
 	"github.com/bandscope/bandscope/internal/units"
@@ -124,10 +125,7 @@ func (w *Watch) first(ports []RankedPort, top int, measure func(RankedPort) floa
 func (w *Watch) Lines(r Ranking) []string {
 	var l text.Listing
 	heading := r.Time.Format(time.TimeOnly) + "  " + units.Several(r.Ports, "port")
-	if r.Unanswered > 0 {
-		heading += fmt.Sprintf(", of which %d did not answer", r.Unanswered)
-	}
-	l.Line(0, heading)
+	l.Line(0, heading+report.Known(", of which %d did not answer", r.Unanswered))
 	section := func(title string, ports []RankedPort, uncounted int, word func(RankedPort) string) {
 		if len(ports) == 0 && uncounted < r.Ports-r.Unanswered {
 			title += ": none"

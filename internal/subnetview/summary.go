@@ -2,6 +2,7 @@
 package subnetview
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -95,10 +96,7 @@ func wordRates(s *topology.Subnet) string {
 }
 
 func wordRate(rate topology.Rate) string {
-	if rate == (topology.Rate{}) {
-		return "an unknown rate"
-	}
-	return rate.String()
+	return cmp.Or(rate.String(), "an unknown rate")
 }
 
 func listSwitches(l *text.Listing, s *topology.Subnet) {

@@ -2,6 +2,7 @@ package topo
 
 import (
 	"github.com/bandscope/bandscope/engine/model"
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/pcie"
 )
 
@@ -67,9 +68,7 @@ func (m *Map) Document() Document {
 			d.Nodes = append(d.Nodes, column.Node)
 		}
 	}
-	for _, card := range m.Cards {
-		d.Cards = append(d.Cards, m.entryOf(card))
-	}
+	d.Cards = append(d.Cards, lists.Map(m.Cards, m.entryOf)...)
 	for _, line := range m.Tree() {
 		if line.Fault != "" {
 			d.Faults = append(d.Faults, faultEntry{line.Address, line.Link, line.Fault})

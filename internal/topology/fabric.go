@@ -66,6 +66,17 @@ func (c Counters) Since(before Counters) (t Traffic) {
 	return t
 }
 
+// Growth is what each port did that is in both of two readings.
+func Growth(first, second map[End]Counters) map[End]Traffic {
+	growth := map[End]Traffic{}
+	for end, after := range second {
+		if before, wasRead := first[end]; wasRead {
+			growth[end] = after.Since(before)
+		}
+	}
+	return growth
+}
+
 // TraceLive is Subnet.Trace with the entries that it needs read one by one.
 func TraceLive(ctx context.Context, fabric Fabric, s *Subnet, from, to End) (Route, error) {
 	return s.Trace(from, to, func(at *Node, lid int) (int, error) {
