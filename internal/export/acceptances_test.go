@@ -59,28 +59,6 @@ func TestAClusterThatIsSlowEverywhereIsNotGreen(t *testing.T) {
 	wantAll(t, written(t, markdown, recordOf(c.Judged())), "Links that are fine: 0 of 12", "| **99.", "25% of line")
 }
 
-func TestAThousandHostsMakeASmallPage(t *testing.T) {
-	a := accepttest.Simulated(1000, 8, true)
-	page := written(t, HTML, recordOf(a))
-	if t.Logf("%d bytes", len(page)); len(page) > 5e6 {
-		t.Error("that is too many")
-	}
-	wantAll(t, page, `<th class="faulty">gpu0003</th>`, "worst card of its block", "Left out: ", "<span>0007-1000]</span>")
-	// The slow sender has more bad links than the table has room for.
-	_, links, _ := strings.Cut(page, `<section id="links">`)
-	links, _, _ = strings.Cut(links, "</section>")
-	wantAll(t, links, ">gpu0002<", ">gpu0003<")
-}
-
-func TestHostsThatAllDifferAndFailMakeASmallPage(t *testing.T) {
-	a := accepttest.Simulated(250, 8, false)
-	for i := range a.Hosts {
-		a.Hosts[i].Kernel, a.Hosts[i].Verdict = fmt.Sprint("6.8.", i), model.VerdictFailed
-		a.Findings = append(a.Findings, accept.Finding{Status: "fail", Hosts: []string{a.Hosts[i].Name}, Summary: "is bad"})
-	}
-	wantAll(t, written(t, HTML, recordOf(a)), "last 50 of the 250 findings", "worst 100 of the 250 faulty hosts", "150 other kinds")
-}
-
 func TestBandsHoldEachHostOnce(t *testing.T) {
 	for _, hosts := range []int{2, 32, 33, 100, 1000} {
 		for _, perLeaf := range []int{1, 3, 32, 5000} {

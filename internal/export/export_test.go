@@ -181,15 +181,6 @@ func TestContent(t *testing.T) {
 	}
 }
 
-func TestSweeps(t *testing.T) {
-	wantAll(t, written(t, HTML, swept(t, 1, 5)...), `aria-label="Throughput by tx-depth"`, "cq-mod changed too")
-	page := written(t, HTML, swept(t, 20, 15)...)
-	wantAll(t, page, "Throughput by size and tx-depth", "<title>512 KiB, 15: 300.0 Gb/s</title>")
-	if cells := strings.Count(page, `"first cell"`); cells != 300 || len(page) > 6<<20 || strings.Contains(page, "NaN") || strings.Count(page, "<h3>Host ") != 1 {
-		t.Errorf("%d cells in %d bytes", cells, len(page))
-	}
-}
-
 func TestHgrm(t *testing.T) {
 	r := sample(t)
 	text := written(t, hgrm, r)

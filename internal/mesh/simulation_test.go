@@ -1,3 +1,7 @@
+//go:build !race
+
+// These thousands of meshes check the judging. The other tests take the same goroutines through the race detector.
+
 package mesh
 
 import (
@@ -16,10 +20,7 @@ import (
 	"github.com/bandscope/bandscope/internal/lists"
 )
 
-var (
-	firstSeed = flag.Uint64("seed", 0, "the seed of the first simulated mesh")
-	everyPair = flag.Bool("every-pair", false, "simulate all pairs as often in large meshes as in small ones")
-)
+var everyPair = flag.Bool("every-pair", false, "simulate all pairs as often in large meshes as in small ones")
 
 // A fabric is simulated. Each run has 3% of noise and one in 50 stalls, which costs it 10% to 90%.
 // One host's links are 10% faster: those that it sends on, or all.

@@ -3,6 +3,7 @@ package mesh
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -19,6 +20,8 @@ import (
 	"github.com/bandscope/bandscope/internal/topology"
 	"github.com/bandscope/bandscope/test/fattree"
 )
+
+var firstSeed = flag.Uint64("seed", 0, "the seed of the first simulated mesh")
 
 // A cluster is a simulated fat tree. Tests that send into one cable at the same time share it.
 type cluster struct {
