@@ -70,12 +70,10 @@ func (f *fault) add(c clue) {
 	lead := f.lead()
 	if isSymptom(c.kind) && !isSymptom(lead.kind) {
 		f.clues[0].status = doctor.Fail
-	} else if cmp.Or(statusRank(c.status)-statusRank(lead.status), rankOf(c.kind)-rankOf(lead.kind)) < 0 {
+	} else if cmp.Or(c.status.Rank()-lead.status.Rank(), rankOf(c.kind)-rankOf(lead.kind)) < 0 {
 		f.clues[0], f.clues[len(f.clues)-1] = c, lead
 	}
 }
-
-func statusRank(status doctor.Status) int { return slices.Index(doctor.WorstFirst, status) }
 
 func (f *fault) merge(other *fault) {
 	for _, c := range other.clues {
@@ -85,7 +83,7 @@ func (f *fault) merge(other *fault) {
 }
 
 func (f *fault) hosts() []int {
-	return slices.Compact(slices.Sorted(slices.Values(lists.Map(f.places, func(p place) int { return p.host }))))
+	return lists.SortedDistinct(lists.Map(f.places, func(p place) int { return p.host }))
 }
 
 func (f *fault) standsOut() bool {
@@ -129,14 +127,10 @@ type inquiry struct {
 }
 
 func newInquiry(a *Acceptance) *inquiry {
-	q := &inquiry{
-		Acceptance: a, indices: map[string]int{},
+	return &inquiry{
+		Acceptance: a, indices: lists.PlacesBy(a.Hosts, func(host Host) string { return host.Name }),
 		owned: make([][]*fault, len(a.Hosts)), unproven: make([]bool, len(a.Hosts)),
 	}
-	for i, host := range a.Hosts {
-		q.indices[host.Name] = i
-	}
-	return q
 }
 
 // record lays a clue at its own place.
@@ -167,7 +161,7 @@ func (q *inquiry) causeAt(at place, symptom string, singledOut bool) (cause *fau
 }
 
 func worse(a, b *fault) int {
-	return cmp.Or(statusRank(a.lead().status)-statusRank(b.lead().status), rankOf(a.kind())-rankOf(b.kind()))
+	return cmp.Or(a.lead().status.Rank()-b.lead().status.Rank(), rankOf(a.kind())-rankOf(b.kind()))
 }
 
 // explainByEnds gives a clue of two cards to the faults that they are known to have, if any explains it.
@@ -183,25 +177,18 @@ func (q *inquiry) explainByEnds(c clue) (explained bool) {
 
 // cardAt is nil for a whole host, and for a card that it lacks.
 func (q *inquiry) cardAt(at place) *Card {
-	cards := q.Hosts[at.host].Cards
-	for i := range cards {
-		if cards[i].Device == at.device && (at.port == 0 || cards[i].Port == at.port) {
-			return &cards[i]
-		}
-	}
-	return nil
+	return q.Hosts[at.host].cardWhere(func(card *Card) bool {
+		return card.Device == at.device && (at.port == 0 || card.Port == at.port)
+	})
 }
 
 // step is zero if the acceptance has none of that name.
 func (q *inquiry) step(name StepName) Step {
-	if at := slices.IndexFunc(q.Steps, func(step Step) bool { return step.Name == name }); at >= 0 {
-		return q.Steps[at]
-	}
-	return Step{}
+	return lists.First(q.Steps, func(step Step) bool { return step.Name == name })
 }
 
 func (q *inquiry) living() int {
-	return len(lists.Filter(q.Hosts, func(host Host) bool { return host.Gone == "" }))
+	return lists.Count(q.Hosts, func(host Host) bool { return host.Gone == "" })
 }
 
 // name is such as "gpu03 mlx5_0/1".

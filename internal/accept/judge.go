@@ -18,9 +18,7 @@ func (a *Acceptance) Judge() {
 	q.weigh()
 	a.Conclusion = Conclusion{Unjudged: q.unjudged(), NotTested: q.notTested(), Findings: []Finding{}}
 	faults := q.faults()
-	for _, f := range faults {
-		a.Findings = append(a.Findings, q.finding(f))
-	}
+	a.Findings = append(a.Findings, lists.Map(faults, q.finding)...)
 	faulty := q.partHosts(lists.Filter(faults, (*fault).fails))
 	a.Verdict, a.Brief = model.VerdictPassed, a.brief(faulty)
 	if a.Failures() > 0 || a.Unjudged != nil {
@@ -32,20 +30,15 @@ func (a *Acceptance) Judge() {
 func (q *inquiry) weigh() {
 	q.weighHosts()
 	var surveys []*survey
-	var paired []clue
 	for _, step := range q.Steps {
 		q.weighSubnet(step.Checks)
 		if len(step.Meshes) > 0 {
 			surveys = append(surveys, q.survey(step))
 		}
 	}
-	for _, s := range surveys {
-		paired = append(paired, q.weighBlames(s)...)
-	}
+	paired := lists.FlatMap(surveys, q.weighBlames)
 	paired = append(paired, q.weighSetbacks()...)
-	for _, s := range surveys {
-		paired = append(paired, q.weighMisses(s)...)
-	}
+	paired = append(paired, lists.FlatMap(surveys, q.weighMisses)...)
 	q.weighPairs(paired)
 	for _, s := range surveys {
 		q.doubtMeshes(s)
@@ -80,7 +73,7 @@ func (q *inquiry) partHosts(failing []*fault) int {
 
 // Failures counts the findings that fail the cluster. One that failed without any has left something unjudged.
 func (c Conclusion) Failures() int {
-	return len(lists.Filter(c.Findings, func(f Finding) bool { return f.Status == doctor.Fail }))
+	return lists.Count(c.Findings, func(f Finding) bool { return f.Status == doctor.Fail })
 }
 
 // An Outcome is a verdict in a word for people. It tells a cluster with a fault from one that was not shown to be sound.
@@ -109,7 +102,7 @@ func (a *Acceptance) Outcome() Outcome {
 
 func (a *Acceptance) brief(faulty int) string {
 	hosts, failures := units.Several(len(a.Hosts), "host"), a.Failures()
-	var words, doubts, warnings string
+	var words, doubts string
 	switch {
 	case faulty > 0:
 		words = fmt.Sprintf("%s on %d of %s", units.Several(failures, "finding"), faulty, hosts)
@@ -126,8 +119,5 @@ func (a *Acceptance) brief(faulty int) string {
 	} else if failures == 0 && !slices.ContainsFunc(a.Steps, hadTraffic) {
 		doubts = "but no traffic was sent"
 	}
-	if count := len(a.Findings) - failures; count > 0 {
-		warnings = units.Several(count, "warning")
-	}
-	return report.Join(", ", words, doubts, warnings)
+	return report.Join(", ", words, doubts, units.SeveralIfAny(len(a.Findings)-failures, "warning"))
 }

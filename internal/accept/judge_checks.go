@@ -20,7 +20,7 @@ func (q *inquiry) weighHosts() {
 			q.recordGone(i, q.stepOfLoss(host), host.Gone)
 		}
 		for _, check := range host.Checks {
-			if check.Status == doctor.Fail || check.Status == doctor.Warn {
+			if check.Status.IsAmiss() {
 				q.weighCheck(i, check)
 			}
 		}
@@ -96,7 +96,7 @@ func (q *inquiry) weighCheck(host int, check doctor.Finding) {
 		c.kind, c.summary = pcieKind, "the PCIe link carries less than the card's ports"
 		c.hop = hopPattern.FindString(check.Detail)
 	default:
-		if strings.HasPrefix(check.Check, "same-") {
+		if isOddity(check) {
 			q.weighDifference(&c)
 		}
 	}
@@ -239,7 +239,7 @@ func (q *inquiry) weighSubnet(checks []doctor.SubnetFinding) {
 		}
 	}
 	for _, check := range checks {
-		if check.Status != doctor.Fail && check.Status != doctor.Warn {
+		if !check.Status.IsAmiss() {
 			continue
 		}
 		c := clue{

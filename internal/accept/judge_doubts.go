@@ -108,7 +108,7 @@ func (q *inquiry) doubtCards(step Step) {
 func (q *inquiry) unjudged() (sentences []string) {
 	var unfinished []string
 	for _, step := range q.Steps {
-		if step.State != Done && step.State != Skipped {
+		if !step.isOver() {
 			unfinished = append(unfinished, string(step.Name))
 		}
 		for _, record := range step.Meshes {
@@ -156,7 +156,7 @@ func (q *inquiry) notTested() (sentences []string) {
 		}
 		sentences = append(sentences, step.LeftOut...)
 	}
-	if q.hasInnerLinks() {
+	if slices.ContainsFunc(q.meshes(), func(record *mesh.Record) bool { return record.Map.HasInnerLinks() }) {
 		sentences = append(sentences, "Some of the hosts are one machine under two names, so their links tested no cable.")
 	}
 	var unrated, spare []int
@@ -164,7 +164,7 @@ func (q *inquiry) notTested() (sentences []string) {
 	for i, host := range q.Hosts {
 		for _, card := range host.Cards {
 			if card.Spare {
-				spare, spares = append(spare, i), append(spares, card.on(i).card())
+				spare, spares = append(spare, i), append(spares, portName(&card))
 			} else if card.Line == 0 && host.Gone == "" && !q.isAccounted(card.on(i)) {
 				unrated = append(unrated, i)
 			}
@@ -188,10 +188,4 @@ func (q *inquiry) notTested() (sentences []string) {
 		sentences = append(sentences, "The doctor could not read what these checks need: "+named(unread)+".")
 	}
 	return text.PrintableAll(sentences)
-}
-
-func (q *inquiry) hasInnerLinks() bool {
-	return slices.ContainsFunc(q.Steps, func(step Step) bool {
-		return slices.ContainsFunc(step.Meshes, func(record *mesh.Record) bool { return record.Map.HasInnerLinks() })
-	})
 }

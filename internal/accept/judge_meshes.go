@@ -248,7 +248,7 @@ func (q *inquiry) linkClue(l placedLink) clue {
 			t.goal = most
 		}
 	default:
-		c.kind, t.goal = slowKind, q.Goals.leastOn(l.line)
+		c.kind, t.goal = slowKind, q.Goals.LeastOn(l.line)
 		if t.outlier {
 			t.goal = max(t.goal, q.Goals.OutlierBelow*l.reference)
 		}
@@ -287,7 +287,7 @@ func (q *inquiry) weighMisses(s *survey) (paired []clue) {
 				}
 			}
 		}
-		if short = lists.DistinctBy(short, itself); 2*len(short) > q.living() {
+		if short = lists.Distinct(short); 2*len(short) > q.living() {
 			short = nil
 		}
 		for _, at := range short {

@@ -1,10 +1,12 @@
 package accept
 
 import (
-	"fmt"
+	"cmp"
 	"iter"
 	"slices"
 
+	"github.com/bandscope/bandscope/internal/engine/spec"
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/mesh"
 )
 
@@ -45,10 +47,7 @@ type place struct {
 }
 
 func (p place) card() string {
-	if p.port == 0 {
-		return p.device
-	}
-	return fmt.Sprintf("%s/%d", p.device, p.port)
+	return spec.CardName(p.device, p.port)
 }
 
 // overlaps holds if one of two places is within the other.
@@ -59,20 +58,25 @@ func (p place) overlaps(other place) bool {
 
 func (c *Card) on(host int) place { return place{host, c.Device, c.Port} }
 
+// cardWhere is a host's first card that fits, or nil.
+func (h *Host) cardWhere(fits func(*Card) bool) *Card {
+	for i := range h.Cards {
+		if fits(&h.Cards[i]) {
+			return &h.Cards[i]
+		}
+	}
+	return nil
+}
+
 // railCard is the card that a host has on a rail, or else one that has only the rail's name.
 func (h *Host) railCard(r *mesh.Rail) *Card {
-	for i := range h.Cards {
-		card := &h.Cards[i]
-		if !card.Spare && (r.Device == "" || card.Rail == r.Name()) {
-			return card
-		}
+	name := r.Name()
+	onRail := h.cardWhere(func(card *Card) bool { return !card.Spare && (name == "" || card.Rail == name) })
+	if onRail != nil {
+		return onRail
 	}
-	for i := range h.Cards {
-		if card := &h.Cards[i]; card.Device == r.Device && card.Port == r.Port {
-			return card
-		}
-	}
-	return &Card{Device: r.Device, Port: r.Port}
+	namesake := h.cardWhere(func(card *Card) bool { return card.Device == r.Device && card.Port == r.Port })
+	return cmp.Or(namesake, &Card{Device: r.Device, Port: r.Port})
 }
 
 // A placedLink has what the judge needs to know of a link besides.
@@ -85,11 +89,7 @@ type placedLink struct {
 
 // addresses finds a host's index by what a mesh calls it.
 func (a *Acceptance) addresses() map[string]int {
-	indices := make(map[string]int, len(a.Hosts))
-	for i, host := range a.Hosts {
-		indices[host.Address] = i
-	}
-	return indices
+	return lists.PlacesBy(a.Hosts, func(host Host) string { return host.Address })
 }
 
 func (a *Acceptance) linksOf(step Step) iter.Seq[placedLink] {
@@ -112,52 +112,42 @@ func (a *Acceptance) linksOf(step Step) iter.Seq[placedLink] {
 
 func (a *Acceptance) linksIn(step StepName, m *mesh.Map) iter.Seq[placedLink] {
 	return func(yield func(placedLink) bool) {
-		hosts, inMesh, rails := a.addresses(), map[string]int{}, map[string]*mesh.Rail{}
-		for i, address := range m.Hosts {
-			inMesh[address] = i
-		}
+		hosts := a.addresses()
 		for _, r := range m.Rails {
-			rails[r.Name()] = r
-		}
-		for _, measured := range m.Measurements() {
-			from, knowsFrom := hosts[measured.From]
-			to, knowsTo := hosts[measured.To]
-			if !knowsFrom || !knowsTo {
-				continue
-			}
-			r, at := rails[measured.Rail], mesh.Link{From: inMesh[measured.From], To: inMesh[measured.To]}
-			l := a.placeLink(step, r, from, to, measured)
-			l.Grade = m.Grade(r, at)
-			if figure, share := m.Reading(r, at); share > 0 {
-				l.reference = figure / share
-			}
-			if !yield(l) {
-				return
+			for entry := range m.Entries(r) {
+				from, knowsFrom := hosts[m.Hosts[entry.From]]
+				to, knowsTo := hosts[m.Hosts[entry.To]]
+				if knowsFrom && knowsTo && !yield(a.placeLink(step, r, from, to, entry)) {
+					return
+				}
 			}
 		}
 	}
 }
 
-func (a *Acceptance) placeLink(step StepName, r *mesh.Rail, from, to int, measured mesh.Measurement) placedLink {
+func (a *Acceptance) placeLink(step StepName, r *mesh.Rail, from, to int, entry mesh.Entry) placedLink {
 	sender, receiver := a.Hosts[from].railCard(r), a.Hosts[to].railCard(r)
 	l := placedLink{
 		Link: Link{
-			Step: step, Rail: measured.Rail, From: a.Hosts[from].Name, To: a.Hosts[to].Name,
-			Figure: measured.Figure, Failure: measured.Failure,
+			Step: step, Rail: r.Name(), From: a.Hosts[from].Name, To: a.Hosts[to].Name,
+			Figure: entry.Figure, Grade: entry.Grade, Failure: entry.Failure,
 		},
 		from: sender.on(from), to: receiver.on(to), line: min(sender.Line, receiver.Line),
 	}
 	if step == Latency {
 		l.Missed = a.Goals.Latency > 0 && l.Figure > float64(a.Goals.Latency)
 	} else {
-		l.Missed = l.Figure > 0 && l.Figure < a.Goals.leastOn(l.line)
+		l.Missed = l.Figure > 0 && l.Figure < a.Goals.LeastOn(l.line)
 	}
 	if step != Latency && l.line > 0 {
 		l.Share = l.Figure / l.line
 	}
-	l.Missed = l.Missed && !measured.Starved
+	if entry.Share > 0 {
+		l.reference = entry.Figure / entry.Share
+	}
+	l.Missed = l.Missed && l.Grade != mesh.Starved
 	return l
 }
 
-// leastOn is the bandwidth that a line must carry, or zero.
-func (g Goals) leastOn(line float64) float64 { return max(g.LineShare*line, g.Bandwidth) }
+// LeastOn is the bandwidth that a line must carry, or zero.
+func (g Goals) LeastOn(line float64) float64 { return max(g.LineShare*line, g.Bandwidth) }

@@ -53,7 +53,7 @@ func assignRails(hosts []Host, networks map[int][][]netip.Prefix) {
 		tracks = joinRails(tracks, &hosts[at], networks[at])
 	}
 	for _, t := range tracks {
-		up := len(lists.Filter(t.cards, isUp))
+		up := lists.Count(t.cards, isUp)
 		for _, card := range t.cards {
 			alone := len(t.cards) == 1 && len(tracks) > 1
 			card.Spare = alone || !isUp(card) && 2*up < len(t.cards)
@@ -145,7 +145,7 @@ func (r *Run) layout() (rails []mesh.RailPlan) {
 			rails[places[card.Rail]].Members[host.Address] = mesh.Card{Device: card.Device, Port: card.Port}
 		}
 	}
-	slices.SortFunc(rails, func(a, b mesh.RailPlan) int { return cmp.Or(cmp.Compare(a.Device, b.Device), a.Port-b.Port) })
+	slices.SortFunc(rails, func(a, b mesh.RailPlan) int { return a.Compare(b.Card) })
 	return lists.Filter(rails, func(rail mesh.RailPlan) bool { return len(rail.Members) > 1 })
 }
 

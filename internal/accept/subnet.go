@@ -75,7 +75,7 @@ func (r *Run) readSubnets(ctx context.Context, step *Step, allowed slot) account
 		return skipped("The subnet could not be read, so no cable or switch was checked: %v.", cmp.Or(problem, ctx.Err()))
 	}
 	r.change(func() {
-		step.Checks = slices.Concat(lists.Map(read, func(s reading) []doctor.SubnetFinding { return s.checks })...)
+		step.Checks = lists.FlatMap(read, func(s reading) []doctor.SubnetFinding { return s.checks })
 	})
 	return subnetAccount(read, len(unplaced), problem)
 }
@@ -131,12 +131,7 @@ func errorGrowth(ctx context.Context, fabric topology.Fabric, s *topology.Subnet
 	case <-ctx.Done():
 	}
 	second, err := fabric.Counters(ctx, s, ports)
-	growth := map[topology.End]topology.Traffic{}
-	for end, after := range second {
-		if before, wasRead := first[end]; wasRead {
-			growth[end] = after.Since(before)
-		}
-	}
+	growth := topology.Growth(first, second)
 	if unread := len(ports) - len(growth); err == nil && unread > 0 {
 		s.Notes = append(s.Notes, fmt.Sprintf("The error counters of %s could not be read.", units.Several(unread, "port")))
 	}

@@ -3,21 +3,19 @@ package cli
 import (
 	"errors"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/bandscope/bandscope/internal/compare"
 	"github.com/bandscope/bandscope/internal/compare/drift"
 	"github.com/bandscope/bandscope/internal/history"
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/report"
 	"github.com/bandscope/bandscope/internal/store"
 )
 
-func warn(err error) { report.Warn("%v", err) }
+func openHistory() history.Index { return history.NewIndex(store.Default(), report.WarnOf) }
 
-func openHistory() history.Index { return history.NewIndex(store.Default(), warn) }
-
-func openDiscoveries() store.Index { return store.Default().Subnets().Index(warn) }
+func openDiscoveries() store.Index { return store.Default().Subnets().Index(report.WarnOf) }
 
 // holderOf is the index with the records that some names stand for. Runs and acceptances go first, and only
 // they are counted back from the last.
@@ -37,12 +35,9 @@ func holderOf(names ...string) store.Index {
 
 // countKinds is such as "3 runs and 1 acceptance".
 func countKinds(headers []store.Header) string {
-	counts := map[store.Kind]int{}
-	for _, h := range headers {
-		counts[h.Kind]++
-	}
+	counts := lists.CountBy(headers, func(h store.Header) store.Kind { return h.Kind })
 	maps, acceptances := counts[store.Subnet], counts[store.Acceptance]
-	return inWords(counted(len(headers)-maps-acceptances, "run", "runs"),
+	return report.Enumerate("and", counted(len(headers)-maps-acceptances, "run", "runs"),
 		counted(maps, "subnet map", "subnet maps"), counted(acceptances, "acceptance", "acceptances"))
 }
 
@@ -108,12 +103,8 @@ func compareRuns(index history.Index, names []string, failBelow float64, asJSON 
 	return printComparison(comparison, failBelow > 0 && comparison.Gate.Failed, asJSON)
 }
 
-func printComparison(comparison interface{ Write(io.Writer) error }, failed, asJSON bool) (err error) {
-	if asJSON {
-		err = report.JSON(os.Stdout, comparison)
-	} else {
-		err = comparison.Write(os.Stdout)
-	}
+func printComparison(comparison interface{ Write(io.Writer) error }, failed, asJSON bool) error {
+	err := printEither(asJSON, comparison, comparison.Write)
 	if err == nil && failed {
 		return errCheck
 	}

@@ -123,7 +123,7 @@ func (c Subnet) saved() (v subnetview.Survey, _ error) {
 		return v, err
 	}
 	if c.Record != "" {
-		found, err := history.FindDiscovery(store.Default(), c.Record, func(err error) { report.Warn("%v", err) })
+		found, err := history.FindDiscovery(store.Default(), c.Record, report.WarnOf)
 		if err == nil {
 			found.Subnet.Rename(names)
 		}
@@ -170,24 +170,20 @@ func (c Subnet) growth(ctx context.Context, fabric topology.Fabric, s *topology.
 }
 
 func growthBetween(s *topology.Subnet, first, second map[topology.End]topology.Counters) traffics {
-	growth := traffics{}
+	growth := topology.Growth(first, second)
 	var unread, stuck []topology.End
 	for _, end := range s.Cabled() {
-		before, wasRead := first[end]
-		after, isRead := second[end]
-		if !wasRead || !isRead {
+		after := second[end]
+		if _, isRead := growth[end]; !isRead {
 			unread = append(unread, end)
-			continue
-		}
-		growth[end] = after.Since(before)
-		if slices.ContainsFunc(after.Saturated, func(name string) bool { return after.Errors[name] > 0 }) {
+		} else if slices.ContainsFunc(after.Saturated, func(name string) bool { return after.Errors[name] > 0 }) {
 			stuck = append(stuck, end)
 		}
 	}
 	notePorts(s, unread, "Errors were not looked at where a port did not answer: ")
 	notePorts(s, stuck, "An error counter is stuck at its maximum, and shows no growth: ")
 	if totals := largestTotals(s, second); totals != nil {
-		s.Notes = append(s.Notes, "Errors since the counters were last cleared, which may be long ago: "+firstFew(totals, 3)+".")
+		s.Notes = append(s.Notes, "Errors since the counters were last cleared, which may be long ago: "+report.FirstFew(totals, 3)+".")
 	}
 	return growth
 }
@@ -213,12 +209,8 @@ func largestTotals(s *topology.Subnet, readings map[topology.End]topology.Counte
 
 func notePorts(s *topology.Subnet, ports []topology.End, sentence string) {
 	if ports != nil {
-		s.Notes = append(s.Notes, sentence+firstFew(lists.Map(ports, s.Name), 3)+".")
+		s.Notes = append(s.Notes, sentence+report.FirstFew(lists.Map(ports, s.Name), 3)+".")
 	}
-}
-
-func firstFew(names []string, few int) string {
-	return strings.Join(names[:min(few, len(names))], ", ") + report.Known(" and %d more", max(0, len(names)-few))
 }
 
 func pause(ctx context.Context, length time.Duration) error {
@@ -249,7 +241,7 @@ func (c Subnet) Show(ctx context.Context, tree bool, export string) error {
 	}
 	outcome := Outcome{Err: cmp.Or(err, unsaved), Incomplete: v.Subnet.IsPartial()}
 	if export == "" {
-		outcome.Missed = slices.ContainsFunc(v.Findings, func(f doctor.SubnetFinding) bool { return f.Status == doctor.Fail })
+		outcome.Missed = slices.ContainsFunc(v.Findings, doctor.SubnetFinding.Fails)
 	} else if outcome.Incomplete {
 		report.Warn("the map is partial; `bandscope subnet` says where")
 	}
@@ -278,11 +270,7 @@ func (c Subnet) Diff(ctx context.Context, names []string) error {
 		return unsaved
 	}
 	comparison := subnetview.Compare(before.Subnet, after.Subnet)
-	if c.JSON {
-		err = report.JSON(os.Stdout, comparison.Document())
-	} else {
-		err = comparison.Print(os.Stdout)
-	}
+	err = printEither(c.JSON, comparison.Document(), comparison.Print)
 	outcome := Outcome{Err: cmp.Or(err, unsaved), Incomplete: before.Subnet.IsPartial() || after.Subnet.IsPartial()}
 	outcome.Missed = slices.ContainsFunc(comparison.Changes, func(change topology.Change) bool {
 		return change.Kind == topology.Unplugged || change.Kind == topology.Degraded || change.Kind == topology.Moved

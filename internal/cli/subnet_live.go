@@ -29,12 +29,7 @@ func (c Subnet) Route(ctx context.Context, from, to string) error {
 		trip := subnetview.RoundTrip{Subnet: s}
 		trip.There.Route, trip.There.Err = topology.TraceLive(ctx, fabric, s, start, end)
 		trip.Back.Route, trip.Back.Err = topology.TraceLive(ctx, fabric, s, end, start)
-		if c.JSON {
-			err = report.JSON(os.Stdout, trip.Document())
-		} else {
-			err = trip.Print(os.Stdout)
-		}
-		return cmp.Or(err, trip.There.Err, trip.Back.Err)
+		return cmp.Or(printEither(c.JSON, trip.Document(), trip.Print), trip.There.Err, trip.Back.Err)
 	})
 }
 
@@ -42,7 +37,7 @@ func (c Subnet) Route(ctx context.Context, from, to string) error {
 func findEnd(s *topology.Subnet, name string) (topology.End, error) {
 	list := func(ends []topology.End) string {
 		word := func(end topology.End) string { return fmt.Sprintf("%s (LID %d)", s.Name(end), s.LID(end)) }
-		return firstFew(lists.Map(ends, word), 16)
+		return report.FirstFew(lists.Map(ends, word), 16)
 	}
 	found := s.FindExactly(name)
 	switch {

@@ -18,9 +18,6 @@ import (
 // findingWidth keeps a finding's indented text within 80 columns.
 const findingWidth = 68
 
-// WorstFirst orders the statuses for a reader with little time.
-var WorstFirst = []Status{Fail, Warn, Unknown, Pass}
-
 type listing struct{ text.Listing }
 
 // Print writes findings under their hosts, the failures of all hosts first, and then
@@ -32,9 +29,9 @@ func Print(w io.Writer, findings []Finding, all bool) error {
 		l.findings(section, all)
 		l.Line(0)
 	}
-	count := func(status Status) int { return countFindings(findings, status) }
+	count := countByStatus(findings)
 	l.Line(0, fmt.Sprintf("%d pass, %d warn, %d fail, %d unknown",
-		count(Pass), count(Warn), count(Fail), count(Unknown)))
+		count[Pass], count[Warn], count[Fail], count[Unknown]))
 	return l.Print(w)
 }
 
@@ -42,14 +39,14 @@ func Print(w io.Writer, findings []Finding, all bool) error {
 func PrintSubnet(w io.Writer, found []SubnetFinding) error {
 	var l listing
 	findings := lists.Map(found, func(f SubnetFinding) Finding { return f.Finding })
-	count := func(status Status) int { return countFindings(findings, status) }
-	l.Line(0, fmt.Sprintf("%d fail, %d warn, %d unknown", count(Fail), count(Warn), count(Unknown)))
+	count := countByStatus(findings)
+	l.Line(0, fmt.Sprintf("%d fail, %d warn, %d unknown", count[Fail], count[Warn], count[Unknown]))
 	l.findings(findings, false)
 	return l.Print(w)
 }
 
-func countFindings(findings []Finding, status Status) int {
-	return len(lists.Filter(findings, func(f Finding) bool { return f.Status == status }))
+func countByStatus(findings []Finding) map[Status]int {
+	return lists.CountBy(findings, func(f Finding) Status { return f.Status })
 }
 
 func (l *listing) findings(section []Finding, all bool) {
@@ -60,7 +57,7 @@ func (l *listing) findings(section []Finding, all bool) {
 			listed = l.group(group, listed)
 		}
 	}
-	switch passes := countFindings(section, Pass); {
+	switch passes := countByStatus(section)[Pass]; {
 	case all || passes == 0:
 	case passes == 1:
 		l.heading(Pass, "1 check, which --all shows")
@@ -86,10 +83,8 @@ func (l *listing) group(group []Finding, listed []string) []string {
 	}
 	l.wrapped(first.Detail)
 	// A fix holds commands to copy, so it stays on one line.
-	for _, finding := range lists.DistinctBy(group, func(f Finding) string { return f.Fix }) {
-		if finding.Fix != "" {
-			l.Line(5, "fix: "+finding.Fix)
-		}
+	for _, fix := range lists.NonZero(lists.Distinct(lists.Map(group, func(f Finding) string { return f.Fix }))) {
+		l.Line(5, "fix: "+fix)
 	}
 	return listed
 }
@@ -97,7 +92,7 @@ func (l *listing) group(group []Finding, listed []string) []string {
 func (l *listing) heading(status Status, text string) {
 	// Capitals make the findings that need attention stand out without colour.
 	word := string(status)
-	if status == Warn || status == Fail {
+	if status.IsAmiss() {
 		word = strings.ToUpper(word)
 	}
 	l.Line(1, fmt.Sprintf("%-7s %s", word, text))
@@ -114,7 +109,7 @@ func (l *listing) wrapped(sentence string) {
 func findingSections(findings []Finding) (sections [][]Finding) {
 	// Hosts keep their order among those whose worst finding is as bad.
 	place, worst := map[string]int{}, map[string]int{}
-	rank := func(finding Finding) int { return slices.Index(WorstFirst, finding.Status) }
+	rank := func(finding Finding) int { return finding.Status.Rank() }
 	for i, finding := range findings {
 		if _, seen := place[finding.Host]; !seen {
 			place[finding.Host], worst[finding.Host] = i, rank(finding)

@@ -4,19 +4,16 @@ import (
 	"slices"
 
 	"github.com/bandscope/bandscope/internal/accept"
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/mesh"
 	"github.com/bandscope/bandscope/internal/report"
 )
 
 func (a acceptanceReport) cardFigures() cardFigures {
 	cards := cardFigures{about: "Load is with all of a host's cards at once, and data is the check of every byte."}
-	for _, host := range a.Hosts {
-		for _, card := range host.Cards {
-			if !card.Spare && !slices.Contains(cards.names, railOf(card)) {
-				cards.names = append(cards.names, railOf(card))
-			}
-		}
-	}
+	all := lists.FlatMap(a.Hosts, func(host accept.Host) []accept.Card { return host.Cards })
+	tested := lists.Filter(all, func(card accept.Card) bool { return !card.Spare })
+	cards.names = lists.Distinct(lists.Map(tested, railOf))
 	if cards.names == nil {
 		return cards
 	}
@@ -62,7 +59,7 @@ func (a acceptanceReport) measure(m measure, rails []string, read func(accept.Ca
 }
 
 func (a acceptanceReport) gradeOf(figure, typical float64, card accept.Card, isLatency bool) mesh.Grade {
-	bar, missed := a.Goals.OutlierBelow, figure < max(a.Goals.LineShare*card.Line, a.Goals.Bandwidth)
+	bar, missed := a.Goals.OutlierBelow, figure < a.Goals.LeastOn(card.Line)
 	if isLatency {
 		bar, missed = a.Goals.OutlierAbove, a.Goals.Latency > 0 && figure > float64(a.Goals.Latency)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/accept"
+	"github.com/bandscope/bandscope/internal/engine/spec"
 	"github.com/bandscope/bandscope/internal/history"
 	"github.com/bandscope/bandscope/internal/junit"
 	"github.com/bandscope/bandscope/internal/lists"
@@ -201,21 +202,16 @@ func (a acceptanceReport) leavesOn(rail string) []string {
 }
 
 func railOf(card accept.Card) string {
-	return cmp.Or(card.Rail, card.Device+report.Known("/%d", card.Port), "host")
+	return cmp.Or(card.Rail, spec.CardName(card.Device, card.Port), "host")
 }
 
 func (a acceptanceReport) equipment() []block {
 	rows := lists.Map(a.Hosts, func(h accept.Host) inventoryRow {
-		row := inventoryRow{host: h.Name, facts: h.Kernel}
-		if h.GPUs > 0 {
-			row.facts = report.Join(", ", row.facts, units.Several(h.GPUs, "GPU"))
-		}
+		row := inventoryRow{host: h.Name, facts: report.Join(", ", h.Kernel, units.SeveralIfAny(h.GPUs, "GPU"))}
 		if h.Gone != "" && len(h.Cards) == 0 {
 			row.facts = "not reached"
 		}
-		for _, card := range lists.Filter(h.Cards, func(card accept.Card) bool { return card.Device != "" }) {
-			row.cards = append(row.cards, inventoryCardOf(card))
-		}
+		row.cards = lists.Map(lists.Filter(h.Cards, func(card accept.Card) bool { return card.Device != "" }), inventoryCardOf)
 		return row
 	})
 	blocks := []block{

@@ -88,7 +88,7 @@ func newSweep(records []history.Record, options []spec.Option) sweep {
 	}
 	for i, option := range options {
 		value := func(record history.Record) string { return valueOf(record, option) }
-		s.values[i] = lists.Map(lists.DistinctBy(records, value), value)
+		s.values[i] = lists.Distinct(lists.Map(records, value))
 		slices.SortStableFunc(s.values[i], func(a, b string) int {
 			first, _ := plan.Magnitude(option, a)
 			second, _ := plan.Magnitude(option, b)
@@ -115,7 +115,7 @@ func (s sweep) curve() plot {
 	var medians []point
 	for i, value := range s.values[0] {
 		figures := s.figures[[2]int{i}]
-		medians = append(medians, point{x.x(float64(i)), y.y(stats.MedianOf(figures).Value)})
+		medians = append(medians, point{x.x(float64(i)), y.y(stats.MiddleOf(figures))})
 		for _, figure := range figures {
 			dot := point{x.x(float64(i)), y.y(figure)}
 			p.Paths = append(p.Paths, path{
@@ -139,7 +139,7 @@ func (s sweep) heatMap() plot {
 			if figures == nil {
 				continue
 			}
-			figure := stats.MedianOf(figures).Value
+			figure := stats.MiddleOf(figures)
 			i, j := float64(column), float64(row)
 			p.Paths = append(p.Paths, path{
 				Class:   "first cell",

@@ -7,8 +7,10 @@ import (
 	"strings"
 
 	"github.com/bandscope/bandscope/engine/model"
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/mesh"
 	"github.com/bandscope/bandscope/internal/report"
+	"github.com/bandscope/bandscope/internal/stats"
 	"github.com/bandscope/bandscope/internal/units"
 )
 
@@ -32,6 +34,8 @@ type railTally struct {
 	// figures and shares, which are of the line, are in order.
 	figures, shares []float32
 }
+
+func (r railTally) bad() int { return r.counts[mesh.Low] + r.counts[mesh.Poor] + r.counts[mesh.Failed] }
 
 // A grid has the worst link between each two bands.
 type grid struct {
@@ -58,9 +62,7 @@ const fewLinks, mostLinks, mostOfOneHost = 256, 50, 6
 
 func (c *cluster) tally(s *survey) *tally {
 	t := &tally{cluster: c, survey: s, worst: map[int][]link{}}
-	for _, r := range s.rails {
-		t.byRail = append(t.byRail, railTally{grid: c.newGrid(r.leaves)})
-	}
+	t.byRail = lists.Map(s.rails, func(r rail) railTally { return railTally{grid: c.newGrid(r.leaves)} })
 	if len(s.rails) == 0 {
 		return t
 	}
@@ -132,13 +134,6 @@ func (t *tally) count(grades ...mesh.Grade) (count int) {
 
 func (t *tally) total() int { return t.count(mesh.Untested) + t.count(mesh.LegendOrder...) }
 
-func middle(ordered []float32) float64 {
-	if len(ordered) == 0 {
-		return 0
-	}
-	return float64(ordered[(len(ordered)-1)/2])/2 + float64(ordered[len(ordered)/2])/2
-}
-
 // ends gives the best and the worst of figures in order.
 func (t *tally) ends(ordered []float32) (best, worst float64) {
 	if len(ordered) == 0 {
@@ -173,12 +168,9 @@ func (t *tally) tiles() (tiles []tile) {
 	if len(t.figures) == 0 {
 		return tiles
 	}
-	var shares []float32
-	for _, r := range t.byRail {
-		shares = append(shares, r.shares...)
-	}
+	shares := lists.FlatMap(t.byRail, func(r railTally) []float32 { return r.shares })
 	slices.Sort(shares)
 	_, worst := t.ends(t.figures)
-	remark := report.Join("; ", report.Known("%s of line", percent(middle(shares))), "worst "+t.spell(worst))
-	return append(tiles, tile{"Median " + strings.ToLower(t.survey.title()), t.spell(middle(t.figures)), remark})
+	remark := report.Join("; ", report.Known("%s of line", percent(stats.Middle(shares))), "worst "+t.spell(worst))
+	return append(tiles, tile{"Median " + strings.ToLower(t.survey.title()), t.spell(stats.Middle(t.figures)), remark})
 }

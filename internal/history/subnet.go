@@ -2,19 +2,19 @@ package history
 
 import (
 	"cmp"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/bounded"
 	"github.com/bandscope/bandscope/internal/doctor"
+	"github.com/bandscope/bandscope/internal/engine/run"
+	"github.com/bandscope/bandscope/internal/farend"
 	"github.com/bandscope/bandscope/internal/store"
 	"github.com/bandscope/bandscope/internal/topology"
 	"github.com/bandscope/bandscope/internal/units"
@@ -39,6 +39,14 @@ func ApplyNames(s *topology.Subnet, path string) error {
 		s.Rename(names)
 	}
 	return err
+}
+
+// BySystemNames applies the system's node-name map. Under a damaged one the switches keep their own names.
+func BySystemNames(s *topology.Subnet) { _ = ApplyNames(s, "") }
+
+// FarEndFinder names switches by the system's node-name map.
+func FarEndFinder(pair run.Pair, onPeer bool) farend.Finder {
+	return farend.Finder{Pair: pair, OnPeer: onPeer, Rename: BySystemNames}
 }
 
 // ReadDump is topology.ReadDump of a file.
@@ -73,12 +81,11 @@ type discoverySummary struct {
 func NewDiscovery(s *topology.Subnet, findings []doctor.SubnetFinding, peer string) Discovery {
 	started := cmp.Or(s.Taken, time.Now())
 	h := store.Header{
-		ID:   started.UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6]),
+		ID:   store.NewID(started),
 		Kind: store.Subnet, Started: started, Status: model.Completed, Verdict: model.VerdictPassed,
 		Peer: peer, Subject: units.Several(s.Census().Links, "link"), Outcome: units.Several(len(findings), "finding"),
 	}
-	fails := func(f doctor.SubnetFinding) bool { return f.Status == doctor.Fail }
-	if s.IsPartial() || slices.ContainsFunc(findings, fails) {
+	if s.IsPartial() || slices.ContainsFunc(findings, doctor.SubnetFinding.Fails) {
 		h.Verdict = model.VerdictFailed
 	}
 	return Discovery{h, s, findings}

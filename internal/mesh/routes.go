@@ -5,6 +5,7 @@ import (
 
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/engine/spec"
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/topology"
 )
 
@@ -143,7 +144,7 @@ func (t *routes) firstLeaf(node *topology.Node) topology.GUID {
 	}
 	var below []topology.GUID
 	for _, port := range node.Ports {
-		if next := t.subnet.Node(port.Peer.Node); next != nil && next.Kind == topology.Switch && next.Level < node.Level {
+		if next := t.subnet.Node(port.Peer.Node); next.IsSwitch() && next.Level < node.Level {
 			below = append(below, t.firstLeaf(next))
 		}
 	}
@@ -186,11 +187,9 @@ func (t *routes) crossings(to []crossing, l Link, failed bool) []crossing {
 }
 
 // exits are those of a test's data.
-func (t *routes) exits(l Link) (exits []topology.End) {
-	if t.joins(l) {
-		for _, flow := range t.flows(l, false) {
-			exits = append(exits, t.route(flow).exits...)
-		}
+func (t *routes) exits(l Link) []topology.End {
+	if !t.joins(l) {
+		return nil
 	}
-	return exits
+	return lists.FlatMap(t.flows(l, false), func(flow Link) []topology.End { return t.route(flow).exits })
 }

@@ -1,3 +1,7 @@
+//go:build !race
+
+// These thousands of meshes check the judging. The other tests take the same goroutines through the race detector.
+
 package mesh
 
 import (
@@ -13,12 +17,10 @@ import (
 
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/engine/run"
+	"github.com/bandscope/bandscope/internal/lists"
 )
 
-var (
-	firstSeed = flag.Uint64("seed", 0, "the seed of the first simulated mesh")
-	everyPair = flag.Bool("every-pair", false, "simulate all pairs as often in large meshes as in small ones")
-)
+var everyPair = flag.Bool("every-pair", false, "simulate all pairs as often in large meshes as in small ones")
 
 // A fabric is simulated. Each run has 3% of noise and one in 50 stalls, which costs it 10% to 90%.
 // One host's links are 10% faster: those that it sends on, or all.
@@ -111,7 +113,7 @@ var slowThings = map[string]func(f *fabric, random *rand.Rand) string{
 		return fmt.Sprintf("card[%d]y/1", host)
 	},
 	"link": func(f *fabric, random *rand.Rand) string {
-		links := f.pattern.links(f.hosts)
+		links := lists.FlatMap(lists.UpTo(f.pattern.Steps(f.hosts)), func(step int) []Link { return f.pattern.step(f.hosts, step) })
 		link := links[random.IntN(len(links))]
 		if random.IntN(2) == 0 {
 			f.slow = func(l Link, _ string) bool { return l == link }

@@ -2,7 +2,6 @@ package mesh
 
 import (
 	"cmp"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"github.com/bandscope/bandscope/engine/model"
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/plan"
 	"github.com/bandscope/bandscope/internal/store"
 	"github.com/bandscope/bandscope/internal/text"
@@ -36,7 +36,7 @@ func (r *Run) Record() (store.Header, *Record) {
 	judged := found.Judge()
 	record := &Record{Spec: r.Spec, Notes: found.Summary(), Map: found}
 	header := store.Header{
-		ID:   r.Started.UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6]),
+		ID:   store.NewID(r.Started),
 		Kind: store.Mesh, Started: r.Started, Status: model.Completed, Verdict: judged.Verdict,
 		Launcher: r.Pair.Launcher, AllHosts: strings.Join(found.Hosts, " "),
 		Given: plan.SettingsOf(r.Spec), Used: store.OptionsOf(r.Spec),
@@ -154,7 +154,7 @@ func (m *Map) UnmarshalJSON(text []byte) error {
 	if slices.ContainsFunc(m.Totals, func(t Total) bool { return t.Rail < 0 || t.Rail >= len(stored.Rails) }) {
 		return errNoMap
 	}
-	if m.Given != nil && !slices.Equal(slices.Sorted(slices.Values(m.Given)), upTo(len(m.Hosts))) {
+	if m.Given != nil && !slices.Equal(slices.Sorted(slices.Values(m.Given)), lists.UpTo(len(m.Hosts))) {
 		return errNoMap
 	}
 	for _, kept := range stored.Rails {
@@ -168,10 +168,7 @@ func (m *Map) UnmarshalJSON(text []byte) error {
 func (m *Map) restore(kept storedRail) error {
 	rail, hosts := newRail(kept.Device, kept.Port, len(m.Hosts)), float32(len(m.Hosts))
 	rail.Skipped, rail.Omitted, rail.Typical = kept.Skipped, kept.Omitted, kept.Typical
-	rail.Wiring, rail.located.explained = kept.Wiring, map[Link]bool{}
-	for _, l := range kept.Explained {
-		rail.located.explained[l] = true
-	}
+	rail.Wiring, rail.located.explained = kept.Wiring, lists.Set(kept.Explained)
 	copy(rail.Rates, kept.Rates)
 	for _, c := range kept.Cells {
 		lastHost, cause := max(c[0], c[1]), c[3]

@@ -3,6 +3,7 @@ package mesh
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -15,9 +16,12 @@ import (
 
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/engine/run"
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/topology"
 	"github.com/bandscope/bandscope/test/fattree"
 )
+
+var firstSeed = flag.Uint64("seed", 0, "the seed of the first simulated mesh")
 
 // A cluster is a simulated fat tree. Tests that send into one cable at the same time share it.
 type cluster struct {
@@ -41,7 +45,7 @@ type cluster struct {
 
 func newCluster(leaves, spines, hostsPerLeaf int) *cluster {
 	tree := fattree.New(leaves, spines, hostsPerLeaf)
-	return &cluster{Tree: tree, named: upTo(len(tree.Hosts)), test: "write_bw", holds: map[topology.End]float64{}}
+	return &cluster{Tree: tree, named: lists.UpTo(len(tree.Hosts)), test: "write_bw", holds: map[topology.End]float64{}}
 }
 
 func leafPort(leaf, port int) topology.End { return topology.End{Node: fattree.Leaf(leaf), Port: port} }
@@ -124,9 +128,9 @@ func (c *cluster) run(t *testing.T, pattern Pattern) *Map {
 	var ports [][]hostPort
 	for i, host := range c.named {
 		port := c.Port(c.Hosts[host])
-		r.Hosts[i], ports = strconv.Itoa(host), append(ports, []hostPort{{card{"mlx5_0", 1}, port.LID, port.GUID}})
+		r.Hosts[i], ports = strconv.Itoa(host), append(ports, []hostPort{{Card{"mlx5_0", 1}, port.LID, port.GUID}})
 	}
-	r.openSubnet = func(_ context.Context, host string, _ card) (topology.Fabric, error) {
+	r.openSubnet = func(_ context.Context, host string, _ Card) (topology.Fabric, error) {
 		if host == "" {
 			return nil, errors.New("there is no InfiniBand port")
 		}
@@ -136,7 +140,7 @@ func (c *cluster) run(t *testing.T, pattern Pattern) *Map {
 		c.edit(r, ports)
 	}
 	synctest.Test(t, func(t *testing.T) {
-		r.layOut(t.Context(), []card{{}}, ports)
+		r.layOut(t.Context(), []Card{{}}, ports)
 		r.runAll(t.Context())
 	})
 	return &r.found

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/report"
+	"github.com/bandscope/bandscope/internal/stats"
 	"github.com/bandscope/bandscope/internal/text"
 	"github.com/bandscope/bandscope/internal/units"
 )
@@ -62,7 +63,7 @@ func (m *Map) observations() (lines []string) {
 	for _, r := range m.Rails {
 		if figures := r.sortedFigures(); len(figures) > 0 {
 			lines = append(lines, r.sentence("%s measured: from %s to %s, median %s.", units.Several(len(figures), "link"),
-				m.figure(figures[0]), m.figure(figures[len(figures)-1]), m.figure(middle(figures))))
+				m.figure(figures[0]), m.figure(figures[len(figures)-1]), m.figure(stats.Middle(figures))))
 		}
 		lines = slices.Concat(lines, m.widened(r), m.fastPorts(r), r.wiringNotes())
 		if r.Skipped > 0 {
@@ -75,7 +76,7 @@ func (m *Map) observations() (lines []string) {
 			units.Several(total.Tests, "test"), when(total.Back, ", the other way"),
 			units.BitRate(total.BitsPerSecond), total.Fairness))
 	}
-	return slices.Concat(lines, m.caveats())
+	return append(lines, m.caveats()...)
 }
 
 // widened says where the links' scatter, and not the Threshold, makes an outlier.
@@ -102,7 +103,7 @@ func (m *Map) caveats() []string {
 		m.Slowed.told("Links that were slow and then fine alone, as on a shared path"),
 		m.count(outcome.isInner).told("Links between two names of one host, which test no cable"))
 	if hosts := len(m.Hosts); m.Pattern != AllPairs && !m.Pattern.shares() && m.measured() &&
-		m.count(outcome.tested).Count < len(m.Rails)*hosts*(hosts-1) && hosts > 2 {
+		m.Tested() < len(m.Rails)*hosts*(hosts-1) && hosts > 2 {
 		lines = append(lines, fmt.Sprintf("This pattern tests only some of the %d links.", hosts*(hosts-1)))
 	}
 	return lines

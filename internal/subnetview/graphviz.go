@@ -6,6 +6,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/bandscope/bandscope/internal/doctor"
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/topology"
 )
 
@@ -15,21 +17,18 @@ var inLabel = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "&", "&amp;")
 // Graphviz writes the subnet for dot, with the hosts at the bottom and each cable that has a finding in red.
 func (v Survey) Graphviz(w io.Writer) error {
 	s, out := v.Subnet, bufio.NewWriter(w)
-	amiss := map[topology.End]bool{}
-	for _, finding := range v.Findings {
-		amiss[finding.End] = true
-	}
+	amiss := lists.Set(lists.Map(v.Findings, func(f doctor.SubnetFinding) topology.End { return f.End }))
 	fmt.Fprintln(out, "graph subnet {\n\trankdir=BT\n\tranksep=1.5\n\tedge [fontsize=8]")
 	nodes := topology.ByName(s.Nodes)
 	for _, node := range nodes {
 		shape := "ellipse"
-		if isSwitch(node) {
+		if node.IsSwitch() {
 			shape = "box"
 		}
 		fmt.Fprintf(out, "\t\"%s\" [label=\"%s\", shape=%s]\n", node.GUID, inLabel.Replace(node.Name()), shape)
 	}
 	for _, node := range nodes {
-		for _, link := range linksFrom(s, node) {
+		for _, link := range s.LinksFrom(node) {
 			rate := inLabel.Replace(s.RateOf(link).String())
 			look := fmt.Sprintf(`tooltip="%s"`, rate)
 			if amiss[link.A] || amiss[link.B] {

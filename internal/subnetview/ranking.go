@@ -8,6 +8,9 @@ import (
 	"time"
 
 	"github.com/bandscope/bandscope/internal/doctor"
+	"github.com/bandscope/bandscope/internal/engine/spec"
+	"github.com/bandscope/bandscope/internal/lists"
+	"github.com/bandscope/bandscope/internal/report"
 	"github.com/bandscope/bandscope/internal/text"
 	"github.com/bandscope/bandscope/internal/topology"
 	"github.com/bandscope/bandscope/internal/units"
@@ -68,8 +71,8 @@ func (w *Watch) Take(readings map[topology.End]topology.Counters, top int) Ranki
 		port.Errors = w.errors[end]
 		ports = append(ports, port)
 	}
-	ranking.Busiest = w.first(ports, top, func(p RankedPort) float64 { return orZero(p.SentBits) })
-	ranking.Congested = w.first(ports, top, func(p RankedPort) float64 { return orZero(p.Waits) })
+	ranking.Busiest = w.first(ports, top, func(p RankedPort) float64 { return spec.Value(p.SentBits) })
+	ranking.Congested = w.first(ports, top, func(p RankedPort) float64 { return spec.Value(p.Waits) })
 	ranking.Faulty = w.first(ports, top, func(p RankedPort) (total float64) {
 		for _, count := range p.Errors {
 			total += float64(count)
@@ -102,15 +105,8 @@ func (w *Watch) advance(end topology.End, reading topology.Counters) (traffic to
 	return traffic
 }
 
-func orZero(rate *float64) float64 { return *cmp.Or(rate, new(float64)) }
-
 func (w *Watch) first(ports []RankedPort, top int, measure func(RankedPort) float64) []RankedPort {
-	ranked := []RankedPort{}
-	for _, port := range ports {
-		if measure(port) > 0 {
-			ranked = append(ranked, port)
-		}
-	}
+	ranked := append([]RankedPort{}, lists.Filter(ports, func(port RankedPort) bool { return measure(port) > 0 })...)
 	slices.SortStableFunc(ranked, func(a, b RankedPort) int { return cmp.Compare(measure(b), measure(a)) })
 	ranked = ranked[:min(top, len(ranked))]
 	for i := range ranked {
@@ -118,7 +114,7 @@ func (w *Watch) first(ports []RankedPort, top int, measure func(RankedPort) floa
 		if own := w.Subnet.Port(port.end); own != nil {
 			port.place, port.To = placeOf(w.Subnet, port.end), placeOf(w.Subnet, own.Peer)
 			if own.Gbps() > 0 {
-				port.Share = orZero(port.SentBits) / 1e9 / own.Gbps()
+				port.Share = spec.Value(port.SentBits) / 1e9 / own.Gbps()
 			}
 		}
 	}
@@ -129,10 +125,7 @@ func (w *Watch) first(ports []RankedPort, top int, measure func(RankedPort) floa
 func (w *Watch) Lines(r Ranking) []string {
 	var l text.Listing
 	heading := r.Time.Format(time.TimeOnly) + "  " + units.Several(r.Ports, "port")
-	if r.Unanswered > 0 {
-		heading += fmt.Sprintf(", of which %d did not answer", r.Unanswered)
-	}
-	l.Line(0, heading)
+	l.Line(0, heading+report.Known(", of which %d did not answer", r.Unanswered))
 	section := func(title string, ports []RankedPort, uncounted int, word func(RankedPort) string) {
 		if len(ports) == 0 && uncounted < r.Ports-r.Unanswered {
 			title += ": none"
@@ -156,7 +149,5 @@ func (w *Watch) Lines(r Ranking) []string {
 		return units.Brief(*p.Waits) + " waits/s"
 	})
 	section("most errors since the start", r.Faulty, 0, func(p RankedPort) string { return doctor.WordGrowth(p.Errors) })
-	var lines strings.Builder
-	_ = l.Print(&lines) // A Builder takes any write.
-	return strings.Split(strings.TrimSuffix(lines.String(), "\n"), "\n")
+	return strings.Split(strings.TrimSuffix(l.String(), "\n"), "\n")
 }

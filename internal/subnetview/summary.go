@@ -2,6 +2,7 @@
 package subnetview
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -69,7 +70,7 @@ func (v Survey) Print(w io.Writer, tree bool) error {
 
 // levels has the switches by name, from the leaves up.
 func levels(s *topology.Subnet) (switches [][]*topology.Node) {
-	for _, node := range topology.ByName(lists.Filter(s.Nodes, isSwitch)) {
+	for _, node := range topology.ByName(lists.Filter(s.Nodes, (*topology.Node).IsSwitch)) {
 		for len(switches) < max(node.Level, 1) {
 			switches = append(switches, nil)
 		}
@@ -78,8 +79,6 @@ func levels(s *topology.Subnet) (switches [][]*topology.Node) {
 	}
 	return switches
 }
-
-func isSwitch(node *topology.Node) bool { return node != nil && node.Kind == topology.Switch }
 
 func wordLevels(s *topology.Subnet) string {
 	counts := lists.Map(levels(s), func(level []*topology.Node) string { return fmt.Sprint(len(level)) })
@@ -97,17 +96,11 @@ func wordRates(s *topology.Subnet) string {
 }
 
 func wordRate(rate topology.Rate) string {
-	if rate == (topology.Rate{}) {
-		return "an unknown rate"
-	}
-	return rate.String()
+	return cmp.Or(rate.String(), "an unknown rate")
 }
 
 func listSwitches(l *text.Listing, s *topology.Subnet) {
-	silent := map[topology.End]bool{}
-	for _, end := range s.Silent {
-		silent[end] = true
-	}
+	silent := lists.Set(s.Silent)
 	for _, level := range levels(s) {
 		for _, node := range level {
 			l.Line(0)

@@ -17,6 +17,7 @@ import (
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/bounded"
 	"github.com/bandscope/bandscope/internal/engine/spec"
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/plan"
 	"github.com/bandscope/bandscope/internal/text"
 	"github.com/bandscope/bandscope/internal/tomlfile"
@@ -88,11 +89,7 @@ func (s *Suite) Len() int {
 
 // Indexes lists those of all the cases.
 func (s *Suite) Indexes() []int {
-	indexes := make([]int, s.Len())
-	for i := range indexes {
-		indexes[i] = i + 1
-	}
-	return indexes
+	return lists.Map(lists.UpTo(s.Len()), func(place int) int { return place + 1 })
 }
 
 // Case makes the case with an index from 1 to Len.
@@ -129,7 +126,7 @@ func (s *Suite) add(name string, line int, lengths []int, at func(int) Case) err
 		count = min(count*length, mostCases+1)
 	}
 	if s.Len()+count > mostCases {
-		return faultAt(line, "with this set the suite is past the limit of %d cases", mostCases)
+		return tomlfile.FaultAt(line, "with this set the suite is past the limit of %d cases", mostCases)
 	}
 	s.sets = append(s.sets, set{name, s.Len(), count, at})
 	return nil
@@ -179,10 +176,6 @@ var Builtin = []string{"quick", "acceptance"}
 
 //go:embed builtin
 var builtin embed.FS
-
-func faultAt(line int, format string, arguments ...any) error {
-	return tomlfile.FaultAt(line, format, arguments...)
-}
 
 // Load reads a file, or else a built-in suite. Overrides are options for every case.
 func Load(name string, overrides plan.Settings) (*Suite, error) {

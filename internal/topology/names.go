@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/bandscope/bandscope/internal/lists"
 )
 
 // Names is a node-name map, which gives nodes other descriptions than their own.
@@ -79,15 +81,9 @@ func (s *Subnet) FindExactly(text string) []End {
 
 func (s *Subnet) hasLID(text string, base int) func(*Node, End) bool {
 	lid, err := strconv.ParseUint(text, base, 16)
-	return func(node *Node, end End) bool {
-		if err != nil {
-			return false
-		}
-		first, count := s.LID(end), 1
-		if port := node.Port(end.Port); port != nil {
-			count <<= port.LMC & 7
-		}
-		return first != 0 && first <= int(lid) && int(lid) < first+count
+	return func(_ *Node, end End) bool {
+		first, count := s.LIDs(end)
+		return err == nil && first != 0 && first <= int(lid) && int(lid) < first+count
 	}
 }
 
@@ -129,12 +125,9 @@ func (s *Subnet) findPort(text string) (found []End) {
 }
 
 func (s *Subnet) endsWhere(matches func(*Node, End) bool) (found []End) {
-	var nodes []*Node
-	for _, node := range s.Nodes {
-		if slices.ContainsFunc(node.Addressed(), func(end End) bool { return matches(node, end) }) {
-			nodes = append(nodes, node)
-		}
-	}
+	nodes := lists.Filter(s.Nodes, func(node *Node) bool {
+		return slices.ContainsFunc(node.Addressed(), func(end End) bool { return matches(node, end) })
+	})
 	for _, node := range ByName(nodes) {
 		found = append(found, slices.DeleteFunc(node.Addressed(), func(end End) bool { return !matches(node, end) })...)
 	}
@@ -160,18 +153,11 @@ func ByName(nodes []*Node) []*Node {
 		key  string
 		node *Node
 	}
-	keys := make([]keyed, len(nodes))
-	for i, node := range nodes {
-		keys[i] = keyed{sortKey(node.Name()), node}
-	}
+	keys := lists.Map(nodes, func(node *Node) keyed { return keyed{sortKey(node.Name()), node} })
 	slices.SortFunc(keys, func(a, b keyed) int {
 		return cmp.Or(strings.Compare(a.key, b.key), cmp.Compare(a.node.GUID, b.node.GUID))
 	})
-	sorted := make([]*Node, len(nodes))
-	for i := range keys {
-		sorted[i] = keys[i].node
-	}
-	return sorted
+	return lists.Map(keys, func(each keyed) *Node { return each.node })
 }
 
 // sortKey puts its length before each number.

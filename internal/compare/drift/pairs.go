@@ -1,10 +1,12 @@
 package drift
 
 import (
-	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/bandscope/bandscope/internal/accept"
+	"github.com/bandscope/bandscope/internal/engine/spec"
+	"github.com/bandscope/bandscope/internal/lists"
 )
 
 // A hostPair is one host in both acceptances. A side that lacks it is nil.
@@ -28,10 +30,8 @@ func (h hostPair) answeredBoth() bool {
 // pairHosts goes by name, so that a host may be reached another way. Failing that it goes by address, since a
 // name keeps its port only while another host shares the rest.
 func pairHosts(ofA, ofB []accept.Host) (pairs []hostPair) {
-	named, addressed := map[string]int{}, map[string]int{}
-	for i, host := range ofA {
-		named[host.Name], addressed[host.Address] = i, i
-	}
+	named := lists.PlacesBy(ofA, func(host accept.Host) string { return host.Name })
+	addressed := lists.PlacesBy(ofA, func(host accept.Host) string { return host.Address })
 	taken := make([]bool, len(ofA))
 	for i := range ofB {
 		pair := hostPair{name: ofB[i].Name, b: &ofB[i]}
@@ -58,7 +58,7 @@ func pairHosts(ofA, ofB []accept.Host) (pairs []hostPair) {
 // pairCards goes by device and port, so that a card that was replaced is held against the one before it.
 func (h *hostPair) pairCards() {
 	at := func(card accept.Card) *cardPair {
-		name := cardName(card)
+		name := strings.TrimSuffix(spec.CardName(card.Device, card.Port), "/1")
 		i := slices.IndexFunc(h.cards, func(pair cardPair) bool { return pair.Card == name })
 		if i < 0 {
 			i, h.cards = len(h.cards), append(h.cards, cardPair{place: place{h.name, name}})
@@ -71,11 +71,4 @@ func (h *hostPair) pairCards() {
 	for i := 0; h.b != nil && i < len(h.b.Cards); i++ {
 		at(h.b.Cards[i]).b = &h.b.Cards[i]
 	}
-}
-
-func cardName(card accept.Card) string {
-	if card.Port > 1 {
-		return fmt.Sprintf("%s/%d", card.Device, card.Port)
-	}
-	return card.Device
 }
