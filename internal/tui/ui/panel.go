@@ -2,6 +2,7 @@ package ui
 
 import (
 	"cmp"
+	"image"
 	"strings"
 
 	"github.com/charmbracelet/bubbles/viewport"
@@ -33,6 +34,9 @@ func (p Panel) Render(width, height int) []string {
 	}
 	return Exactly(append(lines, p.edge("╰", p.BottomLeft, p.BottomRight, "╯", width)), height)
 }
+
+// RenderIn is Render at the size of an area.
+func (p Panel) RenderIn(area image.Rectangle) []string { return p.Render(area.Dx(), area.Dy()) }
 
 func (p Panel) edge(opening, left, right, closing string, width int) string {
 	room := width - 2

@@ -6,6 +6,7 @@ import (
 )
 
 // Zones are the parts of a view that take clicks. A screen empties them and adds each as it draws it.
+// Embedding them makes it a Clicker.
 type Zones []zone
 
 type zone struct {
@@ -15,16 +16,18 @@ type zone struct {
 
 // Add makes a part take clicks, in its own columns and rows. It lies on top of those before it.
 func (z *Zones) Add(x, y, width, height int, click func(x, y int)) {
-	*z = append(*z, zone{image.Rect(x, y, x+max(0, width), y+max(0, height)), click})
+	z.Over(image.Rect(x, y, x+max(0, width), y+max(0, height)), click)
 }
 
-// Click reports whether a part took the click.
-func (z *Zones) Click(x, y int) bool {
+// Over is Add for an area.
+func (z *Zones) Over(area image.Rectangle, click func(x, y int)) { *z = append(*z, zone{area, click}) }
+
+// Click goes to the topmost part at a place.
+func (z *Zones) Click(x, y int) {
 	for _, each := range slices.Backward(*z) {
 		if image.Pt(x, y).In(each.area) {
 			each.click(x-each.area.Min.X, y-each.area.Min.Y)
-			return true
+			return
 		}
 	}
-	return false
 }

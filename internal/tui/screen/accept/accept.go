@@ -34,8 +34,8 @@ type screen struct {
 	// ran is the last acceptance that this console ran.
 	ran *accept.Acceptance
 
-	// zones and listArea are those of the last view.
-	zones    ui.Zones
+	// Zones and listArea are those of the last view.
+	ui.Zones
 	listArea image.Rectangle
 }
 
@@ -188,8 +188,6 @@ func (s *screen) stop() {
 	s.stopping = true
 	s.live.Stop()
 }
-
-func (s *screen) Click(x, y int) { s.zones.Click(x, y) }
 
 func (s *screen) Back() bool {
 	left := s.board != nil && (s.preparing || s.printout != nil || s.enlarged)

@@ -87,5 +87,5 @@ func (s *screen) cardPanel(area image.Rectangle) []string {
 		_, ink := markOf(s.board.Findings[finding])
 		page.add("Finding", ink, s.board.Findings[finding].Summary)
 	}
-	return ui.Panel{Title: s.cursorName(), Lines: page.lines}.Render(area.Dx(), area.Dy())
+	return ui.Panel{Title: s.cursorName(), Lines: page.lines}.RenderIn(area)
 }

@@ -113,7 +113,7 @@ func (s *screen) findingsPanel(area image.Rectangle) []string {
 		}
 	}
 	s.listArea = area
-	s.zones.Add(area.Min.X, area.Min.Y, area.Dx(), area.Dy(), func(_, y int) {
+	s.Zones.Over(area, func(_, y int) {
 		switch line := s.list.LineAt(y); {
 		case line < 0 || line >= len(owners) || owners[line] == noOwner:
 		case owners[line] == s.finding && s.focus == findingsFocus:

@@ -74,7 +74,7 @@ func (s *screen) gridPanel(area image.Rectangle) []string {
 		corner, top := spot{from, firstRow}, area.Min.Y+1+len(box.Lines)
 		grid := s.band(l, corner, seen)
 		box.Lines = append(box.Lines, grid.Render(l.nameWidth, width, l.bandHeight)...)
-		s.zones.Add(area.Min.X+ui.PanelColumns/2, top, width, l.bandHeight, func(x, y int) {
+		s.Zones.Add(area.Min.X+ui.PanelColumns/2, top, width, l.bandHeight, func(x, y int) {
 			if row, column, hit := grid.At(x, y); hit && corner.host+column < last {
 				s.clickTile(spot{corner.host + column, corner.row + row})
 			}
@@ -85,7 +85,7 @@ func (s *screen) gridPanel(area image.Rectangle) []string {
 			box.BottomLeft = report.Join("  ", box.BottomLeft, look.Swatch(look.meaning))
 		}
 	}
-	return box.Render(area.Dx(), area.Dy())
+	return box.RenderIn(area)
 }
 
 // band notes in seen the grades that it draws. A short one is padded, so that its tiles stand under the others.

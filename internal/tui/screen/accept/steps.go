@@ -73,7 +73,7 @@ func (s *screen) stepsPanel(area image.Rectangle) []string {
 	if s.running() {
 		box.BottomLeft = ui.Dim.Paint("faults are named at the end, when all steps have had their say")
 	}
-	return box.Render(area.Dx(), area.Dy())
+	return box.RenderIn(area)
 }
 
 func (s *screen) timeLeft() string {

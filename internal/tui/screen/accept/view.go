@@ -37,7 +37,7 @@ func (s *screen) Status(int) (state string, ok bool) {
 }
 
 func (s *screen) View(width, height int) []string {
-	s.zones, s.listArea = nil, image.Rectangle{}
+	s.Zones, s.listArea = nil, image.Rectangle{}
 	if s.setsUp() {
 		return ui.Exactly(s.setup(width, height), height)
 	}
@@ -78,21 +78,13 @@ func (s *screen) headline() string {
 	return " " + report.Join("  ", badge, ui.Strong.Paint(text.Printable(b.Brief)), ui.Dim.Paint(about))
 }
 
-// cut takes some rows off the top of an area.
-func cut(area *image.Rectangle, rows int) image.Rectangle {
-	top := *area
-	top.Max.Y = top.Min.Y + ui.Clamp(rows, 0, area.Dy())
-	area.Min.Y = top.Max.Y
-	return top
-}
-
 // stacked gives the steps a place if the findings can spare it.
 func (s *screen) stacked(area image.Rectangle) []string {
 	foot := append([]string{s.cardLine(area.Dx())}, s.rangesFoot(area.Dx())...)
 	area.Max.Y = max(area.Min.Y, area.Max.Y-len(foot))
 	if s.running() {
-		steps := s.stepsPanel(cut(&area, len(s.board.Steps)+ui.PanelRows))
-		return slices.Concat(steps, s.gridPanel(area), foot)
+		above, below := ui.CutRows(area, len(s.board.Steps)+ui.PanelRows)
+		return slices.Concat(s.stepsPanel(above), s.gridPanel(below), foot)
 	}
 	// This does not depend on which finding is open, so that the grid stays still.
 	wanted, _ := s.findings(area.Dx()-ui.PanelColumns, len(s.board.Findings))
@@ -106,34 +98,33 @@ func (s *screen) stacked(area image.Rectangle) []string {
 	if steps < len(s.board.Steps)+ui.PanelRows {
 		steps = 0
 	}
-	lines := s.findingsPanel(cut(&area, area.Dy()-grid-steps))
-	lines = append(lines, s.gridPanel(cut(&area, grid))...)
-	return slices.Concat(lines, s.stepsPanel(area), foot)
+	above, rest := ui.CutRows(area, area.Dy()-grid-steps)
+	middle, below := ui.CutRows(rest, grid)
+	return slices.Concat(s.findingsPanel(above), s.gridPanel(middle), s.stepsPanel(below), foot)
 }
 
 // sideBySide puts the steps that have ended under the card if they fit there, and otherwise under the findings.
 func (s *screen) sideBySide(area image.Rectangle) []string {
 	const cardRows = 12
-	left, right := area, area
-	left.Max.X = area.Dx() / 2
-	right.Min.X = left.Max.X
+	left, right := ui.CutColumns(area, area.Dx()/2)
 	var ranges []string
 	if !s.running() {
 		box := ui.Panel{Title: "Hosts", Lines: s.rangeLines(right.Dx() - ui.PanelColumns)}
 		ranges = box.Render(right.Dx(), min(len(box.Lines)+ui.PanelRows, right.Dy()/4))
 		right.Max.Y -= len(ranges)
 	}
-	grid := s.gridPanel(cut(&right, s.gridHeight(right.Dx(), max(right.Dy()-cardRows, right.Dy()/2))))
+	top, right := ui.CutRows(right, s.gridHeight(right.Dx(), max(right.Dy()-cardRows, right.Dy()/2)))
+	grid := s.gridPanel(top)
 	var first, second []string
 	switch spare := right.Dy() - cardRows; {
 	case s.running():
 		first, second = s.stepsPanel(left), s.cardPanel(right)
 	case spare >= len(s.board.Steps)+ui.PanelRows:
-		first, second = s.findingsPanel(left), s.cardPanel(cut(&right, right.Dy()-s.stepsHeight(right.Dx(), spare)))
-		second = append(second, s.stepsPanel(right)...)
+		card, steps := ui.CutRows(right, right.Dy()-s.stepsHeight(right.Dx(), spare))
+		first, second = s.findingsPanel(left), append(s.cardPanel(card), s.stepsPanel(steps)...)
 	default:
-		first, second = s.findingsPanel(cut(&left, left.Dy()-s.stepsHeight(left.Dx(), left.Dy()/3))), s.cardPanel(right)
-		first = append(first, s.stepsPanel(left)...)
+		findings, steps := ui.CutRows(left, left.Dy()-s.stepsHeight(left.Dx(), left.Dy()/3))
+		first, second = append(s.findingsPanel(findings), s.stepsPanel(steps)...), s.cardPanel(right)
 	}
 	return ui.Beside(first, slices.Concat(grid, second, ranges))
 }

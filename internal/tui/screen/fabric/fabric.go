@@ -52,7 +52,7 @@ type screen struct {
 	// drawn is the last view, which the samples of a running test reuse.
 	drawn         []string
 	width, height int
-	zones         ui.Zones
+	ui.Zones
 }
 
 // New returns the Fabric screen.

@@ -139,7 +139,7 @@ func (s *screen) Click(x, y int) {
 	if s.drawn == nil {
 		s.View(s.width, s.height)
 	}
-	s.zones.Click(x, y)
+	s.Zones.Click(x, y)
 }
 
 func (s *screen) clickEntry(index int) {

@@ -51,7 +51,7 @@ func (s *screen) drawPane(box pane, x, y, width, height int) []string {
 	if box.chart != nil {
 		box.Lines = box.chart(width, height)
 	}
-	s.zones.Add(x, y, width, height, func(_, row int) {
+	s.Zones.Add(x, y, width, height, func(_, row int) {
 		switch click := box.clicks[viewport.LineAt(row)]; {
 		case click != nil:
 			click()

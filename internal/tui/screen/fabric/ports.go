@@ -61,11 +61,11 @@ func (s *screen) drawPorts(lines []listLine, top, width, height int) []string {
 	}
 	from, to := ui.Window(s.firstLine, at, len(lines), height-ui.PanelRows-len(box.Lines))
 	s.firstLine = from
-	s.zones.Add(0, top, width, height, func(int, int) { s.setFocus(portsPanel) })
+	s.Zones.Add(0, top, width, height, func(int, int) { s.setFocus(portsPanel) })
 	for _, line := range lines[from:to] {
 		if line.text == "" {
 			line.text = ui.Pointer(line.entry == s.cursor) + table.Row(line.entry)
-			s.zones.Add(0, top+1+len(box.Lines), width, 1, func(int, int) { s.clickEntry(line.entry) })
+			s.Zones.Add(0, top+1+len(box.Lines), width, 1, func(int, int) { s.clickEntry(line.entry) })
 		}
 		box.Lines = append(box.Lines, line.text)
 	}

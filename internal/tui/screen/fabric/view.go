@@ -19,7 +19,7 @@ const (
 
 func (s *screen) View(width, height int) []string {
 	if s.drawn == nil || width != s.width || height != s.height {
-		s.width, s.height, s.zones = width, height, nil
+		s.width, s.height, s.Zones = width, height, nil
 		s.drawn = ui.Exactly(s.draw(width, height), height)
 	}
 	return s.drawn

@@ -30,9 +30,9 @@ type screen struct {
 	record           history.Record
 	enlarged, fitted bool
 
-	// first, width and zones describe the last view.
+	// first, width and Zones describe the last view.
 	first, width int
-	zones        ui.Zones
+	ui.Zones
 }
 
 // New returns the History screen. It goes to the disk only through Workspace.Go, so a slow one freezes nothing.
@@ -148,8 +148,6 @@ func (s *screen) Back() bool {
 	}
 	return true
 }
-
-func (s *screen) Click(x, y int) { s.zones.Click(x, y) }
 
 func (s *screen) enter() {
 	if entry := s.selected(); history.IsFolded(entry) {

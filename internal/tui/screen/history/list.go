@@ -52,7 +52,7 @@ func (s *screen) listPanel(area image.Rectangle) []string {
 	box := ui.Panel{Title: "Runs", TopRight: s.tally(), BottomRight: ui.OutOfSight(from, to, len(s.listed))}
 	if s.opened != "" {
 		box.Title, box.BottomLeft = "Runs of "+history.Title(s.wholes[s.opened]), ui.Dim.Paint("esc all runs")
-		s.zones.Add(0, area.Max.Y-1, ui.Width(box.BottomLeft)+ui.PanelColumns, 1, func(int, int) { s.Back() })
+		s.Zones.Add(0, area.Max.Y-1, ui.Width(box.BottomLeft)+ui.PanelColumns, 1, func(int, int) { s.Back() })
 	}
 	rows := s.rowsBetween(from, to)
 	columns := s.columns(rows)
@@ -61,14 +61,14 @@ func (s *screen) listPanel(area image.Rectangle) []string {
 	for i, each := range rows {
 		box.Lines = append(box.Lines, s.line(each, columns, from+i == s.cursor))
 	}
-	s.zones.Add(0, area.Min.Y+2, area.Dx(), len(rows), func(_, y int) {
+	s.Zones.Add(0, area.Min.Y+2, area.Dx(), len(rows), func(_, y int) {
 		if from+y == s.cursor {
 			s.enter()
 		} else {
 			s.move(from + y - s.cursor)
 		}
 	})
-	return box.Render(area.Dx(), area.Dy())
+	return box.RenderIn(area)
 }
 
 func (s *screen) rowsBetween(from, to int) (rows []row) {

@@ -19,7 +19,7 @@ const (
 )
 
 func (s *screen) View(width, height int) []string {
-	s.width, s.zones = width, nil
+	s.width, s.Zones = width, nil
 	warning := s.warning(width)
 	height -= len(warning)
 	if len(s.listed) == 0 {
@@ -74,9 +74,7 @@ func (s *screen) lowerPanels(area image.Rectangle) []string {
 		return s.detailsOver(charts, area, true)
 	}
 	const widestDetails = 90
-	left, right := area, area
-	left.Max.X = min(area.Dx()/2, widestDetails)
-	right.Min.X = left.Max.X
+	left, right := ui.CutColumns(area, min(area.Dx()/2, widestDetails))
 	beside := ui.Clamp(area.Dy()/(leastChart+2), 1, max(1, len(charts)-1))
 	return ui.Beside(s.detailsOver(charts[beside:], left, false), stack(charts[:beside], right))
 }
@@ -97,9 +95,9 @@ func (s *screen) detailsOver(charts []chart, area image.Rectangle, insist bool) 
 	if hidden := len(details.Lines) + ui.PanelRows - height; hidden > 0 {
 		details.BottomRight = ui.Dim.Paint(units.Several(hidden, "more line") + " on a larger screen")
 	}
-	s.zones.Add(area.Min.X, area.Min.Y, area.Dx(), height, func(int, int) { s.enter() })
-	area.Min.Y += height
-	return append(details.Render(area.Dx(), height), stack(charts, area)...)
+	above, below := ui.CutRows(area, height)
+	s.Zones.Over(above, func(int, int) { s.enter() })
+	return append(details.RenderIn(above), stack(charts, below)...)
 }
 
 // stack shares an area's rows evenly.
@@ -107,7 +105,7 @@ func stack(charts []chart, area image.Rectangle) (lines []string) {
 	for i, draw := range charts {
 		part := area
 		part.Min.Y, part.Max.Y = area.Min.Y+len(lines), area.Min.Y+area.Dy()*(i+1)/len(charts)
-		lines = append(lines, draw(part).Render(part.Dx(), part.Dy())...)
+		lines = append(lines, draw(part).RenderIn(part)...)
 	}
 	return lines
 }

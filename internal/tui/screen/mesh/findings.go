@@ -47,7 +47,7 @@ func (s *screen) findingsPanel(area image.Rectangle) []string {
 	if s.fault > 0 {
 		s.faultList.Follow(slices.Index(owners, s.fault), area.Dy())
 	}
-	s.zones.Add(area.Min.X, area.Min.Y, area.Dx(), area.Dy(), func(_, y int) {
+	s.Zones.Over(area, func(_, y int) {
 		switch line := s.faultList.LineAt(y); {
 		case line < 0 || line >= len(owners) || owners[line] == 0:
 			s.summarising = !s.running()
@@ -88,14 +88,14 @@ func (s *screen) hostsPanel(found *mesh.Map, rail *mesh.Rail, area image.Rectang
 		}
 		box.Lines = append(box.Lines, line+"  "+bar(found, rail, medians, barWidth))
 	}
-	s.zones.Add(area.Min.X, area.Min.Y+2, area.Dx(), to-from, func(_, y int) {
+	s.Zones.Add(area.Min.X, area.Min.Y+2, area.Dx(), to-from, func(_, y int) {
 		if host := from + y; host == s.cursor.From {
 			s.open()
 		} else if s.cursor.From = host; host == s.cursor.To {
 			s.cursor.To = (host + 1) % len(s.names.Short)
 		}
 	})
-	return box.Render(area.Dx(), area.Dy())
+	return box.RenderIn(area)
 }
 
 func (s *screen) mediansOf(found *mesh.Map, rail *mesh.Rail, host int) [2]float64 {

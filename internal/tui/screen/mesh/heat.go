@@ -95,7 +95,7 @@ func (s *screen) mapPanel(found *mesh.Map, rail *mesh.Rail, area image.Rectangle
 		Title: s.mapTitle(rail, u), Border: ui.Accent, BottomLeft: legend[last],
 		Lines: append(grid.Render(nameWidth, width, height), legend[:last]...),
 	}
-	s.zones.Add(area.Min.X+ui.PanelColumns/2, area.Min.Y+1, width, height, func(x, y int) {
+	s.Zones.Add(area.Min.X+ui.PanelColumns/2, area.Min.Y+1, width, height, func(x, y int) {
 		if row, column, hit := grid.At(x, y); hit && row+1 == grid.CursorRow && column+1 == grid.CursorColumn {
 			s.open()
 		} else if hit {
@@ -103,7 +103,7 @@ func (s *screen) mapPanel(found *mesh.Map, rail *mesh.Rail, area image.Rectangle
 		}
 	})
 	box.TopRight = s.railStrip(found, area, ui.Width(box.Title))
-	return box.Render(area.Dx(), area.Dy())
+	return box.RenderIn(area)
 }
 
 func (p page) tile(found *mesh.Map, rail *mesh.Rail, u ui.CellUnit, link mesh.Link) ui.Tile {
@@ -148,7 +148,7 @@ func (s *screen) railStrip(found *mesh.Map, area image.Rectangle, titleWidth int
 		}
 		strip += tile.Ink.Paint(fmt.Sprintf(form, cmp.Or(tile.Mark, "·")))
 	}
-	s.zones.Add(area.Max.X-2-rails*markWidth, area.Min.Y, rails*markWidth, 1, func(x, _ int) { s.showRail(x / markWidth) })
+	s.Zones.Add(area.Max.X-2-rails*markWidth, area.Min.Y, rails*markWidth, 1, func(x, _ int) { s.showRail(x / markWidth) })
 	return strip
 }
 

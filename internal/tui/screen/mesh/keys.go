@@ -62,8 +62,6 @@ func (s *screen) sayNext() {
 
 func (s *screen) showRail(rail int) { s.rail, s.chosen = rail, true }
 
-func (s *screen) Click(x, y int) { s.zones.Click(x, y) }
-
 func (s *screen) open() { s.withMap(s.openPair) }
 
 func (s *screen) toggleSummary() { s.summarising, s.viewport = !s.summarising, ui.Viewport{} }

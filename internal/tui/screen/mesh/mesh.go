@@ -30,7 +30,7 @@ type screen struct {
 	rails   bool
 	// named are the hosts as they were when they were typed. A file is read again for each mesh.
 	named []string
-	zones ui.Zones
+	ui.Zones
 	shown
 }
 

@@ -40,7 +40,7 @@ func (s *screen) Status(int) (state string, ok bool) {
 }
 
 func (s *screen) View(width, height int) (lines []string) {
-	s.zones = nil
+	s.Zones = nil
 	progress := s.progress()
 	s.withMap(func(found *mesh.Map, rail *mesh.Rail) {
 		lines = []string{ui.Shorten(s.verdict(found, rail), width)}
@@ -102,20 +102,15 @@ func (s *screen) goal(found *mesh.Map, rail *mesh.Rail) string {
 
 // panels gives the map a size that the cursor cannot change, or its blocks would move under it.
 func (s *screen) panels(found *mesh.Map, rail *mesh.Rail, area image.Rectangle) []string {
-	heat, findings := area, area
 	if area.Dx() < sideWidth {
 		const mapRows, leastRows = 3, 4
 		lines, _ := s.findings(area.Dx()-ui.PanelColumns, false)
 		most := max(area.Dy()-len(found.Hosts)-mapRows, min(len(s.faults)+ui.PanelRows, area.Dy()/3), leastRows)
-		heat.Max.Y -= min(len(lines)+ui.PanelRows, most, area.Dy()/2)
-		findings.Min.Y = heat.Max.Y
+		heat, findings := ui.CutRows(area, area.Dy()-min(len(lines)+ui.PanelRows, most, area.Dy()/2))
 		return append(s.mapPanel(found, rail, heat), s.findingsPanel(findings)...)
 	}
-	heat.Max.X -= ui.Clamp(area.Dx()/3, 42, 64)
-	findings.Min.X = heat.Max.X
-	hosts := findings
-	findings.Max.Y -= min(len(found.Hosts)+ui.PanelRows+1, area.Dy()/2)
-	hosts.Min.Y = findings.Max.Y
+	heat, side := ui.CutColumns(area, area.Dx()-ui.Clamp(area.Dx()/3, 42, 64))
+	findings, hosts := ui.CutRows(side, area.Dy()-min(len(found.Hosts)+ui.PanelRows+1, area.Dy()/2))
 	return ui.Beside(s.mapPanel(found, rail, heat), append(s.findingsPanel(findings), s.hostsPanel(found, rail, hosts)...))
 }
 

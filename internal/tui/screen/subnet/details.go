@@ -47,7 +47,7 @@ func (s *screen) drawDetails(area image.Rectangle) []string {
 		}
 		box.Lines = append(box.Lines, section...)
 	}
-	s.zones.Add(area.Min.X, area.Min.Y, area.Dx(), area.Dy(), func(int, int) { s.onDetails = true })
+	s.Zones.Over(area, func(int, int) { s.onDetails = true })
 	return s.details.Render(box, area.Dx(), area.Dy())
 }
 

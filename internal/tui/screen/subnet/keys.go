@@ -72,9 +72,6 @@ func (s *screen) Back() bool {
 	return left
 }
 
-// Click implements ui.Clicker.
-func (s *screen) Click(x, y int) { s.zones.Click(x, y) }
-
 // Scroll implements ui.Scroller. The wheel turns the panel that it is over.
 func (s *screen) Scroll(x, y, lines int) bool {
 	switch {

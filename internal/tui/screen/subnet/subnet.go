@@ -32,7 +32,7 @@ type screen struct {
 	onDetails   bool
 	details     ui.Viewport
 	detailsArea image.Rectangle
-	zones       ui.Zones
+	ui.Zones
 }
 
 // A callMsg brings a function back to Update. Unlike the workspace's, it arrives after a move to other hosts too.

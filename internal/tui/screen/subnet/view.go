@@ -15,35 +15,31 @@ import (
 const narrowestTree = 80
 
 func (s *screen) View(width, height int) []string {
-	s.zones = s.zones[:0]
+	s.Zones = s.Zones[:0]
 	if s.tree == nil {
 		return s.drawWelcome(width, height)
 	}
 	top := slices.Concat([]string{ui.Shorten(" "+s.tree.summary(), width)}, s.notice(width))
-	treeArea := s.divide(image.Rect(0, len(top), width, height))
-	tree, details := s.drawTree(treeArea), s.drawDetails(s.detailsArea)
+	treeArea, detailsArea := s.divide(image.Rect(0, len(top), width, height))
+	s.detailsArea = detailsArea
+	tree, details := s.drawTree(treeArea), s.drawDetails(detailsArea)
 	if treeArea.Dx() < width {
 		return append(top, ui.Beside(tree, details)...)
 	}
 	return slices.Concat(top, tree, details)
 }
 
-// divide sets detailsArea and returns the tree's. One above the other, the panel with the focus has the most room.
-func (s *screen) divide(area image.Rectangle) (tree image.Rectangle) {
+// divide gives the panel with the focus the most room, where one stands above the other.
+func (s *screen) divide(area image.Rectangle) (tree, details image.Rectangle) {
 	const leastPanel, narrowestDetails = 5, 70
-	tree, s.detailsArea = area, area
 	if area.Dx() >= narrowestTree+narrowestDetails {
-		tree.Max.X = min(area.Dx()-narrowestDetails, area.Dx()*3/5)
-		s.detailsArea.Min.X = tree.Max.X
-		return tree
+		return ui.CutColumns(area, min(area.Dx()-narrowestDetails, area.Dx()*3/5))
 	}
 	rows := area.Dy() * 3 / 5
 	if s.onDetails {
 		rows = min(rows, leastPanel)
 	}
-	tree.Max.Y = area.Min.Y + rows
-	s.detailsArea.Min.Y = tree.Max.Y
-	return tree
+	return ui.CutRows(area, rows)
 }
 
 // notice is what is under way or has gone wrong, above a tree that is still on show.
@@ -86,9 +82,9 @@ func (s *screen) drawTree(area image.Rectangle) []string {
 	for i, each := range t.inSight() {
 		box.Lines = append(box.Lines, s.line(each, t.first+i == t.cursor, columns))
 	}
-	s.zones.Add(area.Min.X, area.Min.Y, area.Dx(), area.Dy(), func(int, int) { s.onDetails = false })
-	s.zones.Add(area.Min.X, area.Min.Y+2, area.Dx(), t.last-t.first, func(_, y int) { s.clickRow(t.first + y) })
-	return box.Render(area.Dx(), area.Dy())
+	s.Zones.Over(area, func(int, int) { s.onDetails = false })
+	s.Zones.Add(area.Min.X, area.Min.Y+2, area.Dx(), t.last-t.first, func(_, y int) { s.clickRow(t.first + y) })
+	return box.RenderIn(area)
 }
 
 // title names the switch of the first ports in sight, once its own row has scrolled away.
@@ -113,7 +109,7 @@ func (s *screen) drawWelcome(width, height int) []string {
 	offer := func(key, words string) {
 		lines := ui.Plain.Wrap(ui.Spaces(7), words, room)
 		lines[0] = ui.Selected.Paint(ui.Fit(key, 7)) + lines[0][7:]
-		s.zones.Add(0, 1+len(box.Lines), width, len(lines), func(int, int) { s.w.Send(ui.Press(key)) })
+		s.Zones.Add(0, 1+len(box.Lines), width, len(lines), func(int, int) { s.w.Send(ui.Press(key)) })
 		box.Lines = append(append(box.Lines, lines...), "")
 	}
 	offer("enter", "Walk the InfiniBand subnet from this host, or through the peer if only that may. The walk asks "+

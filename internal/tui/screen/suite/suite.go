@@ -50,7 +50,7 @@ type screen struct {
 	firstListed int
 	// listing means that the arrows move in the list, and not in the grid.
 	listing bool
-	zones   ui.Zones
+	ui.Zones
 }
 
 // New returns the Suite screen, which starts the command line's suite if there is one.
@@ -224,8 +224,6 @@ func (s *screen) move(key string) {
 		s.moveTo(s.cursor + rows*s.perRow + ui.Columns[key])
 	}
 }
-
-func (s *screen) Click(x, y int) { s.zones.Click(x, y) }
 
 // pick selects a case, or opens the one that is selected.
 func (s *screen) pick(place int) {

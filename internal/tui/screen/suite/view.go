@@ -61,9 +61,9 @@ func (s *screen) mark(place int) (mark suite.Mark, verdict string) {
 
 func (s *screen) View(width, height int) []string {
 	const leastListRows, tallHeight, detailRows = 5, 30, 9
-	s.zones = nil
+	s.Zones = nil
 	if s.detailed {
-		s.zones.Add(0, 0, width, height, func(_, _ int) { s.toggleDetails() })
+		s.Zones.Add(0, 0, width, height, func(_, _ int) { s.toggleDetails() })
 		return s.viewport.Render(s.casePanel(width), width, height)
 	}
 	below := s.caseInBrief(width)
@@ -74,7 +74,7 @@ func (s *screen) View(width, height int) []string {
 	}
 	below = slices.Concat(ui.Bad.Wrap(" ✗ ", s.failure, width-1), below)[:len(below)]
 	height -= len(below)
-	s.zones.Add(0, height, width, len(below), func(_, _ int) { s.toggleDetails() })
+	s.Zones.Add(0, height, width, len(below), func(_, _ int) { s.toggleDetails() })
 	grid := s.gridPanel(width, min(height*3/5, height-leastListRows))
 	return slices.Concat(grid, s.listPanel(len(grid), width, height-len(grid)), below)
 }
@@ -110,7 +110,7 @@ func (s *screen) gridPanel(width, mostRows int) []string {
 		box.Border = ui.Accent
 	}
 	left := ui.PanelColumns/2 + s.numberWidth() + 1
-	s.zones.Add(left, 1, 2*s.perRow/perCell, len(lines), func(x, y int) {
+	s.Zones.Add(left, 1, 2*s.perRow/perCell, len(lines), func(x, y int) {
 		if first := y*s.perRow + x/2*perCell; first < len(s.tally.Marks) {
 			s.listing = false
 			s.pick(worst(s.tally.Marks[first:min(first+perCell, len(s.tally.Marks))]).Index - 1)
@@ -130,7 +130,7 @@ func (s *screen) listPanel(top, width, height int) []string {
 	for place := from; place < to; place++ {
 		box.Lines = append(box.Lines, s.listLine(place, ui.Clamp(width*2/5, 36, 70)))
 	}
-	s.zones.Add(0, top+1, width, to-from, func(_, y int) {
+	s.Zones.Add(0, top+1, width, to-from, func(_, y int) {
 		s.listing = true
 		s.pick(from + y)
 	})

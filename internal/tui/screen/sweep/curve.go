@@ -87,5 +87,5 @@ func (s *screen) curvePanel(box ui.Panel, q quantity, area image.Rectangle) []st
 	box.Lines = curve.Render(area.Dx()-ui.PanelColumns, area.Dy()-ui.PanelRows)
 	box.BottomRight = ui.Dim.Paint("↑ " + q.name + ", " + rangeNames[curve.Range] + "  " + s.across().Option.Name + " →")
 	s.takeClicks(area, func(x, _ int) { s.pick(first + curve.At(x)) })
-	return box.Render(area.Dx(), area.Dy())
+	return box.RenderIn(area)
 }

@@ -73,7 +73,7 @@ func (s *screen) heatPanel(box ui.Panel, best int, area image.Rectangle) []strin
 			s.pick((top+row)*count + left + column)
 		}
 	})
-	return box.Render(area.Dx(), area.Dy())
+	return box.RenderIn(area)
 }
 
 func (s *screen) tile(point, best int) ui.Tile {

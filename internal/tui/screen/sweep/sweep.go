@@ -28,7 +28,7 @@ type screen struct {
 	firstListed int
 	// scale is the curve's, and nil until the user has chosen one.
 	scale *ui.Range
-	zones ui.Zones
+	ui.Zones
 }
 
 // New returns the Sweep screen. It may be shown only once the runner has a sweep.
@@ -81,8 +81,6 @@ func (s *screen) toggle(scale ui.Range) {
 	}
 	s.scale = &scale
 }
-
-func (s *screen) Click(x, y int) { s.zones.Click(x, y) }
 
 // pick selects a point, or uses the one that is selected.
 func (s *screen) pick(point int) {

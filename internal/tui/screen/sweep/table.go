@@ -82,5 +82,5 @@ func (s *screen) tablePanel(best int, area image.Rectangle) []string {
 			s.pick(from + y - 1)
 		}
 	})
-	return box.Render(area.Dx(), area.Dy())
+	return box.RenderIn(area)
 }

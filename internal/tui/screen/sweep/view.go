@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"image"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/bandscope/bandscope/internal/text"
@@ -18,25 +19,22 @@ const (
 )
 
 func (s *screen) View(width, height int) []string {
-	s.zones = nil
+	s.Zones = nil
 	below := s.foot(width)
 	below = below[:min(len(below), height/2)]
-	main, best := image.Rect(0, 0, width, height-len(below)), s.best()
-	table, tableRows := main, len(s.survey.Points)+ui.PanelRows+1
+	area, best := image.Rect(0, 0, width, height-len(below)), s.best()
+	tableRows := len(s.survey.Points) + ui.PanelRows + 1
 	if width < sideWidth {
-		main.Max.Y -= min(tableRows, main.Dy()*2/5)
-		table.Min.Y = main.Max.Y
-		return append(append(s.mainPanel(best, main), s.tablePanel(best, table)...), below...)
+		main, table := ui.CutRows(area, area.Dy()-min(tableRows, area.Dy()*2/5))
+		return slices.Concat(s.mainPanel(best, main), s.tablePanel(best, table), below)
 	}
-	main.Max.X -= ui.Clamp(width*2/5, 56, 80)
-	table.Min.X = main.Max.X
+	main, table := ui.CutColumns(area, width-ui.Clamp(width*2/5, 56, 80))
 	if len(s.survey.Axes) > 1 {
 		tableRows = min(tableRows, table.Dy()*3/5)
 	}
 	var second []string
-	if rest := table; table.Dy()-tableRows >= leastCurveRows {
-		table.Max.Y, rest.Min.Y = tableRows, tableRows
-		second = s.secondPanel(best, rest)
+	if above, rest := ui.CutRows(table, tableRows); rest.Dy() >= leastCurveRows {
+		table, second = above, s.secondPanel(best, rest)
 	}
 	return append(ui.Beside(s.mainPanel(best, main), append(s.tablePanel(best, table), second...)), below...)
 }
@@ -74,7 +72,7 @@ func (s *screen) mainPanel(best int, area image.Rectangle) []string {
 
 // takeClicks hands on a click in the columns and rows of a panel's inside.
 func (s *screen) takeClicks(area image.Rectangle, click func(x, y int)) {
-	s.zones.Add(area.Min.X+ui.PanelColumns/2, area.Min.Y+1, area.Dx()-ui.PanelColumns, area.Dy()-ui.PanelRows, click)
+	s.Zones.Add(area.Min.X+ui.PanelColumns/2, area.Min.Y+1, area.Dx()-ui.PanelColumns, area.Dy()-ui.PanelRows, click)
 }
 
 func compact(value string) string { return text.Printable(strings.ReplaceAll(value, " ", "")) }

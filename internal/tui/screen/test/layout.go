@@ -38,24 +38,24 @@ func (c *charts) layout(area image.Rectangle) []string {
 	counters, hasCounters := take("counters")
 	top, foot, wide := area, image.Rectangle{}, area.Dx() >= sideWidth
 	if area.Dy() >= leastMainHeight+leastRunsHeight+leastPanelHeight+4 {
-		top, foot = cutRows(area, area.Dy()-max(leastPanelHeight, area.Dy()/3))
+		top, foot = ui.CutRows(area, area.Dy()-max(leastPanelHeight, area.Dy()/3))
 	}
 	var chart, runs image.Rectangle
 	paired := !wide && !foot.Empty() && area.Dx() >= leastRunsWidth+leastPanelWidth
 	switch {
 	case wide:
-		chart, runs = cutColumns(top, top.Dx()-sideColumns)
+		chart, runs = ui.CutColumns(top, top.Dx()-sideColumns)
 	case paired:
 		chart = top
-		runs, foot = cutColumns(foot, min(sideColumns, foot.Dx()-leastPanelWidth))
+		runs, foot = ui.CutColumns(foot, min(sideColumns, foot.Dx()-leastPanelWidth))
 	default:
 		wanted := ui.Clamp(len(c.table.lines())+ui.PanelRows, leastRunsHeight, top.Dy()*2/5)
-		chart, runs = cutRows(top, max(top.Dy()-wanted, min(leastMainHeight, top.Dy())))
+		chart, runs = ui.CutRows(top, max(top.Dy()-wanted, min(leastMainHeight, top.Dy())))
 	}
 	var strips []string
 	if rows := counterRows * ui.Clamp(chart.Dy()/8, 1, len(c.counters)); hasCounters && chart.Dy()-rows >= leastMainHeight+ui.PanelRows {
 		var under image.Rectangle
-		chart, under = cutRows(chart, chart.Dy()-rows-ui.PanelRows)
+		chart, under = ui.CutRows(chart, chart.Dy()-rows-ui.PanelRows)
 		strips = c.lesserPanel(counters, under)
 	}
 	lines := append(c.mainPanel(views[main], chart), strips...)
@@ -74,25 +74,13 @@ func (c *charts) layout(area image.Rectangle) []string {
 	return append(ui.Beside(lines, c.sidePanels(side, runs)), c.footPanels(others, foot)...)
 }
 
-func cutRows(area image.Rectangle, rows int) (above, below image.Rectangle) {
-	above, below = area, area
-	above.Max.Y, below.Min.Y = area.Min.Y+rows, area.Min.Y+rows
-	return above, below
-}
-
-func cutColumns(area image.Rectangle, columns int) (left, right image.Rectangle) {
-	left, right = area, area
-	left.Max.X, right.Min.X = area.Min.X+columns, area.Min.X+columns
-	return left, right
-}
-
 func (v view) drawIn(area image.Rectangle) drawing {
 	return v.draw(area.Dx()-ui.PanelColumns, area.Dy()-ui.PanelRows)
 }
 
 // takeClicks hands on a click in the columns and rows of a panel's inside.
 func (c *charts) takeClicks(area image.Rectangle, click func(x, y int)) {
-	c.zones.Add(area.Min.X, area.Min.Y, area.Dx(), area.Dy(), func(x, y int) { click(x-ui.PanelColumns/2, y-1) })
+	c.Zones.Over(area, func(x, y int) { click(x-ui.PanelColumns/2, y-1) })
 }
 
 func (c *charts) mainPanel(v view, area image.Rectangle) []string {
@@ -114,7 +102,7 @@ func (c *charts) drawMain(v view, area image.Rectangle) []string {
 			d.click(x, y)
 		}
 	})
-	return d.Render(area.Dx(), area.Dy())
+	return d.RenderIn(area)
 }
 
 // lesserPanel takes the main place at a click on its title, or on an inside that has no use for one.
@@ -127,7 +115,7 @@ func (c *charts) lesserPanel(v view, area image.Rectangle) []string {
 			d.click(x, y)
 		}
 	})
-	return d.Render(area.Dx(), area.Dy())
+	return d.RenderIn(area)
 }
 
 // runsPanel selects a row at the first click, and returns to its settings at the second.
@@ -147,7 +135,7 @@ func (c *charts) runsPanel(area image.Rectangle) []string {
 			c.table.focused, c.table.chosen, c.form.remark = true, shown[y], ""
 		}
 	})
-	return box.Render(area.Dx(), area.Dy())
+	return box.RenderIn(area)
 }
 
 // sidePanels gives the runs what they need, and some views the rest: the last takes all that is left.
@@ -156,7 +144,7 @@ func (c *charts) sidePanels(views []view, area image.Rectangle) []string {
 	if len(views) == 0 || area.Dy()-wanted < leastListHeight {
 		return c.runsPanel(area)
 	}
-	runs, rest := cutRows(area, wanted)
+	runs, rest := ui.CutRows(area, wanted)
 	return append(c.runsPanel(runs), c.memoised(eachSlowInterval, rest, func() []string { return c.stacked(views, rest) })...)
 }
 
@@ -167,7 +155,7 @@ func (c *charts) stacked(views []view, rest image.Rectangle) (lines []string) {
 			return append(lines, c.lesserPanel(v, rest)...)
 		}
 		var own image.Rectangle
-		own, rest = cutRows(rest, height)
+		own, rest = ui.CutRows(rest, height)
 		lines = append(lines, c.lesserPanel(v, own)...)
 	}
 	return lines
@@ -185,7 +173,7 @@ func (c *charts) inARow(views []view, area image.Rectangle) []string {
 	count := min(area.Dx()/leastPanelWidth, len(views))
 	for i, v := range views[:count] {
 		var own image.Rectangle
-		own, area = cutColumns(area, area.Dx()/(count-i))
+		own, area = ui.CutColumns(area, area.Dx()/(count-i))
 		lines = ui.Beside(lines, c.lesserPanel(v, own))
 	}
 	return lines

@@ -58,14 +58,14 @@ func (m *memo) update(msg tea.Msg) {
 // memoised draws a panel and adds its zones, unless it has them from an earlier frame.
 func (s *screen) memoised(at pace, area image.Rectangle, draw func() []string) []string {
 	if kept, found := s.memo.panels[at][area]; found {
-		s.zones = append(s.zones, kept.zones...)
+		s.Zones = append(s.Zones, kept.zones...)
 		return kept.lines
 	}
-	first := len(s.zones)
+	first := len(s.Zones)
 	lines := slices.Clip(draw())
 	if s.memo.panels[at] == nil {
 		s.memo.panels[at] = map[image.Rectangle]drawnPanel{}
 	}
-	s.memo.panels[at][area] = drawnPanel{lines, slices.Clone(s.zones[first:])}
+	s.memo.panels[at][area] = drawnPanel{lines, slices.Clone(s.Zones[first:])}
 	return lines
 }

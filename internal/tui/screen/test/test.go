@@ -38,7 +38,7 @@ type screen struct {
 	// held is drawn in place of the runner's run, if it is set.
 	held *held
 	looks
-	zones ui.Zones
+	ui.Zones
 	// runsArea and chartArea are those of the last view.
 	runsArea, chartArea image.Rectangle
 	memo                memo
@@ -152,7 +152,7 @@ func (s *screen) Back() bool {
 
 func (s *screen) Click(x, y int) {
 	if s.form.input == nil {
-		s.zones.Click(x, y)
+		s.Zones.Click(x, y)
 	}
 }
 

@@ -12,7 +12,7 @@ const narrowFormWidth, wideFormWidth, hintRows = 29, 36, 2
 
 // View gives an error all the room that it needs, and notes what the panels can spare.
 func (s *screen) View(width, height int) []string {
-	s.zones, s.runsArea, s.chartArea = s.zones[:0], image.Rectangle{}, image.Rectangle{}
+	s.Zones, s.runsArea, s.chartArea = s.Zones[:0], image.Rectangle{}, image.Rectangle{}
 	formWidth := narrowFormWidth
 	if width >= ui.WideWidth {
 		formWidth = wideFormWidth
@@ -38,7 +38,7 @@ func (s *screen) View(width, height int) []string {
 func (s *screen) formPanel(width, height int) []string {
 	f := &s.form
 	view, options := f.view(!s.table.focused, width, height)
-	s.zones.Add(0, 0, width, height, func(x, y int) {
+	s.Zones.Add(0, 0, width, height, func(x, y int) {
 		option, found := options[f.viewport.LineAt(y)]
 		if y == 0 {
 			s.findOption()

@@ -115,9 +115,6 @@ func (s *screen) nextFault() {
 	s.moveTo(faults[max(0, slices.IndexFunc(faults, later))])
 }
 
-// Click implements ui.Clicker.
-func (s *screen) Click(x, y int) { s.zones.Click(x, y) }
-
 func (s *screen) clickCell(place topo.Place) {
 	if s.focus == matrixPanel && place == s.shown().cursor {
 		s.openTest()

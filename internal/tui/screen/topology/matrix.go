@@ -55,7 +55,7 @@ func (s *screen) drawMatrix(area image.Rectangle) []string {
 	box.TopRight = s.summary()
 	if !h.hasCells() {
 		box.Lines = ui.Dim.Wrap("", "A matrix needs a card, and a GPU or a NUMA node.", area.Dx()-ui.PanelColumns)
-		return box.Render(area.Dx(), area.Dy())
+		return box.RenderIn(area)
 	}
 	g := h.gridIn(area.Dx(), area.Dy())
 	top, bottom := ui.Window(s.first.Card, h.cursor.Card, len(h.Cards), (area.Dy()-ui.PanelRows-1)/g.lines)
@@ -66,7 +66,7 @@ func (s *screen) drawMatrix(area image.Rectangle) []string {
 	for card := top; card < bottom; card++ {
 		box.Lines = append(box.Lines, s.row(g, card, left, right)...)
 	}
-	s.zones.Add(area.Min.X+2, area.Min.Y+2, g.label+(right-left)*g.cell, (bottom-top)*g.lines, func(x, y int) {
+	s.Zones.Add(area.Min.X+2, area.Min.Y+2, g.label+(right-left)*g.cell, (bottom-top)*g.lines, func(x, y int) {
 		place := topo.Place{Card: top + y/g.lines, Column: left + (x-g.label)/g.cell}
 		if x < g.label {
 			place.Column = h.cursor.Column
@@ -76,7 +76,7 @@ func (s *screen) drawMatrix(area image.Rectangle) []string {
 	box.BottomLeft = ui.Dim.Paint(s.key())
 	across := report.Join(" ", report.Known("←%d", left), report.Known("→%d", len(h.Columns)-right))
 	box.BottomRight = report.Join(" ", ui.Dim.Paint(across), ui.OutOfSight(top, bottom, len(h.Cards)))
-	return box.Render(area.Dx(), area.Dy())
+	return box.RenderIn(area)
 }
 
 func (s *screen) showsFigures() bool { return s.shown().Begun() && !s.distancesOnly }

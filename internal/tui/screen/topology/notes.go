@@ -42,7 +42,7 @@ func (s *screen) drawNotes(area image.Rectangle, withChecks bool) []string {
 	}
 	box := s.frame(notesPanel, title, area)
 	box.Lines = lists.Map(notes, func(n note) string { return n.line })
-	s.zones.Add(area.Min.X, area.Min.Y, area.Dx(), area.Dy(), func(_, y int) {
+	s.Zones.Over(area, func(_, y int) {
 		if at := s.notes.LineAt(y); at >= 0 && at < len(notes) && notes[at].place != nil {
 			s.clickCell(*notes[at].place)
 		} else {

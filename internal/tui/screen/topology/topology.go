@@ -54,7 +54,7 @@ type screen struct {
 	treeLine    int
 	first       topo.Place
 	tree, notes ui.Viewport
-	zones       ui.Zones
+	ui.Zones
 }
 
 // New returns the Topology screen.

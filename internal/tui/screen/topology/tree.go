@@ -43,7 +43,7 @@ func (s *screen) drawTree(area image.Rectangle) []string {
 			box.Lines[i] = s.treeText(i, names, links, area.Dx()-ui.PanelColumns)
 		}
 	}
-	s.zones.Add(area.Min.X, area.Min.Y, area.Dx(), area.Dy(), func(_, y int) { s.clickTree(s.tree.LineAt(y)) })
+	s.Zones.Over(area, func(_, y int) { s.clickTree(s.tree.LineAt(y)) })
 	return s.tree.Render(box, area.Dx(), area.Dy())
 }
 

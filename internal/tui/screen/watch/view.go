@@ -16,7 +16,7 @@ const (
 )
 
 func (s *screen) View(width, height int) []string {
-	s.zones = s.zones[:0]
+	s.Zones = s.Zones[:0]
 	absent := s.absentHosts(width - ui.PanelColumns)
 	if len(s.rows) == 0 {
 		return ui.Panel{Title: title, Lines: absent}.Render(width, height)
@@ -26,7 +26,7 @@ func (s *screen) View(width, height int) []string {
 	most := max(height/3, height-max(leastChartRows, height/3)-counterRows)
 	lines := s.drawPorts(absent, width, min(most, ui.PanelRows+1+len(absent)+len(s.rows)))
 	lines = append(lines, s.drawChart(width, height-len(lines)-counterRows)...)
-	s.zones.Add(0, len(lines), width, counterRows, func(int, int) { s.onCounters = true })
+	s.Zones.Add(0, len(lines), width, counterRows, func(int, int) { s.onCounters = true })
 	return ui.Exactly(append(lines, s.counters.Render(counters, width, counterRows)...), height)
 }
 
@@ -73,7 +73,7 @@ func (s *screen) drawPorts(absent []string, width, height int) []string {
 	s.first, box.BottomRight = from, ui.OutOfSight(from, to, len(s.rows))
 	for i := from; i < to; i++ {
 		at := s.rows[i].at
-		s.zones.Add(0, 1+len(box.Lines), width, 1, func(int, int) { s.clickPort(at) })
+		s.Zones.Add(0, 1+len(box.Lines), width, 1, func(int, int) { s.clickPort(at) })
 		box.Lines = append(box.Lines, ui.Pointer(i == cursor)+table.Row(i))
 	}
 	return box.Render(width, height)

@@ -25,7 +25,7 @@ type screen struct {
 	// onCounters means that the list of counters has the focus.
 	onCounters bool
 	counters   ui.Viewport
-	zones      ui.Zones
+	ui.Zones
 }
 
 // New returns the Watch screen.
@@ -118,9 +118,6 @@ func (s *screen) openTest() {
 	s.w.Show(workspace.Test)
 	s.w.Send(workspace.AimMsg{Target: s.rows[s.cursor()].at})
 }
-
-// Click implements ui.Clicker.
-func (s *screen) Click(x, y int) { s.zones.Click(x, y) }
 
 func (s *screen) clickPort(at workspace.Target) {
 	if len(s.rows) > 0 && s.rows[s.cursor()].at == at && !s.onCounters {
