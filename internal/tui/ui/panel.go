@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"github.com/charmbracelet/bubbles/viewport"
-
-	"github.com/bandscope/bandscope/internal/report"
 )
 
 // A panel spends this much on its border and padding.
@@ -98,23 +96,4 @@ func (v *Viewport) LineAt(row int) int {
 		return -1
 	}
 	return v.model.YOffset + row - 1
-}
-
-// follow moves the first item in sight as little as it takes to show the cursor and its neighbours.
-func follow(first, cursor, room int) int {
-	margin := Clamp(room-2, 0, 1)
-	return min(max(first, cursor+1+margin-room), cursor-margin)
-}
-
-// Window picks the items to draw around a cursor, where drawing them all for a Viewport would be
-// too slow or they run across. first is the from of the last call.
-func Window(first, cursor, count, room int) (from, to int) {
-	room = Clamp(room, 1, count)
-	from = Clamp(follow(first, cursor, room), 0, count-room)
-	return from, from + room
-}
-
-// OutOfSight counts the items on each side of a window.
-func OutOfSight(from, to, count int) string {
-	return Dim.Paint(report.Join(" ", report.Known("↑%d", from), report.Known("↓%d", count-to)))
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/bandscope/bandscope/internal/lists"
 )
 
-// A Column is one column of a Table. One that is aligned right holds figures, and widens so that none is cut.
+// A Column is one column of a table. One that is aligned right holds figures.
 type Column struct {
 	Title string
 	Width int
@@ -18,26 +18,22 @@ type Column struct {
 
 // Table returns a heading and a line for each row, with a space after each cell. The cells must be
 // plain text, since bubbles' table counts escapes as columns. Paint the lines afterwards.
-func Table(columns []Column, rows [][]string) []string {
-	headings := make([]table.Column, len(columns))
-	for i, column := range columns {
-		if column.Right {
-			for _, row := range rows {
-				column.Width = max(column.Width, Width(row[i]))
-			}
-			for _, row := range rows {
-				row[i] = column.Pad(row[i])
-			}
+func Table(columns []Column, rows [][]string) (heading string, lines []string) {
+	padded := lists.Map(rows, func(cells []string) table.Row {
+		cells = Exactly(cells, len(columns))
+		for i, column := range columns {
+			cells[i] = column.Pad(cells[i])
 		}
-		headings[i] = table.Column{Title: column.Pad(column.Title), Width: column.Width}
-	}
+		return cells
+	})
 	gap := lipgloss.NewStyle().PaddingRight(1)
 	grid := table.New(
-		table.WithColumns(headings),
-		table.WithRows(lists.Map(rows, func(row []string) table.Row { return row })),
+		table.WithColumns(lists.Map(columns, func(c Column) table.Column { return table.Column{Title: c.Pad(c.Title), Width: c.Width} })),
+		table.WithRows(padded),
 		table.WithStyles(table.Styles{Header: gap, Cell: gap}),
 		table.WithHeight(len(rows)+1))
-	return lists.Map(strings.Split(grid.View(), "\n"), func(line string) string { return strings.TrimRight(line, " ") })
+	lines = strings.Split(grid.View(), "\n")
+	return lines[0], lines[1:]
 }
 
 // Pad aligns text in the column, and cuts what does not fit.

@@ -55,8 +55,9 @@ type shown struct {
 	// follows keeps the selected finding in sight, until the list is scrolled.
 	follows bool
 	list    ui.Viewport
-	// across and firstRow describe the last grid.
-	across, firstRow int
+	// across and rows describe the last grid.
+	across int
+	rows   ui.Window
 
 	// printout, if set, shows in place of the panels.
 	printout *printout

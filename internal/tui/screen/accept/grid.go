@@ -59,8 +59,7 @@ func (s *screen) gridPanel(area image.Rectangle) []string {
 	page := l.across * l.bands
 	first := s.cursor.host / page * page
 	last := min(first+page, len(b.Hosts))
-	firstRow, _ := ui.Window(s.firstRow, s.cursor.row, len(b.rows), l.rows)
-	s.firstRow = firstRow
+	s.rows.Follow(s.cursor.row, len(b.rows), l.rows)
 	box := ui.Panel{Title: report.Join(" · ", "Cards", b.names.Common), Border: s.border(gridFocus)}
 	if l.figures && unit.Name != "" {
 		box.Title += " · " + views[s.view].title + ", " + unit.Name
@@ -68,10 +67,10 @@ func (s *screen) gridPanel(area image.Rectangle) []string {
 	if last-first < len(b.Hosts) {
 		box.TopRight = ui.Dim.Paint(report.Join(" ", report.Known("←%d", first), report.Known("%d→", len(b.Hosts)-last)))
 	}
-	box.BottomRight = ui.OutOfSight(firstRow, firstRow+l.rows, len(b.rows))
+	box.BottomRight = ui.OutOfSight(s.rows.From, s.rows.To, len(b.rows))
 	seen := map[grade]bool{}
 	for from := first; from < last; from += l.across {
-		corner, top := spot{from, firstRow}, area.Min.Y+1+len(box.Lines)
+		corner, top := spot{from, s.rows.From}, area.Min.Y+1+len(box.Lines)
 		grid := s.band(l, corner, seen)
 		box.Lines = append(box.Lines, grid.Render(l.nameWidth, width, l.bandHeight)...)
 		s.Zones.Add(area.Min.X+ui.PanelColumns/2, top, width, l.bandHeight, func(x, y int) {

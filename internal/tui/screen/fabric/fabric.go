@@ -44,8 +44,9 @@ type screen struct {
 	// moved means that the cursor is where a person put it.
 	moved bool
 	focus int
-	// gidLine is the cursor within the GID table, and firstLine the first of the ports' list that is in sight.
-	gidLine, firstLine int
+	// gidLine is the cursor within the GID table.
+	gidLine int
+	ports   ui.Window
 	// scrolled belongs to the panel below the ports that has the focus.
 	scrolled ui.Viewport
 

@@ -116,13 +116,10 @@ func (s *screen) moveAcross(key string) {
 
 // nextFault goes round the list, and is -1 if no port has one.
 func (s *screen) nextFault() int {
-	for step := range s.entries {
-		at := (s.cursor + 1 + step) % len(s.entries)
-		if e := s.entries[at]; len(s.concernsOf(e)) > 0 || s.hosts.Traffic[e.Target].NewErrors() > 0 {
-			return at
-		}
-	}
-	return -1
+	return ui.NextWhere(s.cursor, len(s.entries), func(at int) bool {
+		e := s.entries[at]
+		return len(s.concernsOf(e)) > 0 || s.hosts.Traffic[e.Target].NewErrors() > 0
+	})
 }
 
 func (s *screen) moveTo(index int) {

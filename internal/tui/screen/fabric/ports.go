@@ -57,20 +57,19 @@ func (s *screen) drawPorts(lines []listLine, top, width, height int) []string {
 	}
 	at := slices.Index(lines, listLine{entry: s.cursor})
 	if at < 0 {
-		at = s.firstLine + 1
+		at = s.ports.From + 1
 	}
-	from, to := ui.Window(s.firstLine, at, len(lines), height-ui.PanelRows-len(box.Lines))
-	s.firstLine = from
+	s.ports.Follow(at, len(lines), height-ui.PanelRows-len(box.Lines))
 	s.Zones.Add(0, top, width, height, func(int, int) { s.setFocus(portsPanel) })
-	for _, line := range lines[from:to] {
-		if line.text == "" {
-			line.text = ui.Pointer(line.entry == s.cursor) + table.Row(line.entry)
-			s.Zones.Add(0, top+1+len(box.Lines), width, 1, func(int, int) { s.clickEntry(line.entry) })
+	s.ports.Fill(&box, func(i int) string {
+		line := lines[i]
+		if line.text != "" {
+			return line.text
 		}
-		box.Lines = append(box.Lines, line.text)
-	}
+		s.Zones.Add(0, top+1+len(box.Lines), width, 1, func(int, int) { s.clickEntry(line.entry) })
+		return ui.Pointer(line.entry == s.cursor) + table.Row(line.entry)
+	})
 	box.BottomLeft = s.transportStrip(top+height-1, width-roomForCount)
-	box.BottomRight = ui.OutOfSight(from, to, len(lines))
 	return box.Render(width, height)
 }
 

@@ -30,8 +30,9 @@ type screen struct {
 	record           history.Record
 	enlarged, fitted bool
 
-	// first, width and Zones describe the last view.
-	first, width int
+	// window, width and Zones describe the last view.
+	window ui.Window
+	width  int
 	ui.Zones
 }
 

@@ -47,36 +47,33 @@ func (s *screen) tally() string {
 }
 
 func (s *screen) listPanel(area image.Rectangle) []string {
-	from, to := ui.Window(s.first, s.cursor, len(s.listed), area.Dy()-listOverhead)
-	s.first = from
-	box := ui.Panel{Title: "Runs", TopRight: s.tally(), BottomRight: ui.OutOfSight(from, to, len(s.listed))}
+	s.window.Follow(s.cursor, len(s.listed), area.Dy()-listOverhead)
+	box := ui.Panel{Title: "Runs", TopRight: s.tally()}
 	if s.opened != "" {
 		box.Title, box.BottomLeft = "Runs of "+history.Title(s.wholes[s.opened]), ui.Dim.Paint("esc all runs")
 		s.Zones.Add(0, area.Max.Y-1, ui.Width(box.BottomLeft)+ui.PanelColumns, 1, func(int, int) { s.Back() })
 	}
-	rows := s.rowsBetween(from, to)
+	rows := s.rowsInSight()
 	columns := s.columns(rows)
 	headings := lists.Map(columns, func(c column) string { return c.Pad(c.Title) })
 	box.Lines = []string{ui.Dim.Paint("  " + strings.TrimRight(strings.Join(headings, s.gap()), " "))}
-	for i, each := range rows {
-		box.Lines = append(box.Lines, s.line(each, columns, from+i == s.cursor))
-	}
-	s.Zones.Add(0, area.Min.Y+2, area.Dx(), len(rows), func(_, y int) {
-		if from+y == s.cursor {
+	s.window.Fill(&box, func(i int) string { return s.line(rows[i-s.window.From], columns, i == s.cursor) })
+	s.Zones.Rows(area, s.window, func(i int) {
+		if i == s.cursor {
 			s.enter()
 		} else {
-			s.move(from + y - s.cursor)
+			s.move(i - s.cursor)
 		}
 	})
 	return box.RenderIn(area)
 }
 
-func (s *screen) rowsBetween(from, to int) (rows []row) {
+func (s *screen) rowsInSight() (rows []row) {
 	var sides history.Sides
 	if history.IsAB(s.wholes[s.opened]) {
 		sides = history.SidesOf(s.members[s.opened])
 	}
-	for i := from; i < to; i++ {
+	for i := s.window.From; i < s.window.To; i++ {
 		next := row{Header: s.listed[s.place(i)]}
 		for side, runs := range sides {
 			if slices.ContainsFunc(runs, func(run store.Header) bool { return run.ID == next.ID }) {

@@ -71,14 +71,13 @@ func (s *screen) summary(width int) (lines []string) {
 func (s *screen) hostsPanel(found *mesh.Map, rail *mesh.Rail, area image.Rectangle) []string {
 	u, name := s.unitOf(found, rail), ui.Column{Width: max(s.names.Width, len("host"))}
 	figure := ui.Column{Width: len(" receives"), Right: true}
-	from, to := ui.Window(s.firstHost, s.cursor.From, len(found.Hosts), area.Dy()-ui.PanelRows-1)
-	s.firstHost = from
+	s.hostList.Follow(s.cursor.From, len(found.Hosts), area.Dy()-ui.PanelRows-1)
 	box := ui.Panel{
-		Title: "Hosts", TopRight: ui.Dim.Paint("median " + u.Name), BottomRight: ui.OutOfSight(from, to, len(found.Hosts)),
+		Title: "Hosts", TopRight: ui.Dim.Paint("median " + u.Name),
 		Lines: []string{ui.Dim.Paint("  " + name.Pad("host") + figure.Pad("sends") + figure.Pad("receives"))},
 	}
 	barWidth := area.Dx() - ui.PanelColumns - ui.Width(box.Lines[0]) - 2
-	for host := from; host < to; host++ {
+	s.hostList.Fill(&box, func(host int) string {
 		medians, line := s.mediansOf(found, rail, host), "  "+name.Pad(s.names.Short[host])
 		if host == s.cursor.From {
 			line = ui.Selected.Paint("▸" + line[1:])
@@ -86,10 +85,10 @@ func (s *screen) hostsPanel(found *mesh.Map, rail *mesh.Rail, area image.Rectang
 		for _, median := range medians {
 			line += figure.Pad(cmp.Or(u.Figure(median), "-"))
 		}
-		box.Lines = append(box.Lines, line+"  "+bar(found, rail, medians, barWidth))
-	}
-	s.Zones.Add(area.Min.X, area.Min.Y+2, area.Dx(), to-from, func(_, y int) {
-		if host := from + y; host == s.cursor.From {
+		return line + "  " + bar(found, rail, medians, barWidth)
+	})
+	s.Zones.Rows(area, s.hostList, func(host int) {
+		if host == s.cursor.From {
 			s.open()
 		} else if s.cursor.From = host; host == s.cursor.To {
 			s.cursor.To = (host + 1) % len(s.names.Short)

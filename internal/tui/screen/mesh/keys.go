@@ -107,14 +107,13 @@ func (s *screen) showFault(number int) {
 
 func (s *screen) nextBad(found *mesh.Map, rail *mesh.Rail) {
 	hosts := len(found.Hosts)
-	for step := range hosts * hosts {
-		at := (s.cursor.From*hosts + s.cursor.To + 1 + step) % (hosts * hosts)
-		if link := (mesh.Link{From: at / hosts, To: at % hosts}); found.Grade(rail, link) >= mesh.Starved {
-			s.cursor = link
-			return
-		}
+	link := func(at int) mesh.Link { return mesh.Link{From: at / hosts, To: at % hosts} }
+	isBad := func(at int) bool { return found.Grade(rail, link(at)) >= mesh.Starved }
+	if at := ui.NextWhere(s.cursor.From*hosts+s.cursor.To, hosts*hosts, isBad); at >= 0 {
+		s.cursor = link(at)
+	} else {
+		s.w.Say("No link is bad.")
 	}
-	s.w.Say("No link is bad.")
 }
 
 func (s *screen) openPair(found *mesh.Map, rail *mesh.Rail) {

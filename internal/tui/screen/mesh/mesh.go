@@ -57,7 +57,7 @@ type shown struct {
 	// page is that of the last view.
 	page      page
 	faultList ui.Viewport
-	firstHost int
+	hostList  ui.Window
 	// summarising shows the whole summary in place of the heat map.
 	summarising bool
 	viewport    ui.Viewport

@@ -31,9 +31,10 @@ type tree struct {
 	// trouble says why it was not saved, or lacks the names of the node-name map.
 	trouble error
 
-	// rows are those that no fold hides. first and last bound those that the last frame drew.
-	rows                []row
-	cursor, first, last int
+	// rows are those that no fold hides. window has those that the last frame drew.
+	rows   []row
+	cursor int
+	window ui.Window
 }
 
 // A tier has the switches of one level, or the nodes that hang on no switch.
@@ -164,7 +165,9 @@ func (t *tree) selected() row {
 	return t.rows[t.cursor]
 }
 
-func (t *tree) inSight() []row { return t.rows[min(t.first, len(t.rows)):min(t.last, len(t.rows))] }
+func (t *tree) inSight() []row {
+	return t.rows[min(t.window.From, len(t.rows)):min(t.window.To, len(t.rows))]
+}
 
 // target is the selected switch, or what the selected port leads to. It is zero if there is none.
 func (t *tree) target() topology.End {

@@ -71,19 +71,16 @@ func (s *screen) frame(title string, focused bool) ui.Panel {
 
 func (s *screen) drawTree(area image.Rectangle) []string {
 	t, columns := s.tree, s.columns(area.Dx()-ui.PanelColumns)
-	t.first, t.last = ui.Window(t.first, t.cursor, len(t.rows), area.Dy()-ui.PanelRows-1)
+	t.window.Follow(t.cursor, len(t.rows), area.Dy()-ui.PanelRows-1)
 	box := s.frame(t.title(), !s.onDetails)
 	box.TopRight = ui.Dim.Paint(t.origin + t.taken())
-	box.BottomRight = ui.OutOfSight(t.first, t.last, len(t.rows))
 	if s.live == nil && s.walk == nil {
 		box.BottomLeft = ui.Dim.Paint("no traffic or routes until r walks")
 	}
 	box.Lines = []string{heading(columns)}
-	for i, each := range t.inSight() {
-		box.Lines = append(box.Lines, s.line(each, t.first+i == t.cursor, columns))
-	}
+	t.window.Fill(&box, func(i int) string { return s.line(t.rows[i], i == t.cursor, columns) })
 	s.Zones.Over(area, func(int, int) { s.onDetails = false })
-	s.Zones.Add(area.Min.X, area.Min.Y+2, area.Dx(), t.last-t.first, func(_, y int) { s.clickRow(t.first + y) })
+	s.Zones.Rows(area, t.window, s.clickRow)
 	return box.RenderIn(area)
 }
 

@@ -46,8 +46,7 @@ type screen struct {
 	// perRow counts the cases in a row of the last view.
 	perRow   int
 	viewport ui.Viewport
-	// firstListed is the first case in sight in the list.
-	firstListed int
+	list     ui.Window
 	// listing means that the arrows move in the list, and not in the grid.
 	listing bool
 	ui.Zones

@@ -3,6 +3,7 @@ package suite
 import (
 	"cmp"
 	"fmt"
+	"image"
 	"slices"
 	"strconv"
 	"strings"
@@ -121,18 +122,15 @@ func (s *screen) gridPanel(width, mostRows int) []string {
 
 // listPanel has a line for each case around the cursor.
 func (s *screen) listPanel(top, width, height int) []string {
-	from, to := ui.Window(s.firstListed, s.cursor, len(s.tally.Marks), height-ui.PanelRows)
-	s.firstListed = from
-	box := ui.Panel{Title: "Cases", BottomRight: ui.OutOfSight(from, to, len(s.tally.Marks))}
+	box := ui.Panel{Title: "Cases"}
 	if s.listing {
 		box.Border = ui.Accent
 	}
-	for place := from; place < to; place++ {
-		box.Lines = append(box.Lines, s.listLine(place, ui.Clamp(width*2/5, 36, 70)))
-	}
-	s.Zones.Add(0, top+1, width, to-from, func(_, y int) {
+	s.list.Follow(s.cursor, len(s.tally.Marks), height-ui.PanelRows)
+	s.list.Fill(&box, func(place int) string { return s.listLine(place, ui.Clamp(width*2/5, 36, 70)) })
+	s.Zones.Rows(image.Rect(0, top, width, top+height), s.list, func(place int) {
 		s.listing = true
-		s.pick(from + y)
+		s.pick(place)
 	})
 	return box.Render(width, height)
 }

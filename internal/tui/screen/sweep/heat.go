@@ -55,10 +55,10 @@ func (s *screen) heatPanel(box ui.Panel, best int, area image.Rectangle) []strin
 	}
 	count := len(across.Values)
 	columns, rows := ui.GridRoom(nameWidth, width, height)
-	left, right := ui.Window(s.left, s.cursor%count, count, columns/(figureColumns+ui.TileColumns))
-	top, bottom := ui.Window(s.top, s.cursor/count, len(down.Values), rows)
-	s.left, s.top = left, top
-	grid.Rows, grid.Columns = grid.Rows[top:bottom], lists.Map(across.Values[left:right], compact)
+	s.tileColumns.Follow(s.cursor%count, count, columns/(figureColumns+ui.TileColumns))
+	s.tileRows.Follow(s.cursor/count, len(down.Values), rows)
+	left, top := s.tileColumns.From, s.tileRows.From
+	grid.Rows, grid.Columns = grid.Rows[top:s.tileRows.To], lists.Map(across.Values[left:s.tileColumns.To], compact)
 	grid.CursorRow, grid.CursorColumn = s.cursor/count-top+1, s.cursor%count-left+1
 	grid.Tile = func(row, column int) ui.Tile { return s.tile((top+row)*count+left+column, best) }
 	legend := strings.Join(lists.Map(bands, func(b band) string { return b.tile.Swatch(b.meaning) }), "  ")

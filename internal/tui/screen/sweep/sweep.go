@@ -22,10 +22,8 @@ type screen struct {
 	// cursor is a point of the survey. Until it has been moved, it rests on the best.
 	cursor int
 	moved  bool
-	// top and left are the first row and column in sight.
-	top, left int
-	// firstListed is the first point in sight in the table.
-	firstListed int
+	// tileRows and tileColumns are the heat map's in sight, and listed the table's points.
+	tileRows, tileColumns, listed ui.Window
 	// scale is the curve's, and nil until the user has chosen one.
 	scale *ui.Range
 	ui.Zones

@@ -49,21 +49,17 @@ func (s *screen) cells(point, best int) []string {
 	return append(cells, percent(share))
 }
 
-func tableLine(columns []ui.Column, cells []string) (line string) {
-	for i, cell := range ui.Exactly(cells, len(columns)) {
-		line += columns[i].Pad(cell) + " "
-	}
-	return line
-}
-
 func (s *screen) tablePanel(best int, area image.Rectangle) []string {
-	columns, points := s.columns(best), len(s.survey.Points)
-	from, to := ui.Window(s.firstListed, s.cursor, points, area.Dy()-ui.PanelRows-1)
-	s.firstListed = from
-	heading := "  " + tableLine(columns, lists.Map(columns, func(column ui.Column) string { return column.Title }))
-	box := ui.Panel{Title: "Points", BottomRight: ui.OutOfSight(from, to, points), Lines: []string{ui.Dim.Paint(heading)}}
-	barWidth := area.Dx() - ui.PanelColumns - ui.Width(heading)
+	s.listed.Follow(s.cursor, len(s.survey.Points), area.Dy()-ui.PanelRows-1)
+	from, to := s.listed.From, s.listed.To
+	var cells [][]string
 	for point := from; point < to; point++ {
+		cells = append(cells, s.cells(point, best))
+	}
+	heading, rows := ui.Table(s.columns(best), cells)
+	box := ui.Panel{Title: "Points", Lines: []string{ui.Dim.Paint("  " + heading)}}
+	barWidth := area.Dx() - ui.PanelColumns - ui.Width(box.Lines[0])
+	s.listed.Fill(&box, func(point int) string {
 		cursor, mark, ink := " ", " ", ui.Plain
 		if point == s.cursor {
 			cursor, ink = "▸", ui.Selected
@@ -71,12 +67,12 @@ func (s *screen) tablePanel(best int, area image.Rectangle) []string {
 		if s.missed(point) {
 			mark = ui.Bad.Paint("✗")
 		}
-		line := ink.Paint(cursor) + mark + ink.Paint(tableLine(columns, s.cells(point, best)))
+		line := ink.Paint(cursor) + mark + ink.Paint(rows[point-from])
 		if share := s.share(point, best); share > 0 && barWidth > 0 {
 			line += bandOf(share).bar.Paint(strings.Repeat("■", int(math.Round(share*float64(barWidth)))))
 		}
-		box.Lines = append(box.Lines, line)
-	}
+		return line
+	})
 	s.takeClicks(area, func(_, y int) {
 		if y > 0 && y <= to-from {
 			s.pick(from + y - 1)

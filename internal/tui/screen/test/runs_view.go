@@ -27,7 +27,7 @@ type runsTable struct {
 	focused bool
 	// chosen stays on its run as others are added above it.
 	chosen line
-	first  int
+	window ui.Window
 }
 
 func (t *runsTable) lines() (lines []line) {
@@ -124,12 +124,9 @@ func (t *runsTable) panel(width, height int) (ui.Panel, []line) {
 		cursor, box.Border = max(0, slices.Index(lines, t.chosen)), ui.Accent
 		box.TopRight = ui.Dim.Paint("enter returns to its settings")
 	}
-	from, to := ui.Window(t.first, cursor, len(lines), height)
-	t.first, box.BottomRight = from, ui.OutOfSight(from, to, len(lines))
-	for _, l := range lines[from:to] {
-		box.Lines = append(box.Lines, t.row(l, width))
-	}
-	return box, lines[from:to]
+	t.window.Follow(cursor, len(lines), height)
+	t.window.Fill(&box, func(i int) string { return t.row(lines[i], width) })
+	return box, lines[t.window.From:t.window.To]
 }
 
 // explanation gives the chosen line in full.

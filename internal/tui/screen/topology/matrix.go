@@ -58,10 +58,9 @@ func (s *screen) drawMatrix(area image.Rectangle) []string {
 		return box.RenderIn(area)
 	}
 	g := h.gridIn(area.Dx(), area.Dy())
-	top, bottom := ui.Window(s.first.Card, h.cursor.Card, len(h.Cards), (area.Dy()-ui.PanelRows-1)/g.lines)
-	inSight := (area.Dx() - ui.PanelColumns - g.label) / g.cell
-	left, right := ui.Window(s.first.Column, h.cursor.Column, len(h.Columns), inSight)
-	s.first = topo.Place{Card: top, Column: left}
+	s.cards.Follow(h.cursor.Card, len(h.Cards), (area.Dy()-ui.PanelRows-1)/g.lines)
+	s.columns.Follow(h.cursor.Column, len(h.Columns), (area.Dx()-ui.PanelColumns-g.label)/g.cell)
+	top, bottom, left, right := s.cards.From, s.cards.To, s.columns.From, s.columns.To
 	box.Lines = []string{h.heading(g, left, right)}
 	for card := top; card < bottom; card++ {
 		box.Lines = append(box.Lines, s.row(g, card, left, right)...)

@@ -50,10 +50,10 @@ type screen struct {
 	focus int
 	// distancesOnly hides the figures where a cell has no room for both.
 	distancesOnly bool
-	// treeLine is the cursor within the tree, and first the top left cell in sight.
-	treeLine    int
-	first       topo.Place
-	tree, notes ui.Viewport
+	// treeLine is the cursor within the tree.
+	treeLine       int
+	cards, columns ui.Window
+	tree, notes    ui.Viewport
 	ui.Zones
 }
 

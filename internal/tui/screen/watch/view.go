@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"image"
 	"slices"
 
 	"github.com/bandscope/bandscope/internal/report"
@@ -68,14 +69,10 @@ func (s *screen) drawPorts(absent []string, width, height int) []string {
 	if s.frozen {
 		box.BottomLeft = ui.Warning.Paint("frozen")
 	}
-	cursor := s.cursor()
-	from, to := ui.Window(s.first, cursor, len(s.rows), height-ui.PanelRows-len(box.Lines))
-	s.first, box.BottomRight = from, ui.OutOfSight(from, to, len(s.rows))
-	for i := from; i < to; i++ {
-		at := s.rows[i].at
-		s.Zones.Add(0, 1+len(box.Lines), width, 1, func(int, int) { s.clickPort(at) })
-		box.Lines = append(box.Lines, ui.Pointer(i == cursor)+table.Row(i))
-	}
+	cursor, rows := s.cursor(), s.rows
+	s.ports.Follow(cursor, len(rows), height-ui.PanelRows-len(box.Lines))
+	s.ports.Fill(&box, func(i int) string { return ui.Pointer(i == cursor) + table.Row(i) })
+	s.Zones.Rows(image.Rect(0, 0, width, height), s.ports, func(i int) { s.clickPort(rows[i].at) })
 	return box.Render(width, height)
 }
 

@@ -18,9 +18,8 @@ type screen struct {
 
 	rows []row
 	// chosen is the selected port, to which the cursor returns when that port does.
-	chosen workspace.Target
-	// first is the first row in sight.
-	first          int
+	chosen         workspace.Target
+	ports          ui.Window
 	fitted, frozen bool
 	// onCounters means that the list of counters has the focus.
 	onCounters bool
@@ -100,13 +99,7 @@ func (s *screen) move(lines int) {
 
 // nextFault goes round the list, and is -1 if no port has one.
 func (s *screen) nextFault() int {
-	cursor := s.cursor()
-	for step := range s.rows {
-		if at := (cursor + 1 + step) % len(s.rows); len(s.rows[at].Counters) > 0 {
-			return at
-		}
-	}
-	return -1
+	return ui.NextWhere(s.cursor(), len(s.rows), func(at int) bool { return len(s.rows[at].Counters) > 0 })
 }
 
 func (s *screen) freeze() {
