@@ -132,11 +132,7 @@ func (d *Dialog) choiceList(width int) []string {
 	box := Panel{Title: d.prompt.ListTitle}
 	at := slices.Index(d.prompt.Choices, d.input.Value())
 	for i, choice := range d.prompt.Choices {
-		line := "  " + text.Printable(choice)
-		if i == at {
-			line = Selected.Paint("▸" + line[1:])
-		}
-		box.Lines = append(box.Lines, line)
+		box.Lines = append(box.Lines, Pointer(i == at)+Plain.SelectedIf(i == at).Paint(text.Printable(choice)))
 	}
 	d.list.Follow(max(0, at), mostRows+PanelRows)
 	return d.list.Render(box, width, min(len(box.Lines), mostRows)+PanelRows)

@@ -73,14 +73,11 @@ func (f *Finder) view(width, height int) []string {
 	}
 	box := Panel{Title: f.Title, Border: Accent}
 	for i, item := range f.items {
-		mark, inks := "  ", [...]Ink{Strong, Accent, Plain}
+		inks := [...]Ink{Strong, Accent, Plain}
 		if item.Dimmed {
 			inks = [...]Ink{Dim, Dim, Dim}
 		}
-		if i == f.cursor {
-			mark, inks[0] = "▸ ", Selected
-		}
-		box.Lines = append(box.Lines, Selected.Paint(mark)+inks[0].Paint(name.Pad(item.Name))+"  "+
+		box.Lines = append(box.Lines, Pointer(i == f.cursor)+inks[0].SelectedIf(i == f.cursor).Paint(name.Pad(item.Name))+"  "+
 			inks[1].Paint(value.Pad(text.Printable(item.Value)))+"  "+inks[2].Paint(text.Printable(item.Detail)))
 	}
 	if len(f.items) == 0 {

@@ -45,7 +45,7 @@ func (g *Grid) Render(nameWidth, width, height int) []string {
 	g.nameColumns(canvas)
 	for row, name := range g.Rows {
 		y := g.top + row*g.tileHeight
-		canvas.Write(g.left-nameWidth, y+g.figureRow(), nameInk(row+1 == g.CursorRow), names.Pad(name))
+		canvas.Write(g.left-nameWidth, y+g.figureRow(), Plain.SelectedIf(row+1 == g.CursorRow), names.Pad(name))
 		for column := range g.Columns {
 			x, tile := g.left+column*g.tileWidth, g.Tile(row, column)
 			g.drawTile(canvas, x+1, y, tile)
@@ -61,13 +61,6 @@ func (g *Grid) Render(nameWidth, width, height int) []string {
 func (g *Grid) At(x, y int) (row, column int, found bool) {
 	row, column = (y-g.top)/g.tileHeight, (x-g.left)/g.tileWidth
 	return row, column, x >= g.left && y >= g.top && row < len(g.Rows) && column < len(g.Columns)
-}
-
-func nameInk(selected bool) Ink {
-	if selected {
-		return Selected
-	}
-	return Plain
 }
 
 // nameColumns leaves out a name that would touch another, but never the cursor's.

@@ -22,6 +22,21 @@ type Panel struct {
 	Lines  []string
 }
 
+// BorderInk marks the panel that has the focus.
+func BorderInk(focused bool) Ink {
+	if focused {
+		return Accent
+	}
+	return Dim
+}
+
+// Focus marks the panel in its title too, if it has the focus.
+func (p *Panel) Focus(focused bool) {
+	if focused {
+		p.Title, p.Border = "▸ "+p.Title, Accent
+	}
+}
+
 // Render returns exactly height lines of exactly width columns.
 func (p Panel) Render(width, height int) []string {
 	p.Border = cmp.Or(p.Border, Dim)

@@ -16,6 +16,17 @@ type Inked struct {
 	Sign string
 }
 
+// RateCell is empty for a rate that is not known, and dims a zero.
+func RateCell(rate *float64, ink Ink, spell func(float64) string) Inked {
+	switch {
+	case rate == nil:
+		return Inked{}
+	case *rate == 0:
+		return Inked{Text: "0", Ink: Dim}
+	}
+	return Inked{Text: spell(*rate), Ink: ink}
+}
+
 // A RankedColumn is one of a table that shows as many columns as its width allows. One without a Width of its own is
 // left out while all its cells are empty.
 type RankedColumn[T any] struct {

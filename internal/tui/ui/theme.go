@@ -93,3 +93,11 @@ func (i Ink) Paint(text string) string {
 	before, after := i.around()
 	return before + text + after
 }
+
+// SelectedIf is Selected while a condition holds, and otherwise the ink itself.
+func (i Ink) SelectedIf(selected bool) Ink {
+	if selected {
+		return Selected
+	}
+	return i
+}

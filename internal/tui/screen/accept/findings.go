@@ -122,7 +122,7 @@ func (s *screen) findingsPanel(area image.Rectangle) []string {
 			s.showFinding(owners[line])
 		}
 	})
-	box := ui.Panel{Title: "Findings", Border: s.border(findingsFocus), Lines: lines}
+	box := ui.Panel{Title: "Findings", Border: ui.BorderInk(s.focus == findingsFocus), Lines: lines}
 	if count := len(s.board.Findings); count > 0 {
 		box.TopRight = ui.Dim.Paint(fmt.Sprintf("%d of %d, worst first", s.finding+1, count))
 		if len(s.findingLines(s.finding, width, true)) > room && !s.enlarged {

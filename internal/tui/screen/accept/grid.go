@@ -60,7 +60,7 @@ func (s *screen) gridPanel(area image.Rectangle) []string {
 	first := s.cursor.host / page * page
 	last := min(first+page, len(b.Hosts))
 	s.rows.Follow(s.cursor.row, len(b.rows), l.rows)
-	box := ui.Panel{Title: report.Join(" · ", "Cards", b.names.Common), Border: s.border(gridFocus)}
+	box := ui.Panel{Title: report.Join(" · ", "Cards", b.names.Common), Border: ui.BorderInk(s.focus == gridFocus)}
 	if l.figures && unit.Name != "" {
 		box.Title += " · " + views[s.view].title + ", " + unit.Name
 	}

@@ -160,10 +160,3 @@ func (s *screen) rangesFoot(width int) (lines []string) {
 	}
 	return lines
 }
-
-func (s *screen) border(of focus) ui.Ink {
-	if s.focus == of {
-		return ui.Accent
-	}
-	return ui.Dim
-}

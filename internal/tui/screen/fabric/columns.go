@@ -97,9 +97,7 @@ func judged(column string, words func(row) string) func(row) ui.Inked {
 
 func (r row) nameCell() ui.Inked {
 	cell := r.marked("", ui.Inked{Text: r.mark + r.name()})
-	if r.selected {
-		cell.Ink = ui.Selected
-	}
+	cell.Ink = cell.Ink.SelectedIf(r.selected)
 	return cell
 }
 
@@ -161,17 +159,9 @@ func (r row) driver() string   { return r.device.Driver }
 func (r row) address() string  { return r.card.Address }
 func (r row) model() string    { return cmp.Or(r.card.Own().Model, r.card.Own().ID) }
 
-func (r row) sentCell() ui.Inked     { return bitsCell(r.traffic.SentBits) }
-func (r row) receivedCell() ui.Inked { return bitsCell(r.traffic.ReceivedBits) }
-
-func bitsCell(rate *float64) ui.Inked {
-	switch {
-	case rate == nil:
-		return ui.Inked{}
-	case *rate == 0:
-		return ui.Inked{Text: "0", Ink: ui.Dim}
-	}
-	return ui.Inked{Text: units.Brief(*rate), Ink: ui.Accent}
+func (r row) sentCell() ui.Inked { return ui.RateCell(r.traffic.SentBits, ui.Accent, units.Brief) }
+func (r row) receivedCell() ui.Inked {
+	return ui.RateCell(r.traffic.ReceivedBits, ui.Accent, units.Brief)
 }
 
 func (r row) sparkline(width int) string { return r.traffic.Flow.Sparkline(r.port.RateGbps*1e9, width) }

@@ -43,8 +43,9 @@ func (s *screen) drawStack(stack []pane, x, y, width, height int) (lines []strin
 func (s *screen) drawPane(box pane, x, y, width, height int) []string {
 	viewport := new(ui.Viewport)
 	if box.id == s.focus {
-		viewport, box.Border, box.Title = &s.scrolled, ui.Accent, "▸ "+box.Title
+		viewport = &s.scrolled
 	}
+	box.Focus(box.id == s.focus)
 	if box.cursor != nil {
 		viewport.Follow(*box.cursor, height)
 	}

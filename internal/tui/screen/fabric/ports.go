@@ -46,10 +46,7 @@ func (s *screen) portsRows(lines []listLine) int {
 // drawPorts draws the table from row top on. Its heading stays while its rows scroll.
 func (s *screen) drawPorts(lines []listLine, top, width, height int) []string {
 	const roomForCount = 14
-	box := ui.Panel{Title: s.portsTitle(), TopRight: s.summary()}
-	if s.focus == portsPanel {
-		box.Border = ui.Accent
-	}
+	box := ui.Panel{Title: s.portsTitle(), TopRight: s.summary(), Border: ui.BorderInk(s.focus == portsPanel)}
 	rows := s.rows()
 	table := ui.NewRankedTable(columns, rows, width-ui.PanelColumns-ui.Width(ui.Pointer(false)))
 	if len(rows) > 0 {
@@ -157,11 +154,4 @@ func (s *screen) role(side workspace.Side) string {
 		return "from"
 	}
 	return "this host"
-}
-
-func (s *screen) nameInk(i int) ui.Ink {
-	if i == s.cursor {
-		return ui.Selected
-	}
-	return ui.Plain
 }

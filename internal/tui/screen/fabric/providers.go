@@ -122,7 +122,7 @@ func (s *screen) transportsPane(width int) pane {
 func (s *screen) transportLines(i, width int) []string {
 	const nameWidth, wide = 18, 90
 	e := s.entries[i]
-	name := ui.Pointer(i == s.cursor) + s.nameInk(i).Paint(ui.Fit(transportOf(e), nameWidth)) + " "
+	name := ui.Pointer(i == s.cursor) + ui.Plain.SelectedIf(i == s.cursor).Paint(ui.Fit(transportOf(e), nameWidth)) + " "
 	if e.Provider == "" {
 		return []string{name + "send_bw and send_lat over sockets"}
 	}

@@ -78,10 +78,8 @@ func (s *screen) hostsPanel(found *mesh.Map, rail *mesh.Rail, area image.Rectang
 	}
 	barWidth := area.Dx() - ui.PanelColumns - ui.Width(box.Lines[0]) - 2
 	s.hostList.Fill(&box, func(host int) string {
-		medians, line := s.mediansOf(found, rail, host), "  "+name.Pad(s.names.Short[host])
-		if host == s.cursor.From {
-			line = ui.Selected.Paint("▸" + line[1:])
-		}
+		medians, selected := s.mediansOf(found, rail, host), host == s.cursor.From
+		line := ui.Pointer(selected) + ui.Plain.SelectedIf(selected).Paint(name.Pad(s.names.Short[host]))
 		for _, median := range medians {
 			line += figure.Pad(cmp.Or(u.Figure(median), "-"))
 		}

@@ -40,7 +40,8 @@ func (s *screen) drawDetails(area image.Rectangle) []string {
 	if at.end.Port != 0 {
 		title = t.Name(at.end) + " ─ " + t.farEnd(at.end)
 	}
-	box := s.frame(title, s.onDetails)
+	box := ui.Panel{Title: title}
+	box.Focus(s.onDetails)
 	for _, section := range sections {
 		if len(section) > 0 && len(box.Lines) > 0 && area.Dy() >= roomyHeight {
 			box.Lines = append(box.Lines, "")

@@ -61,10 +61,7 @@ func heading(columns []column) string {
 }
 
 func (s *screen) line(r row, selected bool, columns []column) string {
-	mark, ink := "  ", ui.Strong
-	if selected {
-		mark, ink = ui.Selected.Paint("▸ "), ui.Selected
-	}
+	mark, ink := ui.Pointer(selected), ui.Strong.SelectedIf(selected)
 	fold := "+ "
 	if r.isOpen() {
 		fold = "▾ "
@@ -122,13 +119,8 @@ func (t *tree) rate(end topology.End) string {
 }
 
 func (s *screen) bits(rate *float64) string {
-	switch {
-	case rate == nil:
-		return ""
-	case *rate == 0:
-		return ui.Dim.Paint("0")
-	}
-	return s.w.Unit.Rate(*rate)
+	cell := ui.RateCell(rate, ui.Plain, s.w.Unit.Rate)
+	return cell.Ink.Paint(cell.Text)
 }
 
 func (s *screen) sent(end topology.End) string { return s.bits(s.live.traffic[end].SentBits) }
@@ -136,14 +128,8 @@ func (s *screen) sent(end topology.End) string { return s.bits(s.live.traffic[en
 func (s *screen) received(end topology.End) string { return s.bits(s.live.traffic[end].ReceivedBits) }
 
 func (s *screen) waits(end topology.End) string {
-	switch waits := s.live.traffic[end].Waits; {
-	case waits == nil:
-		return ""
-	case *waits == 0:
-		return ui.Dim.Paint("0")
-	default:
-		return ui.Warning.Paint(units.Brief(*waits))
-	}
+	cell := ui.RateCell(s.live.traffic[end].Waits, ui.Warning, units.Brief)
+	return cell.Ink.Paint(cell.Text)
 }
 
 // errors are those since the port was first read, with a plus, or else those that it had then.

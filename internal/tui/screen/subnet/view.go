@@ -62,18 +62,11 @@ func (s *screen) progress() string {
 	return ui.Accent.Paint("◌ Walking the subnet: "+units.Several(s.walk.nodes.Load(), "node")+" so far.") + " s stops."
 }
 
-func (s *screen) frame(title string, focused bool) ui.Panel {
-	if focused {
-		return ui.Panel{Title: "▸ " + title, Border: ui.Accent}
-	}
-	return ui.Panel{Title: title}
-}
-
 func (s *screen) drawTree(area image.Rectangle) []string {
 	t, columns := s.tree, s.columns(area.Dx()-ui.PanelColumns)
 	t.window.Follow(t.cursor, len(t.rows), area.Dy()-ui.PanelRows-1)
-	box := s.frame(t.title(), !s.onDetails)
-	box.TopRight = ui.Dim.Paint(t.origin + t.taken())
+	box := ui.Panel{Title: t.title(), TopRight: ui.Dim.Paint(t.origin + t.taken())}
+	box.Focus(!s.onDetails)
 	if s.live == nil && s.walk == nil {
 		box.BottomLeft = ui.Dim.Paint("no traffic or routes until r walks")
 	}

@@ -107,9 +107,7 @@ func (s *screen) gridPanel(width, mostRows int) []string {
 		count += fmt.Sprintf(", %d to a cell, worst shown", perCell)
 	}
 	box := ui.Panel{Title: "Suite " + s.suite.Name, TopRight: ui.Dim.Paint(count), BottomLeft: s.legend(), Lines: lines}
-	if !s.listing {
-		box.Border = ui.Accent
-	}
+	box.Border = ui.BorderInk(!s.listing)
 	left := ui.PanelColumns/2 + s.numberWidth() + 1
 	s.Zones.Add(left, 1, 2*s.perRow/perCell, len(lines), func(x, y int) {
 		if first := y*s.perRow + x/2*perCell; first < len(s.tally.Marks) {
@@ -122,10 +120,7 @@ func (s *screen) gridPanel(width, mostRows int) []string {
 
 // listPanel has a line for each case around the cursor.
 func (s *screen) listPanel(top, width, height int) []string {
-	box := ui.Panel{Title: "Cases"}
-	if s.listing {
-		box.Border = ui.Accent
-	}
+	box := ui.Panel{Title: "Cases", Border: ui.BorderInk(s.listing)}
 	s.list.Follow(s.cursor, len(s.tally.Marks), height-ui.PanelRows)
 	s.list.Fill(&box, func(place int) string { return s.listLine(place, ui.Clamp(width*2/5, 36, 70)) })
 	s.Zones.Rows(image.Rect(0, top, width, top+height), s.list, func(place int) {
@@ -137,10 +132,7 @@ func (s *screen) listPanel(top, width, height int) []string {
 
 func (s *screen) listLine(place, titleWidth int) string {
 	mark, _ := s.mark(place)
-	listed, ink := s.suite.Case(mark.Index), ui.Plain
-	if place == s.cursor {
-		ink = ui.Selected
-	}
+	listed, ink := s.suite.Case(mark.Index), ui.Plain.SelectedIf(place == s.cursor)
 	// The figures begin with the test, which the title has said.
 	_, figures, _ := strings.Cut(mark.Figures, ": ")
 	title := fmt.Sprintf(" %*d %s: %s", s.numberWidth(), mark.Index, listed.Set, listed.Title())

@@ -16,9 +16,7 @@ import (
 // view also returns the option on each line of the list.
 func (f *form) view(focused bool, width, height int) (view []string, options map[int]int) {
 	box := ui.Panel{Title: "Options", TopRight: ui.Dim.Paint("/ finds any"), BottomLeft: ui.Dim.Paint("(automatic)")}
-	if focused {
-		box.Border = ui.Accent
-	}
+	box.Border = ui.BorderInk(focused)
 	options = map[int]int{}
 	for i, option := range f.options {
 		if i == f.leading || i > f.leading && option.Group != f.options[i-1].Group {

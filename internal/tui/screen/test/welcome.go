@@ -77,10 +77,7 @@ func (c *charts) guide(width, height int) ui.Panel {
 	box, f := ui.Panel{Title: "What the options do"}, &c.form
 	first := f.cursor / max(1, height/2) * max(1, height/2)
 	for i, option := range slices.Concat(f.options[first:], f.options[:first]) {
-		ink := ui.Strong
-		if first+i == f.cursor {
-			ink = ui.Selected
-		}
+		ink := ui.Strong.SelectedIf(first+i == f.cursor)
 		lines := term(ink, ui.Fit(flagged(option), nameColumns), option.Help+report.Known(". Default: %s", option.Default), width)
 		if len(box.Lines)+len(lines) > height {
 			break

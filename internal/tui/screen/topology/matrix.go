@@ -119,10 +119,7 @@ func (h *host) heading(g grid, left, right int) string {
 	var line strings.Builder
 	line.WriteString(ui.Spaces(g.label))
 	for i, column := range h.Columns[left:right] {
-		ink := ui.Dim
-		if left+i == h.cursor.Column {
-			ink = ui.Selected
-		}
+		ink := ui.Dim.SelectedIf(left+i == h.cursor.Column)
 		line.WriteString(ink.Paint(centred(column.Name, g.cell)))
 	}
 	return line.String()

@@ -96,10 +96,9 @@ func (s *screen) hostTabs(corner image.Point) string {
 // frame is an empty panel that takes the focus on a click.
 func (s *screen) frame(panel int, title string, area image.Rectangle) ui.Panel {
 	s.Zones.Over(area, func(int, int) { s.focus = panel })
-	if s.focus == panel {
-		return ui.Panel{Title: "▸ " + title, Border: ui.Accent}
-	}
-	return ui.Panel{Title: title}
+	box := ui.Panel{Title: title}
+	box.Focus(s.focus == panel)
+	return box
 }
 
 var signInks = map[string]ui.Ink{"✗": ui.Bad, "!": ui.Warning, "~": ui.Dim}

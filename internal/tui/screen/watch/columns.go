@@ -24,7 +24,7 @@ func (s *screen) columns() []ui.RankedColumn[row] {
 	const extra = ui.RankOfExtras
 	figures := func(title string, width int) ui.Column { return ui.Column{Title: title, Width: width, Right: true} }
 	rate := func(of func(row) *float64, spell func(float64) string) func(row) ui.Inked {
-		return func(r row) ui.Inked { return rateCell(of(r), spell) }
+		return func(r row) ui.Inked { return ui.RateCell(of(r), ui.Plain, spell) }
 	}
 	bits, selected := s.w.Unit.Rate, s.rows[s.cursor()].at
 	return []ui.RankedColumn[row]{
@@ -44,21 +44,8 @@ func (s *screen) columns() []ui.RankedColumn[row] {
 	}
 }
 
-func rateCell(rate *float64, spell func(float64) string) ui.Inked {
-	switch {
-	case rate == nil:
-		return ui.Inked{}
-	case *rate == 0:
-		return ui.Inked{Text: "0", Ink: ui.Dim}
-	}
-	return ui.Inked{Text: spell(*rate)}
-}
-
 func (r row) nameCell(selected bool) ui.Inked {
-	if selected {
-		return ui.Inked{Text: r.name(), Ink: ui.Selected}
-	}
-	return ui.Inked{Text: r.name()}
+	return ui.Inked{Text: r.name(), Ink: ui.Plain.SelectedIf(selected)}
 }
 
 func (r row) stateCell() ui.Inked {
@@ -78,7 +65,7 @@ func (r row) loadCell() ui.Inked {
 		return ui.Inked{}
 	}
 	load := 100 * max(*r.SentBits, *r.ReceivedBits) / r.lineRate
-	return rateCell(&load, func(load float64) string { return fmt.Sprintf("%.0f%%", load) })
+	return ui.RateCell(&load, ui.Plain, func(load float64) string { return fmt.Sprintf("%.0f%%", load) })
 }
 
 func (r row) sentPackets() *float64     { return r.SentPackets }

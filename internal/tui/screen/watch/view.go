@@ -63,9 +63,7 @@ func (s *screen) absence(side workspace.Side) string {
 func (s *screen) drawPorts(absent []string, width, height int) []string {
 	table := ui.NewRankedTable(s.columns(), s.rows, width-ui.PanelColumns-ui.Width(ui.Pointer(false)))
 	box := ui.Panel{Title: title, TopRight: s.totals(), Lines: append(absent, ui.Pointer(false)+table.Heading())}
-	if !s.onCounters {
-		box.Border = ui.Accent
-	}
+	box.Border = ui.BorderInk(!s.onCounters)
 	if s.frozen {
 		box.BottomLeft = ui.Warning.Paint("frozen")
 	}
@@ -122,8 +120,6 @@ func (s *screen) countersPanel() ui.Panel {
 	if len(box.Lines) == 0 {
 		box.Lines = []string{ui.Good.Paint("✓ ") + "No error, retry or congestion counter has moved."}
 	}
-	if s.onCounters {
-		box.Border, box.Title = ui.Accent, "▸ "+box.Title
-	}
+	box.Focus(s.onCounters)
 	return box
 }
