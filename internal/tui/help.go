@@ -37,11 +37,8 @@ func helpSection(title string, actions []ui.Action, width int) []string {
 		if a.Refusal != "" {
 			key, ink, meaning = ui.Dim, ui.Dim, meaning+" ("+a.Refusal+")"
 		}
-		label := "  " + a.Label
-		for _, line := range ink.Wrap("", meaning, width-keyColumns-1) {
-			lines = append(lines, key.Paint(ui.Fit(label, keyColumns))+line)
-			label = ""
-		}
+		label := key.Paint(ui.Fit("  "+a.Label, keyColumns))
+		lines = append(lines, ui.Hang(label, ink.Wrap("", meaning, width-keyColumns-1))...)
 	}
 	return lines
 }

@@ -61,10 +61,7 @@ func (c *Curve) heightOf(point int) float64 { return c.scale.height(c.Values[poi
 
 // axis names every point, or every second, third and so on, so that the ticks are even.
 func (c *Curve) axis() Axis {
-	widest := 0
-	for _, name := range c.Names {
-		widest = max(widest, Width(name))
-	}
+	widest := Widest(c.Names)
 	axis := Axis{Cursor: c.columnOf(c.Cursor) + 1}
 	for point := 0; point < len(c.Names); point += 1 + (widest+1)*len(c.Names)/c.columns {
 		axis.Ticks = append(axis.Ticks, Mark{c.columnOf(point), c.Names[point]})

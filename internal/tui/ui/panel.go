@@ -20,6 +20,20 @@ type Panel struct {
 	// Border is Dim unless it is given.
 	Border Ink
 	Lines  []string
+
+	// clicks holds what a click on a line does.
+	clicks map[int]func()
+}
+
+// Add appends some lines. A click on one of them calls click, unless that is nil.
+func (p *Panel) Add(click func(), lines ...string) {
+	if p.clicks == nil {
+		p.clicks = map[int]func(){}
+	}
+	for _, line := range lines {
+		p.clicks[len(p.Lines)] = click
+		p.Lines = append(p.Lines, line)
+	}
 }
 
 // BorderInk marks the panel that has the focus.

@@ -1,10 +1,12 @@
 package ui
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/text"
 )
 
@@ -19,6 +21,17 @@ func Spaces(count int) string { return strings.Repeat(" ", max(0, count)) }
 
 // Shorten cuts the end off text that is wider than width.
 func Shorten(text string, width int) string { return ansi.Truncate(text, max(0, width), "…") }
+
+// KeepEnd cuts the start off a name, since those of hosts, switches and ports differ at their ends.
+func KeepEnd(name string, width int) string {
+	if Width(name) <= width {
+		return name
+	}
+	return ansi.TruncateLeft(name, Width(name)-max(1, width)+1, "…")
+}
+
+// Widest is the width of the widest text, or zero.
+func Widest(texts []string) int { return slices.Max(append(lists.Map(texts, Width), 0)) }
 
 // Fit pads or cuts text to exactly width columns.
 func Fit(text string, width int) string {
@@ -49,6 +62,36 @@ func (i Ink) Wrap(prefix, words string, width int) (lines []string) {
 	for n, line := range lines {
 		lines[n] = i.Paint(prefix + line)
 		prefix = Spaces(Width(prefix))
+	}
+	return lines
+}
+
+// Hang sets a lead before the first line, and indents the others as far.
+func Hang(lead string, lines []string) (hung []string) {
+	for _, line := range lines {
+		hung, lead = append(hung, lead+line), Spaces(Width(lead))
+	}
+	return hung
+}
+
+// Bullets wraps each sentence under a dot.
+func Bullets(width int, sentences ...string) (lines []string) {
+	for _, sentence := range sentences {
+		lines = append(lines, Plain.Wrap("· ", sentence, width)...)
+	}
+	return lines
+}
+
+// Pack sets whole parts in as few lines as it can, and leaves out the empty ones.
+func Pack(parts []string, gap string, width int) (lines []string) {
+	for _, part := range parts {
+		switch last := len(lines) - 1; {
+		case part == "":
+		case last >= 0 && Width(lines[last]+gap+part) <= width:
+			lines[last] += gap + part
+		default:
+			lines = append(lines, part)
+		}
 	}
 	return lines
 }

@@ -22,6 +22,17 @@ func (z *Zones) Add(x, y, width, height int, click func(x, y int)) {
 // Over is Add for an area.
 func (z *Zones) Over(area image.Rectangle, click func(x, y int)) { *z = append(*z, zone{area, click}) }
 
+// Lines makes a panel that a viewport draws take clicks. One that no line has a use for calls otherwise.
+func (z *Zones) Lines(area image.Rectangle, box Panel, v *Viewport, otherwise func()) {
+	z.Over(area, func(_, y int) {
+		if click := box.clicks[v.LineAt(y)]; click != nil {
+			click()
+		} else {
+			otherwise()
+		}
+	})
+}
+
 // Click goes to the topmost part at a place.
 func (z *Zones) Click(x, y int) {
 	for _, each := range slices.Backward(*z) {

@@ -5,8 +5,6 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/engine/endpoint"
 	"github.com/bandscope/bandscope/internal/engine/spec"
@@ -212,14 +210,6 @@ func (h *Hosts) Route(width int) string {
 	}
 	const arrow = " → "
 	room := width - ui.Width(arrow)
-	from := keepEnd(h.Name(Local), max(room/2, room-ui.Width(h.Name(Peer))))
-	return from + arrow + keepEnd(h.Name(Peer), room-ui.Width(from))
-}
-
-// keepEnd cuts the start off a name, since hosts' names differ at their ends.
-func keepEnd(name string, width int) string {
-	if ui.Width(name) <= width {
-		return name
-	}
-	return ansi.TruncateLeft(name, ui.Width(name)-max(1, width)+1, "…")
+	from := ui.KeepEnd(h.Name(Local), max(room/2, room-ui.Width(h.Name(Peer))))
+	return from + arrow + ui.KeepEnd(h.Name(Peer), room-ui.Width(from))
 }

@@ -48,44 +48,31 @@ func (s *screen) cardLine(width int) string {
 	return ui.Shorten(" ▸ "+ui.Strong.Paint(s.cursorName())+"  "+text.Printable(words), width)
 }
 
-// A sheet is text under labels.
-type sheet struct {
-	width, labelWidth int
-	lines             []string
-}
-
-// add leaves out a label without text.
-func (s *sheet) add(label string, ink ui.Ink, words string) {
-	for _, line := range ink.Wrap("", words, s.width-s.labelWidth) {
-		s.lines, label = append(s.lines, ui.Dim.Paint(ui.Fit(label, s.labelWidth))+line), ""
-	}
-}
-
 func (s *screen) cardPanel(area image.Rectangle) []string {
-	host, page := s.board.Hosts[s.cursor.host], sheet{width: area.Dx() - ui.PanelColumns, labelWidth: len("Verified  ")}
+	host, page := s.board.Hosts[s.cursor.host], ui.Sheet{Width: area.Dx() - ui.PanelColumns, LabelWidth: len("Verified  ")}
 	list := func(parts ...string) string { return report.Join(", ", parts...) }
 	bothWays := func(out, in float64) string { return list(s.rate("sends %s", out), s.rate("receives %s", in)) }
-	page.add("Gone", ui.Bad, host.Gone)
+	page.Add("Gone", ui.Bad, host.Gone)
 	if c := s.board.card(s.cursor); c != nil {
-		page.add("Links", ui.Strong, list(bothWays(c.Sends, c.Receives), report.Known("latency %s", latencyOf(*c))))
+		page.Add("Links", ui.Strong, list(bothWays(c.Sends, c.Receives), report.Known("latency %s", latencyOf(*c))))
 		if c.Loaded+c.LoadedIn > 0 {
-			page.add("Loaded", ui.Strong, list(bothWays(c.Loaded, c.LoadedIn), report.Known("memory %s", c.Memory)))
+			page.Add("Loaded", ui.Strong, list(bothWays(c.Loaded, c.LoadedIn), report.Known("memory %s", c.Memory)))
 		}
-		page.add("Line", ui.Plain, list(s.rate("%s of payload", c.Line),
+		page.Add("Line", ui.Plain, list(s.rate("%s of payload", c.Line),
 			report.Known("the lowest rate is %s of it", lineShare(*c))))
 		if c.Verified > 0 {
-			page.add("Verified", ui.Plain, units.Count(c.Verified)+" messages arrived whole")
+			page.Add("Verified", ui.Plain, units.Count(c.Verified)+" messages arrived whole")
 		}
-		page.add("Card", ui.Plain, list(c.Model, report.Known("firmware %s", c.Firmware),
+		page.Add("Card", ui.Plain, list(c.Model, report.Known("firmware %s", c.Firmware),
 			c.Driver, report.Known("GUID %s", c.GUID)))
-		page.add("PCIe", ui.Plain, list(c.PCIeLink, report.Known("slot %s", c.Slot), c.Address))
-		page.add("Port", ui.Plain, list(c.State, c.LinkLayer, report.Known("%g Gb/s", c.RateGbps), report.Known("MTU %d", c.MTU)))
-		page.add("Cable", ui.Plain, list(c.FarEnd, c.Cable))
+		page.Add("PCIe", ui.Plain, list(c.PCIeLink, report.Known("slot %s", c.Slot), c.Address))
+		page.Add("Port", ui.Plain, list(c.State, c.LinkLayer, report.Known("%g Gb/s", c.RateGbps), report.Known("MTU %d", c.MTU)))
+		page.Add("Cable", ui.Plain, list(c.FarEnd, c.Cable))
 	}
-	page.add("Host", ui.Plain, list(host.Address, report.Known("kernel %s", host.Kernel), report.Known("GPUs: %d", host.GPUs)))
+	page.Add("Host", ui.Plain, list(host.Address, report.Known("kernel %s", host.Kernel), report.Known("GPUs: %d", host.GPUs)))
 	for _, finding := range s.board.findingsAt(s.cursor) {
 		_, ink := markOf(s.board.Findings[finding])
-		page.add("Finding", ink, s.board.Findings[finding].Summary)
+		page.Add("Finding", ink, s.board.Findings[finding].Summary)
 	}
-	return ui.Panel{Title: s.cursorName(), Lines: page.lines}.RenderIn(area)
+	return ui.Panel{Title: s.cursorName(), Lines: page.Lines}.RenderIn(area)
 }

@@ -3,7 +3,6 @@ package accept
 import (
 	"fmt"
 	"image"
-	"slices"
 	"strings"
 
 	"github.com/bandscope/bandscope/internal/accept"
@@ -12,9 +11,6 @@ import (
 	"github.com/bandscope/bandscope/internal/tui/ui"
 	"github.com/bandscope/bandscope/internal/units"
 )
-
-// noOwner marks a line that belongs to no finding.
-const noOwner = -1
 
 func markOf(f accept.Finding) (string, ui.Ink) {
 	if f.Status == doctor.Fail {
@@ -51,78 +47,75 @@ func (s *screen) findingLines(number, width int, opened bool) []string {
 		where := ui.Shorten(text.Printable(briefPlace(f)), room/2)
 		return []string{lead + ui.Shorten(ink.Paint(where)+" "+text.Printable(f.Summary), room)}
 	}
-	page := sheet{width: room, labelWidth: stepColumns, lines: ink.Wrap("", briefPlace(f)+" "+f.Summary, room)}
+	page := ui.Sheet{Width: room, LabelWidth: stepColumns, Lines: ink.Wrap("", briefPlace(f)+" "+f.Summary, room)}
 	if len(f.Hosts) > 0 && f.Slot+f.SwitchPort != "" || strings.Contains(f.Card, ",") {
-		page.add("where", ui.Plain, f.Where())
+		page.Add("where", ui.Plain, f.Where())
 	}
 	for i, evidence := range f.Evidence {
 		label := "evidence"
 		if i < len(f.Steps) {
 			label = text.Printable(string(f.Steps[i]))
 		}
-		page.add(label, ui.Plain, evidence)
+		page.Add(label, ui.Plain, evidence)
 	}
-	page.add("fix", ui.Warning, f.Fix)
-	page.add("test", ui.Accent, f.Command)
-	for i := range page.lines {
-		page.lines[i], lead = lead+page.lines[i], ui.Spaces(ui.Width(lead))
-	}
-	return page.lines
+	page.Add("fix", ui.Warning, f.Fix)
+	page.Add("test", ui.Accent, f.Command)
+	return ui.Hang(lead, page.Lines)
 }
 
-// findings opens the selected one, and some of the worst. owners gives each line's finding.
-func (s *screen) findings(width, worst int) (lines []string, owners []int) {
-	add := func(owner int, more []string) {
-		lines, owners = append(lines, more...), append(owners, slices.Repeat([]int{owner}, len(more))...)
-	}
-	add(noOwner, ui.Warning.Wrap("⚠ ", s.failure, width))
+// findings opens the selected one, and some of the worst. selected is the first line of that one.
+func (s *screen) findings(width, worst int) (box ui.Panel, selected int) {
+	box = ui.Panel{Title: "Findings", Border: ui.BorderInk(s.focus == findingsFocus), Lines: ui.Warning.Wrap("⚠ ", s.failure, width)}
 	for number := range s.board.Findings {
+		if number == s.finding {
+			selected = len(box.Lines)
+		}
 		opened := number < worst || number == s.finding
-		if add(number, s.findingLines(number, width, opened)); opened && worst > 0 {
-			add(noOwner, []string{""})
+		box.Add(func() { s.clickFinding(number) }, s.findingLines(number, width, opened)...)
+		if opened && worst > 0 {
+			box.Add(nil, "")
 		}
 	}
 	if len(s.board.Findings) == 0 {
-		add(noOwner, ui.Plain.Wrap("", "Nothing was found at fault.", width))
+		box.Add(nil, ui.Plain.Wrap("", "Nothing was found at fault.", width)...)
 	}
 	for _, sentence := range s.board.Unjudged {
-		add(noOwner, ui.Warning.Wrap("  ? ", sentence, width))
+		box.Add(nil, ui.Warning.Wrap("  ? ", sentence, width)...)
 	}
 	for _, sentence := range s.board.NotTested {
-		add(noOwner, ui.Dim.Wrap("  - ", sentence, width))
+		box.Add(nil, ui.Dim.Wrap("  - ", sentence, width)...)
 	}
-	return lines, owners
+	return box, selected
+}
+
+func (s *screen) clickFinding(number int) {
+	if number == s.finding && s.focus == findingsFocus {
+		s.open()
+	} else {
+		s.showFinding(number)
+	}
 }
 
 func (s *screen) findingsPanel(area image.Rectangle) []string {
 	width, room := area.Dx()-ui.PanelColumns, area.Dy()-ui.PanelRows
-	lines, owners := s.findings(width, 0)
-	for worst := 1; worst <= len(s.board.Findings) && len(lines) < room; worst++ {
-		more, moreOwners := s.findings(width, worst)
-		if len(more) > room {
+	box, first := s.findings(width, 0)
+	for worst := 1; worst <= len(s.board.Findings) && len(box.Lines) < room; worst++ {
+		fuller, fullerFirst := s.findings(width, worst)
+		if len(fuller.Lines) > room {
 			break
 		}
-		lines, owners = more, moreOwners
+		box, first = fuller, fullerFirst
 	}
-	if first := slices.Index(owners, s.finding); s.follows && first >= 0 {
+	if s.follows && s.finding < len(s.board.Findings) {
 		// Its end comes into sight, unless that would push out its start.
 		s.list.Follow(first+len(s.findingLines(s.finding, width, true))-2, area.Dy())
-		if !s.list.Reaches(first, len(lines), area.Dy()) {
+		if !s.list.Reaches(first, len(box.Lines), area.Dy()) {
 			s.list = ui.Viewport{}
 			s.list.Scroll(first)
 		}
 	}
 	s.listArea = area
-	s.Zones.Over(area, func(_, y int) {
-		switch line := s.list.LineAt(y); {
-		case line < 0 || line >= len(owners) || owners[line] == noOwner:
-		case owners[line] == s.finding && s.focus == findingsFocus:
-			s.open()
-		default:
-			s.showFinding(owners[line])
-		}
-	})
-	box := ui.Panel{Title: "Findings", Border: ui.BorderInk(s.focus == findingsFocus), Lines: lines}
+	s.Zones.Lines(area, box, &s.list, func() {})
 	if count := len(s.board.Findings); count > 0 {
 		box.TopRight = ui.Dim.Paint(fmt.Sprintf("%d of %d, worst first", s.finding+1, count))
 		if len(s.findingLines(s.finding, width, true)) > room && !s.enlarged {

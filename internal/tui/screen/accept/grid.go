@@ -30,9 +30,7 @@ func (s *screen) unit() ui.CellUnit {
 func (s *screen) layoutFor(width, height int) (l layout) {
 	const roomyColumns, roomyRows = 4, 3
 	b, hosts := s.board, len(s.board.Hosts)
-	for _, name := range b.rows {
-		l.nameWidth = ui.Clamp(ui.Width(name), l.nameWidth, widestCard)
-	}
+	l.nameWidth = min(ui.Widest(b.rows), widestCard)
 	l.rows = ui.Clamp(height-1, 1, len(b.rows))
 	tileWidth := s.unit().Width + ui.TileColumns
 	for _, tile := range []image.Point{{tileWidth + roomyColumns, roomyRows}, {tileWidth, 1}, {ui.TileColumns, 1}} {

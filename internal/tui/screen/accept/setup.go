@@ -187,17 +187,13 @@ func planPanel(config accept.Config) ui.Panel {
 }
 
 func guide(width int) ui.Panel {
-	box := ui.Panel{Title: "What you get"}
-	for _, sentence := range []string{
+	return ui.Panel{Title: "What you get", Lines: ui.Bullets(width-ui.PanelColumns,
 		"A verdict. Cards are held to line rate as well as to each other, so a cluster that is slow everywhere fails.",
 		"A list of things to do, worst first, each with its evidence, its fix and the command that tests it again.",
 		"The sound hosts and the faulty ones, as ranges that Slurm takes. A host that is gone costs only its own cards.",
 		"After a repair, R repeats only what failed. E writes the report to hand over.",
 		"The patterns are chosen to fit the budget. A stopped acceptance keeps what it has, and R goes on with it.",
-	} {
-		box.Lines = append(box.Lines, ui.Plain.Wrap("· ", sentence, width-ui.PanelColumns)...)
-	}
-	return box
+	)}
 }
 
 func (s *screen) hostsPanel(top, left, width, height int) []string {

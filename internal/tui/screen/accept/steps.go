@@ -50,9 +50,7 @@ func (s *screen) stepLines(width int, wrapped bool) (lines []string) {
 		if wrapped && words != "" {
 			said = append(wordsInk.Wrap("", words, room), ui.Warning.Wrap("", strings.Join(step.LeftOut, " "), room)...)
 		}
-		for _, line := range said {
-			lines, lead = append(lines, lead+line), ui.Spaces(ui.Width(lead))
-		}
+		lines = append(lines, ui.Hang(lead, said)...)
 	}
 	return lines
 }

@@ -88,7 +88,7 @@ func (s *screen) stacked(area image.Rectangle) []string {
 	}
 	// This does not depend on which finding is open, so that the grid stays still.
 	wanted, _ := s.findings(area.Dx()-ui.PanelColumns, len(s.board.Findings))
-	findings := len(wanted) + ui.PanelRows
+	findings := len(wanted.Lines) + ui.PanelRows
 	least := area.Dy() * 3 / 5
 	if len(s.board.Findings) > 0 {
 		least = area.Dy() * 2 / 5
@@ -140,11 +140,11 @@ func (s *screen) ranges() []hostRange {
 }
 
 func (s *screen) rangeLines(width int) []string {
-	page := sheet{width: width, labelWidth: len("unproven  ")}
+	page := ui.Sheet{Width: width, LabelWidth: len("unproven  ")}
 	for _, each := range s.ranges() {
-		page.add(each.label, each.ink, each.hosts)
+		page.Add(each.label, each.ink, each.hosts)
 	}
-	return page.lines
+	return page.Lines
 }
 
 // rangesFoot has all the ranges on one line if they fit, and otherwise one line for each.

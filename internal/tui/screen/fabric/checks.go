@@ -143,12 +143,8 @@ func (s *screen) listedFindings() []doctor.Finding {
 
 func (s *screen) checksPane(width int) pane {
 	box := pane{Panel: ui.Panel{Title: "Checks", TopRight: ui.Dim.Paint(s.tally())}, id: checksPanel, least: 2}
-	box.clicks = map[int]func(){}
 	for _, found := range s.listedFindings() {
-		for _, line := range findingLines(found, box.id == s.focus, width) {
-			box.clicks[len(box.Lines)] = func() { s.clickFinding(found) }
-			box.Lines = append(box.Lines, line)
-		}
+		box.Add(func() { s.clickFinding(found) }, findingLines(found, box.id == s.focus, width)...)
 		if isConcern(found.Status) {
 			box.least = len(box.Lines)
 		}

@@ -4,8 +4,6 @@ import (
 	"net/netip"
 	"strings"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/ibdev"
 	"github.com/bandscope/bandscope/internal/farend"
@@ -81,15 +79,7 @@ func (r row) farEnd() string {
 	if _, err := netip.ParseAddr(name); err != nil && r.port.LinkLayer == ibdev.Ethernet {
 		name, _, _ = strings.Cut(name, ".")
 	}
-	port = keepEnd(strings.Replace(port, "Ethernet", "Eth", 1), longestPort)
+	port = ui.KeepEnd(strings.Replace(port, "Ethernet", "Eth", 1), longestPort)
 	rest := report.Known(":%s", port) + report.Known(" +%d", len(named)-1)
-	return keepEnd(name, longestFarEnd-ui.Width(rest)) + rest
-}
-
-// keepEnd cuts the start off a name, since those of switches and their ports differ at their ends.
-func keepEnd(name string, width int) string {
-	if over := ui.Width(name) - width; over > 0 {
-		return ansi.TruncateLeft(name, over+1, "…")
-	}
-	return name
+	return ui.KeepEnd(name, longestFarEnd-ui.Width(rest)) + rest
 }

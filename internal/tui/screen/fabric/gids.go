@@ -3,6 +3,8 @@ package fabric
 import (
 	"fmt"
 
+	"github.com/bandscope/bandscope/ibdev"
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/report"
 	"github.com/bandscope/bandscope/internal/text"
 	"github.com/bandscope/bandscope/internal/tui/ui"
@@ -12,16 +14,13 @@ import (
 // gidsPane marks the GID that the test would use, and keeps it in sight.
 func (s *screen) gidsPane() pane {
 	e := s.selected()
-	box := pane{Panel: ui.Panel{Title: "GIDs"}, id: gidsPanel, least: 2, clicks: map[int]func(){}}
+	box := pane{Panel: ui.Panel{Title: "GIDs"}, id: gidsPanel, least: 2}
 	if len(e.port.GIDs) == 0 && e.port.GIDSlots > 0 {
 		box.Lines = []string{ui.Dim.Paint("The GID table is empty.")}
 	} else if len(e.port.GIDs) == 0 {
 		box.Lines = []string{ui.Dim.Paint("The GID table cannot be read.")}
 	}
-	addressWidth := 0
-	for _, gid := range e.port.GIDs {
-		addressWidth = max(addressWidth, len(gid.Address.String()))
-	}
+	addressWidth := ui.Widest(lists.Map(e.port.GIDs, func(gid ibdev.GID) string { return gid.Address.String() }))
 	test := s.w.Settings.Resolved()
 	used := [...]*int{test.GIDIndex, test.PeerGIDIndex}[e.Side]
 	s.gidLine = ui.Clamp(s.gidLine, 0, len(e.port.GIDs)-1)
@@ -31,8 +30,7 @@ func (s *screen) gidsPane() pane {
 		if workspace.TargetOf(test, e.Side) == e.Target && used != nil && *used == gid.Index {
 			line, box.cursor = line+ui.Accent.Paint(" ← test"), new(i)
 		}
-		box.Lines = append(box.Lines, ui.Pointer(s.focus == gidsPanel && i == s.gidLine)+line)
-		box.clicks[i] = func() { s.clickGID(i) }
+		box.Add(func() { s.clickGID(i) }, ui.Pointer(s.focus == gidsPanel && i == s.gidLine)+line)
 	}
 	if s.focus == gidsPanel {
 		box.cursor = new(s.gidLine)

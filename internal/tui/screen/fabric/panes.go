@@ -1,6 +1,7 @@
 package fabric
 
 import (
+	"image"
 	"slices"
 
 	"github.com/bandscope/bandscope/internal/tui/ui"
@@ -17,8 +18,7 @@ type pane struct {
 	cursor *int
 	// chart, if set, replaces the lines once the pane's size is known.
 	chart func(width, height int) []string
-	// clicks holds what a click on a line does, and anyRow what any other does in place of moving the focus.
-	clicks map[int]func()
+	// anyRow is what a click does, in place of moving the focus, on a line that has no use for it.
 	anyRow func()
 }
 
@@ -52,13 +52,10 @@ func (s *screen) drawPane(box pane, x, y, width, height int) []string {
 	if box.chart != nil {
 		box.Lines = box.chart(width, height)
 	}
-	s.Zones.Add(x, y, width, height, func(_, row int) {
-		switch click := box.clicks[viewport.LineAt(row)]; {
-		case click != nil:
-			click()
-		case box.anyRow != nil:
+	s.Zones.Lines(image.Rect(x, y, x+width, y+height), box.Panel, viewport, func() {
+		if box.anyRow != nil {
 			box.anyRow()
-		case box.id != 0 && box.id != s.focus:
+		} else if box.id != 0 && box.id != s.focus {
 			s.setFocus(box.id)
 		}
 	})

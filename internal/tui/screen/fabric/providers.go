@@ -100,15 +100,12 @@ func (s *screen) transportStrip(y, width int) string {
 
 // transportsPane says what each transport that needs no port can do.
 func (s *screen) transportsPane(width int) pane {
-	box := pane{Panel: ui.Panel{Title: "TCP and libfabric"}, least: 3, clicks: map[int]func(){}}
+	box := pane{Panel: ui.Panel{Title: "TCP and libfabric"}, least: 3}
 	for i := s.indexOf(sockets); i < len(s.entries); i++ {
 		if i == s.cursor {
 			box.cursor = new(len(box.Lines))
 		}
-		for _, line := range s.transportLines(i, width) {
-			box.clicks[len(box.Lines)] = func() { s.clickEntry(i) }
-			box.Lines = append(box.Lines, line)
-		}
+		box.Add(func() { s.clickEntry(i) }, s.transportLines(i, width)...)
 	}
 	for _, side := range s.hosts.Sides() {
 		if known := s.providers[side]; known != nil && known.err != nil {

@@ -23,65 +23,39 @@ import (
 
 var sideNames = [2]string{"A", "B"}
 
-// A sheet is text under labels.
-type sheet struct {
-	width int
-	lines []string
-}
-
 const labelWidth = 10
-
-// add leaves out a label without text.
-func (s *sheet) add(label string, ink ui.Ink, words string) {
-	for _, line := range ink.Wrap("", words, s.width-labelWidth) {
-		s.lines, label = append(s.lines, ui.Dim.Paint(ui.Fit(label, labelWidth))+line), ""
-	}
-}
-
-// addList breaks lines between items, so that a figure stays with its name and its unit.
-func (s *sheet) addList(label string, items []string) {
-	var line string
-	for _, item := range items {
-		if line != "" && ui.Width(line+", "+item+",") > s.width-labelWidth {
-			s.add(label, ui.Plain, line+",")
-			label, line = "", ""
-		}
-		line = report.Join(", ", line, item)
-	}
-	s.add(label, ui.Plain, line)
-}
 
 // details has what matters most first, since a small screen cuts the rest.
 func (s *screen) details(width int) ui.Panel {
-	entry, page := s.selected(), &sheet{width: width}
+	entry, page := s.selected(), &ui.Sheet{Width: width, LabelWidth: labelWidth}
 	switch {
 	case history.IsAB(entry):
-		page.lines = s.verdictLines(entry, width)
+		page.Lines = s.verdictLines(entry, width)
 		s.describeGroup(page, entry)
 	case history.IsFolded(entry):
-		page.add("Outcome", ui.Strong, entry.Brief)
+		page.Add("Outcome", ui.Strong, entry.Brief)
 		s.describeGroup(page, entry)
 	case entry.Kind == store.Mesh:
-		page.add("Outcome", ui.Strong, entry.Brief+". enter opens its heat map.")
-		page.add("Hosts", ui.Plain, entry.AllHosts)
-		page.addList("Options", optionsOf(entry))
+		page.Add("Outcome", ui.Strong, entry.Brief+". enter opens its heat map.")
+		page.Add("Hosts", ui.Plain, entry.AllHosts)
+		page.AddList("Options", optionsOf(entry))
 	case entry.Kind == store.Acceptance:
-		page.add("Outcome", ui.Strong, entry.Brief+". enter opens its findings.")
-		page.add("Hosts", ui.Plain, accept.Ranges(strings.Fields(entry.AllHosts)))
-		page.add("Label", ui.Plain, entry.Label)
-		page.addList("Options", optionsOf(entry))
+		page.Add("Outcome", ui.Strong, entry.Brief+". enter opens its findings.")
+		page.Add("Hosts", ui.Plain, accept.Ranges(strings.Fields(entry.AllHosts)))
+		page.Add("Label", ui.Plain, entry.Label)
+		page.AddList("Options", optionsOf(entry))
 	default:
 		s.describeRun(page, entry)
 	}
 	started := ui.Dim.Paint(entry.Started.Local().Format(time.DateTime))
-	return ui.Panel{Title: text.Printable(nameOf(entry)), TopRight: started, Lines: page.lines}
+	return ui.Panel{Title: text.Printable(nameOf(entry)), TopRight: started, Lines: page.Lines}
 }
 
 // verdictLines are an A/B's verdict, and each side with its mean.
 func (s *screen) verdictLines(whole store.Header, width int) []string {
-	page, sides := &sheet{width: width}, history.SidesOf(s.members[whole.Group])
+	page, sides := &ui.Sheet{Width: width, LabelWidth: labelWidth}, history.SidesOf(s.members[whole.Group])
 	verdict, grounds, ink := outcomeOf(whole)
-	page.add("Verdict", ink, report.Join(": ", verdict, grounds))
+	page.Add("Verdict", ink, report.Join(": ", verdict, grounds))
 	for side, name := range sideNames {
 		found := "no run was finished"
 		if figures := sides.Figures(side); figures != nil {
@@ -89,9 +63,9 @@ func (s *screen) verdictLines(whole store.Header, width int) []string {
 			found = fmt.Sprintf("mean %s of %s, %s to %s", word(stats.Mean(figures)), units.Several(len(figures), "run"),
 				word(slices.Min(figures)), word(slices.Max(figures)))
 		}
-		page.add("Side "+name, ui.Plain, report.Join(": ", settingOf(sides, side), found))
+		page.Add("Side "+name, ui.Plain, report.Join(": ", settingOf(sides, side), found))
 	}
-	return page.lines
+	return page.Lines
 }
 
 // settingOf is what sets a side apart, such as "qps 4".
@@ -102,16 +76,16 @@ func settingOf(sides history.Sides, side int) string {
 }
 
 // describeGroup lists the runs that failed first.
-func (s *screen) describeGroup(page *sheet, whole store.Header) {
+func (s *screen) describeGroup(page *ui.Sheet, whole store.Header) {
 	const mostListed = 60
 	runs := s.members[whole.Group]
-	page.add("Hosts", ui.Plain, hostsOf(whole))
-	page.add("Label", ui.Plain, whole.Label)
+	page.Add("Hosts", ui.Plain, hostsOf(whole))
+	page.Add("Label", ui.Plain, whole.Label)
 	if history.IsAB(whole) {
 		for side, ofSide := range history.SidesOf(runs) {
-			page.addList("Runs of "+sideNames[side], lists.Map(ofSide, s.resultOf))
+			page.AddList("Runs of "+sideNames[side], lists.Map(ofSide, s.resultOf))
 			if ofSide != nil {
-				page.add("", ui.Accent, commandOf(ofSide[0]))
+				page.Add("", ui.Accent, commandOf(ofSide[0]))
 			}
 		}
 		return
@@ -121,7 +95,7 @@ func (s *screen) describeGroup(page *sheet, whole store.Header) {
 		for _, run := range runs {
 			if run.Verdict == verdict && listed < mostListed {
 				_, ink := s.judged(row{Header: run})
-				page.add(string(verdict), ink, history.Title(run)+": "+s.resultOf(run))
+				page.Add(string(verdict), ink, history.Title(run)+": "+s.resultOf(run))
 				listed++
 			}
 		}
@@ -134,34 +108,34 @@ func (s *screen) resultOf(entry store.Header) string {
 }
 
 // describeRun has what the header tells at once, and the rest when the record has been read.
-func (s *screen) describeRun(page *sheet, entry store.Header) {
+func (s *screen) describeRun(page *ui.Sheet, entry store.Header) {
 	result, hosts := s.selectedRecord().Result, hostsOf(entry)
 	if result.Local.Host != "" {
 		hosts = report.EndName(result.Local) + " → " + report.EndName(result.Peer)
 	}
-	page.add("Failed", ui.Bad, report.Reasons(result))
-	page.add("Command", ui.Accent, commandOf(entry))
+	page.Add("Failed", ui.Bad, report.Reasons(result))
+	page.Add("Command", ui.Accent, commandOf(entry))
 	if entry.Kind != store.AB {
 		changes, effect := history.Since(s.listed, s.place(s.cursor))
 		if change, unclear := strings.CutSuffix(effect, "?"); unclear {
 			effect = change + ", which may be noise"
 		}
-		page.add("Changed", ui.Plain, report.Join(": ", changes, effect))
+		page.Add("Changed", ui.Plain, report.Join(": ", changes, effect))
 	}
-	page.add("Result", ui.Strong, s.measured(entry, result))
-	page.add("Hosts", ui.Plain, hosts)
-	page.add("Label", ui.Plain, entry.Label)
-	page.addList("Latency", timesOf(result.Latency, report.LatencyTitle(result.LatencyKind, result.Spec)))
-	page.addList("Probe", timesOf(result.Probe, "Loaded"))
-	page.addList("", timesOf(result.ProbeIdle, "Idle"))
-	page.add("Limit", ui.Plain, result.Limit.Detail)
-	page.add("Delivery", ui.Plain, report.Delivery(result.Figures))
-	page.addList("Counters", lists.Map(result.Counters, func(counter model.Counter) string {
+	page.Add("Result", ui.Strong, s.measured(entry, result))
+	page.Add("Hosts", ui.Plain, hosts)
+	page.Add("Label", ui.Plain, entry.Label)
+	page.AddList("Latency", timesOf(result.Latency, report.LatencyTitle(result.LatencyKind, result.Spec)))
+	page.AddList("Probe", timesOf(result.Probe, "Loaded"))
+	page.AddList("", timesOf(result.ProbeIdle, "Idle"))
+	page.Add("Limit", ui.Plain, result.Limit.Detail)
+	page.Add("Delivery", ui.Plain, report.Delivery(result.Figures))
+	page.AddList("Counters", lists.Map(result.Counters, func(counter model.Counter) string {
 		end := report.EndOn(result.Setup, counter.Rail, counter.Peer)
 		return fmt.Sprintf("%s +%d on %s", counter.Name, counter.Change, report.EndName(end))
 	}))
-	page.add("Notes", ui.Warning, strings.Join(result.Notes, " "))
-	page.addList("Options", optionsOf(entry))
+	page.Add("Notes", ui.Warning, strings.Join(result.Notes, " "))
+	page.AddList("Options", optionsOf(entry))
 }
 
 func (s *screen) measured(entry store.Header, result model.Result) string {

@@ -10,61 +10,46 @@ import (
 	"github.com/bandscope/bandscope/internal/tui/ui"
 )
 
-// findings has the faults first, and then the rest of the summary. owners gives each line's fault, from 1.
-func (s *screen) findings(width int, withEvidence bool) (lines []string, owners []int) {
-	add := func(owner int, more []string) {
-		lines, owners = append(lines, more...), append(owners, slices.Repeat([]int{owner}, len(more))...)
-	}
+// findings has the faults first, and then the rest of the summary. selected is the first line of the selected fault.
+func (s *screen) findings(width int, withEvidence bool) (box ui.Panel, selected int) {
+	box.Title = "Findings"
 	if s.running() {
-		add(0, ui.Dim.Wrap("", "Faults are named at the end, once each outlier has run again alone.", width))
+		box.Add(nil, ui.Dim.Wrap("", "Faults are named at the end, once each outlier has run again alone.", width)...)
 	}
-	add(0, ui.Warning.Wrap("⚠ ", s.failure, width))
+	box.Add(nil, ui.Warning.Wrap("⚠ ", s.failure, width)...)
 	for i, fault := range s.faults {
 		mark, ink := ui.Bad.Paint("✗ "), ui.Strong
 		if i+1 == s.fault {
-			mark, ink = ui.Selected.Paint("▸ "), ui.Selected
+			mark, ink, selected = ui.Selected.Paint("▸ "), ui.Selected, len(box.Lines)
 		}
-		words := ink.Wrap("", fault.Words, width-2)
-		for _, line := range words {
-			add(i+1, []string{mark + line})
-			mark = "  "
-		}
+		lines := ui.Hang(mark, ink.Wrap("", fault.Words, width-2))
 		if withEvidence {
-			add(i+1, ui.Dim.Wrap("  ", fault.Evidence, width))
+			lines = append(lines, ui.Dim.Wrap("  ", fault.Evidence, width)...)
 		}
+		box.Add(func() { s.clickFault(i) }, lines...)
 	}
-	for _, remark := range s.remarks {
-		add(0, ui.Plain.Wrap("· ", remark, width))
+	box.Add(nil, ui.Bullets(width, s.remarks...)...)
+	return box, selected
+}
+
+func (s *screen) clickFault(number int) {
+	if number+1 == s.fault && s.cursor == s.faults[number].Link {
+		s.open()
+	} else {
+		s.showFault(number)
 	}
-	return lines, owners
 }
 
 // findingsPanel gives the evidence only if every fault's words would still be in sight.
 func (s *screen) findingsPanel(area image.Rectangle) []string {
 	const rowsForEvidence = 5
 	roomy := area.Dy() >= rowsForEvidence*len(s.faults)+ui.PanelRows
-	lines, owners := s.findings(area.Dx()-ui.PanelColumns, roomy)
+	box, selected := s.findings(area.Dx()-ui.PanelColumns, roomy)
 	if s.fault > 0 {
-		s.faultList.Follow(slices.Index(owners, s.fault), area.Dy())
+		s.faultList.Follow(selected, area.Dy())
 	}
-	s.Zones.Over(area, func(_, y int) {
-		switch line := s.faultList.LineAt(y); {
-		case line < 0 || line >= len(owners) || owners[line] == 0:
-			s.summarising = !s.running()
-		case owners[line] == s.fault && s.cursor == s.faults[s.fault-1].Link:
-			s.open()
-		default:
-			s.showFault(owners[line] - 1)
-		}
-	})
-	return s.faultList.Render(ui.Panel{Title: "Findings", Lines: lines}, area.Dx(), area.Dy())
-}
-
-func (s *screen) summary(width int) (lines []string) {
-	for _, sentence := range s.sentences {
-		lines = append(lines, ui.Plain.Wrap("· ", sentence, width)...)
-	}
-	return lines
+	s.Zones.Lines(area, box, &s.faultList, func() { s.summarising = !s.running() })
+	return s.faultList.Render(box, area.Dx(), area.Dy())
 }
 
 // hostsPanel lists the hosts around the cursor's sender, with a bar for the worse of each one's two medians.

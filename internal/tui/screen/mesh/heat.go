@@ -162,14 +162,7 @@ func (s *screen) legend(found *mesh.Map, width int) []string {
 	if found.Blames == nil {
 		meanings[mesh.Starved] = "starved"
 	}
-	lines := []string{""}
-	for _, grade := range lists.Filter(mesh.LegendOrder, func(grade mesh.Grade) bool { return meanings[grade] != "" }) {
-		swatch, last := gradeTiles[grade].Swatch(meanings[grade]), len(lines)-1
-		if joined := report.Join("  ", lines[last], swatch); ui.Width(joined) <= width {
-			lines[last] = joined
-		} else {
-			lines = append(lines, swatch)
-		}
-	}
-	return lines
+	meant := lists.Filter(mesh.LegendOrder, func(grade mesh.Grade) bool { return meanings[grade] != "" })
+	lines := ui.Pack(lists.Map(meant, func(grade mesh.Grade) string { return gradeTiles[grade].Swatch(meanings[grade]) }), "  ", width)
+	return ui.Exactly(lines, max(1, len(lines)))
 }

@@ -49,15 +49,12 @@ func (s *screen) guide(width, height int) []string {
 	if plan.IsLatency(s.nextSpec()) {
 		slow = fmt.Sprintf("over %g times the typical latency", mesh.UsualLatencyFactor)
 	}
-	box := ui.Panel{Title: "What it finds"}
-	for _, sentence := range []string{
-		"A link is bad if its test fails, or if it has " + slow + " when it runs again alone.",
+	box := ui.Panel{Title: "What it finds", Lines: ui.Bullets(width-ui.PanelColumns,
+		"A link is bad if its test fails, or if it has "+slow+" when it runs again alone.",
 		"Bad links are traced to a host, a card, a port, a pair or a group. A host that is gone costs only its own links.",
 		s.subnetAdvice(),
 		"many-to-one and one-to-many grade no link. They give the sum and the fairness.",
-	} {
-		box.Lines = append(box.Lines, ui.Plain.Wrap("· ", sentence, width-ui.PanelColumns)...)
-	}
+	)}
 	rows := len(box.Lines) + ui.PanelRows
 	if height-rows <= ui.PanelRows {
 		return box.Render(width, height)

@@ -45,7 +45,7 @@ func (s *screen) View(width, height int) (lines []string) {
 	s.withMap(func(found *mesh.Map, rail *mesh.Rail) {
 		lines = []string{ui.Shorten(s.verdict(found, rail), width)}
 		if s.summarising {
-			box := ui.Panel{Title: "Summary", Lines: s.summary(width - ui.PanelColumns)}
+			box := ui.Panel{Title: "Summary", Lines: ui.Bullets(width-ui.PanelColumns, s.sentences...)}
 			lines = append(lines, s.viewport.Render(box, width, height-1)...)
 			return
 		}
@@ -104,9 +104,9 @@ func (s *screen) goal(found *mesh.Map, rail *mesh.Rail) string {
 func (s *screen) panels(found *mesh.Map, rail *mesh.Rail, area image.Rectangle) []string {
 	if area.Dx() < sideWidth {
 		const mapRows, leastRows = 3, 4
-		lines, _ := s.findings(area.Dx()-ui.PanelColumns, false)
+		box, _ := s.findings(area.Dx()-ui.PanelColumns, false)
 		most := max(area.Dy()-len(found.Hosts)-mapRows, min(len(s.faults)+ui.PanelRows, area.Dy()/3), leastRows)
-		heat, findings := ui.CutRows(area, area.Dy()-min(len(lines)+ui.PanelRows, most, area.Dy()/2))
+		heat, findings := ui.CutRows(area, area.Dy()-min(len(box.Lines)+ui.PanelRows, most, area.Dy()/2))
 		return append(s.mapPanel(found, rail, heat), s.findingsPanel(findings)...)
 	}
 	heat, side := ui.CutColumns(area, area.Dx()-ui.Clamp(area.Dx()/3, 42, 64))

@@ -79,11 +79,7 @@ func findingLines(findings []doctor.SubnetFinding, width int) (lines []string) {
 // fact is empty without a value.
 func fact(name, value string, width int) []string {
 	const nameColumns = 9
-	lines := ui.Plain.Wrap(ui.Spaces(nameColumns), value, width)
-	if len(lines) > 0 {
-		lines[0] = ui.Dim.Paint(ui.Fit(name, nameColumns)) + lines[0][nameColumns:]
-	}
-	return lines
+	return ui.Plain.Wrap(ui.Dim.Paint(ui.Fit(name, nameColumns)), value, width)
 }
 
 func (t *tree) overview(width int) []string {

@@ -97,8 +97,7 @@ func (s *screen) drawWelcome(width, height int) []string {
 	room := min(width-ui.PanelColumns, widestText)
 	box := ui.Panel{Title: "Subnet", Lines: s.outcome(room)}
 	offer := func(key, words string) {
-		lines := ui.Plain.Wrap(ui.Spaces(7), words, room)
-		lines[0] = ui.Selected.Paint(ui.Fit(key, 7)) + lines[0][7:]
+		lines := ui.Plain.Wrap(ui.Selected.Paint(ui.Fit(key, 7)), words, room)
 		s.Zones.Add(0, 1+len(box.Lines), width, len(lines), func(int, int) { s.w.Send(ui.Press(key)) })
 		box.Lines = append(append(box.Lines, lines...), "")
 	}

@@ -49,10 +49,7 @@ func (s *screen) heatPanel(box ui.Panel, best int, area image.Rectangle) []strin
 	down, across := s.survey.Axes[0], s.across()
 	width, height := area.Dx()-ui.PanelColumns, area.Dy()-ui.PanelRows-1
 	grid := &ui.Grid{Corner: down.Option.Name + " ↓", Rows: lists.Map(down.Values, compact)}
-	nameWidth := ui.Width(grid.Corner)
-	for _, name := range grid.Rows {
-		nameWidth = ui.Clamp(ui.Width(name), nameWidth, widestName)
-	}
+	nameWidth := ui.Clamp(ui.Widest(grid.Rows), ui.Width(grid.Corner), widestName)
 	count := len(across.Values)
 	columns, rows := ui.GridRoom(nameWidth, width, height)
 	s.tileColumns.Follow(s.cursor%count, count, columns/(figureColumns+ui.TileColumns))

@@ -13,11 +13,8 @@ import (
 
 func (s *screen) columns(best int) []ui.Column {
 	columns := lists.Map(s.survey.Axes, func(axis plan.Axis) ui.Column {
-		column := ui.Column{Title: axis.Option.Name, Width: len(axis.Option.Name), Right: true}
-		for _, value := range axis.Values {
-			column.Width = max(column.Width, ui.Width(compact(value)))
-		}
-		return column
+		width := max(len(axis.Option.Name), ui.Widest(lists.Map(axis.Values, compact)))
+		return ui.Column{Title: axis.Option.Name, Width: width, Right: true}
 	})
 	add := func(width int, titles ...string) {
 		for _, title := range titles {

@@ -19,7 +19,7 @@ func (c *charts) facts(width, _ int) drawing {
 		box.Title = "The next run"
 	}
 	row := func(name, words string) {
-		box.Lines = append(box.Lines, term(ui.Dim, ui.Fit(name, len("Measured ")), words, width)...)
+		box.Lines = append(box.Lines, ui.Plain.Wrap(ui.Dim.Paint(ui.Fit(name, len("Measured "))), words, width)...)
 	}
 	r := c.run
 	if c.view == "facts" {

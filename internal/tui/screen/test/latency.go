@@ -61,10 +61,7 @@ func (c *charts) waiting(title string, width, height int) drawing {
 func figureTable(rows []distribution, width int) []string {
 	const columnWidth = 8
 	figures := lists.Map(rows, func(row distribution) []report.LatencyFigure { return report.LatencyFigures(*row.Latency) })
-	names := ui.Column{}
-	for _, row := range rows {
-		names.Width = max(names.Width, len(row.name))
-	}
+	names := ui.Column{Width: ui.Widest(lists.Map(rows, func(row distribution) string { return row.name }))}
 	wanted := strings.Fields("p50 max p99 p99.99 p99.9 min mean stddev")
 	wanted = wanted[:ui.Clamp((width-names.Width)/columnWidth, 0, len(wanted))]
 	cells := ui.Column{Width: min((width-names.Width)/max(1, len(wanted)), 12), Right: true}

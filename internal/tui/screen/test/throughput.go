@@ -151,17 +151,8 @@ func (c *charts) againstBaseline() string {
 }
 
 // packed sets whole parts in at most some lines, and leaves out the empty ones.
-func packed(parts []string, width, most int) (lines []string) {
-	const gap = "   "
-	for _, part := range parts {
-		switch last := len(lines) - 1; {
-		case part == "":
-		case last >= 0 && ui.Width(lines[last]+gap+part) <= width:
-			lines[last] += gap + part
-		default:
-			lines = append(lines, part)
-		}
-	}
+func packed(parts []string, width, most int) []string {
+	lines := ui.Pack(parts, "   ", width)
 	return lines[:min(len(lines), most)]
 }
 

@@ -57,18 +57,9 @@ func tips(width, _ int) drawing {
 		{"x t", "sweep an option; tune by itself"},
 		{":", "lists every action"},
 	} {
-		box.Lines = append(box.Lines, term(ui.Selected, ui.Fit(tip[0], len("space  ")), tip[1], width)...)
+		box.Lines = append(box.Lines, ui.Plain.Wrap(ui.Selected.Paint(ui.Fit(tip[0], len("space  "))), tip[1], width)...)
 	}
 	return drawing{Panel: box}
-}
-
-// term sets words beside a name, and indents their further lines.
-func term(ink ui.Ink, name, words string, width int) []string {
-	lines := ui.Plain.Wrap("", words, width-ui.Width(name))
-	for i := range lines {
-		lines[i], name = ink.Paint(name)+lines[i], ui.Spaces(ui.Width(name))
-	}
-	return lines
 }
 
 // guide explains as many options as fit whole, from the selected one on where they do not all fit.
@@ -77,8 +68,8 @@ func (c *charts) guide(width, height int) ui.Panel {
 	box, f := ui.Panel{Title: "What the options do"}, &c.form
 	first := f.cursor / max(1, height/2) * max(1, height/2)
 	for i, option := range slices.Concat(f.options[first:], f.options[:first]) {
-		ink := ui.Strong.SelectedIf(first+i == f.cursor)
-		lines := term(ink, ui.Fit(flagged(option), nameColumns), option.Help+report.Known(". Default: %s", option.Default), width)
+		name := ui.Strong.SelectedIf(first+i == f.cursor).Paint(ui.Fit(flagged(option), nameColumns))
+		lines := ui.Plain.Wrap(name, option.Help+report.Known(". Default: %s", option.Default), width)
 		if len(box.Lines)+len(lines) > height {
 			break
 		}

@@ -3,7 +3,6 @@ package topology
 import (
 	"cmp"
 	"image"
-	"slices"
 	"strings"
 
 	"github.com/bandscope/bandscope/internal/lists"
@@ -25,8 +24,8 @@ const (
 type grid struct{ label, cell, lines int }
 
 func (h *host) labelWidth() int {
-	widths := lists.Map(h.Cards, func(card topo.Card) int { return ui.Width(card.Name) })
-	return min(slices.Max(append(widths, 0)), longestCard) + ui.Width(ui.Pointer(false)) + 1
+	names := lists.Map(h.Cards, func(card topo.Card) string { return card.Name })
+	return min(ui.Widest(names), longestCard) + ui.Width(ui.Pointer(false)) + 1
 }
 
 // matrixWidth is the least that shows every column.

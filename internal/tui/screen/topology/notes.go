@@ -15,40 +15,24 @@ import (
 	"github.com/bandscope/bandscope/pcie"
 )
 
-// A note is a line of the panel. A click on it selects its cell, if it has one.
-type note struct {
-	line  string
-	place *topo.Place
-}
-
-func notesOf(lines []string, place *topo.Place) []note {
-	return lists.Map(lines, func(line string) note { return note{line, place} })
-}
-
 // drawNotes has the selected cell first, and then all that is wrong, that card's other cells, the legend
 // and the cell's other checks.
 func (s *screen) drawNotes(area image.Rectangle, withChecks bool) []string {
-	h, title, width := s.shown(), "Notes", area.Dx()-ui.PanelColumns
-	var notes []note
+	h, width := s.shown(), area.Dx()-ui.PanelColumns
+	box := ui.Panel{Title: "Notes"}
 	if h.hasCells() {
-		title, notes = text.Printable(h.Name(h.cursor)), notesOf(s.selectedLines(width), nil)
+		box.Title, box.Lines = text.Printable(h.Name(h.cursor)), s.selectedLines(width)
 	}
-	notes = append(notes, s.remarks(width)...)
+	s.addRemarks(&box, width)
 	if h.hasCells() {
-		notes = slices.Concat(notes, []note{{}}, s.bars(width), []note{{}}, notesOf(legend(), nil))
+		s.addBars(&box, width)
+		box.Lines = slices.Concat(box.Lines, []string{""}, legend())
 	}
 	if h.hasCells() && withChecks {
-		notes = slices.Concat(notes, []note{{}}, notesOf(h.checkLines(width), nil))
+		box.Lines = slices.Concat(box.Lines, []string{""}, h.checkLines(width))
 	}
-	box := s.frame(notesPanel, title, area)
-	box.Lines = lists.Map(notes, func(n note) string { return n.line })
-	s.Zones.Over(area, func(_, y int) {
-		if at := s.notes.LineAt(y); at >= 0 && at < len(notes) && notes[at].place != nil {
-			s.clickCell(*notes[at].place)
-		} else {
-			s.focus = notesPanel
-		}
-	})
+	box.Focus(s.focus == notesPanel)
+	s.Zones.Lines(area, box, &s.notes, func() { s.focus = notesPanel })
 	if s.focus != notesPanel {
 		s.notes = ui.Viewport{}
 	}
@@ -76,23 +60,22 @@ func (s *screen) selectedLines(width int) []string {
 	return append(inkOf(cell.Sign(), ui.Strong).Wrap(sign, outcome, width), ui.Plain.Wrap("", way, width)...)
 }
 
-// remarks leave out a finding that the selected cell has just given.
-func (s *screen) remarks(width int) (notes []note) {
+// addRemarks leaves out a finding that the selected cell has just given. A click on any other selects its cell.
+func (s *screen) addRemarks(box *ui.Panel, width int) {
 	h := s.shown()
 	for _, sentence := range h.Notes() {
-		notes = append(notes, notesOf(ui.Plain.Wrap("", sentence, width), nil)...)
+		box.Add(nil, ui.Plain.Wrap("", sentence, width)...)
 	}
 	for _, finding := range h.Findings(s.w.Unit.Rate) {
 		if finding.Place != h.cursor || finding.Sign == "~" {
 			lines := inkOf(finding.Sign, ui.Plain).Wrap(finding.Sign+" ", finding.Text, width)
-			notes = append(notes, notesOf(lines, &finding.Place)...)
+			box.Add(func() { s.clickCell(finding.Place) }, lines...)
 		}
 	}
 	for _, concern := range h.concerns {
-		notes = append(notes, notesOf(ui.Warning.Wrap("! ", concern.Subject+": "+concern.Detail, width), nil)...)
-		notes = append(notes, notesOf(ui.Dim.Wrap("  fix: ", concern.Fix, width), nil)...)
+		box.Add(nil, ui.Warning.Wrap("! ", concern.Subject+": "+concern.Detail, width)...)
+		box.Add(nil, ui.Dim.Wrap("  fix: ", concern.Fix, width)...)
 	}
-	return notes
 }
 
 // checkLines are the checks of the selected card, its GPU and the host that did not warn.
@@ -114,8 +97,8 @@ func (h *host) checkLines(width int) []string {
 	return lines
 }
 
-// bars draw the selected card's row: its figures, or until there are any the payload that PCIe allows.
-func (s *screen) bars(width int) []note {
+// addBars draws the selected card's row: its figures, or until there are any the payload that PCIe allows.
+func (s *screen) addBars(box *ui.Panel, width int) {
 	const words = 31
 	h := s.shown()
 	card, title := h.Cards[h.cursor.Card], "What the card's own PCIe links allow; r measures"
@@ -124,7 +107,8 @@ func (s *screen) bars(width int) []note {
 		title = "Its loopback to each place"
 		rates = lists.Map(card.Cells, func(c topo.Cell) float64 { return c.BitsPerSecond })
 	}
-	notes, most := []note{{line: ui.Dim.Paint(title)}}, slices.Max(rates)
+	box.Add(nil, "", ui.Dim.Paint(title))
+	most := slices.Max(rates)
 	for i, cell := range card.Cells {
 		line := ui.Pointer(i == h.cursor.Column) + ui.Fit(h.Columns[i].Name, topo.CellWidth+1) +
 			ui.Fit(cmp.Or(string(cell.Distance), "?"), len(pcie.NODE)+1)
@@ -135,9 +119,9 @@ func (s *screen) bars(width int) []note {
 		}
 		line += ui.Column{Width: 14, Right: true}.Pad(figure) + ui.Fit(" "+cell.Sign(), 3)
 		line += inkOf(cell.Sign(), ui.Accent).Paint(bar)
-		notes = append(notes, note{line, &topo.Place{Card: h.cursor.Card, Column: i}})
+		place := topo.Place{Card: h.cursor.Card, Column: i}
+		box.Add(func() { s.clickCell(place) }, line)
 	}
-	return notes
 }
 
 // allowed is in bits a second, or zero. A GPU's own links are left out, since an idle one lowers their speed.
