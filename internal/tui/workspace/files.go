@@ -1,11 +1,14 @@
 package workspace
 
 import (
+	"bytes"
 	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 
+	"github.com/bandscope/bandscope/internal/export"
+	"github.com/bandscope/bandscope/internal/history"
 	"github.com/bandscope/bandscope/internal/outfile"
 	"github.com/bandscope/bandscope/internal/plan"
 	"github.com/bandscope/bandscope/internal/presets"
@@ -53,11 +56,36 @@ func (w *Workspace) saveSuite(typed string) error {
 	if !strings.EqualFold(filepath.Ext(path), ".toml") {
 		path += ".toml"
 	}
-	err := WriteNew(path, []byte(suite.Text(w.Settings.Sweep())))
+	err := writeNew(path, []byte(suite.Text(w.Settings.Sweep())))
 	if err == nil {
 		w.Say("Saved. Open it on the Suite screen (S), or: bandscope suite " + plan.Quote(path))
 	}
 	return err
+}
+
+// AskExport asks where to write an HTML report, with a name made of an id. load runs on another goroutine.
+func (w *Workspace) AskExport(question, id string, load func() ([]history.Record, error)) {
+	w.Ask(&ui.Prompt{Question: question, Text: "bandscope-" + id + ".html", Accept: func(typed string) error {
+		path := ExpandHome(typed)
+		if err := checkNew(path); err != nil {
+			return err
+		}
+		whole, _ := filepath.Abs(path)
+		w.Try(func() error { return writeReport(path, load) }, func() { w.Say("Wrote " + whole) })
+		return nil
+	}})
+}
+
+func writeReport(path string, load func() ([]history.Record, error)) error {
+	records, err := load()
+	if err != nil {
+		return err
+	}
+	var page bytes.Buffer
+	if err := export.HTML(&page, records); err != nil {
+		return err
+	}
+	return writeNew(path, page.Bytes())
 }
 
 // ExpandHome does for a leading ~/ what a shell would have done.
@@ -68,17 +96,17 @@ func ExpandHome(path string) string {
 	return path
 }
 
-// CheckNew refuses a name that is taken, which is more likely a slip than a wish to lose that file.
-func CheckNew(path string) error {
+// checkNew refuses a name that is taken, which is more likely a slip than a wish to lose that file.
+func checkNew(path string) error {
 	if _, err := os.Lstat(path); err == nil {
 		return errors.New(path + " is there already: give another name")
 	}
 	return outfile.Check(path)
 }
 
-// WriteNew writes a file that passes CheckNew. Any goroutine may call it.
-func WriteNew(path string, text []byte) error {
-	if err := CheckNew(path); err != nil {
+// writeNew writes a file that passes checkNew. Any goroutine may call it.
+func writeNew(path string, text []byte) error {
+	if err := checkNew(path); err != nil {
 		return err
 	}
 	return outfile.Replace(path, text)

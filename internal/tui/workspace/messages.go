@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"slices"
-	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -62,7 +61,7 @@ type (
 		Rerun bool
 	}
 
-	// callMsg brings a function back to Update.
+	// callMsg brings a function back to Update, unless it has hosts and the console has left them.
 	callMsg struct {
 		hosts *Hosts
 		call  func()
@@ -83,17 +82,10 @@ func (w *Workspace) Show(screen string) {
 // Do queues a command for bubbletea.
 func (w *Workspace) Do(command tea.Cmd) { w.commands = append(w.commands, command) }
 
-// Go runs work on another goroutine, where it must not touch the workspace or a screen. The function
-// that it returns may: that is called in Update, unless the console has moved to other hosts by then.
-func (w *Workspace) Go(work func() (then func())) {
-	hosts := w.Hosts
-	w.Do(func() tea.Msg { return callMsg{hosts, work()} })
-}
-
-// After calls a function in Update after a delay, unless the console has moved to other hosts by then.
-func (w *Workspace) After(delay time.Duration, call func()) {
-	msg := timerCallMsg{w.Hosts, call}
-	w.Do(w.Hosts.Backend.Tick(delay, func(time.Time) tea.Msg { return msg }))
+// Copy puts text on the clipboard, and shows a message.
+func (w *Workspace) Copy(text, message string) {
+	w.Do(w.Hosts.Backend.Copy(text))
+	w.Say(message)
 }
 
 // Deliver empties the queue of messages. The workspace acts on each, and passes on those that concern the screens.
@@ -110,7 +102,7 @@ func (w *Workspace) Deliver(to func(tea.Msg)) {
 func (w *Workspace) update(msg tea.Msg) tea.Msg {
 	switch msg := msg.(type) {
 	case callMsg:
-		if msg.hosts == w.Hosts {
+		if msg.hosts == nil || msg.hosts == w.Hosts {
 			msg.call()
 		}
 	case timerCallMsg:

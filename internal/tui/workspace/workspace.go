@@ -151,6 +151,17 @@ func (u *Unit) Rate(bitsPerSecond float64) string {
 	return units.BitRate(bitsPerSecond)
 }
 
+// Figure words a time in nanoseconds, or a rate.
+func (u *Unit) Figure(value float64, isLatency bool) string {
+	if isLatency {
+		return units.Duration(value)
+	}
+	return u.Rate(value)
+}
+
+// Brief words bits a second in five columns, without the unit.
+func (u *Unit) Brief(bitsPerSecond float64) string { return units.Brief(u.Scale(bitsPerSecond)) }
+
 // Scale turns bits a second into what an axis counts.
 func (u *Unit) Scale(bitsPerSecond float64) float64 {
 	if u.mebibytes {

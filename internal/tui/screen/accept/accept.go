@@ -80,9 +80,6 @@ func (s *screen) Update(msg tea.Msg) {
 		if msg.Acceptance != nil {
 			s.recall(msg.Record, msg.Rerun)
 		}
-	case workspace.MovedMsg:
-		// A move drops every timer.
-		s.poll()
 	case workspace.ExitMsg:
 		if s.running() {
 			s.live.Stop()
@@ -106,7 +103,7 @@ func (s *screen) poll() {
 		var now *accept.Acceptance
 		s.live.Look(func(a *accept.Acceptance, progress accept.Progress) { now, s.progress = copyOf(a), progress })
 		s.setBoard(newBoard(now, false))
-		s.w.After(drawInterval, s.poll)
+		s.w.AfterAnywhere(drawInterval, s.poll)
 	}
 }
 

@@ -1,16 +1,12 @@
 package accept
 
 import (
-	"bytes"
-	"path/filepath"
 	"slices"
 
 	"github.com/bandscope/bandscope/engine/model"
-	"github.com/bandscope/bandscope/internal/export"
 	"github.com/bandscope/bandscope/internal/history"
 	"github.com/bandscope/bandscope/internal/text"
 	"github.com/bandscope/bandscope/internal/tui/ui"
-	"github.com/bandscope/bandscope/internal/tui/workspace"
 )
 
 const busy = "the acceptance is running"
@@ -81,8 +77,7 @@ func (s *screen) arrow(key string) {
 
 func (s *screen) copyCommand() {
 	command := text.Printable(s.board.Findings[s.finding].Command)
-	s.w.Do(s.w.Hosts.Backend.Copy(command))
-	s.w.Say("Copied: " + command)
+	s.w.Copy(command, "Copied: "+command)
 }
 
 func (s *screen) exportAction() ui.Action {
@@ -91,26 +86,6 @@ func (s *screen) exportAction() ui.Action {
 }
 
 func (s *screen) askExport() {
-	record := s.record
-	name := "bandscope-" + record.ID + ".html"
-	s.w.Ask(&ui.Prompt{Question: "Write the report to:", Text: name, Accept: func(typed string) error {
-		path := workspace.ExpandHome(typed)
-		if err := workspace.CheckNew(path); err != nil {
-			return err
-		}
-		s.w.Go(func() func() {
-			var page bytes.Buffer
-			err := export.HTML(&page, []history.Record{record})
-			if err == nil {
-				err = workspace.WriteNew(path, page.Bytes())
-			}
-			whole, _ := filepath.Abs(path)
-			return func() {
-				if !s.w.Failed(err) {
-					s.w.Say("Wrote " + whole)
-				}
-			}
-		})
-		return nil
-	}})
+	records := []history.Record{s.record}
+	s.w.AskExport("Write the report to:", s.record.ID, func() ([]history.Record, error) { return records, nil })
 }

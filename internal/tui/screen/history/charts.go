@@ -84,7 +84,7 @@ func (s *screen) trendChart(area image.Rectangle) ui.Panel {
 	s.Zones.Add(area.Min.X+ui.PanelColumns/2+ui.ChartMargin, area.Min.Y, columns, area.Dy(), func(x, _ int) {
 		s.goTo(trend.Runs[x*len(figures)/columns])
 	})
-	word := func(value float64) string { return s.figure(value, entry.IsLatency()) }
+	word := func(value float64) string { return s.w.Unit.Figure(value, entry.IsLatency()) }
 	mean := stats.Mean(figures)
 	return ui.Panel{
 		Title: "Trend of " + units.Several(len(figures), "run"), Lines: render(c, area),
@@ -127,7 +127,7 @@ func (s *screen) sidesChart(area image.Rectangle) ui.Panel {
 		}
 		c.Series = append(c.Series, line)
 		if figures != nil {
-			name += ": mean " + s.figure(stats.Mean(figures), runs[0].IsLatency())
+			name += ": mean " + s.w.Unit.Figure(stats.Mean(figures), runs[0].IsLatency())
 		}
 		box.BottomLeft = report.Join("  ", box.BottomLeft, ui.Legend(side, name))
 	}

@@ -59,7 +59,7 @@ func (s *screen) verdictLines(whole store.Header, width int) []string {
 	for side, name := range sideNames {
 		found := "no run was finished"
 		if figures := sides.Figures(side); figures != nil {
-			word := func(value float64) string { return s.figure(value, sides[side][0].IsLatency()) }
+			word := func(value float64) string { return s.w.Unit.Figure(value, sides[side][0].IsLatency()) }
 			found = fmt.Sprintf("mean %s of %s, %s to %s", word(stats.Mean(figures)), units.Several(len(figures), "run"),
 				word(slices.Min(figures)), word(slices.Max(figures)))
 		}

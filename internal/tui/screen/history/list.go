@@ -211,14 +211,7 @@ func (s *screen) result(r row) (string, ui.Ink) {
 	if !r.HasFigure() {
 		return history.Outcome(r.Header), ui.Bad
 	}
-	return s.figure(r.Figure, r.IsLatency()), ui.Strong
-}
-
-func (s *screen) figure(value float64, isLatency bool) string {
-	if isLatency {
-		return units.Duration(value)
-	}
-	return s.w.Unit.Rate(value)
+	return s.w.Unit.Figure(r.Figure, r.IsLatency()), ui.Strong
 }
 
 func effect(r row) (string, ui.Ink) {

@@ -1,13 +1,10 @@
 package history
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"strings"
 
-	"github.com/bandscope/bandscope/internal/export"
 	"github.com/bandscope/bandscope/internal/history"
 	"github.com/bandscope/bandscope/internal/launcher"
 	"github.com/bandscope/bandscope/internal/lists"
@@ -18,22 +15,12 @@ import (
 	"github.com/bandscope/bandscope/internal/units"
 )
 
-// onDisk does some work on another goroutine, and then tells of its error or goes on.
-func (s *screen) onDisk(work func() error, then func()) {
-	s.w.Go(func() func() {
-		if err := work(); err != nil {
-			return func() { s.w.Say(err.Error()) }
-		}
-		return then
-	})
-}
-
 // withRecord makes an action of a use for the selected run's record.
 func (s *screen) withRecord(use func(history.Record)) func() {
 	return func() {
 		var record history.Record
 		entry := s.selected()
-		s.onDisk(func() (err error) {
+		s.w.Try(func() (err error) {
 			record, err = history.Load(s.store.Holding(entry.Kind), entry.ID)
 			return err
 		}, func() { use(record) })
@@ -66,8 +53,7 @@ func (s *screen) selectedRecord() history.Record {
 
 func (s *screen) copyCommand() {
 	command := commandOf(s.selected())
-	s.w.Do(s.w.Hosts.Backend.Copy(command))
-	s.w.Say("Copied: " + command)
+	s.w.Copy(command, "Copied: "+command)
 }
 
 func (s *screen) open(record history.Record) {
@@ -158,28 +144,13 @@ func (s *screen) askExport() {
 		ids, question = []string{chosen.ID}, "Write the report to:"
 	}
 	from := s.store.Holding(chosen.Kind)
-	name := "bandscope-" + nameOf(chosen) + ".html"
-	s.w.Ask(&ui.Prompt{Question: question, Text: name, Accept: func(text string) error {
-		path := workspace.ExpandHome(text)
-		if err := workspace.CheckNew(path); err != nil {
-			return err
+	s.w.AskExport(question, nameOf(chosen), func() (records []history.Record, err error) {
+		records = make([]history.Record, len(ids))
+		for i, id := range ids {
+			if records[i], err = history.Load(from, id); err != nil {
+				return nil, err
+			}
 		}
-		whole, _ := filepath.Abs(path)
-		s.onDisk(func() error { return writeReport(from, ids, path) }, func() { s.w.Say("Wrote " + whole) })
-		return nil
-	}})
-}
-
-func writeReport(from store.Store, ids []string, path string) (err error) {
-	records := make([]history.Record, len(ids))
-	for i, id := range ids {
-		if records[i], err = history.Load(from, id); err != nil {
-			return err
-		}
-	}
-	var page bytes.Buffer
-	if err := export.HTML(&page, records); err != nil {
-		return err
-	}
-	return workspace.WriteNew(path, page.Bytes())
+		return records, nil
+	})
 }

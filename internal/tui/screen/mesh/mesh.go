@@ -126,9 +126,6 @@ func (s *screen) Update(msg tea.Msg) {
 		}
 	case workspace.ClusterMsg:
 		s.hosts, s.named = msg.Text, msg.Hosts
-	case workspace.MovedMsg:
-		// A move drops every timer.
-		s.poll()
 	case workspace.ExitMsg:
 		if s.running() {
 			s.finish()
@@ -148,7 +145,7 @@ func (s *screen) poll() {
 	case <-s.live.Ended():
 		s.finish()
 	default:
-		s.w.After(drawInterval, s.poll)
+		s.w.AfterAnywhere(drawInterval, s.poll)
 	}
 }
 

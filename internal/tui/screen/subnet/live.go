@@ -62,7 +62,7 @@ func (s *screen) resume() {
 	if l := s.live; l != nil && !l.polling {
 		l.polling = true
 		// By then a frame has settled which ports are in view.
-		s.after(settleTime, func() { s.poll(l) })
+		s.w.AfterAnywhere(settleTime, func() { s.poll(l) })
 	}
 	s.traceSoon()
 }
@@ -75,16 +75,16 @@ func (s *screen) poll(l *live) {
 	subnet, ports := s.tree.Subnet, s.portsInView()
 	if len(ports) == 0 {
 		l.traffic = nil
-		s.after(pollInterval, func() { s.poll(l) })
+		s.w.AfterAnywhere(pollInterval, func() { s.poll(l) })
 		return
 	}
-	s.background(func() func() {
+	s.w.GoAnywhere(func() func() {
 		readings, err := l.fabric.Counters(l.ctx, subnet, ports)
 		return func() {
 			if l.take(readings, err) && s.live == l {
 				s.examineAgain()
 			}
-			s.after(l.pause, func() { s.poll(l) })
+			s.w.AfterAnywhere(l.pause, func() { s.poll(l) })
 		}
 	})
 }
@@ -132,7 +132,7 @@ func (l *live) take(readings map[topology.End]topology.Counters, err error) (gre
 // examineAgain is slow on a large subnet, and so leaves Update.
 func (s *screen) examineAgain() {
 	t, growth := s.tree, maps.Clone(s.live.growth)
-	s.background(func() func() {
+	s.w.GoAnywhere(func() func() {
 		found := t.examine(growth)
 		return func() { t.faults = found }
 	})
@@ -153,12 +153,12 @@ func (s *screen) traceSoon() {
 		l.trip, l.tracing = traced, false
 		s.traceSoon()
 	}
-	s.after(settleTime, func() {
+	s.w.AfterAnywhere(settleTime, func() {
 		if s.live != l || !s.showing() || s.tree.target() != to {
 			arrive(l.trip)
 			return
 		}
-		s.background(func() func() {
+		s.w.GoAnywhere(func() func() {
 			traced := trip{to: to}
 			traced.routes[0], traced.errs[0] = topology.TraceLive(l.ctx, l.fabric, subnet, from, to)
 			traced.routes[1], traced.errs[1] = topology.TraceLive(l.ctx, l.fabric, subnet, to, from)

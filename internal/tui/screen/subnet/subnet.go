@@ -35,16 +35,11 @@ type screen struct {
 	ui.Zones
 }
 
-// A callMsg brings a function back to Update. Unlike the workspace's, it arrives after a move to other hosts too.
-type callMsg func()
-
 // New returns the screen, which has asked nothing of the subnet.
 func New(w *workspace.Workspace) ui.Screen { return &screen{w: w, from: w.Hosts.From} }
 
 func (s *screen) Update(msg tea.Msg) {
 	switch msg := msg.(type) {
-	case callMsg:
-		msg()
 	case workspace.ShownMsg:
 		if s.showing() {
 			s.lookForRecord()
@@ -82,9 +77,4 @@ func (s *screen) show(next *tree) {
 	}
 	s.tree, s.refusals, s.details = next, nil, ui.Viewport{}
 	s.w.Failed(next.trouble)
-}
-
-// background runs work on another goroutine, and the function that it returns in Update.
-func (s *screen) background(work func() (then func())) {
-	s.w.Do(func() tea.Msg { return callMsg(work()) })
 }

@@ -61,7 +61,7 @@ func (s *screen) startWalk() {
 	s.walk, s.refusals = this, nil
 	records, label, hosts := s.w.Keeper.Store, s.w.Keeper.Label, [...]string{s.w.Hosts.From, s.w.Hosts.Peer}
 	s.drawProgress(this)
-	s.background(func() func() {
+	s.w.GoAnywhere(func() func() {
 		closeLast()
 		var refusals []string
 		for _, through := range doors {
@@ -121,12 +121,8 @@ func (s *screen) arrive(from *walk, found *tree, opened *live) {
 // drawProgress causes a frame now and then, for as long as a walk lasts.
 func (s *screen) drawProgress(of *walk) {
 	if s.walk == of {
-		s.after(progressInterval, func() { s.drawProgress(of) })
+		s.w.AfterAnywhere(progressInterval, func() { s.drawProgress(of) })
 	}
-}
-
-func (s *screen) after(delay time.Duration, call func()) {
-	s.w.Do(s.w.Hosts.Backend.Tick(delay, func(time.Time) tea.Msg { return callMsg(call) }))
 }
 
 func (s *screen) stop() {
@@ -156,7 +152,7 @@ func (s *screen) lookForRecord() {
 	}
 	s.looked = true
 	records := s.w.Hosts.Backend.Store
-	s.background(func() func() {
+	s.w.GoAnywhere(func() func() {
 		last, err := history.FindDiscovery(records, "last", func(error) {})
 		if err != nil {
 			return func() {} // There is none, or `bandscope history` tells of its damage.
@@ -175,7 +171,7 @@ func (s *screen) openDump(typed string) error {
 	if path == "" {
 		return errors.New("name a file")
 	}
-	s.background(func() func() {
+	s.w.GoAnywhere(func() func() {
 		subnet, err := history.ReadDump(path)
 		if err != nil {
 			return func() { s.w.Failed(err) }

@@ -173,17 +173,14 @@ func (s *screen) next() {
 	if !s.moved {
 		s.cursor = s.queue[0] - 1
 	}
-	// The case has a goroutine of its own, since bubbletea drops a command that has not begun when it quits.
 	ctx, cancel := context.WithCancel(context.Background())
 	s.cancel = cancel
-	runner, live := s.runner, s.suite.Case(s.queue[0])
-	hosts, ended := s.w.Hosts, make(chan func(), 1)
-	s.working.Go(func() {
+	runCase, runner, live := s.w.Hosts.Backend.RunCase, s.runner, s.suite.Case(s.queue[0])
+	s.w.GoNow(&s.working, func() func() {
 		defer cancel()
-		outcome, err := hosts.Backend.RunCase(runner, ctx, live)
-		ended <- func() { s.take(outcome, err) }
+		outcome, err := runCase(runner, ctx, live)
+		return func() { s.take(outcome, err) }
 	})
-	s.w.Go(func() func() { return <-ended })
 }
 
 // take follows a case. An error means that none can run.

@@ -149,6 +149,6 @@ func (s *screen) words(point int) (full, brief string) {
 	case found.IsLatency:
 		return "median " + units.Duration(figure), units.BriefDuration(figure)
 	default:
-		return s.w.Unit.Rate(figure), units.Brief(s.w.Unit.Scale(figure))
+		return s.w.Unit.Rate(figure), s.w.Unit.Brief(figure)
 	}
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/bandscope/bandscope/internal/text"
 	"github.com/bandscope/bandscope/internal/tui/ui"
 	"github.com/bandscope/bandscope/internal/tui/workspace"
-	"github.com/bandscope/bandscope/internal/units"
 )
 
 // liveCards have the latest sample's rates while the run goes on, and its means afterwards.
@@ -79,7 +78,7 @@ func (c *charts) cardBars(width, height, remarkColumns int, remark func(model.Ca
 		} else if card.Slow {
 			ink, words = ui.Warning, ui.Warning
 		}
-		figure := ui.Column{Width: figureColumns, Right: true}.Pad(units.Brief(c.w.Unit.Scale(card.BitsPerSecond)))
+		figure := ui.Column{Width: figureColumns, Right: true}.Pad(c.w.Unit.Brief(card.BitsPerSecond))
 		return names.Pad(report.CardName(card.Local)) + " " + ink.Paint(ui.Fit(ui.Bar(card.BitsPerSecond/top, room), room)) +
 			ui.Strong.Paint(figure) + " " + words.Paint(ui.Shorten(remark(card), remarkColumns))
 	})
@@ -112,8 +111,7 @@ func (c *charts) besideCards(width, height int, chart func(width int) []string) 
 		}
 		return sign(card) + report.CardState(card)
 	})
-	brief := func(bitsPerSecond float64) string { return units.Brief(c.w.Unit.Scale(bitsPerSecond)) }
-	if nodes := packed(report.NodeWords(c.run.Nodes, brief), own, height); len(bars)+len(nodes) <= height {
+	if nodes := packed(report.NodeWords(c.run.Nodes, c.w.Unit.Brief), own, height); len(bars)+len(nodes) <= height {
 		bars = append(bars, nodes...)
 	}
 	left := lists.Map(ui.Exactly(chart(width-own-1), height), func(line string) string { return ui.Fit(line, width-own) })

@@ -19,14 +19,12 @@ func (s *screen) presetActions() []ui.Action {
 
 func (s *screen) showCommand() {
 	command := s.settings.Sweep().Settings().CommandOn(s.w.Keeper.Pair)
-	s.w.Say("Copied, if the terminal allows: " + command)
-	s.w.Do(s.w.Hosts.Backend.Copy(command))
+	s.w.Copy(command, "Copied, if the terminal allows: "+command)
 }
 
 func (s *screen) showPerftest() {
 	if server, client, caveat, err := s.settings.Sweep().Perftest(s.w.Hosts.Peer); !s.w.Failed(err) {
-		s.w.Say("Server (copied): " + server + "  Client: " + client + "  " + caveat)
-		s.w.Do(s.w.Hosts.Backend.Copy(server))
+		s.w.Copy(server, "Server (copied): "+server+"  Client: "+client+"  "+caveat)
 	}
 }
 

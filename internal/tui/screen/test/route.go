@@ -8,7 +8,6 @@ import (
 	"github.com/bandscope/bandscope/internal/report"
 	"github.com/bandscope/bandscope/internal/text"
 	"github.com/bandscope/bandscope/internal/tui/ui"
-	"github.com/bandscope/bandscope/internal/units"
 )
 
 // followRoute switches the route on for a test that has one, once the user has asked for the subnet.
@@ -47,7 +46,7 @@ func (c *charts) route(width, height int) drawing {
 		words := from.Pad(text.Printable(hop.From)) + ink.Paint(stroke) + to.Pad(text.Printable(hop.To)) + " " +
 			ink.Paint(link.Pad(text.Printable(hop.Link)+sign))
 		if hop.SentBits != nil {
-			words += ui.Strong.Paint(ui.Column{Width: 6, Right: true}.Pad(units.Brief(c.w.Unit.Scale(*hop.SentBits))))
+			words += ui.Strong.Paint(ui.Column{Width: 6, Right: true}.Pad(c.w.Unit.Brief(*hop.SentBits)))
 			if room := width - ui.Width(words) - trouble - 2; room >= leastBar && hop.RateGbps > 0 {
 				words += " " + ui.Accent.Paint(ui.Fit(ui.Bar(*hop.SentBits/(hop.RateGbps*1e9), room), room))
 			}

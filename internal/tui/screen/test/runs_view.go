@@ -10,7 +10,6 @@ import (
 	"github.com/bandscope/bandscope/internal/text"
 	"github.com/bandscope/bandscope/internal/tui/ui"
 	"github.com/bandscope/bandscope/internal/tui/workspace"
-	"github.com/bandscope/bandscope/internal/units"
 )
 
 // A line of the table is a run, or one side of an A/B.
@@ -63,13 +62,10 @@ func (l line) name() string {
 }
 
 func (t *runsTable) figure(value float64, isLatency bool) string {
-	switch {
-	case value <= 0:
+	if value <= 0 {
 		return ""
-	case isLatency:
-		return units.Duration(value)
 	}
-	return t.unit.Rate(value)
+	return t.unit.Figure(value, isLatency)
 }
 
 func (t *runsTable) cells(l line) (number, change, figure string, outcome effect) {

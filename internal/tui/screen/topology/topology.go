@@ -127,12 +127,9 @@ func (s *screen) next(ctx context.Context) {
 		s.w.EndJob()
 		return
 	}
-	// The run has a goroutine of its own, since bubbletea drops a command that has not begun when it quits.
 	loopback, side, test := s.w.Hosts.Backend.Loopback, s.measured, found.Test(place)
-	ended := make(chan model.Result, 1)
-	s.working.Go(func() { ended <- loopback(ctx, side, test) })
-	s.w.Go(func() func() {
-		result := <-ended
+	s.w.GoNow(&s.working, func() func() {
+		result := loopback(ctx, side, test)
 		return func() {
 			if ctx.Err() == nil {
 				found.Take(result)
