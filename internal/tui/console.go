@@ -152,9 +152,7 @@ func (c *Console) actionsOf(s screen) []ui.Action {
 	return actions
 }
 
-func (c *Console) tabbed() []screen {
-	return slices.DeleteFunc(slices.Clone(c.screens), func(s screen) bool { return !s.hasTab() })
-}
+func (c *Console) tabbed() []screen { return lists.Filter(c.screens, screen.hasTab) }
 
 func (c *Console) globalActions() []ui.Action {
 	tabs := c.tabbed()

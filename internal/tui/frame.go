@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/tui/ui"
 )
 
@@ -116,7 +117,7 @@ func entryWidth(a ui.Action) int {
 // fitting are the actions that the key bar has room for. Those before the palette, help and quit give way.
 func fitting(actions []ui.Action, width int) []ui.Action {
 	const kept = 3
-	actions = slices.DeleteFunc(slices.Clone(actions), func(a ui.Action) bool { return a.Word == "" })
+	actions = lists.Filter(actions, func(a ui.Action) bool { return a.Word != "" })
 	used := 1 - len(keyGap)
 	for _, a := range actions {
 		used += entryWidth(a) + len(keyGap)

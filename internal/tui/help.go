@@ -56,8 +56,8 @@ func (c *Console) openPalette() {
 		lists.Filter(items, func(item ui.Item) bool { return !item.Dimmed }),
 		lists.Filter(items, func(item ui.Item) bool { return item.Dimmed }))
 	c.w.Find(&ui.Finder{Title: "Actions", Sign: ":", Search: func(typed string) []ui.Item {
-		return slices.DeleteFunc(slices.Clone(items), func(item ui.Item) bool {
-			return !ui.HasWords(item.Name+" "+item.Value+" "+item.Detail, typed)
+		return lists.Filter(items, func(item ui.Item) bool {
+			return ui.HasWords(item.Name+" "+item.Value+" "+item.Detail, typed)
 		})
 	}})
 }

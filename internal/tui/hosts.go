@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/bandscope/bandscope/internal/launcher"
+	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/report"
 	"github.com/bandscope/bandscope/internal/store"
 	"github.com/bandscope/bandscope/internal/tui/ui"
@@ -43,11 +44,7 @@ func (c *Console) knownPairs(entries []store.Header) []string {
 			pairs = append(pairs, pairText(entry.From, entry.Peer))
 		}
 	}
-	seen := map[string]int{}
-	return slices.DeleteFunc(append(pairs, thisMachine), func(pair string) bool {
-		seen[pair]++
-		return seen[pair] > 1
-	})
+	return lists.DistinctBy(append(pairs, thisMachine), func(pair string) string { return pair })
 }
 
 func (c *Console) moveTo(text string) error {

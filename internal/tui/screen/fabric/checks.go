@@ -73,15 +73,11 @@ func (s *screen) concernsOf(e entry) []doctor.Finding {
 		concerns = append(concerns, s.concerns[e.Side][e.subject()]...)
 	}
 	for _, found := range s.concerns[workspace.Peer][pairSubject] {
-		if hasCell(found.Check) && workspace.TargetOf(s.w.Settings.Setup.Spec, e.Side) == e.Target {
+		if cellOf[found.Check] != "" && workspace.TargetOf(s.w.Settings.Setup.Spec, e.Side) == e.Target {
 			concerns = append(concerns, found)
 		}
 	}
 	return concerns
-}
-
-func (s *screen) worst(side workspace.Side, subject string) doctor.Status {
-	return worstOf(s.concerns[side][subject])
 }
 
 // worstOf is empty for no findings.

@@ -59,8 +59,6 @@ var cellOf = map[string]string{
 	"gpu-distance": "GPU", "pcie-acs": "GPU", "pcie-ats": "GPU", "pfc-peer": "far end",
 }
 
-func hasCell(check string) bool { return cellOf[check] != "" }
-
 // rows are those of the entries that are ports, which come first.
 func (s *screen) rows() []row {
 	rows := make([]row, s.indexOf(sockets))

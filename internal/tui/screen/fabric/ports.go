@@ -31,7 +31,7 @@ func (s *screen) listLines() (lines []listLine) {
 		}
 		lines = append(lines, ports...)
 		for _, card := range s.hosts.States[side].IdleCards {
-			status := s.worst(side, card.Address)
+			status := worstOf(s.concerns[side][card.Address])
 			lines = append(lines, listLine{text: statusInks[status].Paint(signs[status] + " " + report.IdleCardWords(card))})
 		}
 	}

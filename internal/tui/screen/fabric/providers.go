@@ -56,7 +56,7 @@ func transportName(provider string) string {
 
 func (s *screen) offers(side workspace.Side, provider string) []model.Provider {
 	known := cmp.Or(s.providers[side], &providers{})
-	return slices.DeleteFunc(slices.Clone(known.offers), func(p model.Provider) bool { return p.Name != provider })
+	return lists.Filter(known.offers, func(p model.Provider) bool { return p.Name == provider })
 }
 
 // transportOf names an entry that needs no port.

@@ -77,12 +77,9 @@ func (t *tree) nextFault() {
 }
 
 func (f *faults) summary() string {
-	var others string
-	if f.others > 0 {
-		others = units.Several(f.others, "finding")
-	}
-	if f.degraded > 0 && f.others > 0 {
-		others = units.Several(f.others, "other fault")
+	others := units.SeveralIfAny(f.others, "finding")
+	if f.degraded > 0 {
+		others = units.SeveralIfAny(f.others, "other fault")
 	}
 	words := report.Join("  ", report.Known("%d degraded", f.degraded), others)
 	_, ink := signOf(f.all)

@@ -3,6 +3,7 @@ package sweep
 import (
 	"image"
 	"math"
+	"slices"
 
 	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/tui/ui"
@@ -65,13 +66,8 @@ func (s *screen) rangeOf(values []float64) ui.Range {
 	if s.scale != nil {
 		return *s.scale
 	}
-	lowest, highest := math.Inf(1), 0.0
-	for _, value := range values {
-		if value > 0 {
-			lowest, highest = min(lowest, value), max(highest, value)
-		}
-	}
-	if highest > logSpread*lowest {
+	positive := lists.Filter(values, func(value float64) bool { return value > 0 })
+	if positive != nil && slices.Max(positive) > logSpread*slices.Min(positive) {
 		return ui.Logarithmic
 	}
 	return ui.FromZero
