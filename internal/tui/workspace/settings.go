@@ -146,6 +146,10 @@ func WithCards(s model.Spec, cards string) model.Spec {
 
 // SameSpec reports whether every option has the same value in both.
 func SameSpec(a, b model.Spec) bool {
+	// Wording every option is slow, and each frame asks of settings that have not changed.
+	if a == b {
+		return true
+	}
 	return !slices.ContainsFunc(spec.Options(), func(option spec.Option) bool { return option.Get(a) != option.Get(b) })
 }
 

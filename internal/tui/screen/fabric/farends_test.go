@@ -10,7 +10,6 @@ import (
 	"github.com/bandscope/bandscope/internal/farend"
 	"github.com/bandscope/bandscope/internal/tui/tuitest"
 	"github.com/bandscope/bandscope/internal/tui/workspace"
-	"github.com/bandscope/bandscope/test/hostmodels"
 )
 
 // cabled is a console whose local host has some far ends. It counts the times that they are asked for.
@@ -32,7 +31,7 @@ func cabled(t *testing.T, width, height int, ends farend.Ends) (r *tuitest.Rig, 
 var firstPort = farend.Port{Device: "mlx5_0", Number: 1}
 
 func TestEightyColumnsShowTheFarEndsOfEightCardsWithGPUs(t *testing.T) {
-	host := hostmodels.DGXH100(t, 2).Host()
+	host := soundDGX(t)
 	for name, want := range map[string]string{"leaf": "leaf3:17 - -", "hall-2-row-14-compute-leaf": "…w-14-compute-leaf3:17"} {
 		ends := farend.Ends{}
 		for i := range 12 {

@@ -18,16 +18,24 @@ import (
 	"github.com/bandscope/bandscope/test/hostmodels"
 )
 
-// faultyHosts is kept from one test to the next, since its trees take long to write.
-var faultyHosts []model.Host
+// These are kept from one test to the next, since their trees take long to write.
+var faultyHost, soundHost model.Host
+
+func soundDGX(t testing.TB) model.Host {
+	t.Helper()
+	if soundHost.Devices == nil {
+		soundHost = hostmodels.DGXH100(t, 2).Host()
+	}
+	return soundHost
+}
 
 // faulty is a DGX H100 with a different fault on each of six rails, and a sound one as its peer.
 func faulty(t testing.TB, width, height int) *tuitest.Rig {
 	t.Helper()
-	if faultyHosts == nil {
-		faultyHosts = []model.Host{plantFaults(t), hostmodels.DGXH100(t, 2).Host()}
+	if faultyHost.Devices == nil {
+		faultyHost = plantFaults(t)
 	}
-	return tuitest.New(t, model.Spec{}, width, height).Meet(faultyHosts[0], faultyHosts[1])
+	return tuitest.New(t, model.Spec{}, width, height).Meet(faultyHost, soundDGX(t))
 }
 
 func plantFaults(t testing.TB) model.Host {

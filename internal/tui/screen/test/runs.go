@@ -141,9 +141,11 @@ func (r *run) title() string {
 func difference(before, after workspace.RunSettings) string {
 	var changes []string
 	for _, option := range spec.Options() {
+		if option.Get(before.Given) == option.Get(after.Given) {
+			continue
+		}
 		from, to := valueOf(option, before.Used), valueOf(option, after.Used)
-		applies := option.Inapplicable(before.Used) == "" && option.Inapplicable(after.Used) == ""
-		if applies && from != to && option.Get(before.Given) != option.Get(after.Given) {
+		if from != to && option.Inapplicable(before.Used) == "" && option.Inapplicable(after.Used) == "" {
 			changes = append(changes, report.OptionChange(option.Name, from, to))
 		}
 	}
