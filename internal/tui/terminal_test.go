@@ -141,6 +141,7 @@ func TestOnAPseudoTerminal(t *testing.T) {
 		first, second := serve(t, binary, token), serve(t, binary, token)
 		s := openSilentTerminal(t, binary, token, "NO_COLOR=1")
 		s.waitFor("ready")
+		s.press("2/duration\re200ms\r/warmup\re0s\r")
 		s.press("4e" + first + " " + second + "\rmmr")
 		s.waitFor(first + " → " + second + ` has [\d.]+ .?b/s`)
 		s.waitFor("2 links measured")

@@ -3,6 +3,7 @@ package workspace_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/engine/run"
@@ -82,6 +83,16 @@ func TestALateAnswerFromHostsThatWereLeftIsDropped(t *testing.T) {
 	r.Keys("r", "Hnode3", "enter").Await()
 	if name := r.Hosts.Name(workspace.Local); name == "old" {
 		t.Errorf("the old hosts' answer shows:\n%s", r.Text())
+	}
+}
+
+func TestOnlyATimerForAnywhereOutlastsAMove(t *testing.T) {
+	r := tuitest.New(t, model.Spec{}, 80, 24).MeetRoCE()
+	var here, anywhere bool
+	r.After(time.Second, func() { here = true })
+	r.AfterAnywhere(time.Second, func() { anywhere = true })
+	if r.Keys("Hnode3", "enter").Elapse(time.Second); here || !anywhere {
+		t.Errorf("After fired: %v; AfterAnywhere fired: %v", here, anywhere)
 	}
 }
 

@@ -207,6 +207,9 @@ func TestAMeshReadsTheSubnetOnlyAfterADiscovery(t *testing.T) {
 		var started []bool
 		r.Subnet = discovery
 		r.Hosts.Backend.StartMesh = func(ctx context.Context, config mesh.Config) *mesh.Run {
+			if config.Spec.Duration != mesh.UsualDuration {
+				t.Errorf("settings without an end give each link %v", config.Spec.Duration)
+			}
 			started = append(started, config.Subnet)
 			stopped, stop := context.WithCancel(ctx)
 			stop()
