@@ -50,9 +50,9 @@ func (c *Console) body(height int) []string {
 	}
 	clicker, takesClicks := c.showing().Screen.(ui.Clicker)
 	if c.w.Actions() != nil {
-		c.zones.Add(0, 1, c.width, height, func(_, y int) { c.w.Click(y - top) })
+		c.zones.OnClick(0, 1, c.width, height, func(_, y int) { c.w.Click(y - top) })
 	} else if takesClicks && !c.helping {
-		c.zones.Add(0, 1, c.width, height-len(dialog), clicker.Click)
+		c.zones.OnClick(0, 1, c.width, height-len(dialog), clicker.Click)
 	}
 	return lines
 }
@@ -69,7 +69,7 @@ func (c *Console) header(typing bool) string {
 		}
 		tab := " " + c.tab(s)
 		if !typing {
-			c.zones.Add(ui.Width(tabs), 0, ui.Width(tab), 1, func(int, int) { c.w.Show(s.name) })
+			c.zones.OnClick(ui.Width(tabs), 0, ui.Width(tab), 1, func(int, int) { c.w.Show(s.name) })
 		}
 		tabs += tab
 	}
@@ -100,7 +100,7 @@ func (c *Console) footer(actions []ui.Action) string {
 			bar += ui.Selected.Paint(label) + " " + a.Word + keyGap
 		}
 		// Of a pair of arrows, the first is pressed by a click on it, and the second by any other.
-		c.zones.Add(x, c.height-1, entryWidth(a), 1, func(x, _ int) {
+		c.zones.OnClick(x, c.height-1, entryWidth(a), 1, func(x, _ int) {
 			keys := ui.Action{Label: label}.Keys()
 			c.press(ui.Press(keys[min(x, len(keys)-1)]))
 		})

@@ -7,6 +7,7 @@ package tui
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -45,8 +46,8 @@ func (c *Console) run(ctx context.Context, options ...tea.ProgramOption) ([]mode
 	_, err := program.Run()
 	results := c.w.Close()
 	// A suite's summary is printed before a mesh's.
-	for i := len(c.screens) - 1; i >= 0; i-- {
-		c.screens[i].Update(workspace.ExitMsg{})
+	for _, s := range slices.Backward(c.screens) {
+		s.Update(workspace.ExitMsg{})
 	}
 	// After a hang-up the terminal is gone, and failing to read it is no news.
 	if err != nil && ctx.Err() == nil {

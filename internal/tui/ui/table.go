@@ -19,6 +19,7 @@ type Column struct {
 // Table returns a heading and a line for each row, with a space after each cell. The cells must be
 // plain text, since bubbles' table counts escapes as columns. Paint the lines afterwards.
 func Table(columns []Column, rows [][]string) (heading string, lines []string) {
+	headings := lists.Map(columns, func(c Column) table.Column { return table.Column{Title: c.Pad(c.Title), Width: c.Width} })
 	padded := lists.Map(rows, func(cells []string) table.Row {
 		cells = Exactly(cells, len(columns))
 		for i, column := range columns {
@@ -28,7 +29,7 @@ func Table(columns []Column, rows [][]string) (heading string, lines []string) {
 	})
 	gap := lipgloss.NewStyle().PaddingRight(1)
 	grid := table.New(
-		table.WithColumns(lists.Map(columns, func(c Column) table.Column { return table.Column{Title: c.Pad(c.Title), Width: c.Width} })),
+		table.WithColumns(headings),
 		table.WithRows(padded),
 		table.WithStyles(table.Styles{Header: gap, Cell: gap}),
 		table.WithHeight(len(rows)+1))

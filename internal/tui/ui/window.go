@@ -36,9 +36,9 @@ func (w *Window) Fill(box *Panel, line func(item int) string) {
 	}
 }
 
-// Rows makes the lines that a window has filled in take clicks, in the area of their panel.
-func (z *Zones) Rows(area image.Rectangle, w Window, click func(item int)) {
-	z.Add(area.Min.X, area.Min.Y+w.top, area.Dx(), w.To-w.From, func(_, y int) { click(w.From + y) })
+// OnRowClick makes the lines that a window has filled in take clicks, in the area of their panel.
+func (z *Zones) OnRowClick(area image.Rectangle, w Window, click func(item int)) {
+	z.OnClick(area.Min.X, area.Min.Y+w.top, area.Dx(), w.To-w.From, func(_, y int) { click(w.From + y) })
 }
 
 // OutOfSight counts the items on each side of a window.

@@ -14,17 +14,19 @@ type zone struct {
 	click func(x, y int)
 }
 
-// Add makes a part take clicks, in its own columns and rows. It lies on top of those before it.
-func (z *Zones) Add(x, y, width, height int, click func(x, y int)) {
-	z.Over(image.Rect(x, y, x+max(0, width), y+max(0, height)), click)
+// OnClick makes a part take clicks, in its own columns and rows. It lies on top of those before it.
+func (z *Zones) OnClick(x, y, width, height int, click func(x, y int)) {
+	z.OnClickIn(image.Rect(x, y, x+max(0, width), y+max(0, height)), click)
 }
 
-// Over is Add for an area.
-func (z *Zones) Over(area image.Rectangle, click func(x, y int)) { *z = append(*z, zone{area, click}) }
+// OnClickIn is OnClick for an area.
+func (z *Zones) OnClickIn(area image.Rectangle, click func(x, y int)) {
+	*z = append(*z, zone{area, click})
+}
 
-// Lines makes a panel that a viewport draws take clicks. One that no line has a use for calls otherwise.
-func (z *Zones) Lines(area image.Rectangle, box Panel, v *Viewport, otherwise func()) {
-	z.Over(area, func(_, y int) {
+// OnLineClick makes a panel that a viewport draws take clicks. One that no line has a use for calls otherwise.
+func (z *Zones) OnLineClick(area image.Rectangle, box Panel, v *Viewport, otherwise func()) {
+	z.OnClickIn(area, func(_, y int) {
 		if click := box.clicks[v.LineAt(y)]; click != nil {
 			click()
 		} else {

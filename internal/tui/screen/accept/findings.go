@@ -65,7 +65,8 @@ func (s *screen) findingLines(number, width int, opened bool) []string {
 
 // findings opens the selected one, and some of the worst. selected is the first line of that one.
 func (s *screen) findings(width, worst int) (box ui.Panel, selected int) {
-	box = ui.Panel{Title: "Findings", Border: ui.BorderInk(s.focus == findingsFocus), Lines: ui.Warning.Wrap("⚠ ", s.failure, width)}
+	box = ui.Panel{Title: "Findings", Border: ui.BorderInk(s.focus == findingsFocus)}
+	box.Add(nil, ui.Warning.Wrap("⚠ ", s.failure, width)...)
 	for number := range s.board.Findings {
 		if number == s.finding {
 			selected = len(box.Lines)
@@ -115,7 +116,7 @@ func (s *screen) findingsPanel(area image.Rectangle) []string {
 		}
 	}
 	s.listArea = area
-	s.Zones.Lines(area, box, &s.list, func() {})
+	s.OnLineClick(area, box, &s.list, func() {})
 	if count := len(s.board.Findings); count > 0 {
 		box.TopRight = ui.Dim.Paint(fmt.Sprintf("%d of %d, worst first", s.finding+1, count))
 		if len(s.findingLines(s.finding, width, true)) > room && !s.enlarged {

@@ -71,7 +71,7 @@ func (s *screen) gridPanel(area image.Rectangle) []string {
 		corner, top := spot{from, s.rows.From}, area.Min.Y+1+len(box.Lines)
 		grid := s.band(l, corner, seen)
 		box.Lines = append(box.Lines, grid.Render(l.nameWidth, width, l.bandHeight)...)
-		s.Zones.Add(area.Min.X+ui.PanelColumns/2, top, width, l.bandHeight, func(x, y int) {
+		s.OnClick(area.Min.X+ui.PanelColumns/2, top, width, l.bandHeight, func(x, y int) {
 			if row, column, hit := grid.At(x, y); hit && corner.host+column < last {
 				s.clickTile(spot{corner.host + column, corner.row + row})
 			}

@@ -126,7 +126,7 @@ func (s *screen) form(config accept.Config, width int) ui.Panel {
 	const top, labelColumns, arrowColumns = 2, 12, 2
 	box := ui.Panel{Title: "Next acceptance", Border: ui.Accent}
 	add := func(key, label, value string, click func(x int)) {
-		s.Zones.Add(0, top+len(box.Lines), width, 1, func(x, _ int) { click(x) })
+		s.OnClick(0, top+len(box.Lines), width, 1, func(x, _ int) { click(x) })
 		box.Lines = append(box.Lines, ui.Accent.Paint(ui.Fit(key, 3))+ui.Fit(label, labelColumns-3)+text.Printable(value))
 	}
 	add("e", "hosts", cmp.Or(s.hosts, "none yet: ssh://node[01-16], @FILE or slurm"), func(int) { s.askHosts() })
@@ -197,7 +197,7 @@ func guide(width int) ui.Panel {
 }
 
 func (s *screen) hostsPanel(top, left, width, height int) []string {
-	s.Zones.Add(left, top, width, height, func(int, int) { s.askHosts() })
+	s.OnClick(left, top, width, height, func(int, int) { s.askHosts() })
 	room := width - ui.PanelColumns
 	box := ui.Panel{Title: "Hosts", Lines: ui.Dim.Wrap("", workspace.ClusterAdvice, room)}
 	if len(s.named) > 0 {

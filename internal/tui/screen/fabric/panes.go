@@ -52,7 +52,7 @@ func (s *screen) drawPane(box pane, x, y, width, height int) []string {
 	if box.chart != nil {
 		box.Lines = box.chart(width, height)
 	}
-	s.Zones.Lines(image.Rect(x, y, x+width, y+height), box.Panel, viewport, func() {
+	s.OnLineClick(image.Rect(x, y, x+width, y+height), box.Panel, viewport, func() {
 		if box.anyRow != nil {
 			box.anyRow()
 		} else if box.id != 0 && box.id != s.focus {

@@ -57,13 +57,13 @@ func (s *screen) drawPorts(lines []listLine, top, width, height int) []string {
 		at = s.ports.From + 1
 	}
 	s.ports.Follow(at, len(lines), height-ui.PanelRows-len(box.Lines))
-	s.Zones.Add(0, top, width, height, func(int, int) { s.setFocus(portsPanel) })
+	s.OnClick(0, top, width, height, func(int, int) { s.setFocus(portsPanel) })
 	s.ports.Fill(&box, func(i int) string {
 		line := lines[i]
 		if line.text != "" {
 			return line.text
 		}
-		s.Zones.Add(0, top+1+len(box.Lines), width, 1, func(int, int) { s.clickEntry(line.entry) })
+		s.OnClick(0, top+1+len(box.Lines), width, 1, func(int, int) { s.clickEntry(line.entry) })
 		return ui.Pointer(line.entry == s.cursor) + table.Row(line.entry)
 	})
 	box.BottomLeft = s.transportStrip(top+height-1, width-roomForCount)

@@ -92,7 +92,7 @@ func (s *screen) transportStrip(y, width int) string {
 		if room -= ui.Width(chip(i)); room < 0 && i > first {
 			return strip + ui.Dim.Paint(more)
 		}
-		s.Zones.Add(ui.PanelColumns/2+ui.Width(strip), y, ui.Width(chip(i)), 1, func(int, int) { s.clickEntry(i) })
+		s.OnClick(ui.PanelColumns/2+ui.Width(strip), y, ui.Width(chip(i)), 1, func(int, int) { s.clickEntry(i) })
 		strip += chip(i)
 	}
 	return strip

@@ -81,7 +81,7 @@ func (s *screen) trendChart(area image.Rectangle) ui.Panel {
 	c.Series = make([][]float64, 1)
 	c.Series[0], c.Low, c.High = spread(lists.Map(figures, scale), columns)
 	c.Ticks, c.Cursor = dateTicks(trend, columns), 1+middleOf(trend.At, len(figures), columns)
-	s.Zones.Add(area.Min.X+ui.PanelColumns/2+ui.ChartMargin, area.Min.Y, columns, area.Dy(), func(x, _ int) {
+	s.OnClick(area.Min.X+ui.PanelColumns/2+ui.ChartMargin, area.Min.Y, columns, area.Dy(), func(x, _ int) {
 		s.goTo(trend.Runs[x*len(figures)/columns])
 	})
 	word := func(value float64) string { return s.w.Unit.Figure(value, entry.IsLatency()) }
@@ -137,7 +137,7 @@ func (s *screen) sidesChart(area image.Rectangle) ui.Panel {
 	if box.Lines = render(c, area); pairs == 0 {
 		box.Lines = ui.Centred("No run was finished.", area.Dx()-ui.PanelColumns, area.Dy()-ui.PanelRows)
 	}
-	s.Zones.Over(area, func(int, int) { s.enter() })
+	s.OnClickIn(area, func(int, int) { s.enter() })
 	return box
 }
 
@@ -164,7 +164,7 @@ func (s *screen) courseChart(area image.Rectangle) ui.Panel {
 		c.Low, c.High = append(c.Low, scale(span.Low)), append(c.High, scale(span.High))
 	}
 	c.Ticks = timeTicks(seconds, columns)
-	s.Zones.Over(area, func(int, int) { s.enter() })
+	s.OnClickIn(area, func(int, int) { s.enter() })
 	title := map[bool]string{false: "Throughput", true: "Median latency"}[isLatency]
 	return ui.Panel{Title: title + " during this run", Lines: render(c, area)}
 }
@@ -188,7 +188,7 @@ func timeTicks(seconds float64, columns int) (ticks []ui.Mark) {
 
 func (s *screen) histogram(area image.Rectangle) ui.Panel {
 	result := s.record.Result
-	s.Zones.Over(area, func(int, int) { s.enter() })
+	s.OnClickIn(area, func(int, int) { s.enter() })
 	return ui.Panel{
 		Title:    report.LatencyTitle(result.LatencyKind, result.Spec),
 		TopRight: ui.Dim.Paint(units.Count(result.Latency.Samples) + " samples"),

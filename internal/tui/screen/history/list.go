@@ -51,14 +51,14 @@ func (s *screen) listPanel(area image.Rectangle) []string {
 	box := ui.Panel{Title: "Runs", TopRight: s.tally()}
 	if s.opened != "" {
 		box.Title, box.BottomLeft = "Runs of "+history.Title(s.wholes[s.opened]), ui.Dim.Paint("esc all runs")
-		s.Zones.Add(0, area.Max.Y-1, ui.Width(box.BottomLeft)+ui.PanelColumns, 1, func(int, int) { s.Back() })
+		s.OnClick(0, area.Max.Y-1, ui.Width(box.BottomLeft)+ui.PanelColumns, 1, func(int, int) { s.Back() })
 	}
 	rows := s.rowsInSight()
 	columns := s.columns(rows)
 	headings := lists.Map(columns, func(c column) string { return c.Pad(c.Title) })
 	box.Lines = []string{ui.Dim.Paint("  " + strings.TrimRight(strings.Join(headings, s.gap()), " "))}
 	s.window.Fill(&box, func(i int) string { return s.line(rows[i-s.window.From], columns, i == s.cursor) })
-	s.Zones.Rows(area, s.window, func(i int) {
+	s.OnRowClick(area, s.window, func(i int) {
 		if i == s.cursor {
 			s.enter()
 		} else {

@@ -96,7 +96,7 @@ func (s *screen) detailsOver(charts []chart, area image.Rectangle, insist bool) 
 		details.BottomRight = ui.Dim.Paint(units.Several(hidden, "more line") + " on a larger screen")
 	}
 	above, below := ui.CutRows(area, height)
-	s.Zones.Over(above, func(int, int) { s.enter() })
+	s.OnClickIn(above, func(int, int) { s.enter() })
 	return append(details.RenderIn(above), stack(charts, below)...)
 }
 

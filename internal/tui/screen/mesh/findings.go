@@ -48,7 +48,7 @@ func (s *screen) findingsPanel(area image.Rectangle) []string {
 	if s.fault > 0 {
 		s.faultList.Follow(selected, area.Dy())
 	}
-	s.Zones.Lines(area, box, &s.faultList, func() { s.summarising = !s.running() })
+	s.OnLineClick(area, box, &s.faultList, func() { s.summarising = !s.running() })
 	return s.faultList.Render(box, area.Dx(), area.Dy())
 }
 
@@ -70,7 +70,7 @@ func (s *screen) hostsPanel(found *mesh.Map, rail *mesh.Rail, area image.Rectang
 		}
 		return line + "  " + bar(found, rail, medians, barWidth)
 	})
-	s.Zones.Rows(area, s.hostList, func(host int) {
+	s.OnRowClick(area, s.hostList, func(host int) {
 		if host == s.cursor.From {
 			s.open()
 		} else if s.cursor.From = host; host == s.cursor.To {

@@ -95,7 +95,7 @@ func (s *screen) mapPanel(found *mesh.Map, rail *mesh.Rail, area image.Rectangle
 		Title: s.mapTitle(rail, u), Border: ui.Accent, BottomLeft: legend[last],
 		Lines: append(grid.Render(nameWidth, width, height), legend[:last]...),
 	}
-	s.Zones.Add(area.Min.X+ui.PanelColumns/2, area.Min.Y+1, width, height, func(x, y int) {
+	s.OnClick(area.Min.X+ui.PanelColumns/2, area.Min.Y+1, width, height, func(x, y int) {
 		if row, column, hit := grid.At(x, y); hit && row+1 == grid.CursorRow && column+1 == grid.CursorColumn {
 			s.open()
 		} else if hit {
@@ -148,7 +148,7 @@ func (s *screen) railStrip(found *mesh.Map, area image.Rectangle, titleWidth int
 		}
 		strip += tile.Ink.Paint(fmt.Sprintf(form, cmp.Or(tile.Mark, "·")))
 	}
-	s.Zones.Add(area.Max.X-2-rails*markWidth, area.Min.Y, rails*markWidth, 1, func(x, _ int) { s.showRail(x / markWidth) })
+	s.OnClick(area.Max.X-2-rails*markWidth, area.Min.Y, rails*markWidth, 1, func(x, _ int) { s.showRail(x / markWidth) })
 	return strip
 }
 
@@ -163,6 +163,7 @@ func (s *screen) legend(found *mesh.Map, width int) []string {
 		meanings[mesh.Starved] = "starved"
 	}
 	meant := lists.Filter(mesh.LegendOrder, func(grade mesh.Grade) bool { return meanings[grade] != "" })
-	lines := ui.Pack(lists.Map(meant, func(grade mesh.Grade) string { return gradeTiles[grade].Swatch(meanings[grade]) }), "  ", width)
+	swatches := lists.Map(meant, func(grade mesh.Grade) string { return gradeTiles[grade].Swatch(meanings[grade]) })
+	lines := ui.Pack(swatches, "  ", width)
 	return ui.Exactly(lines, max(1, len(lines)))
 }

@@ -38,7 +38,7 @@ func (s *screen) setup(top, width, height int) []string {
 		return append(lines, s.preview(width, height-rows)...)
 	}
 	if !s.running() {
-		s.Zones.Add(0, top+rows, formWidth, height-rows, func(_, _ int) { s.askHosts() })
+		s.OnClick(0, top+rows, formWidth, height-rows, func(_, _ int) { s.askHosts() })
 	}
 	return ui.Beside(append(lines, s.guide(formWidth, height-rows)...), s.preview(width-formWidth, height))
 }
@@ -79,7 +79,7 @@ func (s *screen) form(top, width int) ui.Panel {
 	box := ui.Panel{Title: "Next mesh", Border: ui.Accent, BottomLeft: s.effort()}
 	add := func(key, label, value string, click func()) {
 		if !s.running() {
-			s.Zones.Add(0, top+1+len(box.Lines), width, 1, func(_, _ int) { click() })
+			s.OnClick(0, top+1+len(box.Lines), width, 1, func(_, _ int) { click() })
 		}
 		box.Lines = append(box.Lines, ui.Accent.Paint(key)+" "+ui.Fit(label, labelColumns-2)+text.Printable(value))
 	}

@@ -48,7 +48,7 @@ func (s *screen) drawDetails(area image.Rectangle) []string {
 		}
 		box.Lines = append(box.Lines, section...)
 	}
-	s.Zones.Over(area, func(int, int) { s.onDetails = true })
+	s.OnClickIn(area, func(int, int) { s.onDetails = true })
 	return s.details.Render(box, area.Dx(), area.Dy())
 }
 

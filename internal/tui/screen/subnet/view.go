@@ -72,8 +72,8 @@ func (s *screen) drawTree(area image.Rectangle) []string {
 	}
 	box.Lines = []string{heading(columns)}
 	t.window.Fill(&box, func(i int) string { return s.line(t.rows[i], i == t.cursor, columns) })
-	s.Zones.Over(area, func(int, int) { s.onDetails = false })
-	s.Zones.Rows(area, t.window, s.clickRow)
+	s.OnClickIn(area, func(int, int) { s.onDetails = false })
+	s.OnRowClick(area, t.window, s.clickRow)
 	return box.RenderIn(area)
 }
 
@@ -98,7 +98,7 @@ func (s *screen) drawWelcome(width, height int) []string {
 	box := ui.Panel{Title: "Subnet", Lines: s.outcome(room)}
 	offer := func(key, words string) {
 		lines := ui.Plain.Wrap(ui.Selected.Paint(ui.Fit(key, 7)), words, room)
-		s.Zones.Add(0, 1+len(box.Lines), width, len(lines), func(int, int) { s.w.Send(ui.Press(key)) })
+		s.OnClick(0, 1+len(box.Lines), width, len(lines), func(int, int) { s.w.Send(ui.Press(key)) })
 		box.Lines = append(append(box.Lines, lines...), "")
 	}
 	offer("enter", "Walk the InfiniBand subnet from this host, or through the peer if only that may. The walk asks "+

@@ -64,7 +64,7 @@ func (s *screen) View(width, height int) []string {
 	const leastListRows, tallHeight, detailRows = 5, 30, 9
 	s.Zones = nil
 	if s.detailed {
-		s.Zones.Add(0, 0, width, height, func(_, _ int) { s.toggleDetails() })
+		s.OnClick(0, 0, width, height, func(_, _ int) { s.toggleDetails() })
 		return s.viewport.Render(s.casePanel(width), width, height)
 	}
 	below := s.caseInBrief(width)
@@ -75,7 +75,7 @@ func (s *screen) View(width, height int) []string {
 	}
 	below = slices.Concat(ui.Bad.Wrap(" ✗ ", s.failure, width-1), below)[:len(below)]
 	height -= len(below)
-	s.Zones.Add(0, height, width, len(below), func(_, _ int) { s.toggleDetails() })
+	s.OnClick(0, height, width, len(below), func(_, _ int) { s.toggleDetails() })
 	grid := s.gridPanel(width, min(height*3/5, height-leastListRows))
 	return slices.Concat(grid, s.listPanel(len(grid), width, height-len(grid)), below)
 }
@@ -109,7 +109,7 @@ func (s *screen) gridPanel(width, mostRows int) []string {
 	box := ui.Panel{Title: "Suite " + s.suite.Name, TopRight: ui.Dim.Paint(count), BottomLeft: s.legend(), Lines: lines}
 	box.Border = ui.BorderInk(!s.listing)
 	left := ui.PanelColumns/2 + s.numberWidth() + 1
-	s.Zones.Add(left, 1, 2*s.perRow/perCell, len(lines), func(x, y int) {
+	s.OnClick(left, 1, 2*s.perRow/perCell, len(lines), func(x, y int) {
 		if first := y*s.perRow + x/2*perCell; first < len(s.tally.Marks) {
 			s.listing = false
 			s.pick(worst(s.tally.Marks[first:min(first+perCell, len(s.tally.Marks))]).Index - 1)
@@ -123,7 +123,7 @@ func (s *screen) listPanel(top, width, height int) []string {
 	box := ui.Panel{Title: "Cases", Border: ui.BorderInk(s.listing)}
 	s.list.Follow(s.cursor, len(s.tally.Marks), height-ui.PanelRows)
 	s.list.Fill(&box, func(place int) string { return s.listLine(place, ui.Clamp(width*2/5, 36, 70)) })
-	s.Zones.Rows(image.Rect(0, top, width, top+height), s.list, func(place int) {
+	s.OnRowClick(image.Rect(0, top, width, top+height), s.list, func(place int) {
 		s.listing = true
 		s.pick(place)
 	})

@@ -72,7 +72,7 @@ func (s *screen) mainPanel(best int, area image.Rectangle) []string {
 
 // takeClicks hands on a click in the columns and rows of a panel's inside.
 func (s *screen) takeClicks(area image.Rectangle, click func(x, y int)) {
-	s.Zones.Add(area.Min.X+ui.PanelColumns/2, area.Min.Y+1, area.Dx()-ui.PanelColumns, area.Dy()-ui.PanelRows, click)
+	s.OnClick(area.Min.X+ui.PanelColumns/2, area.Min.Y+1, area.Dx()-ui.PanelColumns, area.Dy()-ui.PanelRows, click)
 }
 
 func compact(value string) string { return text.Printable(strings.ReplaceAll(value, " ", "")) }

@@ -80,7 +80,7 @@ func (v view) drawIn(area image.Rectangle) drawing {
 
 // takeClicks hands on a click in the columns and rows of a panel's inside.
 func (c *charts) takeClicks(area image.Rectangle, click func(x, y int)) {
-	c.Zones.Over(area, func(x, y int) { click(x-ui.PanelColumns/2, y-1) })
+	c.OnClickIn(area, func(x, y int) { click(x-ui.PanelColumns/2, y-1) })
 }
 
 func (c *charts) mainPanel(v view, area image.Rectangle) []string {

@@ -38,7 +38,7 @@ func (s *screen) View(width, height int) []string {
 func (s *screen) formPanel(width, height int) []string {
 	f := &s.form
 	view, options := f.view(!s.table.focused, width, height)
-	s.Zones.Add(0, 0, width, height, func(x, y int) {
+	s.OnClick(0, 0, width, height, func(x, y int) {
 		option, found := options[f.viewport.LineAt(y)]
 		if y == 0 {
 			s.findOption()

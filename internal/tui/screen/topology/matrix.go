@@ -64,7 +64,7 @@ func (s *screen) drawMatrix(area image.Rectangle) []string {
 	for card := top; card < bottom; card++ {
 		box.Lines = append(box.Lines, s.row(g, card, left, right)...)
 	}
-	s.Zones.Add(area.Min.X+2, area.Min.Y+2, g.label+(right-left)*g.cell, (bottom-top)*g.lines, func(x, y int) {
+	s.OnClick(area.Min.X+2, area.Min.Y+2, g.label+(right-left)*g.cell, (bottom-top)*g.lines, func(x, y int) {
 		place := topo.Place{Card: top + y/g.lines, Column: left + (x-g.label)/g.cell}
 		if x < g.label {
 			place.Column = h.cursor.Column

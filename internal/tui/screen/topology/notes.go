@@ -32,7 +32,7 @@ func (s *screen) drawNotes(area image.Rectangle, withChecks bool) []string {
 		box.Lines = slices.Concat(box.Lines, []string{""}, h.checkLines(width))
 	}
 	box.Focus(s.focus == notesPanel)
-	s.Zones.Lines(area, box, &s.notes, func() { s.focus = notesPanel })
+	s.OnLineClick(area, box, &s.notes, func() { s.focus = notesPanel })
 	if s.focus != notesPanel {
 		s.notes = ui.Viewport{}
 	}

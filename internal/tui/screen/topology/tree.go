@@ -43,7 +43,7 @@ func (s *screen) drawTree(area image.Rectangle) []string {
 			box.Lines[i] = s.treeText(i, names, links, area.Dx()-ui.PanelColumns)
 		}
 	}
-	s.Zones.Over(area, func(_, y int) { s.clickTree(s.tree.LineAt(y)) })
+	s.OnClickIn(area, func(_, y int) { s.clickTree(s.tree.LineAt(y)) })
 	return s.tree.Render(box, area.Dx(), area.Dy())
 }
 

@@ -41,7 +41,7 @@ func (s *screen) drawLeft(width, height int) (lines []string, hasChecks bool) {
 	}
 	box, room := ui.Panel{Title: "Checks", Lines: h.checkLines(width - ui.PanelColumns)}, height-tree-ui.PanelRows
 	box.BottomRight = ui.OutOfSight(0, min(room, len(box.Lines)), len(box.Lines))
-	s.Zones.Add(0, tree, width, height-tree, func(int, int) { s.focus = notesPanel })
+	s.OnClick(0, tree, width, height-tree, func(int, int) { s.focus = notesPanel })
 	return append(s.drawTree(image.Rect(0, 0, width, tree)), box.Render(width, height-tree)...), len(box.Lines) <= room
 }
 
@@ -87,7 +87,7 @@ func (s *screen) hostTabs(corner image.Point) string {
 		if s.w.Hosts.Peer != "" && side == s.side {
 			name = "[" + name + "]"
 		}
-		s.Zones.Add(corner.X+3+ui.Width(title), corner.Y, ui.Width(name), 1, func(int, int) { s.showSide(side) })
+		s.OnClick(corner.X+3+ui.Width(title), corner.Y, ui.Width(name), 1, func(int, int) { s.showSide(side) })
 		title += " " + name
 	}
 	return title
@@ -95,7 +95,7 @@ func (s *screen) hostTabs(corner image.Point) string {
 
 // frame is an empty panel that takes the focus on a click.
 func (s *screen) frame(panel int, title string, area image.Rectangle) ui.Panel {
-	s.Zones.Over(area, func(int, int) { s.focus = panel })
+	s.OnClickIn(area, func(int, int) { s.focus = panel })
 	box := ui.Panel{Title: title}
 	box.Focus(s.focus == panel)
 	return box

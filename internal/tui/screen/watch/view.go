@@ -27,7 +27,7 @@ func (s *screen) View(width, height int) []string {
 	most := max(height/3, height-max(leastChartRows, height/3)-counterRows)
 	lines := s.drawPorts(absent, width, min(most, ui.PanelRows+1+len(absent)+len(s.rows)))
 	lines = append(lines, s.drawChart(width, height-len(lines)-counterRows)...)
-	s.Zones.Add(0, len(lines), width, counterRows, func(int, int) { s.onCounters = true })
+	s.OnClick(0, len(lines), width, counterRows, func(int, int) { s.onCounters = true })
 	return ui.Exactly(append(lines, s.counters.Render(counters, width, counterRows)...), height)
 }
 
@@ -70,7 +70,7 @@ func (s *screen) drawPorts(absent []string, width, height int) []string {
 	cursor, rows := s.cursor(), s.rows
 	s.ports.Follow(cursor, len(rows), height-ui.PanelRows-len(box.Lines))
 	s.ports.Fill(&box, func(i int) string { return ui.Pointer(i == cursor) + table.Row(i) })
-	s.Zones.Rows(image.Rect(0, 0, width, height), s.ports, func(i int) { s.clickPort(rows[i].at) })
+	s.OnRowClick(image.Rect(0, 0, width, height), s.ports, func(i int) { s.clickPort(rows[i].at) })
 	return box.Render(width, height)
 }
 
