@@ -37,11 +37,8 @@ func helpSection(title string, actions []ui.Action, width int) []string {
 		if a.Refusal != "" {
 			key, ink, meaning = ui.Dim, ui.Dim, meaning+" ("+a.Refusal+")"
 		}
-		label := "  " + a.Label
-		for _, line := range ink.Wrap("", meaning, width-keyColumns-1) {
-			lines = append(lines, key.Paint(ui.Fit(label, keyColumns))+line)
-			label = ""
-		}
+		label := key.Paint(ui.Fit("  "+a.Label, keyColumns))
+		lines = append(lines, ui.Hang(label, ink.Wrap("", meaning, width-keyColumns-1))...)
 	}
 	return lines
 }
@@ -59,8 +56,8 @@ func (c *Console) openPalette() {
 		lists.Filter(items, func(item ui.Item) bool { return !item.Dimmed }),
 		lists.Filter(items, func(item ui.Item) bool { return item.Dimmed }))
 	c.w.Find(&ui.Finder{Title: "Actions", Sign: ":", Search: func(typed string) []ui.Item {
-		return slices.DeleteFunc(slices.Clone(items), func(item ui.Item) bool {
-			return !ui.HasWords(item.Name+" "+item.Value+" "+item.Detail, typed)
+		return lists.Filter(items, func(item ui.Item) bool {
+			return ui.HasWords(item.Name+" "+item.Value+" "+item.Detail, typed)
 		})
 	}})
 }

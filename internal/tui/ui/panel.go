@@ -2,11 +2,10 @@ package ui
 
 import (
 	"cmp"
+	"image"
 	"strings"
 
 	"github.com/charmbracelet/bubbles/viewport"
-
-	"github.com/bandscope/bandscope/internal/report"
 )
 
 // A panel spends this much on its border and padding.
@@ -21,6 +20,35 @@ type Panel struct {
 	// Border is Dim unless it is given.
 	Border Ink
 	Lines  []string
+
+	// clicks holds what a click on a line does.
+	clicks map[int]func()
+}
+
+// Add appends some lines. A click on one of them calls click, unless that is nil.
+func (p *Panel) Add(click func(), lines ...string) {
+	if p.clicks == nil {
+		p.clicks = map[int]func(){}
+	}
+	for _, line := range lines {
+		p.clicks[len(p.Lines)] = click
+		p.Lines = append(p.Lines, line)
+	}
+}
+
+// BorderInk marks the panel that has the focus.
+func BorderInk(focused bool) Ink {
+	if focused {
+		return Accent
+	}
+	return Dim
+}
+
+// Focus marks the panel in its title too, if it has the focus.
+func (p *Panel) Focus(focused bool) {
+	if focused {
+		p.Title, p.Border = "▸ "+p.Title, Accent
+	}
 }
 
 // Render returns exactly height lines of exactly width columns.
@@ -33,6 +61,9 @@ func (p Panel) Render(width, height int) []string {
 	}
 	return Exactly(append(lines, p.edge("╰", p.BottomLeft, p.BottomRight, "╯", width)), height)
 }
+
+// RenderIn is Render at the size of an area.
+func (p Panel) RenderIn(area image.Rectangle) []string { return p.Render(area.Dx(), area.Dy()) }
 
 func (p Panel) edge(opening, left, right, closing string, width int) string {
 	room := width - 2
@@ -94,23 +125,4 @@ func (v *Viewport) LineAt(row int) int {
 		return -1
 	}
 	return v.model.YOffset + row - 1
-}
-
-// follow moves the first item in sight as little as it takes to show the cursor and its neighbours.
-func follow(first, cursor, room int) int {
-	margin := Clamp(room-2, 0, 1)
-	return min(max(first, cursor+1+margin-room), cursor-margin)
-}
-
-// Window picks the items to draw around a cursor, where drawing them all for a Viewport would be
-// too slow or they run across. first is the from of the last call.
-func Window(first, cursor, count, room int) (from, to int) {
-	room = Clamp(room, 1, count)
-	from = Clamp(follow(first, cursor, room), 0, count-room)
-	return from, from + room
-}
-
-// OutOfSight counts the items on each side of a window.
-func OutOfSight(from, to, count int) string {
-	return Dim.Paint(report.Join(" ", report.Known("↑%d", from), report.Known("↓%d", count-to)))
 }

@@ -34,8 +34,8 @@ type screen struct {
 	// ran is the last acceptance that this console ran.
 	ran *accept.Acceptance
 
-	// zones and listArea are those of the last view.
-	zones    ui.Zones
+	// Zones and listArea are those of the last view.
+	ui.Zones
 	listArea image.Rectangle
 }
 
@@ -55,8 +55,9 @@ type shown struct {
 	// follows keeps the selected finding in sight, until the list is scrolled.
 	follows bool
 	list    ui.Viewport
-	// across and firstRow describe the last grid.
-	across, firstRow int
+	// across and rows describe the last grid.
+	across int
+	rows   ui.Window
 
 	// printout, if set, shows in place of the panels.
 	printout *printout
@@ -79,9 +80,6 @@ func (s *screen) Update(msg tea.Msg) {
 		if msg.Acceptance != nil {
 			s.recall(msg.Record, msg.Rerun)
 		}
-	case workspace.MovedMsg:
-		// A move drops every timer.
-		s.poll()
 	case workspace.ExitMsg:
 		if s.running() {
 			s.live.Stop()
@@ -105,7 +103,7 @@ func (s *screen) poll() {
 		var now *accept.Acceptance
 		s.live.Look(func(a *accept.Acceptance, progress accept.Progress) { now, s.progress = copyOf(a), progress })
 		s.setBoard(newBoard(now, false))
-		s.w.After(drawInterval, s.poll)
+		s.w.AfterAnywhere(drawInterval, s.poll)
 	}
 }
 
@@ -188,8 +186,6 @@ func (s *screen) stop() {
 	s.stopping = true
 	s.live.Stop()
 }
-
-func (s *screen) Click(x, y int) { s.zones.Click(x, y) }
 
 func (s *screen) Back() bool {
 	left := s.board != nil && (s.preparing || s.printout != nil || s.enlarged)

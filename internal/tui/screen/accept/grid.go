@@ -30,9 +30,7 @@ func (s *screen) unit() ui.CellUnit {
 func (s *screen) layoutFor(width, height int) (l layout) {
 	const roomyColumns, roomyRows = 4, 3
 	b, hosts := s.board, len(s.board.Hosts)
-	for _, name := range b.rows {
-		l.nameWidth = ui.Clamp(ui.Width(name), l.nameWidth, widestCard)
-	}
+	l.nameWidth = min(ui.Widest(b.rows), widestCard)
 	l.rows = ui.Clamp(height-1, 1, len(b.rows))
 	tileWidth := s.unit().Width + ui.TileColumns
 	for _, tile := range []image.Point{{tileWidth + roomyColumns, roomyRows}, {tileWidth, 1}, {ui.TileColumns, 1}} {
@@ -59,22 +57,21 @@ func (s *screen) gridPanel(area image.Rectangle) []string {
 	page := l.across * l.bands
 	first := s.cursor.host / page * page
 	last := min(first+page, len(b.Hosts))
-	firstRow, _ := ui.Window(s.firstRow, s.cursor.row, len(b.rows), l.rows)
-	s.firstRow = firstRow
-	box := ui.Panel{Title: report.Join(" · ", "Cards", b.names.Common), Border: s.border(gridFocus)}
+	s.rows.Follow(s.cursor.row, len(b.rows), l.rows)
+	box := ui.Panel{Title: report.Join(" · ", "Cards", b.names.Common), Border: ui.BorderInk(s.focus == gridFocus)}
 	if l.figures && unit.Name != "" {
 		box.Title += " · " + views[s.view].title + ", " + unit.Name
 	}
 	if last-first < len(b.Hosts) {
 		box.TopRight = ui.Dim.Paint(report.Join(" ", report.Known("←%d", first), report.Known("%d→", len(b.Hosts)-last)))
 	}
-	box.BottomRight = ui.OutOfSight(firstRow, firstRow+l.rows, len(b.rows))
+	box.BottomRight = ui.OutOfSight(s.rows.From, s.rows.To, len(b.rows))
 	seen := map[grade]bool{}
 	for from := first; from < last; from += l.across {
-		corner, top := spot{from, firstRow}, area.Min.Y+1+len(box.Lines)
+		corner, top := spot{from, s.rows.From}, area.Min.Y+1+len(box.Lines)
 		grid := s.band(l, corner, seen)
 		box.Lines = append(box.Lines, grid.Render(l.nameWidth, width, l.bandHeight)...)
-		s.zones.Add(area.Min.X+ui.PanelColumns/2, top, width, l.bandHeight, func(x, y int) {
+		s.OnClick(area.Min.X+ui.PanelColumns/2, top, width, l.bandHeight, func(x, y int) {
 			if row, column, hit := grid.At(x, y); hit && corner.host+column < last {
 				s.clickTile(spot{corner.host + column, corner.row + row})
 			}
@@ -85,7 +82,7 @@ func (s *screen) gridPanel(area image.Rectangle) []string {
 			box.BottomLeft = report.Join("  ", box.BottomLeft, look.Swatch(look.meaning))
 		}
 	}
-	return box.Render(area.Dx(), area.Dy())
+	return box.RenderIn(area)
 }
 
 // band notes in seen the grades that it draws. A short one is padded, so that its tiles stand under the others.

@@ -126,7 +126,7 @@ func (s *screen) form(config accept.Config, width int) ui.Panel {
 	const top, labelColumns, arrowColumns = 2, 12, 2
 	box := ui.Panel{Title: "Next acceptance", Border: ui.Accent}
 	add := func(key, label, value string, click func(x int)) {
-		s.zones.Add(0, top+len(box.Lines), width, 1, func(x, _ int) { click(x) })
+		s.OnClick(0, top+len(box.Lines), width, 1, func(x, _ int) { click(x) })
 		box.Lines = append(box.Lines, ui.Accent.Paint(ui.Fit(key, 3))+ui.Fit(label, labelColumns-3)+text.Printable(value))
 	}
 	add("e", "hosts", cmp.Or(s.hosts, "none yet: ssh://node[01-16], @FILE or slurm"), func(int) { s.askHosts() })
@@ -187,21 +187,17 @@ func planPanel(config accept.Config) ui.Panel {
 }
 
 func guide(width int) ui.Panel {
-	box := ui.Panel{Title: "What you get"}
-	for _, sentence := range []string{
+	return ui.Panel{Title: "What you get", Lines: ui.Bullets(width-ui.PanelColumns,
 		"A verdict. Cards are held to line rate as well as to each other, so a cluster that is slow everywhere fails.",
 		"A list of things to do, worst first, each with its evidence, its fix and the command that tests it again.",
 		"The sound hosts and the faulty ones, as ranges that Slurm takes. A host that is gone costs only its own cards.",
 		"After a repair, R repeats only what failed. E writes the report to hand over.",
 		"The patterns are chosen to fit the budget. A stopped acceptance keeps what it has, and R goes on with it.",
-	} {
-		box.Lines = append(box.Lines, ui.Plain.Wrap("· ", sentence, width-ui.PanelColumns)...)
-	}
-	return box
+	)}
 }
 
 func (s *screen) hostsPanel(top, left, width, height int) []string {
-	s.zones.Add(left, top, width, height, func(int, int) { s.askHosts() })
+	s.OnClick(left, top, width, height, func(int, int) { s.askHosts() })
 	room := width - ui.PanelColumns
 	box := ui.Panel{Title: "Hosts", Lines: ui.Dim.Wrap("", workspace.ClusterAdvice, room)}
 	if len(s.named) > 0 {

@@ -50,9 +50,7 @@ func (s *screen) stepLines(width int, wrapped bool) (lines []string) {
 		if wrapped && words != "" {
 			said = append(wordsInk.Wrap("", words, room), ui.Warning.Wrap("", strings.Join(step.LeftOut, " "), room)...)
 		}
-		for _, line := range said {
-			lines, lead = append(lines, lead+line), ui.Spaces(ui.Width(lead))
-		}
+		lines = append(lines, ui.Hang(lead, said)...)
 	}
 	return lines
 }
@@ -73,7 +71,7 @@ func (s *screen) stepsPanel(area image.Rectangle) []string {
 	if s.running() {
 		box.BottomLeft = ui.Dim.Paint("faults are named at the end, when all steps have had their say")
 	}
-	return box.Render(area.Dx(), area.Dy())
+	return box.RenderIn(area)
 }
 
 func (s *screen) timeLeft() string {

@@ -73,15 +73,11 @@ func (s *screen) concernsOf(e entry) []doctor.Finding {
 		concerns = append(concerns, s.concerns[e.Side][e.subject()]...)
 	}
 	for _, found := range s.concerns[workspace.Peer][pairSubject] {
-		if hasCell(found.Check) && workspace.TargetOf(s.w.Settings.Setup.Spec, e.Side) == e.Target {
+		if cellOf[found.Check] != "" && workspace.TargetOf(s.w.Settings.Setup.Spec, e.Side) == e.Target {
 			concerns = append(concerns, found)
 		}
 	}
 	return concerns
-}
-
-func (s *screen) worst(side workspace.Side, subject string) doctor.Status {
-	return worstOf(s.concerns[side][subject])
 }
 
 // worstOf is empty for no findings.
@@ -143,12 +139,8 @@ func (s *screen) listedFindings() []doctor.Finding {
 
 func (s *screen) checksPane(width int) pane {
 	box := pane{Panel: ui.Panel{Title: "Checks", TopRight: ui.Dim.Paint(s.tally())}, id: checksPanel, least: 2}
-	box.clicks = map[int]func(){}
 	for _, found := range s.listedFindings() {
-		for _, line := range findingLines(found, box.id == s.focus, width) {
-			box.clicks[len(box.Lines)] = func() { s.clickFinding(found) }
-			box.Lines = append(box.Lines, line)
-		}
+		box.Add(func() { s.clickFinding(found) }, findingLines(found, box.id == s.focus, width)...)
 		if isConcern(found.Status) {
 			box.least = len(box.Lines)
 		}

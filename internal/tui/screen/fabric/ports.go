@@ -31,7 +31,7 @@ func (s *screen) listLines() (lines []listLine) {
 		}
 		lines = append(lines, ports...)
 		for _, card := range s.hosts.States[side].IdleCards {
-			status := s.worst(side, card.Address)
+			status := worstOf(s.concerns[side][card.Address])
 			lines = append(lines, listLine{text: statusInks[status].Paint(signs[status] + " " + report.IdleCardWords(card))})
 		}
 	}
@@ -46,10 +46,7 @@ func (s *screen) portsRows(lines []listLine) int {
 // drawPorts draws the table from row top on. Its heading stays while its rows scroll.
 func (s *screen) drawPorts(lines []listLine, top, width, height int) []string {
 	const roomForCount = 14
-	box := ui.Panel{Title: s.portsTitle(), TopRight: s.summary()}
-	if s.focus == portsPanel {
-		box.Border = ui.Accent
-	}
+	box := ui.Panel{Title: s.portsTitle(), TopRight: s.summary(), Border: ui.BorderInk(s.focus == portsPanel)}
 	rows := s.rows()
 	table := ui.NewRankedTable(columns, rows, width-ui.PanelColumns-ui.Width(ui.Pointer(false)))
 	if len(rows) > 0 {
@@ -57,20 +54,19 @@ func (s *screen) drawPorts(lines []listLine, top, width, height int) []string {
 	}
 	at := slices.Index(lines, listLine{entry: s.cursor})
 	if at < 0 {
-		at = s.firstLine + 1
+		at = s.ports.From + 1
 	}
-	from, to := ui.Window(s.firstLine, at, len(lines), height-ui.PanelRows-len(box.Lines))
-	s.firstLine = from
-	s.zones.Add(0, top, width, height, func(int, int) { s.setFocus(portsPanel) })
-	for _, line := range lines[from:to] {
-		if line.text == "" {
-			line.text = ui.Pointer(line.entry == s.cursor) + table.Row(line.entry)
-			s.zones.Add(0, top+1+len(box.Lines), width, 1, func(int, int) { s.clickEntry(line.entry) })
+	s.ports.Follow(at, len(lines), height-ui.PanelRows-len(box.Lines))
+	s.OnClick(0, top, width, height, func(int, int) { s.setFocus(portsPanel) })
+	s.ports.Fill(&box, func(i int) string {
+		line := lines[i]
+		if line.text != "" {
+			return line.text
 		}
-		box.Lines = append(box.Lines, line.text)
-	}
+		s.OnClick(0, top+1+len(box.Lines), width, 1, func(int, int) { s.clickEntry(line.entry) })
+		return ui.Pointer(line.entry == s.cursor) + table.Row(line.entry)
+	})
 	box.BottomLeft = s.transportStrip(top+height-1, width-roomForCount)
-	box.BottomRight = ui.OutOfSight(from, to, len(lines))
 	return box.Render(width, height)
 }
 
@@ -158,11 +154,4 @@ func (s *screen) role(side workspace.Side) string {
 		return "from"
 	}
 	return "this host"
-}
-
-func (s *screen) nameInk(i int) ui.Ink {
-	if i == s.cursor {
-		return ui.Selected
-	}
-	return ui.Plain
 }

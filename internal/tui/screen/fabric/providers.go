@@ -56,7 +56,7 @@ func transportName(provider string) string {
 
 func (s *screen) offers(side workspace.Side, provider string) []model.Provider {
 	known := cmp.Or(s.providers[side], &providers{})
-	return slices.DeleteFunc(slices.Clone(known.offers), func(p model.Provider) bool { return p.Name != provider })
+	return lists.Filter(known.offers, func(p model.Provider) bool { return p.Name == provider })
 }
 
 // transportOf names an entry that needs no port.
@@ -92,7 +92,7 @@ func (s *screen) transportStrip(y, width int) string {
 		if room -= ui.Width(chip(i)); room < 0 && i > first {
 			return strip + ui.Dim.Paint(more)
 		}
-		s.zones.Add(ui.PanelColumns/2+ui.Width(strip), y, ui.Width(chip(i)), 1, func(int, int) { s.clickEntry(i) })
+		s.OnClick(ui.PanelColumns/2+ui.Width(strip), y, ui.Width(chip(i)), 1, func(int, int) { s.clickEntry(i) })
 		strip += chip(i)
 	}
 	return strip
@@ -100,15 +100,12 @@ func (s *screen) transportStrip(y, width int) string {
 
 // transportsPane says what each transport that needs no port can do.
 func (s *screen) transportsPane(width int) pane {
-	box := pane{Panel: ui.Panel{Title: "TCP and libfabric"}, least: 3, clicks: map[int]func(){}}
+	box := pane{Panel: ui.Panel{Title: "TCP and libfabric"}, least: 3}
 	for i := s.indexOf(sockets); i < len(s.entries); i++ {
 		if i == s.cursor {
 			box.cursor = new(len(box.Lines))
 		}
-		for _, line := range s.transportLines(i, width) {
-			box.clicks[len(box.Lines)] = func() { s.clickEntry(i) }
-			box.Lines = append(box.Lines, line)
-		}
+		box.Add(func() { s.clickEntry(i) }, s.transportLines(i, width)...)
 	}
 	for _, side := range s.hosts.Sides() {
 		if known := s.providers[side]; known != nil && known.err != nil {
@@ -122,7 +119,7 @@ func (s *screen) transportsPane(width int) pane {
 func (s *screen) transportLines(i, width int) []string {
 	const nameWidth, wide = 18, 90
 	e := s.entries[i]
-	name := ui.Pointer(i == s.cursor) + s.nameInk(i).Paint(ui.Fit(transportOf(e), nameWidth)) + " "
+	name := ui.Pointer(i == s.cursor) + ui.Plain.SelectedIf(i == s.cursor).Paint(ui.Fit(transportOf(e), nameWidth)) + " "
 	if e.Provider == "" {
 		return []string{name + "send_bw and send_lat over sockets"}
 	}

@@ -10,92 +10,74 @@ import (
 	"github.com/bandscope/bandscope/internal/tui/ui"
 )
 
-// findings has the faults first, and then the rest of the summary. owners gives each line's fault, from 1.
-func (s *screen) findings(width int, withEvidence bool) (lines []string, owners []int) {
-	add := func(owner int, more []string) {
-		lines, owners = append(lines, more...), append(owners, slices.Repeat([]int{owner}, len(more))...)
-	}
+// findings has the faults first, and then the rest of the summary. selected is the first line of the selected fault.
+func (s *screen) findings(width int, withEvidence bool) (box ui.Panel, selected int) {
+	box.Title = "Findings"
 	if s.running() {
-		add(0, ui.Dim.Wrap("", "Faults are named at the end, once each outlier has run again alone.", width))
+		box.Add(nil, ui.Dim.Wrap("", "Faults are named at the end, once each outlier has run again alone.", width)...)
 	}
-	add(0, ui.Warning.Wrap("⚠ ", s.failure, width))
+	box.Add(nil, ui.Warning.Wrap("⚠ ", s.failure, width)...)
 	for i, fault := range s.faults {
 		mark, ink := ui.Bad.Paint("✗ "), ui.Strong
 		if i+1 == s.fault {
-			mark, ink = ui.Selected.Paint("▸ "), ui.Selected
+			mark, ink, selected = ui.Selected.Paint("▸ "), ui.Selected, len(box.Lines)
 		}
-		words := ink.Wrap("", fault.Words, width-2)
-		for _, line := range words {
-			add(i+1, []string{mark + line})
-			mark = "  "
-		}
+		lines := ui.Hang(mark, ink.Wrap("", fault.Words, width-2))
 		if withEvidence {
-			add(i+1, ui.Dim.Wrap("  ", fault.Evidence, width))
+			lines = append(lines, ui.Dim.Wrap("  ", fault.Evidence, width)...)
 		}
+		box.Add(func() { s.clickFault(i) }, lines...)
 	}
-	for _, remark := range s.remarks {
-		add(0, ui.Plain.Wrap("· ", remark, width))
+	box.Add(nil, ui.Bullets(width, s.remarks...)...)
+	return box, selected
+}
+
+func (s *screen) clickFault(number int) {
+	if number+1 == s.fault && s.cursor == s.faults[number].Link {
+		s.open()
+	} else {
+		s.showFault(number)
 	}
-	return lines, owners
 }
 
 // findingsPanel gives the evidence only if every fault's words would still be in sight.
 func (s *screen) findingsPanel(area image.Rectangle) []string {
 	const rowsForEvidence = 5
 	roomy := area.Dy() >= rowsForEvidence*len(s.faults)+ui.PanelRows
-	lines, owners := s.findings(area.Dx()-ui.PanelColumns, roomy)
+	box, selected := s.findings(area.Dx()-ui.PanelColumns, roomy)
 	if s.fault > 0 {
-		s.faultList.Follow(slices.Index(owners, s.fault), area.Dy())
+		s.faultList.Follow(selected, area.Dy())
 	}
-	s.zones.Add(area.Min.X, area.Min.Y, area.Dx(), area.Dy(), func(_, y int) {
-		switch line := s.faultList.LineAt(y); {
-		case line < 0 || line >= len(owners) || owners[line] == 0:
-			s.summarising = !s.running()
-		case owners[line] == s.fault && s.cursor == s.faults[s.fault-1].Link:
-			s.open()
-		default:
-			s.showFault(owners[line] - 1)
-		}
-	})
-	return s.faultList.Render(ui.Panel{Title: "Findings", Lines: lines}, area.Dx(), area.Dy())
-}
-
-func (s *screen) summary(width int) (lines []string) {
-	for _, sentence := range s.sentences {
-		lines = append(lines, ui.Plain.Wrap("· ", sentence, width)...)
-	}
-	return lines
+	s.OnLineClick(area, box, &s.faultList, func() { s.summarising = !s.running() })
+	return s.faultList.Render(box, area.Dx(), area.Dy())
 }
 
 // hostsPanel lists the hosts around the cursor's sender, with a bar for the worse of each one's two medians.
 func (s *screen) hostsPanel(found *mesh.Map, rail *mesh.Rail, area image.Rectangle) []string {
 	u, name := s.unitOf(found, rail), ui.Column{Width: max(s.names.Width, len("host"))}
 	figure := ui.Column{Width: len(" receives"), Right: true}
-	from, to := ui.Window(s.firstHost, s.cursor.From, len(found.Hosts), area.Dy()-ui.PanelRows-1)
-	s.firstHost = from
+	s.hostList.Follow(s.cursor.From, len(found.Hosts), area.Dy()-ui.PanelRows-1)
 	box := ui.Panel{
-		Title: "Hosts", TopRight: ui.Dim.Paint("median " + u.Name), BottomRight: ui.OutOfSight(from, to, len(found.Hosts)),
+		Title: "Hosts", TopRight: ui.Dim.Paint("median " + u.Name),
 		Lines: []string{ui.Dim.Paint("  " + name.Pad("host") + figure.Pad("sends") + figure.Pad("receives"))},
 	}
 	barWidth := area.Dx() - ui.PanelColumns - ui.Width(box.Lines[0]) - 2
-	for host := from; host < to; host++ {
-		medians, line := s.mediansOf(found, rail, host), "  "+name.Pad(s.names.Short[host])
-		if host == s.cursor.From {
-			line = ui.Selected.Paint("▸" + line[1:])
-		}
+	s.hostList.Fill(&box, func(host int) string {
+		medians, selected := s.mediansOf(found, rail, host), host == s.cursor.From
+		line := ui.Pointer(selected) + ui.Plain.SelectedIf(selected).Paint(name.Pad(s.names.Short[host]))
 		for _, median := range medians {
 			line += figure.Pad(cmp.Or(u.Figure(median), "-"))
 		}
-		box.Lines = append(box.Lines, line+"  "+bar(found, rail, medians, barWidth))
-	}
-	s.zones.Add(area.Min.X, area.Min.Y+2, area.Dx(), to-from, func(_, y int) {
-		if host := from + y; host == s.cursor.From {
+		return line + "  " + bar(found, rail, medians, barWidth)
+	})
+	s.OnRowClick(area, s.hostList, func(host int) {
+		if host == s.cursor.From {
 			s.open()
 		} else if s.cursor.From = host; host == s.cursor.To {
 			s.cursor.To = (host + 1) % len(s.names.Short)
 		}
 	})
-	return box.Render(area.Dx(), area.Dy())
+	return box.RenderIn(area)
 }
 
 func (s *screen) mediansOf(found *mesh.Map, rail *mesh.Rail, host int) [2]float64 {

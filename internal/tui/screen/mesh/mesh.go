@@ -30,7 +30,7 @@ type screen struct {
 	rails   bool
 	// named are the hosts as they were when they were typed. A file is read again for each mesh.
 	named []string
-	zones ui.Zones
+	ui.Zones
 	shown
 }
 
@@ -57,7 +57,7 @@ type shown struct {
 	// page is that of the last view.
 	page      page
 	faultList ui.Viewport
-	firstHost int
+	hostList  ui.Window
 	// summarising shows the whole summary in place of the heat map.
 	summarising bool
 	viewport    ui.Viewport
@@ -126,9 +126,6 @@ func (s *screen) Update(msg tea.Msg) {
 		}
 	case workspace.ClusterMsg:
 		s.hosts, s.named = msg.Text, msg.Hosts
-	case workspace.MovedMsg:
-		// A move drops every timer.
-		s.poll()
 	case workspace.ExitMsg:
 		if s.running() {
 			s.finish()
@@ -148,7 +145,7 @@ func (s *screen) poll() {
 	case <-s.live.Ended():
 		s.finish()
 	default:
-		s.w.After(drawInterval, s.poll)
+		s.w.AfterAnywhere(drawInterval, s.poll)
 	}
 }
 

@@ -38,7 +38,7 @@ func (s *screen) setup(top, width, height int) []string {
 		return append(lines, s.preview(width, height-rows)...)
 	}
 	if !s.running() {
-		s.zones.Add(0, top+rows, formWidth, height-rows, func(_, _ int) { s.askHosts() })
+		s.OnClick(0, top+rows, formWidth, height-rows, func(_, _ int) { s.askHosts() })
 	}
 	return ui.Beside(append(lines, s.guide(formWidth, height-rows)...), s.preview(width-formWidth, height))
 }
@@ -49,15 +49,12 @@ func (s *screen) guide(width, height int) []string {
 	if plan.IsLatency(s.nextSpec()) {
 		slow = fmt.Sprintf("over %g times the typical latency", mesh.UsualLatencyFactor)
 	}
-	box := ui.Panel{Title: "What it finds"}
-	for _, sentence := range []string{
-		"A link is bad if its test fails, or if it has " + slow + " when it runs again alone.",
+	box := ui.Panel{Title: "What it finds", Lines: ui.Bullets(width-ui.PanelColumns,
+		"A link is bad if its test fails, or if it has "+slow+" when it runs again alone.",
 		"Bad links are traced to a host, a card, a port, a pair or a group. A host that is gone costs only its own links.",
 		s.subnetAdvice(),
 		"many-to-one and one-to-many grade no link. They give the sum and the fairness.",
-	} {
-		box.Lines = append(box.Lines, ui.Plain.Wrap("· ", sentence, width-ui.PanelColumns)...)
-	}
+	)}
 	rows := len(box.Lines) + ui.PanelRows
 	if height-rows <= ui.PanelRows {
 		return box.Render(width, height)
@@ -82,7 +79,7 @@ func (s *screen) form(top, width int) ui.Panel {
 	box := ui.Panel{Title: "Next mesh", Border: ui.Accent, BottomLeft: s.effort()}
 	add := func(key, label, value string, click func()) {
 		if !s.running() {
-			s.zones.Add(0, top+1+len(box.Lines), width, 1, func(_, _ int) { click() })
+			s.OnClick(0, top+1+len(box.Lines), width, 1, func(_, _ int) { click() })
 		}
 		box.Lines = append(box.Lines, ui.Accent.Paint(key)+" "+ui.Fit(label, labelColumns-2)+text.Printable(value))
 	}

@@ -40,14 +40,15 @@ func (s *screen) drawDetails(area image.Rectangle) []string {
 	if at.end.Port != 0 {
 		title = t.Name(at.end) + " ─ " + t.farEnd(at.end)
 	}
-	box := s.frame(title, s.onDetails)
+	box := ui.Panel{Title: title}
+	box.Focus(s.onDetails)
 	for _, section := range sections {
 		if len(section) > 0 && len(box.Lines) > 0 && area.Dy() >= roomyHeight {
 			box.Lines = append(box.Lines, "")
 		}
 		box.Lines = append(box.Lines, section...)
 	}
-	s.zones.Add(area.Min.X, area.Min.Y, area.Dx(), area.Dy(), func(int, int) { s.onDetails = true })
+	s.OnClickIn(area, func(int, int) { s.onDetails = true })
 	return s.details.Render(box, area.Dx(), area.Dy())
 }
 
@@ -78,11 +79,7 @@ func findingLines(findings []doctor.SubnetFinding, width int) (lines []string) {
 // fact is empty without a value.
 func fact(name, value string, width int) []string {
 	const nameColumns = 9
-	lines := ui.Plain.Wrap(ui.Spaces(nameColumns), value, width)
-	if len(lines) > 0 {
-		lines[0] = ui.Dim.Paint(ui.Fit(name, nameColumns)) + lines[0][nameColumns:]
-	}
-	return lines
+	return ui.Plain.Wrap(ui.Dim.Paint(ui.Fit(name, nameColumns)), value, width)
 }
 
 func (t *tree) overview(width int) []string {

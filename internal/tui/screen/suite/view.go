@@ -3,6 +3,7 @@ package suite
 import (
 	"cmp"
 	"fmt"
+	"image"
 	"slices"
 	"strconv"
 	"strings"
@@ -61,9 +62,9 @@ func (s *screen) mark(place int) (mark suite.Mark, verdict string) {
 
 func (s *screen) View(width, height int) []string {
 	const leastListRows, tallHeight, detailRows = 5, 30, 9
-	s.zones = nil
+	s.Zones = nil
 	if s.detailed {
-		s.zones.Add(0, 0, width, height, func(_, _ int) { s.toggleDetails() })
+		s.OnClick(0, 0, width, height, func(_, _ int) { s.toggleDetails() })
 		return s.viewport.Render(s.casePanel(width), width, height)
 	}
 	below := s.caseInBrief(width)
@@ -74,7 +75,7 @@ func (s *screen) View(width, height int) []string {
 	}
 	below = slices.Concat(ui.Bad.Wrap(" ✗ ", s.failure, width-1), below)[:len(below)]
 	height -= len(below)
-	s.zones.Add(0, height, width, len(below), func(_, _ int) { s.toggleDetails() })
+	s.OnClick(0, height, width, len(below), func(_, _ int) { s.toggleDetails() })
 	grid := s.gridPanel(width, min(height*3/5, height-leastListRows))
 	return slices.Concat(grid, s.listPanel(len(grid), width, height-len(grid)), below)
 }
@@ -106,11 +107,9 @@ func (s *screen) gridPanel(width, mostRows int) []string {
 		count += fmt.Sprintf(", %d to a cell, worst shown", perCell)
 	}
 	box := ui.Panel{Title: "Suite " + s.suite.Name, TopRight: ui.Dim.Paint(count), BottomLeft: s.legend(), Lines: lines}
-	if !s.listing {
-		box.Border = ui.Accent
-	}
+	box.Border = ui.BorderInk(!s.listing)
 	left := ui.PanelColumns/2 + s.numberWidth() + 1
-	s.zones.Add(left, 1, 2*s.perRow/perCell, len(lines), func(x, y int) {
+	s.OnClick(left, 1, 2*s.perRow/perCell, len(lines), func(x, y int) {
 		if first := y*s.perRow + x/2*perCell; first < len(s.tally.Marks) {
 			s.listing = false
 			s.pick(worst(s.tally.Marks[first:min(first+perCell, len(s.tally.Marks))]).Index - 1)
@@ -121,28 +120,19 @@ func (s *screen) gridPanel(width, mostRows int) []string {
 
 // listPanel has a line for each case around the cursor.
 func (s *screen) listPanel(top, width, height int) []string {
-	from, to := ui.Window(s.firstListed, s.cursor, len(s.tally.Marks), height-ui.PanelRows)
-	s.firstListed = from
-	box := ui.Panel{Title: "Cases", BottomRight: ui.OutOfSight(from, to, len(s.tally.Marks))}
-	if s.listing {
-		box.Border = ui.Accent
-	}
-	for place := from; place < to; place++ {
-		box.Lines = append(box.Lines, s.listLine(place, ui.Clamp(width*2/5, 36, 70)))
-	}
-	s.zones.Add(0, top+1, width, to-from, func(_, y int) {
+	box := ui.Panel{Title: "Cases", Border: ui.BorderInk(s.listing)}
+	s.list.Follow(s.cursor, len(s.tally.Marks), height-ui.PanelRows)
+	s.list.Fill(&box, func(place int) string { return s.listLine(place, ui.Clamp(width*2/5, 36, 70)) })
+	s.OnRowClick(image.Rect(0, top, width, top+height), s.list, func(place int) {
 		s.listing = true
-		s.pick(from + y)
+		s.pick(place)
 	})
 	return box.Render(width, height)
 }
 
 func (s *screen) listLine(place, titleWidth int) string {
 	mark, _ := s.mark(place)
-	listed, ink := s.suite.Case(mark.Index), ui.Plain
-	if place == s.cursor {
-		ink = ui.Selected
-	}
+	listed, ink := s.suite.Case(mark.Index), ui.Plain.SelectedIf(place == s.cursor)
 	// The figures begin with the test, which the title has said.
 	_, figures, _ := strings.Cut(mark.Figures, ": ")
 	title := fmt.Sprintf(" %*d %s: %s", s.numberWidth(), mark.Index, listed.Set, listed.Title())

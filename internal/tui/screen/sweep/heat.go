@@ -49,16 +49,13 @@ func (s *screen) heatPanel(box ui.Panel, best int, area image.Rectangle) []strin
 	down, across := s.survey.Axes[0], s.across()
 	width, height := area.Dx()-ui.PanelColumns, area.Dy()-ui.PanelRows-1
 	grid := &ui.Grid{Corner: down.Option.Name + " ↓", Rows: lists.Map(down.Values, compact)}
-	nameWidth := ui.Width(grid.Corner)
-	for _, name := range grid.Rows {
-		nameWidth = ui.Clamp(ui.Width(name), nameWidth, widestName)
-	}
+	nameWidth := ui.Clamp(ui.Widest(grid.Rows), ui.Width(grid.Corner), widestName)
 	count := len(across.Values)
 	columns, rows := ui.GridRoom(nameWidth, width, height)
-	left, right := ui.Window(s.left, s.cursor%count, count, columns/(figureColumns+ui.TileColumns))
-	top, bottom := ui.Window(s.top, s.cursor/count, len(down.Values), rows)
-	s.left, s.top = left, top
-	grid.Rows, grid.Columns = grid.Rows[top:bottom], lists.Map(across.Values[left:right], compact)
+	s.tileColumns.Follow(s.cursor%count, count, columns/(figureColumns+ui.TileColumns))
+	s.tileRows.Follow(s.cursor/count, len(down.Values), rows)
+	left, top := s.tileColumns.From, s.tileRows.From
+	grid.Rows, grid.Columns = grid.Rows[top:s.tileRows.To], lists.Map(across.Values[left:s.tileColumns.To], compact)
 	grid.CursorRow, grid.CursorColumn = s.cursor/count-top+1, s.cursor%count-left+1
 	grid.Tile = func(row, column int) ui.Tile { return s.tile((top+row)*count+left+column, best) }
 	legend := strings.Join(lists.Map(bands, func(b band) string { return b.tile.Swatch(b.meaning) }), "  ")
@@ -73,7 +70,7 @@ func (s *screen) heatPanel(box ui.Panel, best int, area image.Rectangle) []strin
 			s.pick((top+row)*count + left + column)
 		}
 	})
-	return box.Render(area.Dx(), area.Dy())
+	return box.RenderIn(area)
 }
 
 func (s *screen) tile(point, best int) ui.Tile {

@@ -22,13 +22,11 @@ type screen struct {
 	// cursor is a point of the survey. Until it has been moved, it rests on the best.
 	cursor int
 	moved  bool
-	// top and left are the first row and column in sight.
-	top, left int
-	// firstListed is the first point in sight in the table.
-	firstListed int
+	// tileRows and tileColumns are the heat map's in sight, and listed the table's points.
+	tileRows, tileColumns, listed ui.Window
 	// scale is the curve's, and nil until the user has chosen one.
 	scale *ui.Range
-	zones ui.Zones
+	ui.Zones
 }
 
 // New returns the Sweep screen. It may be shown only once the runner has a sweep.
@@ -81,8 +79,6 @@ func (s *screen) toggle(scale ui.Range) {
 	}
 	s.scale = &scale
 }
-
-func (s *screen) Click(x, y int) { s.zones.Click(x, y) }
 
 // pick selects a point, or uses the one that is selected.
 func (s *screen) pick(point int) {
@@ -153,6 +149,6 @@ func (s *screen) words(point int) (full, brief string) {
 	case found.IsLatency:
 		return "median " + units.Duration(figure), units.BriefDuration(figure)
 	default:
-		return s.w.Unit.Rate(figure), units.Brief(s.w.Unit.Scale(figure))
+		return s.w.Unit.Rate(figure), s.w.Unit.Brief(figure)
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/bandscope/bandscope/internal/text"
 	"github.com/bandscope/bandscope/internal/tui/ui"
 	"github.com/bandscope/bandscope/internal/tui/workspace"
-	"github.com/bandscope/bandscope/internal/units"
 )
 
 // A line of the table is a run, or one side of an A/B.
@@ -27,7 +26,7 @@ type runsTable struct {
 	focused bool
 	// chosen stays on its run as others are added above it.
 	chosen line
-	first  int
+	window ui.Window
 }
 
 func (t *runsTable) lines() (lines []line) {
@@ -63,13 +62,10 @@ func (l line) name() string {
 }
 
 func (t *runsTable) figure(value float64, isLatency bool) string {
-	switch {
-	case value <= 0:
+	if value <= 0 {
 		return ""
-	case isLatency:
-		return units.Duration(value)
 	}
-	return t.unit.Rate(value)
+	return t.unit.Figure(value, isLatency)
 }
 
 func (t *runsTable) cells(l line) (number, change, figure string, outcome effect) {
@@ -124,12 +120,9 @@ func (t *runsTable) panel(width, height int) (ui.Panel, []line) {
 		cursor, box.Border = max(0, slices.Index(lines, t.chosen)), ui.Accent
 		box.TopRight = ui.Dim.Paint("enter returns to its settings")
 	}
-	from, to := ui.Window(t.first, cursor, len(lines), height)
-	t.first, box.BottomRight = from, ui.OutOfSight(from, to, len(lines))
-	for _, l := range lines[from:to] {
-		box.Lines = append(box.Lines, t.row(l, width))
-	}
-	return box, lines[from:to]
+	t.window.Follow(cursor, len(lines), height)
+	t.window.Fill(&box, func(i int) string { return t.row(lines[i], width) })
+	return box, lines[t.window.From:t.window.To]
 }
 
 // explanation gives the chosen line in full.

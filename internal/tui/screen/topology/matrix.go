@@ -3,7 +3,6 @@ package topology
 import (
 	"cmp"
 	"image"
-	"slices"
 	"strings"
 
 	"github.com/bandscope/bandscope/internal/lists"
@@ -25,8 +24,8 @@ const (
 type grid struct{ label, cell, lines int }
 
 func (h *host) labelWidth() int {
-	widths := lists.Map(h.Cards, func(card topo.Card) int { return ui.Width(card.Name) })
-	return min(slices.Max(append(widths, 0)), longestCard) + ui.Width(ui.Pointer(false)) + 1
+	names := lists.Map(h.Cards, func(card topo.Card) string { return card.Name })
+	return min(ui.Widest(names), longestCard) + ui.Width(ui.Pointer(false)) + 1
 }
 
 // matrixWidth is the least that shows every column.
@@ -55,18 +54,17 @@ func (s *screen) drawMatrix(area image.Rectangle) []string {
 	box.TopRight = s.summary()
 	if !h.hasCells() {
 		box.Lines = ui.Dim.Wrap("", "A matrix needs a card, and a GPU or a NUMA node.", area.Dx()-ui.PanelColumns)
-		return box.Render(area.Dx(), area.Dy())
+		return box.RenderIn(area)
 	}
 	g := h.gridIn(area.Dx(), area.Dy())
-	top, bottom := ui.Window(s.first.Card, h.cursor.Card, len(h.Cards), (area.Dy()-ui.PanelRows-1)/g.lines)
-	inSight := (area.Dx() - ui.PanelColumns - g.label) / g.cell
-	left, right := ui.Window(s.first.Column, h.cursor.Column, len(h.Columns), inSight)
-	s.first = topo.Place{Card: top, Column: left}
+	s.cards.Follow(h.cursor.Card, len(h.Cards), (area.Dy()-ui.PanelRows-1)/g.lines)
+	s.columns.Follow(h.cursor.Column, len(h.Columns), (area.Dx()-ui.PanelColumns-g.label)/g.cell)
+	top, bottom, left, right := s.cards.From, s.cards.To, s.columns.From, s.columns.To
 	box.Lines = []string{h.heading(g, left, right)}
 	for card := top; card < bottom; card++ {
 		box.Lines = append(box.Lines, s.row(g, card, left, right)...)
 	}
-	s.zones.Add(area.Min.X+2, area.Min.Y+2, g.label+(right-left)*g.cell, (bottom-top)*g.lines, func(x, y int) {
+	s.OnClick(area.Min.X+2, area.Min.Y+2, g.label+(right-left)*g.cell, (bottom-top)*g.lines, func(x, y int) {
 		place := topo.Place{Card: top + y/g.lines, Column: left + (x-g.label)/g.cell}
 		if x < g.label {
 			place.Column = h.cursor.Column
@@ -76,7 +74,7 @@ func (s *screen) drawMatrix(area image.Rectangle) []string {
 	box.BottomLeft = ui.Dim.Paint(s.key())
 	across := report.Join(" ", report.Known("←%d", left), report.Known("→%d", len(h.Columns)-right))
 	box.BottomRight = report.Join(" ", ui.Dim.Paint(across), ui.OutOfSight(top, bottom, len(h.Cards)))
-	return box.Render(area.Dx(), area.Dy())
+	return box.RenderIn(area)
 }
 
 func (s *screen) showsFigures() bool { return s.shown().Begun() && !s.distancesOnly }
@@ -120,10 +118,7 @@ func (h *host) heading(g grid, left, right int) string {
 	var line strings.Builder
 	line.WriteString(ui.Spaces(g.label))
 	for i, column := range h.Columns[left:right] {
-		ink := ui.Dim
-		if left+i == h.cursor.Column {
-			ink = ui.Selected
-		}
+		ink := ui.Dim.SelectedIf(left+i == h.cursor.Column)
 		line.WriteString(ink.Paint(centred(column.Name, g.cell)))
 	}
 	return line.String()

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"image"
 	"slices"
 
 	"github.com/bandscope/bandscope/internal/report"
@@ -16,7 +17,7 @@ const (
 )
 
 func (s *screen) View(width, height int) []string {
-	s.zones = s.zones[:0]
+	s.Zones = s.Zones[:0]
 	absent := s.absentHosts(width - ui.PanelColumns)
 	if len(s.rows) == 0 {
 		return ui.Panel{Title: title, Lines: absent}.Render(width, height)
@@ -26,7 +27,7 @@ func (s *screen) View(width, height int) []string {
 	most := max(height/3, height-max(leastChartRows, height/3)-counterRows)
 	lines := s.drawPorts(absent, width, min(most, ui.PanelRows+1+len(absent)+len(s.rows)))
 	lines = append(lines, s.drawChart(width, height-len(lines)-counterRows)...)
-	s.zones.Add(0, len(lines), width, counterRows, func(int, int) { s.onCounters = true })
+	s.OnClick(0, len(lines), width, counterRows, func(int, int) { s.onCounters = true })
 	return ui.Exactly(append(lines, s.counters.Render(counters, width, counterRows)...), height)
 }
 
@@ -62,20 +63,14 @@ func (s *screen) absence(side workspace.Side) string {
 func (s *screen) drawPorts(absent []string, width, height int) []string {
 	table := ui.NewRankedTable(s.columns(), s.rows, width-ui.PanelColumns-ui.Width(ui.Pointer(false)))
 	box := ui.Panel{Title: title, TopRight: s.totals(), Lines: append(absent, ui.Pointer(false)+table.Heading())}
-	if !s.onCounters {
-		box.Border = ui.Accent
-	}
+	box.Border = ui.BorderInk(!s.onCounters)
 	if s.frozen {
 		box.BottomLeft = ui.Warning.Paint("frozen")
 	}
-	cursor := s.cursor()
-	from, to := ui.Window(s.first, cursor, len(s.rows), height-ui.PanelRows-len(box.Lines))
-	s.first, box.BottomRight = from, ui.OutOfSight(from, to, len(s.rows))
-	for i := from; i < to; i++ {
-		at := s.rows[i].at
-		s.zones.Add(0, 1+len(box.Lines), width, 1, func(int, int) { s.clickPort(at) })
-		box.Lines = append(box.Lines, ui.Pointer(i == cursor)+table.Row(i))
-	}
+	cursor, rows := s.cursor(), s.rows
+	s.ports.Follow(cursor, len(rows), height-ui.PanelRows-len(box.Lines))
+	s.ports.Fill(&box, func(i int) string { return ui.Pointer(i == cursor) + table.Row(i) })
+	s.OnRowClick(image.Rect(0, 0, width, height), s.ports, func(i int) { s.clickPort(rows[i].at) })
 	return box.Render(width, height)
 }
 
@@ -125,8 +120,6 @@ func (s *screen) countersPanel() ui.Panel {
 	if len(box.Lines) == 0 {
 		box.Lines = []string{ui.Good.Paint("✓ ") + "No error, retry or congestion counter has moved."}
 	}
-	if s.onCounters {
-		box.Border, box.Title = ui.Accent, "▸ "+box.Title
-	}
+	box.Focus(s.onCounters)
 	return box
 }
