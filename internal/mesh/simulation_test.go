@@ -1,7 +1,3 @@
-//go:build !race
-
-// These thousands of meshes check the judging. The other tests take the same goroutines through the race detector.
-
 package mesh
 
 import (
