@@ -100,10 +100,20 @@ func (r *runner) runOne(ctx context.Context, spec model.Spec, group store.Group,
 		stop(cause)
 	})()
 	running := r.Keeper.StartExcusing(own, spec, group, r.excused)
+	go warnOfFailing(own, running.Failing())
 	r.follow(running.Samples(), overall, func() {
 		stop(&run.Cutoff{Status: model.Stopped, Reason: "its samples could not be printed"})
 	})
 	return running.Wait()
+}
+
+func warnOfFailing(ctx context.Context, failing <-chan string) {
+	select {
+	case cause := <-failing:
+		showStatus("")
+		report.Warn("stopping the test: %s", cause)
+	case <-ctx.Done():
+	}
 }
 
 func (r *runner) sayOnce(sentences ...string) {

@@ -36,6 +36,7 @@ func (a *attempt) measure(ctx context.Context) error {
 	probe.start(ctx)
 	route.start(ctx)
 	ending := a.watch(ctx, probe, route)
+	a.run.foretell(ending)
 	probe.finish()
 	a.TakeRoute(route.finish())
 	final, failure := a.stop(context.WithoutCancel(ctx), ending)

@@ -16,6 +16,7 @@ import (
 	"github.com/bandscope/bandscope/internal/engine/endpoint"
 	"github.com/bandscope/bandscope/internal/engine/peer/external"
 	"github.com/bandscope/bandscope/internal/engine/spec"
+	"github.com/bandscope/bandscope/internal/engine/wait"
 )
 
 // mostSamples may wait for a slow reader.
@@ -25,6 +26,7 @@ const mostSamples = 16
 type Run struct {
 	stop    func()
 	samples chan model.Sample
+	failing chan string
 	ended   chan struct{}
 	// result belongs to the run's goroutine until ended is closed.
 	result model.Result
@@ -65,7 +67,7 @@ func spawn(ctx context.Context, s model.Spec, perform func(context.Context, *Run
 	now := time.Now()
 	id := now.UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6])
 	r := &Run{
-		stop: stop, samples: make(chan model.Sample, mostSamples), ended: make(chan struct{}),
+		stop: stop, samples: make(chan model.Sample, mostSamples), failing: make(chan string, 1), ended: make(chan struct{}),
 		result: model.Result{Schema: 1, ID: id, Started: now, Setup: model.Setup{Spec: s}},
 	}
 	go func() {
@@ -80,6 +82,28 @@ func spawn(ctx context.Context, s model.Spec, perform func(context.Context, *Run
 // Samples gives the run's state at each interval, and is closed once the run has released
 // everything. Nobody has to read it: a slow reader gets fewer samples, which span more time.
 func (r *Run) Samples() <-chan model.Sample { return r.samples }
+
+// Failing says that the peer or the link is lost, if the result is slow to follow: a device behind a dead
+// link can take seconds to wind down. The result may yet name a deeper cause. The channel is never closed.
+func (r *Run) Failing() <-chan string { return r.failing }
+
+const slowWindDown = 250 * time.Millisecond
+
+// foretell has Failing give such an ending, unless the run is over soon.
+func (r *Run) foretell(ending error) {
+	failure := endpoint.AsFailure(ending)
+	if failure == nil || failure.Kind != endpoint.PeerLost && failure.Kind != endpoint.LinkLost {
+		return
+	}
+	go func(message string) {
+		if !wait.AtMost(slowWindDown, r.ended) {
+			select {
+			case r.failing <- message:
+			default: // An earlier one has not been read.
+			}
+		}
+	}(failure.Message)
+}
 
 // Stop asks the run to end, and returns at once.
 func (r *Run) Stop() { r.stop() }
