@@ -79,7 +79,9 @@ var faults = map[string]func(*scene){
 			host = s.peer // Nothing comes back to a sender of datagrams.
 		}
 		s.strike(func() { host.Drop("udp dport 4791") })
-		s.clientSays(client, "(stalled|did not acknowledge|shut down).*Likely: .*(UDP port 4791|loses packets)")
+		// An early fault stops rdma_cm's own packets.
+		s.clientSays(client, "(stalled|did not acknowledge|shut down).*Likely: .*(UDP port 4791|loses packets)|"+
+			"did not connect through rdma_cm.*UDP port 4791")
 	},
 	"close the terminal": func(s *scene) {
 		console := s.startConsole()
