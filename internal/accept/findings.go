@@ -8,6 +8,7 @@ import (
 	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/report"
 	"github.com/bandscope/bandscope/internal/text"
+	"github.com/bandscope/bandscope/internal/units"
 )
 
 // mostNamed bounds a finding's list of cards, slots or ports.
@@ -153,5 +154,5 @@ func (q *inquiry) evidence(f *fault) (steps []StepName, sentences []string) {
 }
 
 func (q *inquiry) ranges(hosts []int) string {
-	return Ranges(lists.Map(hosts, func(host int) string { return q.Hosts[host].Name }))
+	return units.HostRanges(lists.Map(hosts, func(host int) string { return q.Hosts[host].Name }))
 }

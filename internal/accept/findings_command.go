@@ -13,6 +13,7 @@ import (
 	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/plan"
 	"github.com/bandscope/bandscope/internal/text"
+	"github.com/bandscope/bandscope/internal/units"
 )
 
 // command is the least that shows a fault again: the traffic that fell short, or else the check that found it.
@@ -134,5 +135,5 @@ func (q *inquiry) besideSoundHosts(f *fault) string {
 			}
 		}
 	}
-	return Ranges(lists.Map(hosts, func(host int) string { return q.Hosts[host].Address }))
+	return units.HostRanges(lists.Map(hosts, func(host int) string { return q.Hosts[host].Address }))
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/bandscope/bandscope/internal/engine/spec"
 	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/report"
+	"github.com/bandscope/bandscope/internal/units"
 )
 
 // weighSetbacks records what Load and Verify hold against one card, and returns what may be either of two's.
@@ -104,7 +105,7 @@ func (q *inquiry) setbackClue(host int, card Card, setback Setback) clue {
 		}
 	}
 	if len(setback.Partners) > 1 {
-		c.evidence += "; the same with " + Ranges(setback.Partners[1:])
+		c.evidence += "; the same with " + units.HostRanges(setback.Partners[1:])
 	}
 	if !setback.Shared || t.from == t.to {
 		c.ways = [2]bool{!setback.Receiving, setback.Receiving}

@@ -16,6 +16,7 @@ import (
 	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/mesh"
 	"github.com/bandscope/bandscope/internal/topology"
+	"github.com/bandscope/bandscope/internal/units"
 )
 
 type simulation = accepttest.Cluster
@@ -31,7 +32,7 @@ func textOf(t *testing.T, a *accept.Acceptance) string {
 
 func outlines(a *accept.Acceptance) []string {
 	return lists.Map(a.Findings, func(f accept.Finding) string {
-		return strings.Join(strings.Fields(fmt.Sprint(f.Status, " ", f.Kind, " ", accept.Ranges(f.Hosts), " ", f.Steps)), " ")
+		return strings.Join(strings.Fields(fmt.Sprint(f.Status, " ", f.Kind, " ", units.HostRanges(f.Hosts), " ", f.Steps)), " ")
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/report"
 	"github.com/bandscope/bandscope/internal/text"
+	"github.com/bandscope/bandscope/internal/units"
 )
 
 const (
@@ -90,7 +91,7 @@ func (f Finding) Where() string {
 	if len(f.Hosts) == 0 && f.SwitchPort != "" {
 		return f.SwitchPort
 	}
-	hosts := cmp.Or(Ranges(f.Hosts), "cluster")
+	hosts := cmp.Or(units.HostRanges(f.Hosts), "cluster")
 	details := report.Join("; ", report.Known("slot %s", f.Slot), report.Known("switch port %s", f.SwitchPort))
 	return report.Join(" ", hosts, f.Card, report.Known("(%s)", details))
 }

@@ -123,7 +123,7 @@ func TestHostileNamesInAClusterStayText(t *testing.T) {
 func linkRows(t *testing.T, record history.Record) (rows []map[string]string) {
 	t.Helper()
 	var text strings.Builder
-	if err := LinksCSV(&text, record); err != nil {
+	if err := csvOfAll(&text, []history.Record{record}); err != nil {
 		t.Fatal(err)
 	}
 	table, err := csv.NewReader(strings.NewReader(text.String())).ReadAll()
@@ -153,7 +153,7 @@ func TestCSVHasARowForEachLink(t *testing.T) {
 		t.Errorf("%d rows end in %v", len(rows), last)
 	}
 	mixed := []history.Record{keptMesh(t), sample(t)}
-	if csvOfAll(io.Discard, mixed) == nil || junitOfAll(io.Discard, mixed) == nil || LinksCSV(io.Discard, sample(t)) == nil {
+	if csvOfAll(io.Discard, mixed) == nil || junitOfAll(io.Discard, mixed) == nil {
 		t.Error("a run passed for a mesh")
 	}
 }

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/bandscope/bandscope/engine/model"
-	"github.com/bandscope/bandscope/internal/accept"
 	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/text"
+	"github.com/bandscope/bandscope/internal/units"
 )
 
 // mostBands is the most columns whose figures can be read on A4 paper, and mostBlocks leaves some for faulty hosts.
@@ -91,7 +91,7 @@ func placesIn(bands []band, hosts int) []int {
 	return places
 }
 
-func rangesOf(names []string) string { return text.Printable(accept.Ranges(names)) }
+func rangesOf(names []string) string { return text.Printable(units.HostRanges(names)) }
 
 func hostRanges(sound, faulty, unproven string) []fact {
 	return []fact{{"Faulty hosts", faulty}, {"Not proven", unproven}, {"Sound hosts", sound}}

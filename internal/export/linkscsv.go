@@ -18,17 +18,7 @@ var linkColumns = []string{
 	"bits_per_second", "latency_ns", "share_of_line", "share_of_typical", "grade", "remark",
 }
 
-var errNoLinks = errors.New("only a mesh or an acceptance has links")
-
-// LinksCSV writes a row for each link of a mesh or an acceptance. docs/reports.md gives the columns.
-func LinksCSV(w io.Writer, record history.Record) error {
-	if !isCluster(record) {
-		return errNoLinks
-	}
-	return csvOfAll(w, []history.Record{record})
-}
-
-// csvOfAll has a row for each link, or for each run if that is what the records are.
+// csvOfAll has a row for each link, or for each run if that is what the records are. docs/reports.md gives the columns.
 func csvOfAll(w io.Writer, records []history.Record) error {
 	switch clusters := lists.Count(records, isCluster); clusters {
 	case 0:

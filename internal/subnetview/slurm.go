@@ -9,7 +9,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/bandscope/bandscope/internal/lists"
@@ -17,11 +16,7 @@ import (
 	"github.com/bandscope/bandscope/internal/units"
 )
 
-var (
-	notInName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
-	numbered  = regexp.MustCompile(`^(.*?)(\d{1,9})$`)
-	digits    = regexp.MustCompile(`\d+`)
-)
+var notInName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
 
 // A branch is a switch of topology.conf, with the leaves under it.
 type branch struct {
@@ -140,37 +135,8 @@ func (t *slurmTree) unique(name string) string {
 	return name
 }
 
-// hostlist writes names as Slurm does: node[01-04,07],login.
+// hostlist does not depend on the order in which the names were found.
 func hostlist(names []string) string {
-	type series struct {
-		prefix string
-		digits int
-	}
-	// Sorted, a series that has leading zeros begins with them.
-	padded := map[series]bool{}
-	seriesOf := func(name string) series {
-		parts := numbered.FindStringSubmatch(name)
-		if parts == nil {
-			return series{name, 0}
-		}
-		if own := (series{parts[1], len(parts[2])}); padded[own] || parts[2][0] == '0' {
-			padded[own] = true
-			return own
-		}
-		return series{parts[1], 1}
-	}
-	word := func(alike []string) string {
-		if len(alike) == 1 {
-			return alike[0]
-		}
-		shared := seriesOf(alike[0])
-		numbers := lists.Map(alike, func(name string) int {
-			number, _ := strconv.Atoi(name[len(shared.prefix):]) // They are digits.
-			return number
-		})
-		pad := func(number string) string { return strings.Repeat("0", max(0, shared.digits-len(number))) + number }
-		return shared.prefix + "[" + digits.ReplaceAllStringFunc(units.Ranges(numbers), pad) + "]"
-	}
 	slices.SortFunc(names, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
-	return strings.Join(lists.Map(lists.GroupBy(slices.Compact(names), seriesOf), word), ",")
+	return units.HostRanges(names)
 }

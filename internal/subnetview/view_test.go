@@ -103,7 +103,7 @@ func TestSlurmGetsATopWhereNoSwitchIsOne(t *testing.T) {
 
 func TestHostlist(t *testing.T) {
 	got := hostlist(strings.Fields("n100 n099 login n9 n10 n098 n9 r1n1 r1n3 n0"))
-	if want := "n[0,9-10],n[098-100],r1n[1,3],login"; got != want {
+	if want := "n[0,9-10,098-100],r1n[1,3],login"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

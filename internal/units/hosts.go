@@ -1,4 +1,4 @@
-package accept
+package units
 
 import (
 	"cmp"
@@ -13,9 +13,9 @@ import (
 // mostDigits keeps a number within what every reader of ranges takes.
 const mostDigits = 9
 
-// Ranges writes names as Slurm and `bandscope mesh` read them, as in "gpu[01-04,07],login". Only a number at a name's
+// HostRanges writes names as Slurm and `bandscope mesh` read them, as in "gpu[01-04,07],login". Only a number at a name's
 // end varies, since Slurm 22.05 refuses anything after the last bracket.
-func Ranges(names []string) string {
+func HostRanges(names []string) string {
 	var words []string
 	for _, alike := range lists.GroupBy(lists.Distinct(names), stemOf) {
 		if stem := stemOf(alike[0]).text; len(alike) == 1 {

@@ -1,4 +1,4 @@
-package accept_test
+package units_test
 
 import (
 	"fmt"
@@ -7,11 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/bandscope/bandscope/internal/accept"
 	"github.com/bandscope/bandscope/internal/mesh"
+	"github.com/bandscope/bandscope/internal/units"
 )
 
-func TestRanges(t *testing.T) {
+func TestHostRanges(t *testing.T) {
 	for names, want := range map[string]string{
 		"":                                   "",
 		"gpu01":                              "gpu01",
@@ -26,7 +26,7 @@ func TestRanges(t *testing.T) {
 		"n99999999998 n99999999999":          "n99999999998,n99999999999",
 		"127.0.0.1:4001 127.0.0.1:4002 a a1": "127.0.0.1:[4001-4002],a,a1",
 	} {
-		if got := accept.Ranges(strings.Fields(names)); got != want {
+		if got := units.HostRanges(strings.Fields(names)); got != want {
 			t.Errorf("%q gives %q, want %q", names, got, want)
 		}
 	}
@@ -43,10 +43,10 @@ func randomNames(seed uint64) (names []string) {
 	return slices.Compact(slices.Sorted(slices.Values(append(names, "login"))))
 }
 
-func TestRangesAreReadBack(t *testing.T) {
+func TestHostRangesAreReadBack(t *testing.T) {
 	for seed := range uint64(100) {
 		names := randomNames(seed)
-		ranges := accept.Ranges(names)
+		ranges := units.HostRanges(names)
 		read, err := mesh.ReadHosts(ranges)
 		if slices.Sort(read); err != nil || !slices.Equal(read, names) {
 			t.Fatalf("seed %d: %v gave %s, which is %v: %v", seed, names, ranges, read, err)

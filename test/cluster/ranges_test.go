@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/bandscope/bandscope/internal/accept"
+	"github.com/bandscope/bandscope/internal/units"
 )
 
 func TestSlurmReadsTheRangesOfAnAcceptance(t *testing.T) {
@@ -25,7 +25,7 @@ func TestSlurmReadsTheRangesOfAnAcceptance(t *testing.T) {
 		"r1n1 r1n2 r2n1 r2n2 r10n07", "n1-ib0 n2-ib0 n3-ib0", "n08.dc1.test n09.dc1.test n10.dc1.test", "10.0.0.9 10.0.0.10",
 	} {
 		names := strings.Fields(list)
-		ranges := accept.Ranges(names)
+		ranges := units.HostRanges(names)
 		output, err := exec.Command("scontrol", "show", "hostnames", ranges).CombinedOutput()
 		read := strings.Fields(string(output))
 		if slices.Sort(read); err != nil || !slices.Equal(read, slices.Sorted(slices.Values(names))) {

@@ -20,6 +20,7 @@ import (
 	"github.com/bandscope/bandscope/engine/model"
 	"github.com/bandscope/bandscope/internal/accept"
 	"github.com/bandscope/bandscope/internal/lists"
+	"github.com/bandscope/bandscope/internal/units"
 	"github.com/bandscope/bandscope/pcie"
 	"github.com/bandscope/bandscope/test/internal/build"
 	"github.com/bandscope/bandscope/test/internal/hosts"
@@ -136,7 +137,7 @@ func (c posedCluster) expect(found accept.Acceptance, status int, wanted ...stri
 		wantStatus, wantVerdict = 0, model.VerdictPassed
 	}
 	if !slices.Equal(outlines, wanted) || status != wantStatus || found.Verdict != wantVerdict || found.Unjudged != nil ||
-		found.Sound != accept.Ranges(sound) || found.Faulty != accept.Ranges(faulty) {
+		found.Sound != units.HostRanges(sound) || found.Faulty != units.HostRanges(faulty) {
 		c.Errorf("status %d with\n%q, want %d with\n%q", status, outlines, wantStatus, wanted)
 	}
 }

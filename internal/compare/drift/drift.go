@@ -132,7 +132,7 @@ func (c *Comparison) compareMembers(worse entries) {
 			}
 		}
 	}
-	c.Came = accept.Ranges(came)
+	c.Came = units.HostRanges(came)
 }
 
 // ordered has the worst first, and gives each entry its changes.

@@ -7,6 +7,7 @@ import (
 	"github.com/bandscope/bandscope/internal/accept"
 	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/report"
+	"github.com/bandscope/bandscope/internal/units"
 )
 
 // A Change is one difference of the inventory, with all the places that have it.
@@ -124,5 +125,5 @@ func changeOf(difference report.Difference, places []place) Change {
 func spreadOf(places []place) (hosts string, cards []string) {
 	names := lists.NonZero(lists.Map(places, func(p place) string { return p.Host }))
 	cards = lists.NonZero(lists.Map(places, func(p place) string { return p.Card }))
-	return accept.Ranges(names), lists.SortedDistinct(cards)
+	return units.HostRanges(names), lists.SortedDistinct(cards)
 }

@@ -55,7 +55,7 @@ func (c *Comparison) compareSetUps() {
 	done := [2][]accept.StepName{stepsDone(c.A.whole), stepsDone(c.B.whole)}
 	for i, side := range []string{"A", "B"} {
 		if doubted := []Side{c.A, c.B}[i].doubted(); doubted != nil {
-			c.note("%s could not judge %s, so no figure is compared there.", side, accept.Ranges(doubted))
+			c.note("%s could not judge %s, so no figure is compared there.", side, units.HostRanges(doubted))
 		}
 		if only := lists.Filter(done[i], func(s accept.StepName) bool { return !slices.Contains(done[1-i], s) }); only != nil {
 			c.note("Only %s finished %s.", side, joined(only))

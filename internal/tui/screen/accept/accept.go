@@ -12,6 +12,7 @@ import (
 	"github.com/bandscope/bandscope/internal/lists"
 	"github.com/bandscope/bandscope/internal/tui/ui"
 	"github.com/bandscope/bandscope/internal/tui/workspace"
+	"github.com/bandscope/bandscope/internal/units"
 )
 
 const drawInterval = 250 * time.Millisecond
@@ -141,7 +142,7 @@ func (s *screen) recall(record history.Record, rerun bool) {
 	}
 	a := record.Acceptance
 	addresses := lists.Map(a.Hosts, func(host accept.Host) string { return host.Address })
-	s.next = next{hosts: accept.Ranges(addresses), named: addresses, like: a}
+	s.next = next{hosts: units.HostRanges(addresses), named: addresses, like: a}
 	if s.show(record); !a.Finished() {
 		s.failure = accept.ErrStopped.Error() + "; R goes on with it"
 	}

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/bandscope/bandscope/engine/model"
-	"github.com/bandscope/bandscope/internal/accept"
 	"github.com/bandscope/bandscope/internal/engine/run"
 	"github.com/bandscope/bandscope/internal/history"
 	"github.com/bandscope/bandscope/internal/lists"
@@ -41,7 +40,7 @@ func (s *screen) details(width int) ui.Panel {
 		page.AddList("Options", optionsOf(entry))
 	case entry.Kind == store.Acceptance:
 		page.Add("Outcome", ui.Strong, entry.Brief+". enter opens its findings.")
-		page.Add("Hosts", ui.Plain, accept.Ranges(strings.Fields(entry.AllHosts)))
+		page.Add("Hosts", ui.Plain, units.HostRanges(strings.Fields(entry.AllHosts)))
 		page.Add("Label", ui.Plain, entry.Label)
 		page.AddList("Options", optionsOf(entry))
 	default:
