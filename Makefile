@@ -78,7 +78,7 @@ test-install:
 	@scripts/provide build install
 	test/install/check $(ARGS)
 
-# Just over an hour. Each part ends by itself, and its timeout is only the backstop.
+# About 50 minutes. Each part ends by itself, and its timeout is only the backstop.
 soak:
 	@scripts/provide build test lab
 	go test -count 1 -v -tags full -timeout 50m ./test/soak
