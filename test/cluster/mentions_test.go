@@ -16,7 +16,7 @@ var mentions = []string{
 	"bandscope completion bash\nbandscope completion bash --help",
 	"bandscope devices --json",
 	"bandscope topo --json",
-	"node2$ bandscope serve --no-auth\nbandscope run write_bw node2 -D 1 --csv",
+	"node2$ bandscope serve --no-auth\nBANDSCOPE_TOKEN=none bandscope run write_bw node2 -D 1 --csv",
 	"bandscope run send_bw -c raw -D 1",
 	"bandscope tune write_bw node2 --for rate --budget 10s",
 	"bandscope --suite quick node2",
